@@ -1,6 +1,6 @@
 import { constants } from "node:os";
-import { HELP, type Invocation, parseArguments, rootsOf, UsageError } from "./cli/arguments.ts";
-import { NAME, VERSION } from "./protocol/version.ts";
+import { HELP, type Invocation, parseArguments, rootsOf, UsageError } from "./frontends/cli/arguments.ts";
+import { NAME, VERSION } from "./platform/version.ts";
 
 // By default a signal would skip the exit handlers that release locks and sockets.
 for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const)
@@ -34,18 +34,18 @@ async function run(invocation: Invocation): Promise<number | "serving"> {
       process.stdout.write(command === "help" ? HELP : `${VERSION}\n`);
       return 0;
     case "stdio":
-      (await import("./lsp/server.ts")).serveLsp();
+      (await import("./frontends/lsp/server.ts")).serveLsp();
       return "serving";
     case "mcp":
       await (
-        await import("./mcp/server.ts")
+        await import("./frontends/mcp/server.ts")
       ).serveMcp(rootsOf(flags), flags.format === "checksum" ? "checksum" : "anchored");
       return "serving";
     case "setup":
-      return (await import("./cli/setup.ts")).runSetup(operands[0]!);
+      return (await import("./frontends/cli/setup.ts")).runSetup(operands[0]!);
     case "doctor":
-      return (await import("./cli/doctor.ts")).runDoctor(rootsOf(flags), flags.json ?? false);
+      return (await import("./frontends/cli/doctor.ts")).runDoctor(rootsOf(flags), flags.json ?? false);
     default:
-      return (await import("./cli/file-commands.ts")).runFileCommand(command, invocation);
+      return (await import("./frontends/cli/request-commands.ts")).runFileCommand(command, invocation);
   }
 }

@@ -8,7 +8,7 @@ import {
   StreamMessageReader,
   StreamMessageWriter,
 } from "vscode-jsonrpc/node";
-import { refusalIn, withToken } from "../../server/protocol/json-rpc.ts";
+import { refusalIn, withToken } from "../../server/platform/json-rpc.ts";
 import type {
   BatchParams,
   EditParams,
@@ -17,7 +17,7 @@ import type {
   ToolsResult,
   UndoParams,
   WriteParams,
-} from "../../server/protocol/wire.ts";
+} from "../../server/requests/wire.ts";
 import type {
   BatchResult,
   EditResult,
@@ -25,12 +25,12 @@ import type {
   GrepResult,
   ImageResult,
   ReadResult,
-} from "../../server/service/results.ts";
-import type { Settings } from "../../server/workspace/settings.ts";
+} from "../../server/changes/results.ts";
+import type { Settings } from "../../server/config/settings.ts";
 
-export { Refusal, type RefusalCode, type Warning, type WarningCode } from "../../server/core/refusal.ts";
-export type * from "../../server/protocol/wire.ts";
-export type * from "../../server/service/results.ts";
+export { Refusal, type RefusalCode, type Warning, type WarningCode } from "../../server/text/refusal.ts";
+export type * from "../../server/requests/wire.ts";
+export type * from "../../server/changes/results.ts";
 export type { Settings };
 
 export interface ClientOptions {

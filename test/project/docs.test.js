@@ -46,7 +46,7 @@ test("the README's shell session is real", () => {
 
 test("the protocol names every code and setting", async () => {
   const { settings } = await sandbox().cliJson(["doctor"]);
-  const names = [...projectText("server/core/refusal.ts").match(/\b[EW]_[A-Z_0-9]+/g), ...Object.keys(settings)];
+  const names = [...projectText("server/text/refusal.ts").match(/\b[EW]_[A-Z_0-9]+/g), ...Object.keys(settings)];
   const page = projectText("docs/protocol.md");
   expect(names.filter((name) => !page.includes(`\`${name}\``))).toEqual([]);
 });

@@ -3,7 +3,12 @@ import path from "node:path";
 import { PROJECT } from "../support/sandbox.js";
 
 const SERVER = path.join(PROJECT, "server");
-const SHARED = ["core", "workspace", "service", "protocol", "bridge"];
+/** Lowest first. */
+const LAYERS =
+  "text tracking formats platform config syntax editors search language-servers changes review requests frontends".split(
+    " ",
+  );
+const PURE = new Set(["text", "tracking", "formats"]);
 
 const imports = fs
   .readdirSync(SERVER, { recursive: true })
@@ -21,14 +26,18 @@ const imports = fs
   );
 
 test("imports point only at lower layers, and front ends never import each other", () => {
-  const rank = (layer) => (SHARED.includes(layer) ? SHARED.indexOf(layer) : SHARED.length);
+  const rank = (layer) => LAYERS.indexOf(layer);
   const crossing = imports.filter(({ layer, target }) => target && target !== layer);
   expect(crossing.length).toBeGreaterThan(50);
-  expect(crossing.filter(({ layer, target }) => rank(target) >= rank(layer))).toEqual([]);
+  expect(crossing.filter(({ layer, target }) => rank(target) >= rank(layer) || rank(target) < 0)).toEqual([]);
+  const siblings = imports.filter(({ file, name }) => file.startsWith("frontends") && /^\.\.\/\w+\//.test(name));
+  expect(siblings).toEqual([]);
 });
 
 test("the core does no I/O, and only the language server knows LSP", () => {
   const pure = ["node:buffer", "node:crypto", "diff", "lru-cache"];
-  expect(imports.filter(({ layer, target, name }) => layer === "core" && !target && !pure.includes(name))).toEqual([]);
-  expect(imports.filter(({ layer, name }) => layer !== "lsp" && name.startsWith("vscode-languageserver"))).toEqual([]);
+  expect(imports.filter(({ layer, target, name }) => PURE.has(layer) && !target && !pure.includes(name))).toEqual([]);
+  expect(
+    imports.filter(({ file, name }) => !file.includes("lsp/") && name.startsWith("vscode-languageserver")),
+  ).toEqual([]);
 });

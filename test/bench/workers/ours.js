@@ -1,9 +1,9 @@
 // Takes one op a line on standard input, applies it in process, and prints the milliseconds.
 import { createInterface } from "node:readline";
-import { Discovery } from "../../../server/bridge/discovery.ts";
-import { dispatch } from "../../../server/protocol/methods.ts";
-import { createService } from "../../../server/service/service.ts";
-import { Workspace } from "../../../server/workspace/workspace.ts";
+import { Discovery } from "../../../server/editors/bridge/discovery.ts";
+import { dispatch } from "../../../server/requests/table.ts";
+import { createService } from "../../../server/requests/service.ts";
+import { Workspace } from "../../../server/config/workspace.ts";
 
 const [path, offset] = process.argv.slice(2);
 const service = createService({ workspace: new Workspace([process.cwd()]), editors: new Discovery() });

@@ -1,0 +1,117 @@
+import type { MessageConnection } from "vscode-jsonrpc";
+import { type Plan, planSplices } from "../../text/plan.ts";
+import { Refusal } from "../../text/refusal.ts";
+import { answer } from "../../platform/json-rpc.ts";
+import type { Editor } from "../editor.ts";
+import { checkWritable } from "../../config/policy.ts";
+import { checkNoNewSecret } from "../../config/secrets.ts";
+import {
+  Announce,
+  Apply,
+  Approve,
+  Call,
+  GetBuffer,
+  Ping,
+  type RemoteBuffer,
+  type RemoteSaving,
+  Save,
+  type Wanted,
+} from "./messages.ts";
+
+/**
+ * The editor's side of one connection. The guest applies the editor's rules first;
+ * they are enforced here as well because its copy of them may be old.
+ */
+export function serveConnection(
+  connection: MessageConnection,
+  editor: Editor,
+  editorAnswers: () => Promise<boolean>,
+): void {
+  const approved = new Set<string>();
+  /** This guest's edits that have landed and await saving. */
+  const landed = new Map<string, Plan>();
+
+  function checkAllowed(real: string): void {
+    if (editor.policy.admits(real, true) && !editor.policy.denies({ real, given: real })) return;
+    throw new Refusal(
+      "E_FORBIDDEN",
+      `${editor.name} does not offer this file: it is outside its workspace, or in its denyPaths.`,
+    );
+  }
+
+  async function describe(
+    { path, knownRevision }: Wanted,
+    { withText }: { withText: boolean },
+  ): Promise<RemoteBuffer | undefined> {
+    checkAllowed(path);
+    const buffer = await editor.buffer(path);
+    if (!buffer) return undefined;
+    const { lines, ...state } = buffer;
+    if (state.revision === knownRevision) return state;
+    return withText ? { ...state, text: lines.bytes.toString() } : undefined;
+  }
+
+  async function save(path: string): Promise<RemoteSaving> {
+    // Saving ends a call. Until then its approval also covers a rollback.
+    approved.delete(path);
+    const plan = landed.get(path);
+    landed.delete(path);
+    if (!plan) return { saved: false };
+    const result = plan.after;
+    const { lines, ...saving } = await editor.save(path, plan);
+    if (lines && lines !== result) return { ...saving, text: lines.bytes.toString() };
+    const buffer = await editor.buffer(path).catch(() => undefined);
+    return { ...saving, revision: buffer?.lines === result ? buffer?.revision : undefined };
+  }
+
+  connection.onRequest(Ping, async ({ path, knownRevision }) => {
+    if (!(await editorAnswers())) return { unreachable: "is stopped or not answering" };
+    return path === undefined
+      ? {}
+      : { buffer: await describe({ path, knownRevision }, { withText: false }).catch(() => undefined) };
+  });
+
+  connection.onRequest(GetBuffer, (wanted, token) =>
+    answer(token, async () => (await describe(wanted, { withText: true })) ?? null),
+  );
+
+  connection.onRequest(Apply, ({ path, revision, splices, isWholeCall }, token) =>
+    answer(token, async (signal) => {
+      checkAllowed(path);
+      checkWritable({ real: path });
+      if (editor.policy.rules.confirm && !approved.has(path))
+        throw new Refusal("E_DENIED", `${editor.name} now asks for approval. Send the edit again.`);
+      const buffer = await editor.buffer(path);
+      if (buffer?.revision !== revision) return { delivery: "outdated" as const };
+      const plan = planSplices(
+        buffer.lines,
+        splices.map(({ span, text }) => ({ span, bytes: Buffer.from(text) })),
+      );
+      if (editor.policy.scans({ real: path, given: path })) await checkNoNewSecret(plan, path);
+      const delivery = await editor.apply({ path, revision, plan, isWholeCall }, signal);
+      if (delivery !== "landed") return { delivery };
+      landed.set(path, plan);
+      return { delivery, saving: isWholeCall ? await save(path) : undefined };
+    }),
+  );
+
+  connection.onRequest(Save, ({ path }) => save(path));
+
+  connection.onRequest(Approve, (question, token) =>
+    answer(token, async (signal) => {
+      const verdict = await editor.approve(question, signal);
+      if (verdict) for (const path of question.paths) approved.add(path);
+      return { approved: verdict };
+    }),
+  );
+
+  connection.onNotification(Announce, (notice) => {
+    for (const path of notice.onDisk) approved.delete(path);
+    void editor.announce(notice);
+  });
+
+  connection.onRequest(Call, ({ name, params }, token) =>
+    answer(token, (signal) => editor.call({ name }, params, signal)),
+  );
+  connection.listen();
+}

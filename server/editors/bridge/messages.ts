@@ -1,0 +1,39 @@
+import { NotificationType, RequestType } from "vscode-jsonrpc";
+import type { Span } from "../../text/span.ts";
+import type { BufferState, Delivery, Notice, Question, Saving } from "../editor.ts";
+
+/** Every release speaks this one. Fields may be added, and anything new is a `Call` that the entry lists. */
+export const BRIDGE_PROTOCOL = 1;
+
+/** The asker says which revision it holds, and gets the text only if that is no longer current. */
+export interface Wanted {
+  path: string;
+  knownRevision: number | undefined;
+}
+
+export type RemoteBuffer = Omit<BufferState, "lines"> & { text?: string };
+
+/** `text` is left out while the buffer is exactly as the edit left it; `revision` then names that text. */
+export type RemoteSaving = Omit<Saving, "lines"> & { text?: string; revision?: number };
+
+/** An agent tends to stay in one file, so the answer brings that buffer's state if its text is as known. */
+export const Ping = new RequestType<Partial<Wanted>, { unreachable?: string; buffer?: RemoteBuffer }, void>(
+  "bridge/ping",
+);
+
+export const GetBuffer = new RequestType<Wanted, RemoteBuffer | null, void>("bridge/buffer");
+
+/** An edit that is the whole call is saved in the same round trip. */
+export const Apply = new RequestType<
+  { path: string; revision: number; splices: { span: Span; text: string }[]; isWholeCall: boolean },
+  { delivery: Delivery; saving?: RemoteSaving },
+  void
+>("bridge/apply");
+
+export const Save = new RequestType<{ path: string }, RemoteSaving, void>("bridge/save");
+
+export const Approve = new RequestType<Question, { approved: boolean }, void>("bridge/approve");
+
+export const Announce = new NotificationType<Omit<Notice, "files">>("bridge/announce");
+
+export const Call = new RequestType<{ name: string; params: unknown }, unknown, void>("bridge/call");

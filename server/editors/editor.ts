@@ -1,0 +1,116 @@
+import type { Lines } from "../text/lines.ts";
+import type { Plan } from "../text/plan.ts";
+import type { Policy } from "../config/policy.ts";
+
+/** A running editor: the one that started this process, or another across the bridge. Paths are real paths. */
+export interface Editor {
+  /** For messages, such as "Neovim". */
+  readonly name: string;
+  readonly policy: Policy;
+  /** Known even while the editor does not answer. */
+  openFiles(): ReadonlyMap<string, OpenFile>;
+  /** Why the editor cannot be used now. Once it has answered, all that it reported before has arrived. */
+  whyUnreachable(): Promise<string | undefined>;
+  buffer(path: string): Promise<BufferState | undefined>;
+  /** Refuses if the editor declines or is busy. */
+  apply(edit: BufferEdit, signal: AbortSignal): Promise<Delivery>;
+  /** Saves an edit that has landed, if the editor's settings say so. */
+  save(path: string, plan: Plan): Promise<Saving>;
+  /** Refuses if the person cannot be asked. */
+  approve(question: Question, signal: AbortSignal): Promise<boolean>;
+  /** Resolves once the editor's server knows. It never rejects. */
+  announce(notice: Notice): Promise<void>;
+  /** Whether this editor, in this release, takes the call. */
+  offers(call: { readonly name: string }): boolean;
+  /** Refuses with `E_UNSUPPORTED` if it is not offered. */
+  call<Params, Result>(call: EditorCall<Params, Result>, params: Params, signal: AbortSignal): Promise<Result>;
+}
+
+/**
+ * Something that only some editors, or only some releases, can do. Params and result are JSON, so the bridge carries
+ * it as it is. A change of meaning takes a new name.
+ */
+export interface EditorCall<Params, Result> {
+  readonly name: string;
+  /** Never set: it only carries the types. */
+  readonly signature?: (params: Params) => Result;
+}
+
+export interface Editors {
+  /** The editor that started this process. */
+  readonly own: Editor | undefined;
+  /** The other editors that are running now. */
+  discover(): Promise<{ editors: Editor[]; problem?: string }>;
+}
+
+export interface OpenFile {
+  readonly unsaved: boolean;
+  /** The file is not UTF-8, so the buffer's lines hash differently from the disk's. */
+  readonly recoded: boolean;
+}
+
+export interface BufferState {
+  readonly lines: Lines;
+  /** Changes with the text, and unlike `version` is never reused. */
+  readonly revision: number;
+  /** The editor's own URI and version. */
+  readonly uri: string;
+  readonly version: number;
+  readonly unsaved: boolean;
+  readonly diskChanged: boolean;
+  /** The buffer is clean and the disk is newer. */
+  readonly behind: boolean;
+  /** The editor takes `workspace/applyEdit`. */
+  readonly editable: boolean;
+  readonly usedAt: number;
+}
+
+export interface BufferEdit {
+  readonly path: string;
+  /** The revision that the plan starts from. */
+  readonly revision: number;
+  readonly plan: Plan;
+  /** No other file is in the call, so `save` will follow at once. */
+  readonly isWholeCall: boolean;
+}
+
+/** "outdated": the buffer moved on before the edit was sent, so it must be validated again. */
+export type Delivery = "landed" | "unconfirmed" | "outdated";
+
+export interface Saving {
+  /** The disk holds the edit. */
+  readonly saved: boolean;
+  /** The text now, which typing or a formatter may have changed since the edit. */
+  readonly lines: Lines | undefined;
+  readonly whyNot?: string;
+}
+
+/** Undefined if this means cannot ask either. */
+export type AskPerson = (question: Question, signal: AbortSignal) => Promise<boolean | undefined>;
+
+export interface Question {
+  readonly paths: readonly string[];
+  readonly diff: string;
+}
+
+export interface Notice {
+  readonly diff: string;
+  /** The files that changed on disk, behind the editor's back. */
+  readonly onDisk: readonly string[];
+  /** Missing when the agent runs the first release. */
+  readonly files?: readonly ChangedFile[];
+}
+
+export interface ChangedFile {
+  readonly path: string;
+  readonly target: "buffer" | "disk";
+  /** Up to the text as it was saved, so with what a formatter did. */
+  readonly plan: Plan;
+  readonly effect?: "create" | "remove";
+  /** The path that a renamed file had. */
+  readonly movedFrom?: string;
+  /** The permission bits of a removed file. */
+  readonly mode?: number;
+  /** Where a removed link pointed. */
+  readonly linkTarget?: string;
+}

@@ -1,0 +1,83 @@
+import { EventEmitter } from "node:events";
+import type { TextDocumentItem } from "vscode-languageserver";
+import { Refusal } from "../../text/refusal.ts";
+import type { OpenFile } from "../editor.ts";
+import { realPathOfUri } from "../../platform/paths.ts";
+import { OpenBuffer } from "./open-buffer.ts";
+
+/** The editor's open files, by URI and by real path. Emits "change" when `summary` would differ. */
+export class Buffers extends EventEmitter<{ change: [] }> {
+  private readonly byUri = new Map<string, OpenBuffer>();
+  /** One file can be open under several URIs, through links. */
+  private readonly byPath = new Map<string, OpenBuffer[]>();
+  private readonly files = new Map<string, OpenFile>();
+
+  get summary(): ReadonlyMap<string, OpenFile> {
+    return this.files;
+  }
+
+  open(item: TextDocumentItem): void {
+    const real = realPathOfUri(item.uri);
+    if (real === undefined) return;
+    this.close(item.uri);
+    const buffer = new OpenBuffer(item, real);
+    this.byUri.set(item.uri, buffer);
+    this.byPath.set(real, [...(this.byPath.get(real) ?? []), buffer]);
+    this.summarize(real);
+  }
+
+  close(uri: string): void {
+    this.update(uri, (buffer) => {
+      this.byUri.delete(uri);
+      const others = this.byPath.get(buffer.real)!.filter((other) => other !== buffer);
+      if (others.length > 0) this.byPath.set(buffer.real, others);
+      else this.byPath.delete(buffer.real);
+      buffer.close();
+    });
+  }
+
+  update(uri: string, work: (buffer: OpenBuffer) => void): void {
+    const buffer = this.byUri.get(uri);
+    if (!buffer) return;
+    work(buffer);
+    this.summarize(buffer.real);
+  }
+
+  atUri(uri: string): OpenBuffer | undefined {
+    return this.byUri.get(uri);
+  }
+
+  /** The buffers of a file, freshly compared with the disk. */
+  allAt(real: string): readonly OpenBuffer[] {
+    const buffers = this.byPath.get(real) ?? [];
+    for (const buffer of buffers) buffer.look();
+    this.summarize(real);
+    return buffers;
+  }
+
+  /** The buffer that stands for a file. Unsaved changes win, then being up to date, then the most recent use. */
+  at(real: string): OpenBuffer | undefined {
+    const buffers = this.allAt(real);
+    const [unsaved, rival] = buffers.filter((buffer) => buffer.unsaved);
+    if (unsaved && rival && unsaved.document.state !== rival.document.state) {
+      throw new Refusal(
+        "E_UNSAVED_BUFFER",
+        "The file has different unsaved changes in two buffers. Ask the person to save or close one.",
+      );
+    }
+    return unsaved ?? buffers.toSorted((a, b) => Number(a.behind) - Number(b.behind) || b.usedAt - a.usedAt)[0];
+  }
+
+  private summarize(real: string): void {
+    const buffers = this.byPath.get(real);
+    const was = this.files.get(real);
+    const now = buffers && {
+      unsaved: buffers.some(({ unsaved }) => unsaved),
+      recoded: buffers.some(({ recoded }) => recoded),
+    };
+    if (was?.unsaved === now?.unsaved && was?.recoded === now?.recoded) return;
+    if (now) this.files.set(real, now);
+    else this.files.delete(real);
+    this.emit("change");
+  }
+}

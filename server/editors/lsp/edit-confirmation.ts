@@ -1,0 +1,72 @@
+import { isAscii } from "node:buffer";
+import { showsFile } from "../../text/encoding.ts";
+import { judgeLanding, type Landing } from "../../text/arrival.ts";
+import type { Plan } from "../../text/plan.ts";
+import type { OpenBuffer } from "./open-buffer.ts";
+
+/** Changes arrive after the answer, and in parts. */
+export const REPORT_MS = 1000;
+/** A report is judged once its parts stop coming, since judging aligns whole texts. */
+const QUIET_MS = 15;
+
+export type Outcome = "landed" | "unconfirmed" | { readonly declined: string };
+
+/** Watches a buffer for one edit's arrival. */
+export class EditConfirmation {
+  sawChange = false;
+  private readonly buffer: OpenBuffer;
+  private readonly plan: Plan;
+  private readonly afterTyping: boolean;
+  private readonly expected: string;
+  private readonly sentAt: number;
+  private landed = false;
+
+  constructor(buffer: OpenBuffer, plan: Plan) {
+    this.buffer = buffer;
+    this.plan = plan;
+    this.afterTyping = buffer.hasTyping;
+    this.sentAt = buffer.revision;
+    // Decoding ASCII as Latin-1 gives the same text several times faster.
+    this.expected = buffer.document.stateOf(plan.after.bytes.toString(isAscii(plan.after.bytes) ? "latin1" : "utf8"));
+    buffer.on("activity", this.check);
+  }
+
+  /** Runs at every change, so that the next keystroke cannot hide that the edit arrived. */
+  private readonly check = (): void => {
+    this.sawChange = this.buffer.revision !== this.sentAt;
+    if (this.landed || !this.sawChange || this.buffer.document.state !== this.expected) return;
+    this.landed = true;
+    this.buffer.tookEdit(this.plan.after, { afterTyping: this.afterTyping });
+  };
+
+  stop(): void {
+    this.buffer.off("activity", this.check);
+  }
+
+  async outcome(declined: string | undefined): Promise<Outcome> {
+    if (declined !== undefined && !this.landed) return { declined };
+    const deadline = Date.now() + REPORT_MS;
+    let judged = this.sentAt;
+    let verdict: Landing = "unclear";
+    while (!this.landed && verdict !== "landed" && !this.buffer.isClosed && Date.now() < deadline) {
+      const isJudged = judged === this.buffer.revision;
+      const wasActive = await this.buffer.nextActivity(isJudged ? deadline - Date.now() : QUIET_MS);
+      if (wasActive && Date.now() < deadline) continue;
+      if (!this.landed && judged !== this.buffer.revision) [judged, verdict] = [this.buffer.revision, this.judge()];
+    }
+    if (this.landed || verdict === "landed") return "landed";
+    return verdict === "skipped" && judged === this.buffer.revision
+      ? { declined: "the buffer changed first" }
+      : "unconfirmed";
+  }
+
+  private judge(): Landing {
+    const { buffer, plan } = this;
+    const landing = judgeLanding(plan, buffer.lines);
+    // Neovim may report a final newline differently, or an emptied buffer as a blank line. Neither is typing.
+    const isOnlyTheEdit =
+      landing === "landed" && showsFile(buffer.document.text, plan.after.bytes, { guessEncoding: false });
+    if (isOnlyTheEdit) buffer.tookEdit(undefined, { afterTyping: this.afterTyping });
+    return landing;
+  }
+}

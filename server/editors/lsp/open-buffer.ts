@@ -1,0 +1,168 @@
+import { isUtf8 } from "node:buffer";
+import { EventEmitter } from "node:events";
+import type { TextDocumentContentChangeEvent, TextDocumentItem } from "vscode-languageserver";
+import { showsFile } from "../../text/encoding.ts";
+import { Lines } from "../../text/lines.ts";
+import { type DiskFile, refreshDiskFile } from "../../platform/disk-file.ts";
+import { Document } from "./document.ts";
+
+let lastRevision = 0;
+
+/** The buffer and the disk as they were when they last showed the same text. */
+interface Match {
+  /** Unknown if the buffer has differed since it was opened or saved. */
+  readonly state: string | undefined;
+  /** `undefined` for no file; "older" for some version before the first that we saw. */
+  readonly disk: Lines | undefined | "older";
+}
+
+/**
+ * One open document, and how it stands to the disk. LSP has no "modified" flag, so that is worked out by
+ * comparing the two, unless a plugin reports it. Emits "activity" at each change, save and close.
+ */
+export class OpenBuffer extends EventEmitter<{ activity: [] }> {
+  readonly uri: string;
+  readonly real: string;
+  readonly document: Document;
+  revision: number = ++lastRevision;
+  usedAt: number = Date.now();
+  isClosed = false;
+  /** The file is not UTF-8. */
+  recoded = false;
+  disk: DiskFile | undefined;
+  private match: Match = { state: undefined, disk: undefined };
+  private reportedModified: boolean | undefined;
+  /** The state that agents' edits alone have led to since the last match. */
+  private agentState: string | undefined;
+  private encoded: { revision: number; lines: Lines } | undefined;
+  private compared: { revision: number; disk: Lines | undefined } | undefined;
+
+  constructor({ uri, version, text }: TextDocumentItem, real: string) {
+    super();
+    this.setMaxListeners(0);
+    this.uri = uri;
+    this.real = real;
+    this.document = new Document(uri, version, text);
+    this.startAfresh();
+  }
+
+  /** Neovim and Helix send one blank line for an empty or missing file. */
+  get showsNoLines(): boolean {
+    return this.document.state.length <= 2 && /^\r?\n$/.test(this.document.text) && !this.disk?.lines.count;
+  }
+
+  get lines(): Lines {
+    if (this.showsNoLines) return Lines.EMPTY;
+    if (this.encoded?.revision !== this.revision)
+      this.encoded = { revision: this.revision, lines: Lines.ofFile(Buffer.from(this.document.text)) };
+    return this.encoded.lines;
+  }
+
+  get unsaved(): boolean {
+    return this.reportedModified ?? this.document.state !== this.match.state;
+  }
+
+  /** As of the last `look`. */
+  get diskChanged(): boolean {
+    return this.disk?.lines !== this.match.disk;
+  }
+
+  get behind(): boolean {
+    return this.diskChanged && !this.unsaved && this.disk !== undefined;
+  }
+
+  get equalsDisk(): boolean {
+    return !this.diskChanged && this.document.state === this.match.state;
+  }
+
+  /** Some of the unsaved changes are the person's. */
+  get hasTyping(): boolean {
+    return this.unsaved && this.document.state !== this.agentState;
+  }
+
+  change(changes: readonly TextDocumentContentChangeEvent[], version: number): void {
+    const wasUnsaved = this.unsaved;
+    this.document.update(changes, version);
+    this.revision = ++lastRevision;
+    this.usedAt = Date.now();
+    if (this.reportedModified === false) this.reportedModified = undefined;
+    // Helix reloads by way of a change, which makes a buffer that was behind equal to the disk.
+    if (!wasUnsaved) this.look();
+    this.emit("activity");
+  }
+
+  saved(): void {
+    this.usedAt = Date.now();
+    this.startAfresh();
+    this.emit("activity");
+  }
+
+  close(): void {
+    this.isClosed = true;
+    this.emit("activity");
+  }
+
+  /** Resolves to whether anything happened within the time. */
+  nextActivity(ms: number): Promise<boolean> {
+    return new Promise((resolve) => {
+      const finish = (happened = true): void => {
+        clearTimeout(timer);
+        this.off("activity", finish);
+        resolve(happened);
+      };
+      const timer = setTimeout(finish, ms, false);
+      this.on("activity", finish);
+    });
+  }
+
+  reportModified(modified: boolean): void {
+    this.reportedModified = modified;
+    if (modified || this.document.state === this.match.state) return;
+    this.readDisk();
+    // An encoding that we cannot decode is taken on trust.
+    const isCurrent = this.recoded || !this.disk || this.showsDisk(true);
+    this.match = { state: this.document.state, disk: isCurrent ? this.disk?.lines : "older" };
+  }
+
+  /** Notes that the text is now the result of an agent's edit, which saves encoding and indexing it again. */
+  tookEdit(result: Lines | undefined, { afterTyping }: { afterTyping: boolean }): void {
+    if (result) this.encoded = { revision: this.revision, lines: result };
+    this.agentState = afterTyping ? undefined : this.document.state;
+  }
+
+  /** Brings what is known of the disk up to date. */
+  look(): void {
+    this.readDisk();
+    const mayHaveMet = this.diskChanged || this.match.state === undefined;
+    if (!mayHaveMet || (this.compared?.revision === this.revision && this.compared.disk === this.disk?.lines)) return;
+    this.compared = { revision: this.revision, disk: this.disk?.lines };
+    if (this.showsDisk(false)) this.match = { state: this.document.state, disk: this.disk?.lines };
+  }
+
+  /** The editor has just read or written the file, so the disk is its own doing. */
+  private startAfresh(): void {
+    this.readDisk();
+    this.reportedModified = undefined;
+    this.match = { state: this.showsDisk(true) ? this.document.state : undefined, disk: this.disk?.lines };
+  }
+
+  private showsDisk(guessEncoding: boolean): boolean {
+    return showsFile(this.document.text, (this.disk?.lines ?? Lines.EMPTY).bytes, { guessEncoding });
+  }
+
+  private readDisk(): void {
+    const earlier = this.disk?.lines;
+    try {
+      this.disk = refreshDiskFile(this.real, this.disk);
+    } catch {
+      // A file that cannot be read cannot be newer than the buffer either.
+      return;
+    }
+    const { match, disk } = this;
+    if (disk?.lines === earlier) return;
+    this.recoded = disk !== undefined && !isUtf8(disk.lines.bytes);
+    // The disk can change and then change back, as with a stash and its pop.
+    if (disk && match.disk instanceof Lines && disk.lines.sameBytes(match.disk))
+      this.match = { ...match, disk: disk.lines };
+  }
+}

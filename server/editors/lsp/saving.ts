@@ -1,0 +1,64 @@
+import type { Connection } from "vscode-languageserver";
+import { judgeLanding } from "../../text/arrival.ts";
+import type { Lines } from "../../text/lines.ts";
+import type { Plan } from "../../text/plan.ts";
+import type { Saving } from "../editor.ts";
+import { GAVE_UP, within } from "../../platform/deadline.ts";
+import type { Settings } from "../../config/settings.ts";
+import type { ClientTraits } from "./client-traits.ts";
+import type { OpenBuffer } from "./open-buffer.ts";
+
+const SAVE_MS = 5000;
+
+/** An edit that is in a buffer, and the disk as it was before. */
+export interface LandedEdit {
+  readonly buffer: OpenBuffer;
+  readonly plan: Plan;
+  readonly diskBefore: Lines | undefined;
+}
+
+/** Has a plugin save, or waits for the editor's auto-save. What counts is what the disk then holds. */
+export async function saveEdit(
+  edit: LandedEdit,
+  connection: Connection,
+  traits: ClientTraits,
+  settings: Settings,
+): Promise<Saving> {
+  const { buffer } = edit;
+  buffer.look();
+  const obstacle = whyNotToAsk(buffer, traits, settings);
+  const saidSaved = obstacle === undefined && (await askToSave(connection, buffer));
+
+  const deadline = Date.now() + (traits.plugin.save ? 0 : settings.autoSaveWaitMs);
+  let saved = isOnDisk(edit, saidSaved);
+  while (!saved && !buffer.isClosed && Date.now() < deadline) {
+    await buffer.nextActivity(deadline - Date.now());
+    saved = isOnDisk(edit, false);
+  }
+  const lines = buffer.behind ? buffer.disk?.lines : buffer.lines;
+  return { saved, lines, whyNot: saved ? undefined : (obstacle ?? `${traits.name} did not save it`) };
+}
+
+function whyNotToAsk(buffer: OpenBuffer, traits: ClientTraits, { save }: Settings): string | undefined {
+  if (buffer.diskChanged) return "the file changed on disk under the buffer";
+  if (!traits.plugin.save) return `${traits.name} has not saved it`;
+  if (save === "never") return 'the "save" setting is "never"';
+  return save === "clean" && buffer.hasTyping ? "the buffer also has the person's unsaved typing" : undefined;
+}
+
+async function askToSave(connection: Connection, { uri, document }: OpenBuffer): Promise<boolean> {
+  const request = connection.sendRequest<{ saved?: boolean } | null>("hashline/save", {
+    uri,
+    version: document.version,
+  });
+  const reply = await within(SAVE_MS, request).catch(() => null);
+  return reply !== GAVE_UP && reply?.saved === true;
+}
+
+function isOnDisk({ buffer, plan, diskBefore }: LandedEdit, saidSaved: boolean): boolean {
+  buffer.look();
+  if (buffer.equalsDisk) return true;
+  // The person may have typed on since the save.
+  const disk = buffer.disk?.lines;
+  return disk !== undefined && disk !== diskBefore && (saidSaved || judgeLanding(plan, disk) === "landed");
+}

@@ -1,0 +1,101 @@
+import fs from "node:fs";
+import path from "node:path";
+import { pathToFileURL } from "node:url";
+import {
+  type Connection,
+  MessageType,
+  ShowMessageNotification,
+  ShowMessageRequest,
+  type ShowMessageRequestParams,
+} from "vscode-languageserver";
+import { shownFolder } from "../bridge/registry.ts";
+import { Refusal } from "../../text/refusal.ts";
+import { withToken } from "../../platform/json-rpc.ts";
+import type { Question } from "../editor.ts";
+import { GAVE_UP, within } from "../../platform/deadline.ts";
+import { makePrivateFolder, stateFolder } from "../../platform/folders.ts";
+import type { ClientTraits } from "./client-traits.ts";
+
+const MAX_PROMPT_DIFF = 4000;
+const [APPROVE, REJECT] = ["Apply", "Reject"];
+
+/** Everything that the server puts before the person, by the best means that their editor has. */
+export class Screen {
+  private readonly connection: Connection;
+  private readonly traits: ClientTraits;
+  private readonly id: string;
+  private shownCount = 0;
+
+  constructor(connection: Connection, traits: ClientTraits, id: string) {
+    this.connection = connection;
+    this.traits = traits;
+    this.id = id;
+  }
+
+  /** One line, since that is all that Helix has room for. File names can hold control characters. */
+  say(message: string, type: MessageType = MessageType.Info): void {
+    const line = `hashline: ${message.replaceAll(/\p{Cc}+/gu, " ")}`;
+    this.connection.sendNotification(ShowMessageNotification.type, { type, message: line }).catch(() => {});
+  }
+
+  async showDiff(diff: string): Promise<void> {
+    if (this.traits.plugin.showDiff) await this.connection.sendNotification("hashline/showDiff", { diff });
+    else if (!(await this.showText(diff, "diff")))
+      await this.connection.sendNotification(ShowMessageNotification.type, { type: MessageType.Info, message: diff });
+  }
+
+  /** Opens the text as a file. Returns whether that could be asked for. */
+  async showText(text: string, extension: "diff" | "txt"): Promise<boolean> {
+    if (!this.traits.showsDocuments) return false;
+    try {
+      makePrivateFolder(stateFolder());
+      // A new name each time, because Helix does not reload a file that it has open.
+      const file = path.join(makePrivateFolder(shownFolder(this.id)), `hashline-${++this.shownCount}.${extension}`);
+      fs.writeFileSync(file, text, { mode: 0o600 });
+      // Not awaited: eglot answers nothing while it waits for a command's result.
+      this.connection.window.showDocument({ uri: pathToFileURL(file).href, takeFocus: true }).catch(() => {});
+      return true;
+    } catch {
+      return false;
+    }
+  }
+
+  async confirm(question: Question, signal: AbortSignal): Promise<boolean> {
+    try {
+      const verdict = await within(
+        Infinity,
+        this.traits.plugin.confirm ? this.askPlugin(question, signal) : this.askByMessage(question, signal),
+        signal,
+      );
+      return verdict !== GAVE_UP && verdict;
+    } catch {
+      if (!signal.aborted)
+        this.say('an edit was refused: "confirm" is on, and this editor cannot ask', MessageType.Warning);
+      throw new Refusal(
+        "E_DENIED",
+        `The "confirm" setting requires the person's approval, but ${this.traits.name} cannot ask for it.`,
+      );
+    }
+  }
+
+  private async askPlugin(question: Question, signal: AbortSignal): Promise<boolean> {
+    const reply = await withToken(signal, (token) =>
+      this.connection.sendRequest<{ approved?: boolean } | null>("hashline/confirm", question, token),
+    );
+    return reply?.approved === true;
+  }
+
+  private async askByMessage({ paths, diff }: Question, signal: AbortSignal): Promise<boolean> {
+    const isShownApart = diff.length > MAX_PROMPT_DIFF && (await this.showText(diff, "diff"));
+    const message = `Apply the agent's edit to ${paths.join(", ")}?\n${isShownApart ? "The diff is open in the editor." : diff}`;
+    const params: ShowMessageRequestParams = {
+      type: MessageType.Info,
+      message,
+      actions: [{ title: APPROVE }, { title: REJECT }],
+    };
+    const reply = await withToken(signal, (token) =>
+      this.connection.sendRequest(ShowMessageRequest.type, params, token),
+    );
+    return reply?.title === APPROVE;
+  }
+}

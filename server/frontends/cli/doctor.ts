@@ -1,0 +1,115 @@
+import fs from "node:fs";
+import { Discovery } from "../../editors/bridge/discovery.ts";
+import { messageOf } from "../../text/refusal.ts";
+import { NAME, VERSION } from "../../platform/version.ts";
+import { searchBytes } from "../../search/ripgrep.ts";
+import type { PolicyRules } from "../../config/policy.ts";
+import { isInside } from "../../platform/paths.ts";
+import { privacyProblem, shortSocketFolder } from "../../platform/folders.ts";
+import type { Settings } from "../../config/settings.ts";
+import { Workspace } from "../../config/workspace.ts";
+import { print, printJson } from "./output.ts";
+
+interface Diagnosis {
+  version: string;
+  roots: readonly string[];
+  config_file: string;
+  settings: Settings;
+  editors: EditorReport[];
+  problems: string[];
+}
+
+interface EditorReport {
+  name: string;
+  pid: number;
+  roots: readonly string[];
+  rules: PolicyRules;
+  open_files: number;
+  unsaved_files: string[];
+  unreachable?: string;
+}
+
+/** Returns the exit status, which is 1 if something needs fixing. */
+export async function runDoctor(roots: readonly string[], json: boolean): Promise<number> {
+  const diagnosis = await diagnose(roots);
+  if (json) printJson(diagnosis);
+  else print(process.stdout, describe(diagnosis));
+  return diagnosis.problems.length > 0 ? 1 : 0;
+}
+
+async function diagnose(roots: readonly string[]): Promise<Diagnosis> {
+  const workspace = new Workspace(roots);
+  const { settings, problems } = workspace.current();
+  const found = await new Discovery().discover();
+  const editors = await Promise.all(
+    found.editors.map(async (editor): Promise<EditorReport> => {
+      const unreachable = await editor.whyUnreachable();
+      const { name, pid, rules, files } = editor.entry;
+      const unsaved = files.filter((file) => file.unsaved).map(({ path }) => path);
+      return {
+        name,
+        pid,
+        roots: editor.policy.roots,
+        rules,
+        open_files: files.length,
+        unsaved_files: unsaved,
+        unreachable,
+      };
+    }),
+  );
+  const all = [
+    ...problems,
+    found.problem,
+    privacyProblem(shortSocketFolder()),
+    await ripgrepProblem(),
+    ...editors.map(
+      ({ name, unreachable }) =>
+        unreachable && `${name} ${unreachable}. Until it answers, its unsaved files are refused.`,
+    ),
+  ];
+  return {
+    version: VERSION,
+    roots,
+    config_file: workspace.configFile.path,
+    settings,
+    editors,
+    problems: all.filter((problem) => problem !== undefined),
+  };
+}
+
+async function ripgrepProblem(): Promise<string | undefined> {
+  const search = { pattern: "a", literal: true, ignoreCase: false, context: 0, maxPerFile: 1, extension: undefined };
+  try {
+    return (await searchBytes(search, "", Buffer.from("a"), new AbortController().signal))
+      ? undefined
+      : "ripgrep finds nothing. Install again.";
+  } catch (error) {
+    return `ripgrep does not run, so grep will fail. Install again, with optional dependencies. (${messageOf(error)})`;
+  }
+}
+
+function describe({ version, roots, config_file, settings, editors, problems }: Diagnosis): string {
+  const values = (record: object, indent: string): string[] =>
+    Object.entries(record).map(([key, value]) => `${indent}${key}: ${JSON.stringify(value)}`);
+  const isNear = ({ roots: theirs }: EditorReport): boolean =>
+    theirs.some((a) => roots.some((b) => isInside(a, b) || isInside(b, a)));
+  return [
+    `${NAME} ${version} on Node ${process.versions.node}, in ${roots.join(", ")}`,
+    "",
+    `Settings (${config_file}${fs.existsSync(config_file) ? "" : " does not exist, so these are the defaults"}):`,
+    ...values(settings, "  "),
+    "",
+    `Editors found: ${editors.length}`,
+    ...editors.flatMap((editor) => [
+      `  ${editor.name} (server process ${editor.pid}): ${editor.unreachable ?? "answers"}`,
+      `    roots: ${editor.roots.join(", ") || "none"}`,
+      `    open files: ${editor.open_files}; unsaved: ${editor.unsaved_files.join(", ") || "none"}`,
+      ...values(editor.rules, "    "),
+    ]),
+    ...(editors.some(isNear)
+      ? []
+      : [`  None has this workspace open, so edits go to the disk. To connect one, see "${NAME} setup EDITOR".`]),
+    "",
+    ...(problems.length > 0 ? ["To fix:", ...problems.map((problem) => `  ${problem}`)] : ["Nothing to fix."]),
+  ].join("\n");
+}

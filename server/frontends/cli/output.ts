@@ -1,0 +1,40 @@
+import type { Refusal } from "../../text/refusal.ts";
+import type { MethodResult } from "../../requests/table.ts";
+import { refusalText, replyOf } from "../../requests/reply-text.ts";
+
+/** Rows go to standard output and remarks to standard error, so that a pipe gets rows alone. */
+export function printResult(result: MethodResult, json: boolean): void {
+  if (json) return printJson(result);
+  // An edit_id is of no use here: undo needs a running server.
+  const { body, notes } = replyOf("success" in result ? { ...result, edit_id: undefined } : result);
+  print(process.stdout, body);
+  print(process.stderr, notes.join("\n"));
+}
+
+export function printRefusal(refusal: Refusal, json: boolean): void {
+  if (json) printJson({ code: refusal.code, message: refusal.message, ...refusal.details });
+  else print(process.stderr, refusalText(refusal));
+}
+
+export function printJson(value: unknown): void {
+  process.stdout.write(`${JSON.stringify(value)}\n`);
+}
+
+export function print(stream: NodeJS.WriteStream, text: string): void {
+  if (text === "") return;
+  // A file's text must not be able to drive the terminal.
+  const inert = stream.isTTY
+    ? text.replaceAll(/(?![\t\n])\p{Cc}/gu, (control) => `\\x${control.charCodeAt(0).toString(16).padStart(2, "0")}`)
+    : text;
+  stream.write(`${stream.isTTY && stream.hasColors() ? colour(inert) : inert}\n`);
+}
+
+const STYLES: [pattern: RegExp, code: number][] = [
+  [/^(\d+:[0-9a-f]{3}\||\d+│)/gm, 2],
+  [/^(\+.*)/gm, 32],
+  [/^(-.*|Failed, E_\w+)/gm, 31],
+  [/^(W_\w+)/gm, 33],
+];
+
+const colour = (text: string): string =>
+  STYLES.reduce((result, [pattern, code]) => result.replace(pattern, `\x1b[${code}m$1\x1b[0m`), text);

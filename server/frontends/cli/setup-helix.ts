@@ -1,0 +1,91 @@
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
+import { parse, type TomlTable } from "smol-toml";
+import { messageOf } from "../../text/refusal.ts";
+import { NAME } from "../../platform/version.ts";
+import { isMissing } from "../../platform/system-error.ts";
+import { print } from "./output.ts";
+import { builtInLanguages, SetupError } from "./setup-helix-builtin.ts";
+import { languageTables } from "./setup-helix-languages.ts";
+
+const BEGIN = `# Begin ${NAME}. Each list of servers here replaces any above it for that language.
+# After upgrading Helix or moving Node, delete this block and run "${NAME} setup helix" again.`;
+const END = `# End ${NAME}.`;
+
+/** Standard output is TOML to append to languages.toml, and standard error says the rest. Returns the exit status. */
+export function setUpHelix(command: readonly string[], clientFolder: string): number {
+  const languagesFile = path.join(configFolder(), "languages.toml");
+  try {
+    const addition = additionTo(languagesFile, command);
+    const editorConfig = fs.readFileSync(path.join(clientFolder, "config.toml"), "utf8");
+    process.stdout.write(addition);
+    print(process.stderr, instructions(languagesFile, addition, editorConfig));
+    return 0;
+  } catch (error) {
+    if (!(error instanceof SetupError)) throw error;
+    print(process.stderr, `${NAME}: ${error.message}`);
+    return 1;
+  }
+}
+
+function configFolder(): string {
+  const isWindows = process.platform === "win32";
+  const base = process.env[isWindows ? "APPDATA" : "XDG_CONFIG_HOME"] ?? "";
+  return path.join(path.isAbsolute(base) ? base : path.join(os.homedir(), ".config"), "helix");
+}
+
+function additionTo(file: string, command: readonly string[]): string {
+  const { text, config } = readUserLanguages(file);
+  const tables = languageTables(builtInLanguages(), config, command);
+  if (tables.length === 0) return "";
+  const addition = `\n${[BEGIN, ...tables, END].join("\n\n")}\n`;
+  try {
+    parse(text + addition);
+  } catch {
+    throw new SetupError(
+      `Nothing can be appended to ${file}, because it gives "language" or "language-server" as an inline value. ` +
+        "Write them as [[language]] and [language-server.NAME] tables, then run this again.",
+    );
+  }
+  return addition;
+}
+
+function readUserLanguages(file: string): { text: string; config: TomlTable } {
+  try {
+    const text = fs.readFileSync(file, "utf8");
+    return { text, config: parse(text) };
+  } catch (error) {
+    if (isMissing(error)) return { text: "", config: {} };
+    throw new SetupError(`Fix ${file} first, so that your own servers can be kept. ${messageOf(error).trimEnd()}`);
+  }
+}
+
+function instructions(languagesFile: string, addition: string, editorConfig: string): string {
+  const folder = path.dirname(languagesFile);
+  const firstStep = addition
+    ? `Append this command's output to languages.toml, unless you just did. It adds the
+   server to each language and keeps the servers that the language has now.
+
+     mkdir -p ${shellWord(folder)}
+     ${NAME} setup helix >> ${shellWord(languagesFile)}`
+    : `${languagesFile} already has the server for every language.`;
+  return `
+1. ${firstStep}
+
+2. Add these lines to ${path.join(folder, "config.toml")}. If it has one of the
+   tables already, put the keys there. If it has "auto-save = true", change that to
+   "auto-save.focus-lost = true", which means the same.
+
+${editorConfig.replaceAll(/^(?=.)/gm, "     ")}
+3. Restart Helix.
+
+Auto-save saves your own typing too, whenever you leave insert mode. Without it, an
+agent's edit stays in the buffer until you :write, so its tests run on the old text;
+the agent is told so. If you leave it off, set autoSaveWaitMs to 0 in languages.toml.
+
+Helix has no code lenses, and shows only the first server's inlay hints. So anchors take
+the place of type hints; to keep those for a language, move "hashline" to the end of its list.`;
+}
+
+const shellWord = (text: string): string => (/^[\w./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`);

@@ -1,0 +1,109 @@
+import { MessageType } from "vscode-languageserver";
+import { Refusal } from "../../text/refusal.ts";
+import { changesFiles, dispatch, type Method } from "../../requests/table.ts";
+import { editSummary, replyText } from "../../requests/reply-text.ts";
+import { parseTools } from "../../requests/schemas.ts";
+import { describeTools } from "../../requests/tools.ts";
+import type { Service } from "../../requests/service.ts";
+import type { CommandName } from "./capabilities.ts";
+import type { EditorParts, LspEditor } from "../../editors/lsp/lsp-editor.ts";
+
+type Session = Pick<EditorParts, "workspace" | "screen" | "traits"> & {
+  readonly service: Service;
+  readonly editor: LspEditor;
+};
+
+type Command = (session: Session, argument: unknown, signal: AbortSignal) => unknown;
+
+const request =
+  (method: Method): Command =>
+  (session, params, signal) =>
+    runMethod(session, method, params, signal);
+
+const COMMANDS = new Map<string, Command>(
+  Object.entries({
+    "hashline.read": request("read"),
+    "hashline.edit": request("edit"),
+    "hashline.grep": request("grep"),
+    "hashline.write": request("write"),
+    "hashline.undo": request("undo"),
+    "hashline.tools": showTools,
+    "hashline.showLastDiff": showLastDiff,
+    "hashline.showSelection": showSelection,
+    "hashline.toggleAnchors": toggleAnchors,
+    "hashline.toggleAutoRead": toggleAutoRead,
+  } satisfies Record<CommandName, Command>),
+);
+
+export async function runCommand(
+  session: Session,
+  name: string,
+  argument: unknown,
+  signal: AbortSignal,
+): Promise<unknown> {
+  try {
+    const command = COMMANDS.get(name);
+    if (!command)
+      throw new Refusal(
+        "E_BAD_SHAPE",
+        `There is no such command. The commands are ${[...COMMANDS.keys()].join(", ")}.`,
+      );
+    return await command(session, argument, signal);
+  } catch (error) {
+    // Helix shows neither a command's result nor its error.
+    if (error instanceof Refusal && session.traits.isHelix)
+      session.screen.say(`${error.code}: ${error.message}`, MessageType.Error);
+    throw error;
+  }
+}
+
+async function runMethod(
+  { service, screen, traits }: Session,
+  method: Method,
+  params: unknown,
+  signal: AbortSignal,
+): Promise<unknown> {
+  const result = await dispatch(service, { method, params, signal });
+  if (!traits.isHelix) return result;
+  const edits = "status" in result ? [result] : "success" in result ? result.files : [];
+  if (changesFiles(method) && edits.every(({ status }) => status !== "preview"))
+    screen.say(edits.map(editSummary).join(" "));
+  else await screen.showText(`${replyText(result)}\n`, "txt");
+  return result;
+}
+
+async function showTools({ screen, traits }: Session, params: unknown): Promise<unknown> {
+  const tools = describeTools(parseTools(params));
+  if (traits.isHelix) await screen.showText(`${JSON.stringify(tools, null, 2)}\n`, "txt");
+  return tools;
+}
+
+async function showLastDiff({ editor, screen }: Session): Promise<unknown> {
+  if (editor.lastDiff) await screen.showDiff(editor.lastDiff);
+  else screen.say("no agent has edited anything yet");
+  return { diff: editor.lastDiff ?? "", warnings: [] };
+}
+
+function toggleAnchors({ workspace, screen, traits }: Session): unknown {
+  const { codeLens, inlayHints } = workspace.current().settings;
+  const on = !codeLens && !inlayHints;
+  workspace.toggle({ codeLens: on, inlayHints: on });
+  // Helix cannot be told to ask for hints again.
+  screen.say(`anchors are ${on ? "on" : "off"}${traits.isHelix ? " from the next change to the text" : ""}`);
+  return { codeLens: on, inlayHints: on, warnings: [] };
+}
+
+function toggleAutoRead({ workspace, screen }: Session): unknown {
+  const autoRead = !workspace.current().settings.autoRead;
+  workspace.configFile.store({ autoRead });
+  workspace.toggle({ autoRead });
+  screen.say(`autoRead is ${autoRead ? "on" : "off"}`);
+  return { autoRead, warnings: [] };
+}
+
+function showSelection({ screen }: Session, selection: unknown): unknown {
+  if (typeof selection !== "string")
+    throw new Refusal("E_BAD_SHAPE", "Use the code action on a selection, which runs this command.");
+  screen.say(selection);
+  return selection;
+}

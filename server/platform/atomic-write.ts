@@ -1,0 +1,126 @@
+import fs, { type BigIntStats } from "node:fs";
+import { promisify } from "node:util";
+import { MEGABYTE } from "../text/limits.ts";
+import { Refusal } from "../text/refusal.ts";
+import { type DiskFile, READ_FLAGS, readDiskFile, sameVersion, statOf } from "./disk-file.ts";
+import type { FileLock } from "./file-lock.ts";
+import { realPath } from "./paths.ts";
+import { errorCode, tryTo } from "./system-error.ts";
+
+export interface DiskWrite {
+  readonly real: string;
+  /** What the file must still hold; `undefined` if it must not exist. */
+  readonly expected: DiskFile | undefined;
+  /** `undefined` removes the file. */
+  readonly bytes: Buffer | undefined;
+}
+
+/** Up to this size, handing the fsync to another thread takes longer than doing it. */
+const QUICK_SYNC_BYTES = MEGABYTE;
+
+/** Returns false, having changed nothing, if the file is no longer as expected. */
+export type Commit = () => boolean;
+
+/** Does all that is slow or likely to fail, without touching the target. Releasing the lock cleans up. */
+export async function stageWrite(write: DiskWrite, lock: FileLock): Promise<Commit> {
+  const { real, expected, bytes } = write;
+  if (expected) checkPermission(real, expected.stats);
+  const commitBy =
+    (act: () => void): Commit =>
+    () => {
+      if (!isAsExpected(write) || !lock.isHeld) return false;
+      act();
+      return true;
+    };
+  if (!bytes) return commitBy(() => fs.unlinkSync(real));
+
+  // A rename would part a file from its other links, or from an owner that we cannot give it.
+  const hardLinked = expected !== undefined && expected.stats.nlink > 1n;
+  const staged = !hardLinked && (await writeTemporary(lock.temporaryPath, bytes, expected?.stats));
+  if (!expected) return commitBy(() => fs.renameSync(lock.temporaryPath, real));
+  if (staged) return commitBy(() => replace(real, lock.temporaryPath));
+  return commitBy(() => overwrite(real, expected.lines.bytes, bytes));
+}
+
+function checkPermission(real: string, stats: BigIntStats): void {
+  // The mode is checked as well because root may write anything, and a rename needs no permission on the file.
+  if ((stats.mode & 0o222n) === 0n)
+    throw new Refusal("E_IO", "The file is read-only (EACCES). Ask the person whether it may be changed.");
+  try {
+    fs.accessSync(real, fs.constants.W_OK);
+  } catch (error) {
+    // A deleted file is left for the last check, which has it validated again.
+    if (errorCode(error) !== "ENOENT") throw error;
+  }
+}
+
+/** Compares the bytes too, since two writes in one clock tick leave the same metadata. */
+function isAsExpected({ real, expected }: DiskWrite): boolean {
+  if (realPath(real) !== real) return false;
+  if (!expected) return statOf(real) === undefined;
+  if (!sameVersion(expected.stats, statOf(real))) return false;
+  const current = readDiskFile(real, expected.lines);
+  return current?.lines === expected.lines && sameVersion(expected.stats, current.stats);
+}
+
+/** Returns false if the file cannot be given the original's owner. */
+async function writeTemporary(file: string, bytes: Buffer, original: BigIntStats | undefined): Promise<boolean> {
+  const descriptor = fs.openSync(file, "wx", original ? 0o600 : 0o666);
+  try {
+    if (original && !takeOwner(descriptor, original)) return false;
+    writeAll(descriptor, bytes, 0);
+    // After the write, which would clear set-id bits.
+    if (original) fs.fchmodSync(descriptor, Number(original.mode & 0o7777n));
+    if (bytes.length <= QUICK_SYNC_BYTES) fs.fsyncSync(descriptor);
+    else await promisify(fs.fsync)(descriptor);
+    return true;
+  } finally {
+    fs.closeSync(descriptor);
+  }
+}
+
+function takeOwner(descriptor: number, { uid, gid }: BigIntStats): boolean {
+  const own = fs.fstatSync(descriptor, { bigint: true });
+  try {
+    if (own.uid !== uid || own.gid !== gid) fs.fchownSync(descriptor, Number(uid), Number(gid));
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** Freeing the old file is most of a rename's cost. Holding it open leaves that to a close in the background. */
+function replace(real: string, temporary: string): void {
+  // Windows cannot rename over an open file.
+  const old = process.platform === "win32" ? undefined : fs.openSync(real, READ_FLAGS);
+  try {
+    fs.renameSync(temporary, real);
+  } finally {
+    if (old !== undefined) setTimeout(() => fs.close(old, () => {})).unref();
+  }
+}
+
+function overwrite(real: string, old: Buffer, bytes: Buffer): void {
+  const descriptor = fs.openSync(real, fs.constants.O_WRONLY | (fs.constants.O_NOFOLLOW ?? 0));
+  try {
+    // Grow first: a full disk then fails before any old byte is touched.
+    writeAll(descriptor, bytes.subarray(old.length), old.length);
+    writeAll(descriptor, bytes.subarray(0, old.length), 0);
+    fs.ftruncateSync(descriptor, bytes.length);
+    fs.fsyncSync(descriptor);
+  } catch (error) {
+    tryTo(() => fs.ftruncateSync(descriptor, old.length));
+    tryTo(() => writeAll(descriptor, old, 0));
+    throw error;
+  } finally {
+    fs.closeSync(descriptor);
+  }
+}
+
+function writeAll(descriptor: number, bytes: Buffer, position: number): void {
+  for (let done = 0; done < bytes.length;) {
+    const count = fs.writeSync(descriptor, bytes, done, bytes.length - done, position + done);
+    if (count === 0) throw new Refusal("E_IO", "The system stopped taking bytes partway. The disk may be full.");
+    done += count;
+  }
+}

@@ -1,0 +1,67 @@
+import fs from "node:fs";
+import path from "node:path";
+import { fileURLToPath } from "node:url";
+import { messageOf, Refusal } from "../text/refusal.ts";
+import { statOf } from "./disk-file.ts";
+import { about, isMissing } from "./system-error.ts";
+
+export interface FilePath {
+  /** Absolute, with every link resolved. This is the file's identity. */
+  readonly real: string;
+  /** Absolute, as the caller spelled it. */
+  readonly given: string;
+  /** For results: it can be sent back as it is. */
+  readonly shown: string;
+}
+
+export function resolvePath(input: string, root: string | undefined): FilePath {
+  const given = path.resolve(root ?? "", /^file:\//i.test(input) ? pathOfUri(input) : input);
+  if (given.includes("\0")) throw new Refusal("E_BAD_SHAPE", "A path cannot hold a NUL character.");
+  const real = about(input, () => realPath(given));
+  return { real, given, shown: showPath(real, root) };
+}
+
+export function showPath(real: string, root: string | undefined): string {
+  if (root === undefined || !isInside(real, root)) return real;
+  const relative = relativeTo(root, real) || ".";
+  return /^file:\//i.test(relative) ? `./${relative}` : relative;
+}
+
+/** Works for a file that does not exist yet, and follows a link that points at one. */
+export function realPath(absolute: string): string {
+  try {
+    return fs.realpathSync.native(absolute);
+  } catch (error) {
+    const folder = path.dirname(absolute);
+    if (!isMissing(error) || folder === absolute) throw error;
+    const parent = realPath(folder);
+    const entry = path.join(parent, path.basename(absolute));
+    const isLink = statOf(entry)?.isSymbolicLink();
+    return isLink ? realPath(path.resolve(parent, fs.readlinkSync(entry))) : entry;
+  }
+}
+
+/** The real path behind an editor's URI, if it names a local file. */
+export function realPathOfUri(uri: string): string | undefined {
+  try {
+    // Editors send a bare "file://" for an unnamed buffer, which would read as the root of the disk.
+    return /^file:\/*$/i.test(uri) ? undefined : realPath(path.resolve(fileURLToPath(uri)));
+  } catch {
+    return undefined;
+  }
+}
+
+function pathOfUri(uri: string): string {
+  try {
+    return fileURLToPath(uri);
+  } catch (error) {
+    throw new Refusal("E_BAD_SHAPE", `"path" is not a valid file URI: ${messageOf(error)}.`);
+  }
+}
+
+export const isInside = (file: string, folder: string): boolean =>
+  file === folder || file.startsWith(folder.endsWith(path.sep) ? folder : folder + path.sep);
+
+/** With forward slashes. The file must be inside the folder. */
+export const relativeTo = (folder: string, file: string): string =>
+  file.slice(folder.length + (folder.endsWith(path.sep) ? 0 : 1)).replaceAll(path.sep, "/");
