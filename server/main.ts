@@ -1,5 +1,6 @@
 import { constants } from "node:os";
-import { HELP, type Invocation, parseArguments, rootsOf, UsageError } from "./frontends/cli/arguments.ts";
+import { type Invocation, parseArguments, rootsOf, UsageError } from "./frontends/cli/arguments.ts";
+import { HELP } from "./frontends/cli/help.ts";
 import { NAME, VERSION } from "./platform/version.ts";
 
 // By default a signal would skip the exit handlers that release locks and sockets.
@@ -27,25 +28,30 @@ async function main(): Promise<void> {
 
 /** Each front end is loaded only when it is asked for. */
 async function run(invocation: Invocation): Promise<number | "serving"> {
-  const { command, operands, flags } = invocation;
-  switch (command) {
+  switch (invocation.command) {
     case "help":
     case "version":
-      process.stdout.write(command === "help" ? HELP : `${VERSION}\n`);
+      process.stdout.write(invocation.command === "help" ? HELP : `${VERSION}\n`);
       return 0;
     case "stdio":
       (await import("./frontends/lsp/server.ts")).serveLsp();
       return "serving";
-    case "mcp":
-      await (
-        await import("./frontends/mcp/server.ts")
-      ).serveMcp(rootsOf(flags), flags.format === "checksum" ? "checksum" : "anchored");
+    case "mcp": {
+      const { format = "anchored" } = invocation.flags;
+      if (format !== "anchored" && format !== "checksum") throw new UsageError("--format takes anchored or checksum.");
+      await (await import("./frontends/mcp/server.ts")).serveMcp(rootsOf(invocation.flags), format);
       return "serving";
+    }
     case "setup":
-      return (await import("./frontends/cli/setup.ts")).runSetup(operands[0]!);
+      return (await import("./frontends/cli/setup.ts")).runSetup(invocation.operand);
+    case "hook":
+      throw new UsageError(`There is no hook for "${invocation.operand}".`);
     case "doctor":
-      return (await import("./frontends/cli/doctor.ts")).runDoctor(rootsOf(flags), flags.json ?? false);
-    default:
-      return (await import("./frontends/cli/request-commands.ts")).runFileCommand(command, invocation);
+      return (await import("./frontends/cli/doctor.ts")).runDoctor(
+        rootsOf(invocation.flags),
+        invocation.flags.json ?? false,
+      );
+    case "request":
+      return (await import("./frontends/cli/request-commands.ts")).runRequestCommand(invocation.argv);
   }
 }

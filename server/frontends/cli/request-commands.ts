@@ -1,16 +1,19 @@
+import { parseArgs } from "node:util";
 import { Discovery } from "../../editors/bridge/discovery.ts";
 import { checkFileSize } from "../../text/limits.ts";
 import { messageOf, Refusal } from "../../text/refusal.ts";
 import { dispatch, type Method } from "../../requests/table.ts";
 import { createService } from "../../requests/service.ts";
 import { Workspace } from "../../config/workspace.ts";
-import { type Invocation, rootsOf, UsageError } from "./arguments.ts";
+import { rootsOf, UsageError } from "./arguments.ts";
 import { printRefusal, printResult } from "./output.ts";
 
 type FileCommand = Exclude<Method, "undo">;
 
 /** Runs read, grep, edit or write, and returns the exit status. */
-export async function runFileCommand(method: FileCommand, invocation: Invocation): Promise<number> {
+export async function runRequestCommand(argv: string[]): Promise<number> {
+  const invocation = parseArguments(argv);
+  const method = invocation.command;
   const service = createService({ workspace: new Workspace(rootsOf(invocation.flags)), editors: new Discovery() });
   const json = invocation.flags.json ?? false;
   try {
@@ -82,4 +85,78 @@ function parseRequest(text: string): object {
       `Standard input must be a JSON object such as {"path": …, "ops": […]}: ${messageOf(error)}. Nothing was written.`,
     );
   }
+}
+
+const OPTIONS = {
+  root: { type: "string", multiple: true },
+  json: { type: "boolean" },
+  offset: { type: "string" },
+  limit: { type: "string" },
+  format: { type: "string" },
+  outline: { type: "boolean" },
+  "max-line-length": { type: "string" },
+  include: { type: "string", multiple: true },
+  literal: { type: "boolean", short: "F" },
+  "ignore-case": { type: "boolean", short: "i" },
+  context: { type: "string", short: "C" },
+  "files-with-matches": { type: "boolean", short: "l" },
+  "dry-run": { type: "boolean" },
+  checksum: { type: "string" },
+} as const;
+
+type Flags = ReturnType<typeof parseArgs<{ options: typeof OPTIONS }>>["values"];
+
+/** For each command, its operands (optional ones in brackets) and its flags. */
+const COMMANDS = {
+  read: { operands: ["PATH"], flags: ["root", "json", "offset", "limit", "format", "outline", "max-line-length"] },
+  grep: {
+    operands: ["PATTERN", "[PATH]"],
+    flags: ["root", "json", "include", "literal", "ignore-case", "context", "files-with-matches", "limit"],
+  },
+  edit: { operands: [], flags: ["root", "json", "dry-run"] },
+  write: { operands: ["PATH"], flags: ["root", "json", "checksum", "dry-run"] },
+} satisfies Record<string, { operands: string[]; flags: (keyof Flags)[] }>;
+
+interface Invocation {
+  readonly command: keyof typeof COMMANDS;
+  readonly operands: readonly string[];
+  readonly flags: Flags;
+}
+
+function parseArguments(args: string[]): Invocation {
+  const { values: flags, positionals } = parseFlags(args);
+  const [command, ...operands] = positionals;
+  if (command === undefined) throw new UsageError("Name a command.");
+  if (!isCommand(command)) throw new UsageError(`There is no command "${command}".`);
+
+  const usage: { operands: string[]; flags: string[] } = COMMANDS[command];
+  const required = usage.operands.filter((name) => !name.startsWith("["));
+  if (operands.length < required.length || operands.length > usage.operands.length) {
+    throw new UsageError(`${command} takes ${usage.operands.join(" ") || "no operands"}.`);
+  }
+  const stray = Object.keys(flags).find((name) => !usage.flags.includes(name));
+  if (stray) throw new UsageError(`${command} has no option --${stray}.`);
+  for (const name of ["offset", "limit", "max-line-length", "context"] as const) {
+    if (!(name === "context" ? /^\d+$/ : /^0*[1-9]\d*$/).test(flags[name] ?? "1"))
+      throw new UsageError(`--${name} takes a number${name === "context" ? "" : " from 1"}.`);
+  }
+  if (!["anchored", "checksum", undefined].includes(flags.format))
+    throw new UsageError("--format takes anchored or checksum.");
+  return { command, operands, flags };
+}
+
+const isCommand = (name: string): name is keyof typeof COMMANDS => Object.hasOwn(COMMANDS, name);
+
+function parseFlags(args: string[]): { values: Flags; positionals: string[] } {
+  try {
+    return parseArgs({ args: joinChecksum(args), options: OPTIONS, allowPositionals: true });
+  } catch (error) {
+    throw new UsageError(messageOf(error));
+  }
+}
+
+/** One checksum in 64 starts with a dash, and would be taken for an option. */
+function joinChecksum(args: string[]): string[] {
+  const index = args.indexOf("--checksum");
+  return index >= 0 && index + 1 < args.length ? args.toSpliced(index, 2, `--checksum=${args[index + 1]}`) : args;
 }
