@@ -1,44 +1,48 @@
-import type { Node } from "@vscode/tree-sitter-wasm";
 import { MEGABYTE } from "../text/limits.ts";
-import type { Lines } from "../text/lines.ts";
+import { Lines } from "../text/lines.ts";
 import { Refusal } from "../text/refusal.ts";
 import { type Span, through, union } from "../text/span.ts";
+import { type Declaration, findDeclarations } from "./declarations/find.ts";
 import { grammarFor, outlinedExtensions } from "./languages.ts";
+import { sourceOf } from "./source.ts";
 
 const MAX_OUTLINED_BYTES = 10 * MEGABYTE;
-const ADVICE = "Read the file without outline, or use grep.";
+const SEARCH_BUDGET_MS = 3000;
 
 /** The first and last line of each declaration, and the line of its name if a decorator comes first. */
 export async function outlineOf(real: string, lines: Lines): Promise<Span[]> {
-  const grammar = grammarFor(real);
-  if (!grammar?.declarations.length) {
-    throw new Refusal(
-      "E_UNSUPPORTED",
-      `There is no outline for this language, only for .${outlinedExtensions().join(" .")}. ${ADVICE}`,
-    );
-  }
-  const { parserFor } = await import("./trees.ts");
-  const root = lines.bytes.length <= MAX_OUTLINED_BYTES ? (await parserFor(real, grammar))(lines) : undefined;
-  if (!root)
-    throw new Refusal(
-      "E_FILE_TOO_LARGE",
-      `The file is too large to outline (the limits are 10 MB and 3 seconds). ${ADVICE}`,
-    );
-
-  const rows: number[] = [];
-  const pending = [root];
-  for (let container = pending.pop(); container; container = pending.pop()) {
-    for (const node of container.namedChildren) {
-      if (!node) continue;
-      if (grammar.declarations.includes(node.type)) rows.push(...edgesOf(node));
-      if (node.isError || grammar.containers.includes(node.type)) pending.push(node);
-    }
-  }
-  return union(rows.map((row) => through(row + 1, row + 1)));
+  const listed = (await declarationsIn(real, lines, "outline")).filter((declaration) => declaration.listed);
+  const edges = listed.flatMap(({ span, nameLine }) => [span.start, nameLine, span.end - 1]);
+  return union(edges.map((line) => through(line, line)));
 }
 
-function edgesOf(node: Node): number[] {
-  const { startPosition: start, endPosition: end } = node;
-  const name = node.childForFieldName("name") ?? node.childForFieldName("declarator") ?? node;
-  return [start.row, name.startPosition.row, end.column === 0 && end.row > start.row ? end.row - 1 : end.row];
+/** `option` is the field of the request that a refusal tells the caller to drop. */
+export async function declarationsIn(
+  real: string,
+  lines: Lines,
+  option: "outline" | "symbols",
+): Promise<Declaration[]> {
+  const advice = `Read the file without ${option}, or use grep.`;
+  const grammar = grammarFor(real);
+  const rules = grammar?.declarations;
+  if (!rules) {
+    const lack = option === "outline" ? "There is no outline" : "There are no symbols";
+    throw new Refusal(
+      "E_UNSUPPORTED",
+      `${lack} for this language, only for .${outlinedExtensions().join(" .")}. ${advice}`,
+    );
+  }
+  if (lines.bytes.length <= MAX_OUTLINED_BYTES) {
+    const { parserFor } = await import("./trees.ts");
+    // The syntax check keeps its own tree, of the text as it is.
+    const parse = await parserFor(rules.simplify ? `simplified:${real}` : real, grammar);
+    const source = rules.simplify?.(sourceOf(lines)) ?? sourceOf(lines);
+    const root = parse(rules.simplify ? Lines.ofPiece(Buffer.from(source)) : lines);
+    const declarations = root && findDeclarations(root, source, rules, performance.now() + SEARCH_BUDGET_MS);
+    if (declarations) return declarations;
+  }
+  throw new Refusal(
+    "E_FILE_TOO_LARGE",
+    `The file is too large to outline (the limits are 10 MB and 3 seconds). ${advice}`,
+  );
 }

@@ -5,8 +5,8 @@ import { LRUCache } from "lru-cache";
 import { align } from "../text/align.ts";
 import { MEGABYTE } from "../text/limits.ts";
 import type { Lines } from "../text/lines.ts";
-import type { Span } from "../text/span.ts";
 import type { Grammar } from "./languages.ts";
+import { sourceOf } from "./source.ts";
 
 /** Some broken inputs make error recovery crawl. */
 const PARSE_BUDGET_MS = 3000;
@@ -31,7 +31,7 @@ export async function parserFor(real: string, grammar: Grammar): Promise<Parse> 
     if (earlier) for (const edit of editsBetween(earlier.lines, lines)) earlier.tree.edit(edit);
 
     const deadline = performance.now() + PARSE_BUDGET_MS;
-    const tree = parser.parse(sourceOf(lines, lines.all), earlier?.tree, {
+    const tree = parser.parse(sourceOf(lines), earlier?.tree, {
       progressCallback: () => performance.now() > deadline,
     });
     if (tree) latest.set(real, { lines, tree });
@@ -41,12 +41,6 @@ export async function parserFor(real: string, grammar: Grammar): Promise<Parse> 
     }
     return tree?.rootNode;
   };
-}
-
-/** Endings are made alike, since the alignment that drives an incremental parse ignores them. */
-function sourceOf(lines: Lines, span: Span): string {
-  const text = lines.raw(span).toString().replaceAll("\r\n", "\n");
-  return text === "" || text.endsWith("\n") ? text : `${text}\n`;
 }
 
 /** From the top down, each in the coordinates that the ones above it leave. Indexes are in UTF-16 units. */

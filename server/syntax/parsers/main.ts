@@ -1,0 +1,36 @@
+// The program that parser-process.ts starts. It answers each question with the text's first error.
+import { cssError } from "./css.ts";
+import { jsonError } from "./json.ts";
+import type { Answer, Dialect, ParseError, Question } from "./messages.ts";
+import { pythonError } from "./python.ts";
+import { javascriptError, typescriptError } from "./script.ts";
+import { tomlError } from "./toml.ts";
+import { yamlError } from "./yaml.ts";
+
+type Parser = (text: string) => ParseError | undefined | Promise<ParseError | undefined>;
+
+const PARSERS: Record<Dialect, Parser> = {
+  javascript: javascriptError,
+  typescript: (text) => typescriptError(text, "ts"),
+  tsx: (text) => typescriptError(text, "tsx"),
+  "typescript-declarations": (text) => typescriptError(text, "dts"),
+  python: pythonError,
+  json: (text) => jsonError(text, "tolerated"),
+  "strict-json": (text) => jsonError(text, "forbidden"),
+  jsonc: (text) => jsonError(text, "allowed"),
+  yaml: yamlError,
+  toml: tomlError,
+  css: cssError,
+};
+
+async function answer({ dialect, text }: Question): Promise<Answer> {
+  try {
+    return { error: await PARSERS[dialect](text) };
+  } catch {
+    return { failed: true };
+  }
+}
+
+process.on("message", (question: Question) => void answer(question).then((reply) => process.send?.(reply)));
+// An orderly exit would wait for a native parse that may never end.
+process.on("disconnect", () => process.kill(process.pid, "SIGKILL"));
