@@ -1,3 +1,4 @@
+#!/usr/bin/env node
 import { constants } from "node:os";
 import { type Invocation, parseArguments, rootsOf, UsageError } from "./frontends/cli/arguments.ts";
 import { HELP } from "./frontends/cli/help.ts";
@@ -16,7 +17,8 @@ async function main(): Promise<void> {
   try {
     status = await run(parseArguments(process.argv.slice(2)));
   } catch (error) {
-    if (!(error instanceof UsageError)) throw error;
+    // By name, since each command's file has its own copy of the class.
+    if (!(error instanceof Error) || error.name !== "UsageError") throw error;
     process.stderr.write(`${NAME}: ${error.message} See ${NAME} --help.\n`);
     status = 2;
   }
@@ -39,7 +41,8 @@ async function run(invocation: Invocation): Promise<number | "serving"> {
     case "mcp": {
       const { format = "anchored" } = invocation.flags;
       if (format !== "anchored" && format !== "checksum") throw new UsageError("--format takes anchored or checksum.");
-      await (await import("./frontends/mcp/server.ts")).serveMcp(rootsOf(invocation.flags), format);
+      const roots = invocation.flags.root && rootsOf(invocation.flags);
+      (await import("./frontends/mcp/server.ts")).serveMcp({ roots, format });
       return "serving";
     }
     case "setup":

@@ -1,7 +1,9 @@
 import fs from "node:fs";
 import { parseArgs } from "node:util";
 
-export class UsageError extends Error {}
+export class UsageError extends Error {
+  override readonly name = "UsageError";
+}
 
 export type Invocation =
   | { readonly command: "help" | "version" | "stdio" }

@@ -2,7 +2,7 @@ import path from "node:path";
 import { fileURLToPath } from "node:url";
 import { UsageError } from "./arguments.ts";
 
-const EXECUTABLE = fileURLToPath(import.meta.url);
+const EXECUTABLE = fileURLToPath(new URL("hashline-lsp.cjs", import.meta.url));
 /** Absolute, because an editor started from a desktop often has another PATH. */
 const COMMAND = [process.execPath, EXECUTABLE, "--stdio"];
 

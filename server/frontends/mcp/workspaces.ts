@@ -1,0 +1,84 @@
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
+import { fileURLToPath } from "node:url";
+import { LRUCache } from "lru-cache";
+import { Workspace } from "../../config/workspace.ts";
+import { Discovery } from "../../editors/bridge/discovery.ts";
+import { realPath } from "../../platform/paths.ts";
+import { createService, type Service } from "../../requests/service.ts";
+import type { CodexTurn } from "./codex.ts";
+import type { HostRequest } from "./host.ts";
+import { otherWorktree } from "./worktree.ts";
+
+interface Place {
+  readonly workspace: Workspace;
+  readonly service: Service;
+}
+
+const MAX_APART = 32;
+
+/** Keeps the workspace where the host is working now. */
+export class Workspaces {
+  private readonly givenRoots: readonly string[] | undefined;
+  private readonly startFolder: string[] = realFolder(".");
+  private readonly editors = new Discovery();
+  private main: Place | undefined;
+  /** For subagents and threads with a folder of their own. They work at the same time, so they cannot share roots. */
+  private readonly apart = new LRUCache<string, Place>({ max: MAX_APART });
+
+  constructor(givenRoots: readonly string[] | undefined) {
+    this.givenRoots = givenRoots;
+  }
+
+  async enter(request: HostRequest, codex: CodexTurn, subagentCwd: unknown): Promise<Place & { warning?: string }> {
+    if (this.givenRoots) return (this.main ??= this.open(this.givenRoots));
+
+    const hostRoots = await rootsOfHost(request, codex);
+    const roots = hostRoots.length > 0 ? hostRoots : this.startFolder;
+    const [first, ...added] = roots;
+    const [cwd] = typeof subagentCwd === "string" ? realFolder(subagentCwd) : [];
+    const ownFolder = codex.cwd ? first : first && cwd && otherWorktree(cwd, first);
+    if (ownFolder) {
+      const place = this.apart.get(ownFolder) ?? this.open([]);
+      this.apart.set(ownFolder, place);
+      place.workspace.setRoots([ownFolder, ...added]);
+      return place;
+    }
+    this.main ??= this.open(roots);
+    this.main.workspace.setRoots(roots);
+    return { ...this.main, warning: hostRoots.length > 0 ? undefined : warningAbout(first) };
+  }
+
+  private open(roots: readonly string[]): Place {
+    const workspace = new Workspace(roots);
+    return { workspace, service: createService({ workspace, editors: this.editors }) };
+  }
+}
+
+/** Codex lists no roots, but its sandbox names the same folders. */
+async function rootsOfHost({ listRoots }: HostRequest, { cwd, folders }: CodexTurn): Promise<string[]> {
+  const places = cwd
+    ? [cwd, ...folders.filter(({ isWritable }) => isWritable).map((folder) => folder.path)]
+    : (await listRoots()).map(({ uri }) => uri);
+  return [...new Set(places.flatMap(realFolder))];
+}
+
+/** Desktop hosts start their servers in such places, far from any project. */
+function warningAbout(folder: string | undefined): string | undefined {
+  if (!folder || (folder !== path.parse(folder).root && folder !== realFolder(os.homedir())[0])) return undefined;
+  return `W_SETTINGS: The host named no project, so relative paths start in ${folder}. Use absolute paths, and ask the person to add --root PROJECT to the server's command.`;
+}
+
+/**
+ * From a path or a URI. Empty for a file, or a place on another machine. A folder that is gone stays, so that paths
+ * meant for a removed worktree do not land somewhere else.
+ */
+function realFolder(place: string): string[] {
+  try {
+    const real = realPath(/^\w\w+:/.test(place) ? fileURLToPath(place) : path.resolve(place));
+    return fs.statSync(real, { throwIfNoEntry: false })?.isFile() ? [] : [real];
+  } catch {
+    return [];
+  }
+}
