@@ -1,5 +1,6 @@
 import type { Lines } from "../text/lines.ts";
 import type { Plan } from "../text/plan.ts";
+import { Refusal } from "../text/refusal.ts";
 import type { Policy } from "../config/policy.ts";
 
 /** A running editor: the one that started this process, or another across the bridge. Paths are real paths. */
@@ -11,12 +12,14 @@ export interface Editor {
   openFiles(): ReadonlyMap<string, OpenFile>;
   /** Why the editor cannot be used now. Once it has answered, all that it reported before has arrived. */
   whyUnreachable(): Promise<string | undefined>;
+  /** As of `whyUnreachable`: it is not stopped, and will answer once the person has pressed a key. */
+  readonly isBusy?: boolean;
   buffer(path: string): Promise<BufferState | undefined>;
   /** Refuses if the editor declines or is busy. */
   apply(edit: BufferEdit, signal: AbortSignal): Promise<Delivery>;
   /** Saves an edit that has landed, if the editor's settings say so. */
   save(path: string, plan: Plan): Promise<Saving>;
-  /** Refuses if the person cannot be asked. */
+  /** Refuses if the person gave a reason for saying no, or cannot be asked: see `cannotAsk`. */
   approve(question: Question, signal: AbortSignal): Promise<boolean>;
   /** Resolves once the editor's server knows. It never rejects. */
   announce(notice: Notice): Promise<void>;
@@ -25,6 +28,14 @@ export interface Editor {
   /** Refuses with `E_UNSUPPORTED` if it is not offered. */
   call<Params, Result>(call: EditorCall<Params, Result>, params: Params, signal: AbortSignal): Promise<Result>;
 }
+
+/** Whether the editor's own rules let other processes work with the file. */
+export const exposes = ({ policy }: Editor, real: string): boolean =>
+  policy.admits(real, true) && !policy.denies({ real, given: real });
+
+/** Whether `approve` failed for want of a way to ask. The first release says so in the same words. */
+export const cannotAsk = (error: unknown): boolean =>
+  error instanceof Refusal && error.code === "E_DENIED" && /^The "confirm" setting .* cannot ask /.test(error.message);
 
 /**
  * Something that only some editors, or only some releases, can do. Params and result are JSON, so the bridge carries
@@ -72,6 +83,8 @@ export interface BufferEdit {
   readonly plan: Plan;
   /** No other file is in the call, so `save` will follow at once. */
   readonly isWholeCall: boolean;
+  /** The person approved in the agent's host. It counts only with an editor that has said it cannot ask. */
+  readonly approvedElsewhere?: boolean;
 }
 
 /** "outdated": the buffer moved on before the edit was sent, so it must be validated again. */
@@ -82,6 +95,8 @@ export interface Saving {
   readonly saved: boolean;
   /** The text now, which typing or a formatter may have changed since the edit. */
   readonly lines: Lines | undefined;
+  /** The text as the save itself rewrote it, as a formatter does. It never holds typing. */
+  readonly formatted?: Lines;
   readonly whyNot?: string;
 }
 

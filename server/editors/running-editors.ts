@@ -1,5 +1,9 @@
 import { Refusal, type Warning } from "../text/refusal.ts";
+import { GAVE_UP, within } from "../platform/deadline.ts";
 import type { BufferState, Editor } from "./editor.ts";
+
+/** An editor that takes this long may be stopped. */
+const SLOW_MS = 50;
 
 export interface Holder {
   readonly editor: Editor;
@@ -23,9 +27,11 @@ export class RunningEditors {
     return this.all.filter((editor) => editor.policy.admits(real, editor.openFiles().has(real)));
   }
 
-  whyUnreachable(editor: Editor): Promise<string | undefined> {
-    const reason = this.reachability.get(editor) ?? editor.whyUnreachable();
-    this.reachability.set(editor, reason);
+  /** Once one editor is slow all are asked, so that the waits for those that are stopped run side by side. */
+  async whyUnreachable(editor: Editor): Promise<string | undefined> {
+    const reason = this.ask(editor);
+    if (this.all.length > 1 && (await within(SLOW_MS, reason)) === GAVE_UP)
+      for (const other of this.all) this.ask(other).catch(() => {});
     return reason;
   }
 
@@ -39,6 +45,8 @@ export class RunningEditors {
       if (reason === undefined) {
         const buffer = await editor.buffer(real);
         if (buffer) holders.push({ editor, buffer });
+      } else if (editor.isBusy && editor.policy.admits(real, true)) {
+        throw new Refusal("E_EDITOR_BUSY", `The file is open in ${editor.name}, which ${reason}. Retry in a moment.`);
       } else if (editor.openFiles().get(real)?.unsaved) {
         throw new Refusal(
           "E_UNSAVED_BUFFER",
@@ -61,5 +69,11 @@ export class RunningEditors {
       unsaved[0] ??
       holders.toSorted(({ buffer: a }, { buffer: b }) => Number(a.behind) - Number(b.behind) || b.usedAt - a.usedAt)[0]
     );
+  }
+
+  private ask(editor: Editor): Promise<string | undefined> {
+    const reason = this.reachability.get(editor) ?? editor.whyUnreachable();
+    this.reachability.set(editor, reason);
+    return reason;
   }
 }

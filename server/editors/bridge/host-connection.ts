@@ -1,8 +1,9 @@
 import type { MessageConnection } from "vscode-jsonrpc";
+import { planBetween } from "../../text/plan-between.ts";
 import { type Plan, planSplices } from "../../text/plan.ts";
 import { Refusal } from "../../text/refusal.ts";
 import { answer } from "../../platform/json-rpc.ts";
-import type { Editor } from "../editor.ts";
+import { cannotAsk, type ChangedFile, type Editor, type EditorCall, exposes } from "../editor.ts";
 import { checkWritable } from "../../config/policy.ts";
 import { checkNoNewSecret } from "../../config/secrets.ts";
 import {
@@ -15,28 +16,43 @@ import {
   type RemoteBuffer,
   type RemoteSaving,
   Save,
+  type Silence,
   type Wanted,
 } from "./messages.ts";
 
+/** The editor that started this process, as the bridge needs it. */
+export interface HostedEditor extends Editor {
+  readonly capabilities: string[];
+  serve<Params, Result>(call: EditorCall<Params, Result>, handler: (params: Params) => Promise<Result>): void;
+  record(file: ChangedFile): void;
+}
+
 /**
- * The editor's side of one connection. The guest applies the editor's rules first;
+ * The editor's side of one connection. The agent's process applies the editor's rules first;
  * they are enforced here as well because its copy of them may be old.
  */
 export function serveConnection(
   connection: MessageConnection,
-  editor: Editor,
-  editorAnswers: () => Promise<boolean>,
+  editor: HostedEditor,
+  pingEditor: () => Promise<Silence | undefined>,
 ): void {
   const approved = new Set<string>();
-  /** This guest's edits that have landed and await saving. */
+  /** The files about which the editor had no way to ask. */
+  const unasked = new Set<string>();
+  /** This agent's edits that have landed and await saving. */
   const landed = new Map<string, Plan>();
 
   function checkAllowed(real: string): void {
-    if (editor.policy.admits(real, true) && !editor.policy.denies({ real, given: real })) return;
+    if (exposes(editor, real)) return;
     throw new Refusal(
       "E_FORBIDDEN",
       `${editor.name} does not offer this file: it is outside its workspace, or in its denyPaths.`,
     );
+  }
+
+  function endApproval(path: string): void {
+    approved.delete(path);
+    unasked.delete(path);
   }
 
   async function describe(
@@ -53,19 +69,21 @@ export function serveConnection(
 
   async function save(path: string): Promise<RemoteSaving> {
     // Saving ends a call. Until then its approval also covers a rollback.
-    approved.delete(path);
+    endApproval(path);
     const plan = landed.get(path);
     landed.delete(path);
     if (!plan) return { saved: false };
     const result = plan.after;
-    const { lines, ...saving } = await editor.save(path, plan);
-    if (lines && lines !== result) return { ...saving, text: lines.bytes.toString() };
+    const { lines, formatted, ...saving } = await editor.save(path, plan);
+    if (formatted) editor.record({ path, target: "buffer", plan: planBetween(result, formatted) });
+    if (lines && lines !== result) return { ...saving, text: lines.bytes.toString(), isFormatted: lines === formatted };
     const buffer = await editor.buffer(path).catch(() => undefined);
     return { ...saving, revision: buffer?.lines === result ? buffer?.revision : undefined };
   }
 
   connection.onRequest(Ping, async ({ path, knownRevision }) => {
-    if (!(await editorAnswers())) return { unreachable: "is stopped or not answering" };
+    const silence = await pingEditor();
+    if (silence) return silence;
     return path === undefined
       ? {}
       : { buffer: await describe({ path, knownRevision }, { withText: false }).catch(() => undefined) };
@@ -75,10 +93,11 @@ export function serveConnection(
     answer(token, async () => (await describe(wanted, { withText: true })) ?? null),
   );
 
-  connection.onRequest(Apply, ({ path, revision, splices, isWholeCall }, token) =>
+  connection.onRequest(Apply, ({ path, revision, splices, isWholeCall, approvedElsewhere }, token) =>
     answer(token, async (signal) => {
       checkAllowed(path);
       checkWritable({ real: path });
+      if (approvedElsewhere && unasked.has(path)) approved.add(path);
       if (editor.policy.rules.confirm && !approved.has(path))
         throw new Refusal("E_DENIED", `${editor.name} now asks for approval. Send the edit again.`);
       const buffer = await editor.buffer(path);
@@ -91,6 +110,8 @@ export function serveConnection(
       const delivery = await editor.apply({ path, revision, plan, isWholeCall }, signal);
       if (delivery !== "landed") return { delivery };
       landed.set(path, plan);
+      // Here, so that it takes no further round trip and holds for an agent of any release.
+      editor.record({ path, target: "buffer", plan });
       return { delivery, saving: isWholeCall ? await save(path) : undefined };
     }),
   );
@@ -99,15 +120,18 @@ export function serveConnection(
 
   connection.onRequest(Approve, (question, token) =>
     answer(token, async (signal) => {
-      const verdict = await editor.approve(question, signal);
+      const verdict = await editor.approve(question, signal).catch((error: unknown) => {
+        if (cannotAsk(error)) for (const path of question.paths) unasked.add(path);
+        throw error;
+      });
       if (verdict) for (const path of question.paths) approved.add(path);
       return { approved: verdict };
     }),
   );
 
-  connection.onNotification(Announce, (notice) => {
-    for (const path of notice.onDisk) approved.delete(path);
-    void editor.announce(notice);
+  connection.onNotification(Announce, ({ diff, onDisk }) => {
+    for (const path of onDisk) endApproval(path);
+    void editor.announce({ diff, onDisk });
   });
 
   connection.onRequest(Call, ({ name, params }, token) =>

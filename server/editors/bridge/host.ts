@@ -1,17 +1,18 @@
 import net from "node:net";
 import { messageOf } from "../../text/refusal.ts";
 import { VERSION } from "../../platform/version.ts";
-import type { Editor } from "../editor.ts";
-import { serveConnection } from "./host-connection.ts";
-import { BRIDGE_PROTOCOL } from "./messages.ts";
+import { RecordChanges, unpack } from "./changed-files.ts";
+import { exposes } from "../editor.ts";
+import { type HostedEditor, serveConnection } from "./host-connection.ts";
+import { BRIDGE_PROTOCOL, type Silence } from "./messages.ts";
 import { prepareSocketPath, publish, withdraw } from "./registry.ts";
 import { connectionOver } from "./socket.ts";
 
 export interface HostOptions {
   readonly id: string;
-  readonly editor: Editor & { readonly capabilities: string[] };
+  readonly editor: HostedEditor;
   /** Asks the editor's own process, which can be stopped while this server runs on. */
-  readonly editorAnswers: () => Promise<boolean>;
+  readonly pingEditor: () => Promise<Silence | undefined>;
   readonly onProblem: (message: string) => void;
 }
 
@@ -23,6 +24,16 @@ export class BridgeHost {
 
   constructor(options: HostOptions) {
     this.options = options;
+    const { editor } = options;
+    editor.serve(RecordChanges, async ({ files }) => {
+      const needText: string[] = [];
+      for (const packed of files.filter(({ path }) => exposes(editor, path))) {
+        const file = unpack(packed);
+        if (file) editor.record(file);
+        else needText.push(packed.path);
+      }
+      return { needText };
+    });
   }
 
   /** A failure is reported and goes no further: the language server works without the bridge. */
@@ -74,6 +85,6 @@ export class BridgeHost {
 
   private serve(client: net.Socket): void {
     this.clients.add(client.unref().on("close", () => this.clients.delete(client)));
-    serveConnection(connectionOver(client), this.options.editor, this.options.editorAnswers);
+    serveConnection(connectionOver(client), this.options.editor, this.options.pingEditor);
   }
 }

@@ -14,18 +14,33 @@ export interface Wanted {
 export type RemoteBuffer = Omit<BufferState, "lines"> & { text?: string };
 
 /** `text` is left out while the buffer is exactly as the edit left it; `revision` then names that text. */
-export type RemoteSaving = Omit<Saving, "lines"> & { text?: string; revision?: number };
+export type RemoteSaving = Omit<Saving, "lines" | "formatted"> & {
+  text?: string;
+  revision?: number;
+  /** `text` is as the save itself rewrote it. */
+  isFormatted?: boolean;
+};
+
+/** Why the editor's own process does not answer. A busy one will, once the person has pressed a key. */
+export interface Silence {
+  unreachable: string;
+  isBusy?: boolean;
+}
 
 /** An agent tends to stay in one file, so the answer brings that buffer's state if its text is as known. */
-export const Ping = new RequestType<Partial<Wanted>, { unreachable?: string; buffer?: RemoteBuffer }, void>(
-  "bridge/ping",
-);
+export const Ping = new RequestType<Partial<Wanted>, Partial<Silence> & { buffer?: RemoteBuffer }, void>("bridge/ping");
 
 export const GetBuffer = new RequestType<Wanted, RemoteBuffer | null, void>("bridge/buffer");
 
 /** An edit that is the whole call is saved in the same round trip. */
 export const Apply = new RequestType<
-  { path: string; revision: number; splices: { span: Span; text: string }[]; isWholeCall: boolean },
+  {
+    path: string;
+    revision: number;
+    splices: { span: Span; text: string }[];
+    isWholeCall: boolean;
+    approvedElsewhere?: boolean;
+  },
   { delivery: Delivery; saving?: RemoteSaving },
   void
 >("bridge/apply");
@@ -34,6 +49,7 @@ export const Save = new RequestType<{ path: string }, RemoteSaving, void>("bridg
 
 export const Approve = new RequestType<Question, { approved: boolean }, void>("bridge/approve");
 
+/** Ends a call. The files themselves have come before it, by `Apply` or `RecordChanges`. */
 export const Announce = new NotificationType<Omit<Notice, "files">>("bridge/announce");
 
 export const Call = new RequestType<{ name: string; params: unknown }, unknown, void>("bridge/call");

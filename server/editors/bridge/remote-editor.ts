@@ -21,6 +21,8 @@ import { GAVE_UP, Pulse, within } from "../../platform/deadline.ts";
 import { privacyProblem } from "../../platform/folders.ts";
 import { Policy } from "../../config/policy.ts";
 import { errorCode } from "../../platform/system-error.ts";
+import { ChangeSender } from "./change-sender.ts";
+import { RecordChanges } from "./changed-files.ts";
 import {
   Announce,
   Apply,
@@ -39,23 +41,29 @@ import { connectionOver } from "./socket.ts";
 /** Each is a little longer than the host's own wait for its editor, so they pass only if the host itself is stuck. */
 const PING_MS = 1300;
 const REPLY_MS = 13_000;
+/** How long a person who is in the middle of a command gets to finish it. */
+const BUSY_MS = 2000;
 
 /** An editor whose server is another process. */
 export class RemoteEditor implements Editor {
   readonly id: string;
   entry!: Entry;
   policy!: Policy;
+  isBusy = false;
   private entryText = "";
   private files = new Map<string, OpenFile>();
   private link: Promise<MessageConnection | Failure> | undefined;
   private socket: net.Socket | undefined;
   private editorProblem: string | undefined;
   private readonly pulse = new Pulse(() => this.ping(), PING_MS);
+  private readonly changeSender = new ChangeSender(this);
   /** The last text that crossed the bridge, which need not cross again. */
   private known: { path: string; revision: number | undefined; lines: Lines } | undefined;
   /** The known buffer's state, if it came with the last ping and has not been used. */
   private prefetched: RemoteBuffer | undefined;
   private readonly landed = new Map<string, { result: Lines; saving: RemoteSaving | undefined }>();
+  /** The files whose last edit went through this editor's buffer, and so is on its review list already. */
+  private readonly recorded = new Set<string>();
 
   constructor(id: string) {
     this.id = id;
@@ -94,7 +102,10 @@ export class RemoteEditor implements Editor {
     if (this.entry.protocol !== BRIDGE_PROTOCOL) {
       return `runs hashline-lsp ${this.entry.version}, whose bridge does not match this ${VERSION} (update both, and restart the editor)`;
     }
-    const answered = await this.pulse.answers();
+    const deadline = Date.now() + BUSY_MS;
+    let answered = await this.pulse.answers();
+    while (answered && this.isBusy && Date.now() < deadline) answered = await this.pulse.answers();
+    this.isBusy &&= answered;
     // The editor's answer came after all that it had to report, so the entry may be newer now.
     this.reload();
     const link = await this.connect();
@@ -127,7 +138,9 @@ export class RemoteEditor implements Editor {
       withToken(signal, (token) => connection.sendRequest(Apply, { ...edit, splices }, token)),
     );
     if (reply === GAVE_UP) return "unconfirmed";
-    if (reply.delivery === "landed") this.landed.set(edit.path, { result: plan.after, saving: reply.saving });
+    if (reply.delivery !== "landed") return reply.delivery;
+    this.landed.set(edit.path, { result: plan.after, saving: reply.saving });
+    this.recorded.add(edit.path);
     return reply.delivery;
   }
 
@@ -136,9 +149,10 @@ export class RemoteEditor implements Editor {
     this.landed.delete(real);
     const reply = done ?? (await this.ask((connection) => connection.sendRequest(Save, { path: real })));
     if (reply === GAVE_UP) return { saved: false, lines: undefined, whyNot: `${this.name} stopped answering` };
-    const { text, revision, ...saving } = reply;
+    const { text, revision, isFormatted, ...saving } = reply;
     if (result && revision !== undefined) this.known = { path: real, revision, lines: result };
-    return { ...saving, lines: text === undefined ? result : Lines.ofFile(Buffer.from(text)) };
+    const lines = text === undefined ? result : Lines.ofFile(Buffer.from(text));
+    return { ...saving, lines, formatted: isFormatted ? lines : undefined };
   }
 
   async approve(question: Question, signal: AbortSignal): Promise<boolean> {
@@ -172,10 +186,13 @@ export class RemoteEditor implements Editor {
     return reply;
   }
 
-  async announce({ diff, onDisk }: Notice): Promise<void> {
+  async announce({ diff, onDisk, files = [] }: Notice): Promise<void> {
     if (this.entry.protocol !== BRIDGE_PROTOCOL) return;
-    // After the reply, which need not wait for it.
-    setImmediate(() => void this.ask((connection) => connection.sendNotification(Announce, { diff, onDisk })));
+    const unknown = files.filter(({ path: real, target }) => !this.recorded.delete(real) || target === "disk");
+    await this.changeSender.send(this.offers(RecordChanges) ? unknown : [], () =>
+      // After the reply, which need not wait for it.
+      setImmediate(() => void this.ask((connection) => connection.sendNotification(Announce, { diff, onDisk }))),
+    );
   }
 
   private async ping(): Promise<void> {
@@ -183,6 +200,7 @@ export class RemoteEditor implements Editor {
     const reply = await this.ask((connection) => connection.sendRequest(Ping, wanted), Infinity);
     this.prefetched = reply === GAVE_UP ? undefined : reply.buffer;
     this.editorProblem = reply === GAVE_UP ? "has just closed" : reply.unreachable;
+    this.isBusy = reply !== GAVE_UP && reply.isBusy === true;
   }
 
   /** A refusal or a cancellation comes through. Any other failure leaves the outcome unknown. */

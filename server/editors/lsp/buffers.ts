@@ -5,8 +5,11 @@ import type { OpenFile } from "../editor.ts";
 import { realPathOfUri } from "../../platform/paths.ts";
 import { OpenBuffer } from "./open-buffer.ts";
 
-/** The editor's open files, by URI and by real path. Emits "change" when `summary` would differ. */
-export class Buffers extends EventEmitter<{ change: [] }> {
+/**
+ * The editor's open files, by URI and by real path. Emits "change" when `summary` would differ, "activity" at all that
+ * the editor reports of a file, and "save".
+ */
+export class Buffers extends EventEmitter<{ change: []; activity: [real: string]; save: [real: string] }> {
   private readonly byUri = new Map<string, OpenBuffer>();
   /** One file can be open under several URIs, through links. */
   private readonly byPath = new Map<string, OpenBuffer[]>();
@@ -24,6 +27,14 @@ export class Buffers extends EventEmitter<{ change: [] }> {
     this.byUri.set(item.uri, buffer);
     this.byPath.set(real, [...(this.byPath.get(real) ?? []), buffer]);
     this.summarize(real);
+    this.emit("activity", real);
+  }
+
+  saved(uri: string): void {
+    this.update(uri, (buffer) => {
+      buffer.saved();
+      this.emit("save", buffer.real);
+    });
   }
 
   close(uri: string): void {
@@ -41,6 +52,7 @@ export class Buffers extends EventEmitter<{ change: [] }> {
     if (!buffer) return;
     work(buffer);
     this.summarize(buffer.real);
+    this.emit("activity", buffer.real);
   }
 
   atUri(uri: string): OpenBuffer | undefined {
@@ -55,17 +67,26 @@ export class Buffers extends EventEmitter<{ change: [] }> {
     return buffers;
   }
 
-  /** The buffer that stands for a file. Unsaved changes win, then being up to date, then the most recent use. */
+  /** The buffer that stands for a file, unless two have a claim. */
   at(real: string): OpenBuffer | undefined {
-    const buffers = this.allAt(real);
-    const [unsaved, rival] = buffers.filter((buffer) => buffer.unsaved);
+    const shown = this.shownAt(real);
+    const [unsaved, rival] = this.byPath.get(real)?.filter((buffer) => buffer.unsaved) ?? [];
     if (unsaved && rival && unsaved.document.state !== rival.document.state) {
       throw new Refusal(
         "E_UNSAVED_BUFFER",
         "The file has different unsaved changes in two buffers. Ask the person to save or close one.",
       );
     }
-    return unsaved ?? buffers.toSorted((a, b) => Number(a.behind) - Number(b.behind) || b.usedAt - a.usedAt)[0];
+    return shown;
+  }
+
+  /** Unsaved changes win, then being up to date, then the most recent use. */
+  shownAt(real: string): OpenBuffer | undefined {
+    const buffers = this.allAt(real);
+    return (
+      buffers.find(({ unsaved }) => unsaved) ??
+      buffers.toSorted((a, b) => Number(a.behind) - Number(b.behind) || b.usedAt - a.usedAt)[0]
+    );
   }
 
   private summarize(real: string): void {

@@ -1,4 +1,4 @@
-import type { InitializeParams } from "vscode-languageserver";
+import type { InitializeParams, WorkspaceEditClientCapabilities } from "vscode-languageserver";
 
 /** What this client can do, from its `initialize` request. */
 export interface ClientTraits {
@@ -6,6 +6,10 @@ export interface ClientTraits {
   readonly isNeovim: boolean;
   readonly isHelix: boolean;
   readonly appliesEdits: boolean;
+  /** The forms of `WorkspaceEdit` to send. Only `documentChanges` carries a version. */
+  readonly editForms: readonly ("documentChanges" | "changes")[];
+  /** It does not save a character that the file's encoding lacks. Helix writes an HTML entity in its place. */
+  readonly guardsEncoding: boolean;
   readonly showsDocuments: boolean;
   readonly hasConfiguration: boolean;
   readonly registersForSettings: boolean;
@@ -13,18 +17,21 @@ export interface ClientTraits {
   readonly refreshesLenses: boolean;
   readonly refreshesHints: boolean;
   /** The messages beyond LSP that a plugin has signed up for. */
-  readonly plugin: Readonly<Partial<Record<"save" | "confirm" | "reload" | "showDiff", boolean>>>;
+  readonly plugin: Readonly<Partial<Record<"save" | "confirm" | "reload" | "showDiff" | "review", boolean>>>;
 }
 
 export function traitsOf({ clientInfo, capabilities }: InitializeParams): ClientTraits {
   const { workspace, window, experimental } = capabilities;
   const name = clientInfo?.name ?? "the editor";
   const isHelix = /^helix$/i.test(name);
+  const isNeovim = /^n(eo)?vim$/i.test(name);
   return {
     name: isHelix ? "Helix" : name,
-    isNeovim: /^n(eo)?vim$/i.test(name),
+    isNeovim,
     isHelix,
     appliesEdits: workspace?.applyEdit === true,
+    editForms: editFormsOf(workspace?.workspaceEdit, isNeovim),
+    guardsEncoding: isNeovim || /emacs|eglot/i.test(name),
     // Helix does it without saying so.
     showsDocuments: isHelix || window?.showDocument?.support === true,
     hasConfiguration: workspace?.configuration === true,
@@ -34,4 +41,14 @@ export function traitsOf({ clientInfo, capabilities }: InitializeParams): Client
     refreshesHints: workspace?.inlayHint?.refreshSupport === true,
     plugin: experimental?.hashline ?? {},
   };
+}
+
+function editFormsOf(
+  declared: WorkspaceEditClientCapabilities | undefined,
+  isNeovim: boolean,
+): ClientTraits["editForms"] {
+  // Neovim honours it without saying so.
+  if (isNeovim || declared?.documentChanges) return ["documentChanges"];
+  // A client that says nothing may read either. By the specification, one that knows both takes the first.
+  return declared ? ["changes"] : ["documentChanges", "changes"];
 }

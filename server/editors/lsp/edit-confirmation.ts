@@ -1,7 +1,9 @@
 import { isAscii } from "node:buffer";
 import { showsFile } from "../../text/encoding.ts";
-import { judgeLanding, type Landing } from "../../text/arrival.ts";
+import { judgeLanding } from "../../text/arrival.ts";
 import type { Plan } from "../../text/plan.ts";
+import { Refusal } from "../../text/refusal.ts";
+import type { Delivery } from "../editor.ts";
 import type { OpenBuffer } from "./open-buffer.ts";
 
 /** Changes arrive after the answer, and in parts. */
@@ -9,19 +11,19 @@ export const REPORT_MS = 1000;
 /** A report is judged once its parts stop coming, since judging aligns whole texts. */
 const QUIET_MS = 15;
 
-export type Outcome = "landed" | "unconfirmed" | { readonly declined: string };
-
 /** Watches a buffer for one edit's arrival. */
 export class EditConfirmation {
   sawChange = false;
   private readonly buffer: OpenBuffer;
   private readonly plan: Plan;
+  private readonly editorName: string;
   private readonly afterTyping: boolean;
   private readonly expected: string;
   private readonly sentAt: number;
   private landed = false;
 
-  constructor(buffer: OpenBuffer, plan: Plan) {
+  constructor(buffer: OpenBuffer, plan: Plan, editorName: string) {
+    this.editorName = editorName;
     this.buffer = buffer;
     this.plan = plan;
     this.afterTyping = buffer.hasTyping;
@@ -43,11 +45,12 @@ export class EditConfirmation {
     this.buffer.off("activity", this.check);
   }
 
-  async outcome(declined: string | undefined): Promise<Outcome> {
-    if (declined !== undefined && !this.landed) return { declined };
+  /** Refuses if the editor declined the edit, or skipped it. */
+  async delivery(declined: string | undefined): Promise<Delivery> {
+    if (declined !== undefined && !this.landed) throw this.refusal(declined);
     const deadline = Date.now() + REPORT_MS;
     let judged = this.sentAt;
-    let verdict: Landing = "unclear";
+    let verdict: ReturnType<typeof judgeLanding> = "unclear";
     while (!this.landed && verdict !== "landed" && !this.buffer.isClosed && Date.now() < deadline) {
       const isJudged = judged === this.buffer.revision;
       const wasActive = await this.buffer.nextActivity(isJudged ? deadline - Date.now() : QUIET_MS);
@@ -55,12 +58,18 @@ export class EditConfirmation {
       if (!this.landed && judged !== this.buffer.revision) [judged, verdict] = [this.buffer.revision, this.judge()];
     }
     if (this.landed || verdict === "landed") return "landed";
-    return verdict === "skipped" && judged === this.buffer.revision
-      ? { declined: "the buffer changed first" }
-      : "unconfirmed";
+    if (verdict === "skipped" && judged === this.buffer.revision) throw this.refusal("the buffer changed first");
+    return "unconfirmed";
   }
 
-  private judge(): Landing {
+  private refusal(reason: string): Refusal {
+    return new Refusal(
+      "E_EDITOR_REFUSED",
+      `${this.editorName} did not take the edit (${reason}). If the person was typing, read the lines again and retry; otherwise tell them.`,
+    );
+  }
+
+  private judge(): ReturnType<typeof judgeLanding> {
     const { buffer, plan } = this;
     const landing = judgeLanding(plan, buffer.lines);
     // Neovim may report a final newline differently, or an emptied buffer as a blank line. Neither is typing.

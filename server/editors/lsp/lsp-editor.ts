@@ -1,8 +1,12 @@
-import type { Connection } from "vscode-languageserver";
+import { EventEmitter } from "node:events";
+import { type Connection, MessageType } from "vscode-languageserver";
+import type { Lines } from "../../text/lines.ts";
+import { planBetween } from "../../text/plan-between.ts";
 import type { Plan } from "../../text/plan.ts";
 import type {
   BufferEdit,
   BufferState,
+  ChangedFile,
   Delivery,
   Editor,
   EditorCall,
@@ -18,6 +22,7 @@ import { Refusal } from "../../text/refusal.ts";
 import type { Buffers } from "./buffers.ts";
 import type { ClientTraits } from "./client-traits.ts";
 import { EditSender } from "./edit-sender.ts";
+import { doubtfulCharacter } from "./legacy-encoding.ts";
 import type { OpenBuffer } from "./open-buffer.ts";
 import { type LandedEdit, saveEdit } from "./saving.ts";
 import type { Screen } from "./screen.ts";
@@ -30,8 +35,11 @@ export interface EditorParts {
   readonly screen: Screen;
 }
 
-/** The editor at the other end of standard input and output. */
-export class LspEditor implements Editor {
+/**
+ * The editor at the other end of standard input and output. Emits "edit" for each change that an agent makes to a file,
+ * and "announce" once for all the files of its call.
+ */
+export class LspEditor extends EventEmitter<{ edit: [ChangedFile]; announce: [ChangedFile[]] }> implements Editor {
   readonly name: string;
   lastDiff: string | undefined;
   private readonly parts: EditorParts;
@@ -39,8 +47,12 @@ export class LspEditor implements Editor {
   // oxlint-disable-next-line typescript/no-explicit-any -- `serve` and `call` tie each name to its types.
   private readonly handlers = new Map<string, (params: any, signal: AbortSignal) => Promise<any>>();
   private readonly awaitingSave = new WeakMap<Plan, LandedEdit>();
+  private readonly unannounced = new Map<string, ChangedFile>();
+  /** The disk as it was when the person was last told that it changed under a buffer. */
+  private readonly toldOfDisk = new WeakMap<OpenBuffer, { disk: Lines | undefined }>();
 
   constructor(parts: EditorParts) {
+    super();
     this.name = parts.traits.name;
     this.parts = parts;
     this.sender = new EditSender(parts.connection, parts.traits);
@@ -61,6 +73,7 @@ export class LspEditor implements Editor {
     const buffer = this.parts.buffers.at(path);
     if (!buffer) return undefined;
     this.reloadIfBehind(buffer);
+    this.tellIfDiskChanged(buffer);
     const { lines, revision, uri, unsaved, diskChanged, behind, usedAt } = buffer;
     const editable = this.parts.traits.appliesEdits;
     return { lines, revision, uri, version: buffer.document.version, unsaved, diskChanged, behind, editable, usedAt };
@@ -69,8 +82,9 @@ export class LspEditor implements Editor {
   async apply({ path, revision, plan }: BufferEdit, signal: AbortSignal): Promise<Delivery> {
     const buffer = this.parts.buffers.at(path);
     if (!buffer || buffer.behind) return "outdated";
+    if (buffer.recoded && !this.parts.traits.guardsEncoding) this.checkEncodable(buffer, plan);
     const diskBefore = buffer.disk?.lines;
-    const delivery = await this.sender.deliver(buffer, revision, plan, signal);
+    const delivery = await this.sender.send(buffer, revision, plan, signal);
     if (delivery === "landed") this.awaitingSave.set(plan, { buffer, plan, diskBefore });
     return delivery;
   }
@@ -115,15 +129,58 @@ export class LspEditor implements Editor {
     return handler(params, signal);
   }
 
-  async announce({ diff, onDisk }: Notice): Promise<void> {
+  /** Takes note of one file's change, ahead of the `announce` that ends the agent's call. */
+  record(file: ChangedFile): void {
+    this.emit("edit", file);
+    // A formatter's change follows the edit, and so does a rollback.
+    const earlier = this.unannounced.get(file.path);
+    const plan = earlier ? planBetween(earlier.plan.before, file.plan.after) : file.plan;
+    if (earlier && plan.hunks.length === 0) this.unannounced.delete(file.path);
+    else this.unannounced.set(file.path, { ...file, plan });
+  }
+
+  async announce({ diff, onDisk, files = [] }: Notice): Promise<void> {
     const { buffers, screen, traits } = this.parts;
-    this.lastDiff = diff;
-    if (onDisk.length === 0) return;
-    const behind = onDisk.flatMap((path) => buffers.allAt(path)).filter((buffer) => buffer.behind);
-    for (const buffer of behind) this.reloadIfBehind(buffer);
-    const others = onDisk.length > 1 ? ` and ${onDisk.length - 1} more` : "";
-    const advice = behind.length > 0 && !traits.plugin.reload ? "; reload its buffer" : "";
-    screen.say(`an agent edited ${showPath(onDisk[0]!, this.policy.roots[0])}${others} on disk${advice}`);
+    if (diff) this.lastDiff = diff;
+    for (const file of files) this.record(file);
+    const recorded = [...this.unannounced.values()];
+    // A plugin that reviews words its own notice.
+    const untold = traits.plugin.review ? onDisk.filter((path) => !this.unannounced.has(path)) : onDisk;
+    this.unannounced.clear();
+
+    const open = onDisk.flatMap((path) => buffers.allAt(path));
+    for (const buffer of open) this.reloadIfBehind(buffer);
+    if (recorded.length > 0) this.emit("announce", recorded);
+    if (untold.length > 0) {
+      const others = untold.length > 1 ? ` and ${untold.length - 1} more` : "";
+      const advice = open.some(({ behind }) => behind) && !traits.plugin.reload ? "; reload its buffer" : "";
+      screen.say(`an agent edited ${this.show(untold[0]!)}${others} on disk${advice}`);
+    }
+    for (const buffer of open) if (buffer.unsaved) this.tellIfDiskChanged(buffer);
+  }
+
+  private checkEncodable({ document, disk }: OpenBuffer, plan: Plan): void {
+    const added = plan.hunks.map(({ after }) => plan.after.raw(after).toString()).join("");
+    const character = disk && doubtfulCharacter(added, document.text, disk.lines.bytes);
+    if (!character) return;
+    throw new Refusal(
+      "E_ENCODING",
+      `The file is not UTF-8, and its encoding may lack "${character}", which ${this.name} would then save as something else. Do without it, or ask the person to convert the file.`,
+    );
+  }
+
+  /** No editor notices by itself, and from then on agents' edits to the buffer are not saved. */
+  private tellIfDiskChanged(buffer: OpenBuffer): void {
+    const disk = buffer.disk?.lines;
+    const told = this.toldOfDisk.get(buffer);
+    if (!buffer.diskChanged || buffer.behind || (told && told.disk === disk)) return;
+    this.toldOfDisk.set(buffer, { disk });
+    const what = disk ? "changed on disk under your unsaved changes" : "was deleted on disk under its buffer";
+    this.parts.screen.say(`${this.show(buffer.real)} ${what}`, MessageType.Warning);
+  }
+
+  private show(path: string): string {
+    return showPath(path, this.policy.roots[0]);
   }
 
   private reloadIfBehind({ behind, uri }: OpenBuffer): void {

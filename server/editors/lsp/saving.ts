@@ -27,6 +27,7 @@ export async function saveEdit(
   const { buffer } = edit;
   buffer.look();
   const obstacle = whyNotToAsk(buffer, traits, settings);
+  const [askedAt, holdsOnlyTheEdit] = [buffer.revision, !buffer.hasTyping || buffer.lines === edit.plan.after];
   const saidSaved = obstacle === undefined && (await askToSave(connection, buffer));
 
   const deadline = Date.now() + (traits.plugin.save ? 0 : settings.autoSaveWaitMs);
@@ -36,7 +37,10 @@ export async function saveEdit(
     saved = isOnDisk(edit, false);
   }
   const lines = buffer.behind ? buffer.disk?.lines : buffer.lines;
-  return { saved, lines, whyNot: saved ? undefined : (obstacle ?? `${traits.name} did not save it`) };
+  // A plugin saves only the version that it was asked to, so what differs in the saved text is the save's doing.
+  const isRewritten = holdsOnlyTheEdit && saidSaved && buffer.equalsDisk && buffer.revision !== askedAt;
+  const formatted = isRewritten && !buffer.lines.sameBytes(edit.plan.after) ? buffer.lines : undefined;
+  return { saved, lines, formatted, whyNot: saved ? undefined : (obstacle ?? `${traits.name} did not save it`) };
 }
 
 function whyNotToAsk(buffer: OpenBuffer, traits: ClientTraits, { save }: Settings): string | undefined {

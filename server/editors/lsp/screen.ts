@@ -17,7 +17,13 @@ import { makePrivateFolder, stateFolder } from "../../platform/folders.ts";
 import type { ClientTraits } from "./client-traits.ts";
 
 const MAX_PROMPT_DIFF = 4000;
+const MAX_REASON = 4000;
 const [APPROVE, REJECT] = ["Apply", "Reject"];
+
+interface Answer {
+  readonly approved?: unknown;
+  readonly reason?: unknown;
+}
 
 /** Everything that the server puts before the person, by the best means that their editor has. */
 export class Screen {
@@ -61,31 +67,29 @@ export class Screen {
   }
 
   async confirm(question: Question, signal: AbortSignal): Promise<boolean> {
-    try {
-      const verdict = await within(
-        Infinity,
-        this.traits.plugin.confirm ? this.askPlugin(question, signal) : this.askByMessage(question, signal),
-        signal,
-      );
-      return verdict !== GAVE_UP && verdict;
-    } catch {
+    const asking = this.traits.plugin.confirm ? this.askPlugin(question, signal) : this.askByMessage(question, signal);
+    const answer = await within(Infinity, asking, signal).catch(() => {
       if (!signal.aborted)
-        this.say('an edit was refused: "confirm" is on, and this editor cannot ask', MessageType.Warning);
+        this.say('an edit needs approval ("confirm" is on), and this editor cannot ask', MessageType.Warning);
       throw new Refusal(
         "E_DENIED",
         `The "confirm" setting requires the person's approval, but ${this.traits.name} cannot ask for it.`,
       );
-    }
+    });
+    if (answer === GAVE_UP) return false;
+    if (answer?.approved === true) return true;
+    const reason = typeof answer?.reason === "string" ? answer.reason.trim().slice(0, MAX_REASON).toWellFormed() : "";
+    if (reason) throw new Refusal("E_DENIED", `The person did not approve the edit, and said: "${reason}".`);
+    return false;
   }
 
-  private async askPlugin(question: Question, signal: AbortSignal): Promise<boolean> {
-    const reply = await withToken(signal, (token) =>
-      this.connection.sendRequest<{ approved?: boolean } | null>("hashline/confirm", question, token),
+  private askPlugin(question: Question, signal: AbortSignal): Promise<Answer | null> {
+    return withToken(signal, (token) =>
+      this.connection.sendRequest<Answer | null>("hashline/confirm", question, token),
     );
-    return reply?.approved === true;
   }
 
-  private async askByMessage({ paths, diff }: Question, signal: AbortSignal): Promise<boolean> {
+  private async askByMessage({ paths, diff }: Question, signal: AbortSignal): Promise<Answer | null> {
     const isShownApart = diff.length > MAX_PROMPT_DIFF && (await this.showText(diff, "diff"));
     const message = `Apply the agent's edit to ${paths.join(", ")}?\n${isShownApart ? "The diff is open in the editor." : diff}`;
     const params: ShowMessageRequestParams = {
@@ -96,6 +100,6 @@ export class Screen {
     const reply = await withToken(signal, (token) =>
       this.connection.sendRequest(ShowMessageRequest.type, params, token),
     );
-    return reply?.title === APPROVE;
+    return { approved: reply?.title === APPROVE };
   }
 }

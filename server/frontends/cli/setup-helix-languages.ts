@@ -44,7 +44,11 @@ function merged(entries: readonly TomlTable[]): TomlTable[] {
 }
 
 const serverTable = ([command, ...args]: readonly string[]): string =>
-  table(`[language-server.${SERVER}]`, { command: command!, args, config: { autoSaveWaitMs: AUTO_SAVE_WAIT_MS } });
+  table(`[language-server.${SERVER}]`, {
+    command: command!,
+    args,
+    config: { autoSaveWaitMs: AUTO_SAVE_WAIT_MS, changeMarks: true },
+  });
 
 /** Ours goes first, because Helix shows the inlay hints of the first server alone. */
 const languageTable = (language: TomlTable): string =>

@@ -1,11 +1,11 @@
 import { type ServerCapabilities, TextDocumentSyncKind } from "vscode-languageserver";
+import { METHODS } from "../../requests/table.ts";
 
+/** Besides these, each request is a command. */
 const COMMANDS = [
-  "hashline.read",
-  "hashline.edit",
-  "hashline.grep",
-  "hashline.write",
-  "hashline.undo",
+  "hashline.changes",
+  "hashline.keep",
+  "hashline.revert",
   "hashline.tools",
   "hashline.showLastDiff",
   "hashline.showSelection",
@@ -22,6 +22,6 @@ export const CAPABILITIES: ServerCapabilities = {
   codeLensProvider: { resolveProvider: false },
   inlayHintProvider: true,
   codeActionProvider: true,
-  executeCommandProvider: { commands: [...COMMANDS] },
+  executeCommandProvider: { commands: [...METHODS.map((method) => `hashline.${method}`), ...COMMANDS] },
   workspace: { workspaceFolders: { supported: true, changeNotifications: true } },
 };

@@ -1,16 +1,19 @@
 import { MessageType } from "vscode-languageserver";
 import { Refusal } from "../../text/refusal.ts";
-import { changesFiles, dispatch, type Method } from "../../requests/table.ts";
+import { changesAsDiff } from "../../review/changes-as-diff.ts";
+import { changesFiles, dispatch, type Method, METHODS } from "../../requests/table.ts";
 import { editSummary, replyText } from "../../requests/reply-text.ts";
 import { parseTools } from "../../requests/schemas.ts";
 import { describeTools } from "../../requests/tools.ts";
 import type { Service } from "../../requests/service.ts";
 import type { CommandName } from "./capabilities.ts";
+import type { LspReview } from "./review.ts";
 import type { EditorParts, LspEditor } from "../../editors/lsp/lsp-editor.ts";
 
 type Session = Pick<EditorParts, "workspace" | "screen" | "traits"> & {
   readonly service: Service;
   readonly editor: LspEditor;
+  readonly review: LspReview;
 };
 
 type Command = (session: Session, argument: unknown, signal: AbortSignal) => unknown;
@@ -20,20 +23,19 @@ const request =
   (session, params, signal) =>
     runMethod(session, method, params, signal);
 
-const COMMANDS = new Map<string, Command>(
-  Object.entries({
-    "hashline.read": request("read"),
-    "hashline.edit": request("edit"),
-    "hashline.grep": request("grep"),
-    "hashline.write": request("write"),
-    "hashline.undo": request("undo"),
+const COMMANDS = new Map<string, Command>([
+  ...METHODS.map((method) => [`hashline.${method}`, request(method)] as const),
+  ...Object.entries({
+    "hashline.changes": showChanges,
+    "hashline.keep": keep,
+    "hashline.revert": revert,
     "hashline.tools": showTools,
     "hashline.showLastDiff": showLastDiff,
     "hashline.showSelection": showSelection,
     "hashline.toggleAnchors": toggleAnchors,
     "hashline.toggleAutoRead": toggleAutoRead,
   } satisfies Record<CommandName, Command>),
-);
+]);
 
 export async function runCommand(
   session: Session,
@@ -71,6 +73,28 @@ async function runMethod(
   else await screen.showText(`${replyText(result)}\n`, "txt");
   return result;
 }
+
+async function showChanges({ review, screen, traits }: Session, params: unknown): Promise<unknown> {
+  const result = review.requests.changes(params);
+  if (traits.isHelix && result.changes.length === 0) screen.say("there is nothing to review");
+  else if (traits.isHelix) await screen.showText(changesAsDiff(result.changes), "diff");
+  return result;
+}
+
+function keep({ review, screen }: Session, params: unknown): unknown {
+  const result = review.requests.keep(params);
+  screen.say(`kept ${countChanges(result.kept)}`);
+  return result;
+}
+
+async function revert({ review, screen }: Session, params: unknown, signal: AbortSignal): Promise<unknown> {
+  const result = await review.requests.revert(params, signal);
+  const unsaved = result.files.some(({ saved }) => !saved) ? ", not saved yet" : "";
+  screen.say(result.success ? `reverted ${countChanges(result.reverted)}${unsaved}` : "the revert was not confirmed");
+  return result;
+}
+
+const countChanges = (count: number): string => `${count} ${count === 1 ? "change" : "changes"}`;
 
 async function showTools({ screen, traits }: Session, params: unknown): Promise<unknown> {
   const tools = describeTools(parseTools(params));

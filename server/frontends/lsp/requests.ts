@@ -4,12 +4,29 @@ import { parseToolCall, parseTools } from "../../requests/schemas.ts";
 import { callTool } from "../../requests/tool-call.ts";
 import { describeTools } from "../../requests/tools.ts";
 import type { Service } from "../../requests/service.ts";
+import type { LspReview } from "./review.ts";
 
 /** Answers a `hashline/…` request. */
-export function runRequest(service: Service, name: string, params: unknown, signal: AbortSignal): unknown {
+export function runRequest(
+  { service, review }: { service: Service; review: LspReview },
+  name: string,
+  params: unknown,
+  signal: AbortSignal,
+): unknown {
   const method = METHODS.find((each) => name === `hashline/${each}`);
   if (method) return dispatch(service, { method, params, signal });
-  if (name === "hashline/tools") return describeTools(parseTools(params));
-  if (name === "hashline/callTool") return callTool(service, { ...parseToolCall(params), signal });
-  throw new ResponseError(ErrorCodes.MethodNotFound, `There is no request ${name}.`);
+  switch (name) {
+    case "hashline/tools":
+      return describeTools(parseTools(params));
+    case "hashline/callTool":
+      return callTool(service, { ...parseToolCall(params), signal });
+    case "hashline/changes":
+      return review.requests.changes(params);
+    case "hashline/keep":
+      return review.requests.keep(params);
+    case "hashline/revert":
+      return review.requests.revert(params, signal);
+    default:
+      throw new ResponseError(ErrorCodes.MethodNotFound, `There is no request ${name}.`);
+  }
 }

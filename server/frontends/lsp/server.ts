@@ -52,9 +52,7 @@ export function serveLsp(): void {
       buffers.update(uri, (buffer) => buffer.change(contentChanges, version)),
     ),
   );
-  connection.onDidSaveTextDocument(
-    on(({ buffers }, { textDocument }) => buffers.update(textDocument.uri, (buffer) => buffer.saved())),
-  );
+  connection.onDidSaveTextDocument(on(({ buffers }, { textDocument }) => buffers.saved(textDocument.uri)));
   connection.onDidCloseTextDocument(on(({ buffers }, { textDocument }) => buffers.close(textDocument.uri)));
   connection.onNotification(
     "hashline/didChangeModified",
@@ -62,10 +60,16 @@ export function serveLsp(): void {
       buffers.update(uri, (buffer) => buffer.reportModified(modified)),
     ),
   );
+  connection.onNotification(
+    "hashline/didChangeBusy",
+    on(({ pulse }, { busy }: { busy: boolean }) => void (pulse.isBusy = busy)),
+  );
 
   connection.onCodeLens(on(({ anchors }, params) => anchors.lenses(params)));
   connection.languages.inlayHint.on(on(({ anchors }, params) => anchors.hints(params)));
-  connection.onCodeAction(on(({ anchors }, params) => anchors.actions(params)));
+  connection.onCodeAction(
+    on(({ review, anchors }, params) => [...review.marks.actions(params), ...anchors.actions(params)]),
+  );
   connection.onExecuteCommand(({ command, arguments: args }, token) => serve(command, args?.[0], token));
   connection.onRequest((method, params, token) =>
     method.startsWith("hashline/")

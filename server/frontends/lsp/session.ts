@@ -9,13 +9,12 @@ import {
   type InitializeParams,
   MessageType,
   type WorkspaceFoldersChangeEvent,
-  WorkspaceFoldersRequest,
 } from "vscode-languageserver";
 import { Discovery } from "../../editors/bridge/discovery.ts";
 import { BridgeHost } from "../../editors/bridge/host.ts";
 import { answer } from "../../platform/json-rpc.ts";
 import { createService, type Service } from "../../requests/service.ts";
-import { Pulse, within } from "../../platform/deadline.ts";
+import { within } from "../../platform/deadline.ts";
 import { realPathOfUri } from "../../platform/paths.ts";
 import { Workspace, type WorkspaceState } from "../../config/workspace.ts";
 import { Anchors } from "./anchors.ts";
@@ -23,6 +22,8 @@ import { Buffers } from "../../editors/lsp/buffers.ts";
 import { type ClientTraits, traitsOf } from "../../editors/lsp/client-traits.ts";
 import { runCommand } from "./commands.ts";
 import { LspEditor } from "../../editors/lsp/lsp-editor.ts";
+import { EditorPulse } from "../../editors/lsp/editor-pulse.ts";
+import { LspReview } from "./review.ts";
 import { runRequest } from "./requests.ts";
 import { Screen } from "../../editors/lsp/screen.ts";
 
@@ -37,6 +38,8 @@ export class Session {
   readonly screen: Screen;
   readonly editor: LspEditor;
   readonly service: Service;
+  readonly review: LspReview;
+  readonly pulse: EditorPulse;
   /** Pending while the editor is being asked for its settings, which a request must not run ahead of. */
   private configuring: Promise<unknown> | undefined;
   private readonly connection: Connection;
@@ -60,26 +63,17 @@ export class Session {
     );
     this.anchors = new Anchors(this.buffers, this.workspace);
     this.screen = new Screen(connection, this.traits, id);
-    this.editor = new LspEditor({
-      connection,
-      traits: this.traits,
-      workspace: this.workspace,
-      buffers: this.buffers,
-      screen: this.screen,
-    });
+    const { traits, workspace, buffers, screen } = this;
+    const parts = { connection, traits, workspace, buffers, screen };
+    this.editor = new LspEditor(parts);
     this.discovery = new Discovery({ id, editor: this.editor });
     this.service = createService({ workspace: this.workspace, editors: this.discovery });
-
-    // Any answer will do, an error too. These are requests that editors answer without a word to the person.
-    const ask = (): Promise<unknown> =>
-      this.traits.hasFolders
-        ? connection.sendRequest(WorkspaceFoldersRequest.type)
-        : connection.sendRequest(ConfigurationRequest.type, { items: [] });
-    const pulse = new Pulse(() => ask().catch(() => {}), EDITOR_ANSWER_MS);
+    this.review = new LspReview(parts, this.editor, this.service);
+    this.pulse = new EditorPulse(connection, traits);
     this.bridge = new BridgeHost({
       id,
       editor: this.editor,
-      editorAnswers: () => pulse.answers(),
+      pingEditor: () => this.pulse.ping(),
       onProblem: (message) => this.screen.say(message, MessageType.Warning),
     });
   }
@@ -88,7 +82,7 @@ export class Session {
   async answer(name: string, params: unknown, token: CancellationToken): Promise<unknown> {
     if (this.configuring) await this.configuring;
     return answer(token, (signal) =>
-      name.includes("/") ? runRequest(this.service, name, params, signal) : runCommand(this, name, params, signal),
+      name.includes("/") ? runRequest(this, name, params, signal) : runCommand(this, name, params, signal),
     );
   }
 
@@ -149,6 +143,7 @@ export class Session {
     if (earlier) this.bridge.publish();
     for (const problem of problems)
       if (!earlier?.problems.includes(problem)) this.screen.say(problem, MessageType.Warning);
+    if (earlier && earlier.settings.changeMarks !== settings.changeMarks) this.review.marks.showAll();
 
     const refresh = (method: string): void => void this.connection.sendRequest(method).catch(() => {});
     if (earlier && earlier.settings.codeLens !== settings.codeLens && this.traits.refreshesLenses)

@@ -27,8 +27,8 @@ export const helix = {
     if (!finalNewline) change("config.toml", (text) => `${text}\n[editor]\ninsert-final-newline = false\n`);
     if (!autoSave) change("config.toml", (text) => text.replace("enable = true", "enable = false"));
     change("languages.toml", (text) =>
-      text.replace(/^config = \{ autoSaveWaitMs = (\d+) \}/m, (_, wait) => {
-        const pairs = Object.entries({ autoSaveWaitMs: Number(wait), ...settings });
+      text.replace(/^config = \{ autoSaveWaitMs = (\d+), changeMarks = true \}/m, (_, wait) => {
+        const pairs = Object.entries({ autoSaveWaitMs: Number(wait), changeMarks: true, ...settings });
         return `config = { ${pairs.map(([key, value]) => `${key} = ${JSON.stringify(value)}`).join(", ")} }`;
       }),
     );

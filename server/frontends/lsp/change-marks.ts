@@ -1,0 +1,126 @@
+import { pathToFileURL } from "node:url";
+import {
+  type CodeAction,
+  type CodeActionParams,
+  type Diagnostic,
+  DiagnosticSeverity,
+  type Range,
+} from "vscode-languageserver";
+import { Lines } from "../../text/lines.ts";
+import { lengthOf, type Span } from "../../text/span.ts";
+import { showPath } from "../../platform/paths.ts";
+import type { EditorParts } from "../../editors/lsp/lsp-editor.ts";
+import type { ChangeList } from "../../review/change-list.ts";
+import type { AgentChange } from "../../review/file-review.ts";
+
+const OLD_LINES_SHOWN = 10;
+const OLD_LINE_LENGTH = 200;
+
+/** Review for an editor without a plugin: changes are hints, and keep and revert are code actions. */
+export class ChangeMarks {
+  private readonly parts: EditorParts;
+  private readonly list: ChangeList;
+  /** The URI under which each file has hints now. */
+  private readonly published = new Map<string, string>();
+
+  constructor(parts: EditorParts, list: ChangeList) {
+    this.parts = parts;
+    this.list = list;
+  }
+
+  /** A plugin draws its own. */
+  get areOn(): boolean {
+    return this.parts.workspace.settings.changeMarks && !this.parts.traits.plugin.review;
+  }
+
+  showAll(): void {
+    for (const path of this.list.paths) this.show(path, this.list.changesIn(path));
+  }
+
+  show(path: string, changes: readonly AgentChange[]): void {
+    const earlier = this.published.get(path);
+    const buffer = this.parts.buffers.shownAt(path);
+    const uri = this.areOn && changes.length > 0 ? (buffer?.uri ?? pathToFileURL(path).href) : undefined;
+    if (earlier !== undefined && earlier !== uri) this.publish(earlier, []);
+    if (uri === undefined) this.published.delete(path);
+    else {
+      this.published.set(path, uri);
+      const hints = changes.map((change) => this.hint(change));
+      this.publish(uri, hints, buffer?.document.version);
+    }
+  }
+
+  actions({ textDocument, range: { start, end }, context }: CodeActionParams): CodeAction[] {
+    const path = this.parts.buffers.atUri(textDocument.uri)?.real;
+    // A request for certain kinds, such as fixes on save, is not for us.
+    if (path === undefined || context?.only?.length) return [];
+    const inFile = this.list.changesIn(path);
+    const last = end.character === 0 && end.line > start.line ? end.line : end.line + 1;
+    const selected = inFile.filter((change) => {
+      const lines = markedLines(change);
+      return lines.start <= last && start.line + 1 < lines.end;
+    });
+    if (selected.length === 0) return [];
+
+    const pair = (what: string, changes?: readonly AgentChange[]): CodeAction[] =>
+      (["Keep", "Revert"] as const).map((verb) => {
+        const title = `${verb} ${what}`;
+        const ids = changes?.map(({ id }) => id);
+        return { title, command: { title, command: `hashline.${verb.toLowerCase()}`, arguments: [{ ids }] } };
+      });
+    const isElsewhere = this.list.paths.some((other) => other !== path);
+    return [
+      ...pair(selected.length > 1 ? `the agent's ${selected.length} changes here` : "the agent's change", selected),
+      ...(inFile.length > selected.length ? pair("the agent's changes in this file", inFile) : []),
+      ...(isElsewhere ? pair("the agent's changes in all files") : []),
+    ];
+  }
+
+  private hint(change: AgentChange): Diagnostic {
+    const message = this.describe(change) + (change.event ? "" : quote(Lines.ofPiece(change.old)));
+    return { range: rangeOf(change), severity: DiagnosticSeverity.Hint, source: "hashline", message };
+  }
+
+  private describe({ event, span, old, text }: AgentChange): string {
+    const count = (lines: number): string => `${lines} ${lines === 1 ? "line" : "lines"}`;
+    if (event?.kind === "rename")
+      return `The agent renamed this file from ${showPath(event.from, this.parts.workspace.policy.roots[0])}`;
+    if (event) return `The agent ${event.kind}d this file`;
+    if (old.length === 0) return `The agent added ${count(lengthOf(span))}`;
+    if (lengthOf(span) > 0) return `The agent changed ${count(lengthOf(span))}, from:`;
+    return `The agent deleted ${count(Lines.ofPiece(old).count)} ${span.start > text.count ? "below" : "above"}:`;
+  }
+
+  private publish(uri: string, diagnostics: Diagnostic[], version?: number): void {
+    this.parts.connection.sendDiagnostics({ uri, version, diagnostics }).catch(() => {});
+  }
+}
+
+/** A deletion is marked on the line below it, or at the end of the file on the last. */
+function markedLines({ span, text }: AgentChange): Span {
+  if (lengthOf(span) > 0) return span;
+  const line = Math.max(1, Math.min(span.start, text.count));
+  return { start: line, end: line + 1 };
+}
+
+function rangeOf(change: AgentChange): Range {
+  const { start, end } = markedLines(change);
+  // Underlining the whole of a new file would say nothing.
+  const last = change.event ? start : end - 1;
+  return {
+    start: { line: start - 1, character: 0 },
+    end: { line: last - 1, character: last > change.text.count ? 0 : change.text.text(last).length },
+  };
+}
+
+function quote(old: Lines): string {
+  const shown = Math.min(old.count, OLD_LINES_SHOWN);
+  const lines = Array.from({ length: shown }, (_, i) =>
+    old
+      .text(i + 1)
+      .slice(0, OLD_LINE_LENGTH)
+      .toWellFormed(),
+  );
+  if (old.count > shown) lines.push(`… and ${old.count - shown} more`);
+  return lines.map((line) => `\n${line}`).join("");
+}
