@@ -17,7 +17,9 @@ export interface ClientTraits {
   readonly refreshesLenses: boolean;
   readonly refreshesHints: boolean;
   /** The messages beyond LSP that a plugin has signed up for. */
-  readonly plugin: Readonly<Partial<Record<"save" | "confirm" | "reload" | "showDiff" | "review", boolean>>>;
+  readonly plugin: Readonly<
+    Partial<Record<"save" | "confirm" | "reload" | "showDiff" | "review" | "servers", boolean>>
+  >;
 }
 
 export function traitsOf({ clientInfo, capabilities }: InitializeParams): ClientTraits {

@@ -111,6 +111,10 @@ export class LspEditor extends EventEmitter<{ edit: [ChangedFile]; announce: [Ch
     this.handlers.set(name, handler);
   }
 
+  withdraw({ name }: { name: string }): void {
+    this.handlers.delete(name);
+  }
+
   get capabilities(): string[] {
     return [...this.handlers.keys()];
   }
