@@ -1,0 +1,72 @@
+import type { Scope } from "../editors/scope.ts";
+import type { Snapshot } from "../editors/snapshots.ts";
+import {
+  editorFor,
+  type ProposedEdits,
+  RenameSymbol,
+  type Replacement,
+  requireEditorFor,
+  requireReachable,
+  UpdateImports,
+  updatesImportsOf,
+} from "../language-servers/calls.ts";
+import { mentionAt, withOtherFiles } from "../language-servers/mentions.ts";
+import { changedMeanwhile } from "../language-servers/symbol.ts";
+import type { FilePath } from "../platform/paths.ts";
+import { checksumOf } from "../text/checksum.ts";
+import { Refusal, type Warning } from "../text/refusal.ts";
+
+export interface FileEdits {
+  readonly file: FilePath;
+  readonly snapshot: Snapshot;
+  /** Byte offsets into the snapshot, sorted and disjoint. Their old text has been checked. */
+  readonly replacements: Replacement[];
+}
+
+/** All that the editor's language server would change to rename the name on that line, or a refusal. */
+export async function symbolRenameEdits(
+  scope: Scope,
+  snapshot: Snapshot,
+  line: number,
+  name: string,
+  newName: string,
+  signal: AbortSignal,
+): Promise<FileEdits[]> {
+  if (!/^\S+$/.test(newName)) throw new Refusal("E_BAD_SHAPE", '"text" must be the new name alone, with no spaces.');
+  const mention = mentionAt(snapshot, line, name);
+  const editor = await requireEditorFor(scope, snapshot.file.real);
+  const params = { ...(await withOtherFiles(scope, mention, signal)), newName };
+  return onSnapshots(scope, await editor.call(RenameSymbol, params, signal));
+}
+
+/** The edits that keep imports right when a file is renamed, under the paths from before it. All of them, or none. */
+export async function importUpdates(
+  scope: Scope,
+  from: FilePath,
+  to: FilePath,
+  signal: AbortSignal,
+): Promise<{ edits: FileEdits[]; warnings: Warning[] }> {
+  const editor = editorFor(scope, from.real, updatesImportsOf);
+  if (!editor) return { edits: [], warnings: [] };
+  try {
+    await requireReachable(scope, editor);
+    const proposal = await editor.call(UpdateImports, { from: from.real, to: to.real }, signal);
+    return { edits: await onSnapshots(scope, proposal), warnings: [] };
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    const message = `Imports of ${from.shown} were not updated, so find and edit them. The reason: ${error.message}`;
+    return { edits: [], warnings: [{ code: "W_EDITOR_UNREACHABLE", message }] };
+  }
+}
+
+async function onSnapshots({ rules, snapshots }: Scope, proposal: readonly ProposedEdits[]): Promise<FileEdits[]> {
+  const edits = [];
+  for (const { path, checksum, replacements } of proposal) {
+    const file = rules.locate(path);
+    const snapshot = await snapshots.text(file, "change");
+    if (checksumOf(file.real, snapshot.lines) !== checksum)
+      throw changedMeanwhile({ name: "the language server" }).about(file.shown);
+    edits.push({ file, snapshot, replacements });
+  }
+  return edits;
+}

@@ -1,0 +1,14 @@
+import type { Editor } from "../editors/editor.ts";
+import { Refusal } from "../text/refusal.ts";
+
+/** The editor's own path rules, which hold whatever the asker's are. */
+export const isOffered = (editor: Editor, real: string): boolean =>
+  editor.policy.admits(real, editor.openFiles().has(real)) && !editor.policy.denies({ real, given: real });
+
+export function checkOffered(editor: Editor, real: string, what = "this file"): void {
+  if (isOffered(editor, real)) return;
+  throw new Refusal(
+    "E_FORBIDDEN",
+    `${editor.name} does not offer ${what}: it is outside its workspace, or in its denyPaths.`,
+  );
+}

@@ -1,0 +1,55 @@
+import path from "node:path";
+import type { Scope } from "../editors/scope.ts";
+import type { Snapshot } from "../editors/snapshots.ts";
+import { checksumOf } from "../text/checksum.ts";
+import type { Lines } from "../text/lines.ts";
+import { Refusal } from "../text/refusal.ts";
+import { search } from "../search/search.ts";
+import { editorFor, type Mention } from "./calls.ts";
+
+const MOST_OCCURRENCES = 8;
+const MOST_FILES = 2000;
+
+/** The name on that line, as a whole word. */
+export function mentionAt({ file, lines }: Snapshot, line: number, name: string): Mention {
+  const offsets = wordOffsets(lines, line, name);
+  if (offsets.length === 0)
+    throw new Refusal("E_NO_MATCH", `Line ${line} does not hold the name ${JSON.stringify(name)}.`).about(file.shown);
+  if (offsets.length > MOST_OCCURRENCES)
+    throw new Refusal("E_AMBIGUOUS", `Line ${line} holds ${name} ${offsets.length} times. Point at another line.`);
+  return { path: file.real, checksum: checksumOf(file.real, lines), name, offsets, alsoIn: [] };
+}
+
+/**
+ * Adds the other files that hold the name, nearest first. A server looks only in what it has loaded, which may
+ * lack a file written a moment ago, or another project of the same repository.
+ */
+export async function withOtherFiles(scope: Scope, mention: Mention, signal: AbortSignal): Promise<Mention> {
+  const query = {
+    pattern: mention.name,
+    path: undefined,
+    include: [],
+    literal: true,
+    ignoreCase: false,
+    context: 0,
+    outputMode: "file" as const,
+    limit: MOST_FILES,
+  };
+  const found: string[] = [];
+  for await (const { file } of await search(scope, query, [], signal))
+    if (editorFor(scope, file.real)) found.push(file.real);
+  const distance = (other: string): number => path.relative(mention.path, other).split(path.sep).length;
+  return { ...mention, alsoIn: found.toSorted((a, b) => distance(a) - distance(b)) };
+}
+
+function wordOffsets(lines: Lines, line: number, name: string): number[] {
+  if (name === "" || line > lines.count) return [];
+  const [content, word] = [lines.content(line), Buffer.from(name)];
+  const offsets = [];
+  for (let at = content.indexOf(word); at >= 0; at = content.indexOf(word, at + word.length)) {
+    const before = content.toString("utf8", Math.max(0, at - 4), at);
+    const after = content.toString("utf8", at + word.length, at + word.length + 4);
+    if (!/\p{ID_Continue}$/u.test(before) && !/^[\p{ID_Continue}$]/u.test(after)) offsets.push(lines.offset(line) + at);
+  }
+  return offsets;
+}

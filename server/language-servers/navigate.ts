@@ -1,0 +1,76 @@
+import { realPathOfUri } from "../platform/paths.ts";
+import { Refusal } from "../text/refusal.ts";
+import { hover, locations, type Position, textOf } from "./answers.ts";
+import type { Mention, Places } from "./calls.ts";
+import type { Consultation } from "./consultation.ts";
+import { isOffered } from "./editor-rules.ts";
+import { ServerText } from "./server-text.ts";
+import { prepareSymbol, type Subject } from "./symbol.ts";
+
+const MOST_HOVER_CHARACTERS = 2000;
+
+export async function findPlaces(
+  consultation: Consultation,
+  mention: Mention & { what: "definition" | "references" },
+): Promise<Places> {
+  const method = `textDocument/${mention.what}`;
+  const subject = await prepareSymbol(consultation, method, mention);
+  const places = [];
+  let hidden = 0;
+  for (const [path, positions] of await positionsByFile(consultation, subject, method)) {
+    const lines = path && isOffered(consultation.editor, path) ? await consultation.linesOf(path) : undefined;
+    if (!path || !lines) {
+      hidden += positions.length;
+      continue;
+    }
+    const text = new ServerText(lines, subject.server.counting);
+    for (const line of new Set(positions.map((position) => text.lineOf(position)))) places.push({ path, line });
+  }
+  return { places, hidden };
+}
+
+export async function describeSymbol(consultation: Consultation, mention: Mention): Promise<string> {
+  const subject = await prepareSymbol(consultation, "textDocument/hover", mention);
+  const { server, pointers } = subject;
+  await checkNotFromDeniedFile(consultation, subject, mention);
+  const texts = new Set<string>();
+  for (const pointer of pointers) {
+    const answer = await server.ask("textDocument/hover", pointer, hover, consultation.limit);
+    for (const content of [answer?.contents ?? []].flat()) texts.add(textOf(content).trim());
+  }
+  const text = [...texts].filter(Boolean).join("\n\n");
+  return text.length > MOST_HOVER_CHARACTERS ? `${text.slice(0, MOST_HOVER_CHARACTERS).toWellFormed()}…` : text;
+}
+
+/** A hover shows a constant's value and its comment, which would give a denied file away. */
+async function checkNotFromDeniedFile(consultation: Consultation, subject: Subject, { name }: Mention): Promise<void> {
+  const { policy } = consultation.editor;
+  if (policy.rules.denyPaths.length === 0 || !subject.server.state.offers.includes("textDocument/definition")) return;
+  for (const real of (await positionsByFile(consultation, subject, "textDocument/definition")).keys()) {
+    if (real && policy.denies({ real, given: real }))
+      throw new Refusal("E_FORBIDDEN", `${name} is defined in a file that the person has excluded with denyPaths.`);
+  }
+}
+
+/** A place that is in no local file is under `undefined`. */
+async function positionsByFile(
+  { limit }: Consultation,
+  { server, pointers }: Subject,
+  method: string,
+): Promise<Map<string | undefined, Position[]>> {
+  const byUri = new Map<string, Position[]>();
+  for (const pointer of pointers) {
+    const params = { ...pointer, context: { includeDeclaration: true } };
+    for (const found of [(await server.ask(method, params, locations, limit)) ?? []].flat()) {
+      const [uri, { start }] =
+        "uri" in found ? [found.uri, found.range] : [found.targetUri, found.targetSelectionRange];
+      if (!byUri.get(uri)?.push(start)) byUri.set(uri, [start]);
+    }
+  }
+  const byFile = new Map<string | undefined, Position[]>();
+  for (const [uri, positions] of byUri) {
+    const path = realPathOfUri(uri);
+    byFile.set(path, [...(byFile.get(path) ?? []), ...positions]);
+  }
+  return byFile;
+}

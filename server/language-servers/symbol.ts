@@ -1,0 +1,69 @@
+import { checksumOf } from "../text/checksum.ts";
+import { Refusal } from "../text/refusal.ts";
+import { type Position, pulled } from "./answers.ts";
+import { kindOf, type Mention } from "./calls.ts";
+import type { Consultation, Held } from "./consultation.ts";
+import { checkOffered, isOffered } from "./editor-rules.ts";
+import type { LanguageServer } from "./language-server.ts";
+import { typescriptDiagnostics } from "./typescript.ts";
+
+export const MOST_LOANS = 100;
+
+/** A server that is ready for questions about a name, and the params that point at each of its occurrences. */
+export interface Subject {
+  readonly server: LanguageServer;
+  readonly held: Held;
+  readonly pointers: readonly { textDocument: { uri: string }; position: Position }[];
+}
+
+export async function prepareSymbol(consultation: Consultation, method: string, mention: Mention): Promise<Subject> {
+  const { path, checksum, offsets, alsoIn } = mention;
+  const server = await serverOffering(consultation, method, path);
+  if (!server) {
+    const message = `No language server in ${consultation.editor.name} offers ${method} for this ${kindOf(path)} file.`;
+    throw new Refusal("E_UNSUPPORTED", message);
+  }
+  const others = alsoIn.filter((other) => server.handles(other) && isOffered(consultation.editor, other));
+  const held = (await consultation.hold(server, [path, ...others.slice(0, MOST_LOANS)])).get(path);
+  if (!held) throw new Refusal("E_UNSUPPORTED", `This file cannot be given to ${server.name}: it may be too large.`);
+  if (checksumOf(path, held.text.lines) !== checksum) throw changedMeanwhile(server);
+  await warmUp(consultation, server, held);
+  const pointers = offsets.map((offset) => ({
+    textDocument: { uri: held.uri },
+    position: held.text.positionOf(offset),
+  }));
+  return { server, held, pointers };
+}
+
+export async function serverOffering(
+  consultation: Consultation,
+  method: string,
+  path: string,
+): Promise<LanguageServer | undefined> {
+  checkOffered(consultation.editor, path);
+  const servers = consultation.serversOf(path);
+  for (const server of servers.toSorted((a, b) => Number(a.state.starting) - Number(b.state.starting))) {
+    await consultation.waitWhile(server, () => server.state.starting);
+    if (server.state.offers.includes(method)) return server;
+  }
+  return undefined;
+}
+
+/** A cold server answers at once from the little that it has read: TypeScript renames in one file only. */
+export async function warmUp(consultation: Consultation, server: LanguageServer, { uri }: Held): Promise<void> {
+  const { limit } = consultation;
+  // Another server may have TypeScript's command, or no pull, so only lateness counts against it.
+  const unlessLate = (error: unknown): void => {
+    if (!(error instanceof Refusal) || error.code !== "E_EDITOR_REFUSED") throw error;
+  };
+  if (server.isTypeScript) await typescriptDiagnostics(server, uri, limit).catch(unlessLate);
+  else await server.ask("textDocument/diagnostic", { textDocument: { uri } }, pulled, limit).catch(unlessLate);
+  await consultation.refresh();
+  await consultation.waitWhile(server, () => server.state.busy);
+}
+
+export const changedMeanwhile = ({ name }: { name: string }): Refusal =>
+  new Refusal(
+    "E_EDITOR_BUSY",
+    `The text that ${name} has is not the current one: the person is typing, or has unsaved changes in another editor. Try again.`,
+  );

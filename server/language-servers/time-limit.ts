@@ -1,0 +1,24 @@
+import { GAVE_UP, within } from "../platform/deadline.ts";
+import { Refusal } from "../text/refusal.ts";
+
+/** One limit for a whole series of waits. */
+export class TimeLimit {
+  readonly ms: number;
+  private readonly endsAt: number;
+  private readonly signal: AbortSignal;
+
+  constructor(ms: number, signal: AbortSignal) {
+    this.ms = ms;
+    this.endsAt = performance.now() + ms;
+    this.signal = signal;
+  }
+
+  /** Refuses in the name of `who` once the time is up. Work is not started after that. */
+  async wait<T>(who: string, start: () => Promise<T>): Promise<T> {
+    const left = this.endsAt - performance.now();
+    const result = left > 0 && !this.signal.aborted ? await within(left, start(), this.signal) : GAVE_UP;
+    this.signal.throwIfAborted();
+    if (result !== GAVE_UP) return result;
+    throw new Refusal("E_EDITOR_BUSY", `${who} was not ready within ${Math.ceil(this.ms / 1000)} s. Try again later.`);
+  }
+}
