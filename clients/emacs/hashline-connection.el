@@ -15,8 +15,18 @@
   :group 'tools
   :prefix "hashline-")
 
-(defcustom hashline-command '("hashline-lsp" "--stdio")
-  "The program that runs the server, and its arguments."
+(defconst hashline--checkout
+  ;; Some package managers link the source from elsewhere, and compile it there.
+  (let ((source (file-name-with-extension (or load-file-name buffer-file-name) "el")))
+    (expand-file-name "../../" (file-name-directory (file-truename source))))
+  "The copy of hashline-lsp that this package is part of.")
+
+(defcustom hashline-command
+  (let ((server (expand-file-name "dist/hashline-lsp.cjs" hashline--checkout)))
+    (if (file-exists-p server) (list "node" server "--stdio") '("hashline-lsp" "--stdio")))
+  "The program that runs the server, and its arguments.
+By default that is the server in the package's own checkout if it has
+been built, or else the one on the variable `exec-path'."
   :type '(repeat string)
   :risky t)
 
@@ -31,7 +41,7 @@ the key and run `hashline-restart'."
 (defconst hashline--capabilities
   '( :general (:positionEncodings ["utf-16"])
      :workspace (:applyEdit t :workspaceEdit (:documentChanges t) :workspaceFolders t)
-     :experimental (:hashline (:save t :confirm t :reload t :showDiff t))))
+     :experimental (:hashline (:save t :confirm t :reload t :showDiff t :review t))))
 
 (defconst hashline--most-crashes 3
   "After this many crashes in a minute the server is left alone.")
@@ -150,7 +160,10 @@ Sending can run timers, and so handle the server's messages."
     (unless (and (consp hashline-command) (cl-every #'stringp hashline-command))
       (user-error "`hashline-command' must be a list of strings"))
     (unless (executable-find (car hashline-command))
-      (user-error "Cannot find %s; set `hashline-command'" (car hashline-command)))
+      (user-error "Cannot find %s; set `hashline-command'%s" (car hashline-command)
+                  (if (file-exists-p (expand-file-name "dist" hashline--checkout))
+                      ""
+                    (format ", or run \"npm ci\" in %s and restart Emacs" hashline--checkout))))
     (let ((settings (hashline--settings-json))
           (connection
            (apply #'make-instance 'hashline--connection

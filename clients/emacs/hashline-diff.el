@@ -43,6 +43,7 @@
 (defvar-keymap hashline-question-mode-map
   "C-c C-c" #'hashline-approve
   "C-c C-k" #'hashline-reject
+  "C-c C-r" #'hashline-reject-with-reason
   "<remap> <quit-window>" #'hashline-reject)
 
 (define-minor-mode hashline-question-mode
@@ -53,16 +54,16 @@
   "Return the buffers that wait for an answer."
   (seq-filter (lambda (buffer) (buffer-local-value 'hashline--question buffer)) (buffer-list)))
 
-(defun hashline--reply (approved)
-  "Answer the question in this buffer with APPROVED, if it is still open."
+(defun hashline--reply (approved &optional reason)
+  "Answer this buffer's question with APPROVED and REASON, if it is still open."
   (when-let* ((promise hashline--question))
     (setq hashline--question nil)
-    (hashline--fulfil promise (list :approved (hashline--json-boolean approved)))))
+    (hashline--fulfil promise `(:approved ,(hashline--json-boolean approved) ,@(and reason (list :reason reason))))))
 
-(defun hashline--close-question (buffer approved)
-  "Answer the question in BUFFER with APPROVED, and bring up any other."
+(defun hashline--close-question (buffer approved &optional reason)
+  "Answer the question in BUFFER with APPROVED and REASON, and show any other."
   (with-current-buffer buffer
-    (hashline--reply approved))
+    (hashline--reply approved reason))
   (quit-windows-on buffer t)
   (when (buffer-live-p buffer)
     (kill-buffer buffer))
@@ -90,6 +91,15 @@
   (interactive)
   (hashline--close-question (hashline--shown-question) nil))
 
+(defun hashline-reject-with-reason ()
+  "Refuse the edit that is shown, and ask what to tell the agent."
+  (interactive)
+  (let* ((buffer (hashline--shown-question))
+         (reason (read-string "Tell the agent why not: ")))
+    (unless (buffer-live-p buffer)
+      (user-error "The edit no longer waits for approval"))
+    (hashline--close-question buffer nil (unless (string-blank-p reason) reason))))
+
 (defun hashline--ask-at-once (buffer prompt)
   "Ask PROMPT about BUFFER in the minibuffer, and return the reply."
   (unwind-protect
@@ -106,7 +116,7 @@
       (message "%sM-x hashline-approve or hashline-reject" prompt)
       (with-current-buffer buffer
         (hashline-question-mode)
-        (setq header-line-format "Apply the agent's edit?  In this window: C-c C-c applies, C-c C-k rejects")
+        (setq header-line-format "Apply the agent's edit?  Here C-c C-c applies, C-c C-k rejects, C-c C-r says why not")
         (add-hook 'kill-buffer-hook (lambda () (hashline--reply nil)) nil t)
         (setq hashline--question (hashline--make-promise))))))
 

@@ -10,6 +10,9 @@
 (require 'hashline-sync)
 (require 'subr-x)
 
+(defvar-local hashline--edit-tick nil
+  "What `buffer-chars-modified-tick' gave after an agent's last edit.")
+
 (defmacro hashline--unattended (document &rest body)
   "Run BODY in the buffer of DOCUMENT, with any prompt an error.
 Then report to the server what became of the buffer."
@@ -98,6 +101,20 @@ They stand for point, the mark, the windows' points and the narrowing."
   (when (and (hashline--mirror-lossy (hashline--current-mirror)) (string-search "\ufffd" text))
     (error "The edit would turn bytes that are not valid text into U+FFFD")))
 
+(defconst hashline--longest-compared-text 20000
+  "More characters than this are replaced whole, since comparing is slow.")
+
+(defun hashline--swap (from to text)
+  "Put TEXT in place of the text from FROM to TO, keeping markers on their lines."
+  (if (and (< 0 (length text) hashline--longest-compared-text)
+           (< (- to from) hashline--longest-compared-text)
+           (progn (goto-char from) (search-forward "\n" to t)))
+      (replace-region-contents from to (lambda () text) 0.1)
+    ;; Inserting first keeps other markers at the two ends apart.
+    (goto-char to)
+    (if (< from to) (insert-before-markers text) (insert text))
+    (delete-region from to)))
+
 (defun hashline--replace (cursors start end new)
   "Replace the text from START to END with NEW, and move CURSORS to match.
 What the two share at either end is left alone, with its markers,
@@ -111,10 +128,7 @@ properties and raw bytes."
          (inside (seq-filter (lambda (cursor) (<= start cursor end)) cursors))
          (places (mapcar (lambda (cursor) (+ start (hashline--follow (- cursor start) old new))) inside)))
     (hashline--check-writable text)
-    ;; Inserting first keeps other markers at the two ends apart.
-    (goto-char to)
-    (if (< from to) (insert-before-markers text) (insert text))
-    (delete-region from to)
+    (hashline--swap from to text)
     (cl-mapc #'set-marker inside places)))
 
 (defun hashline--apply (edits)
@@ -124,11 +138,13 @@ properties and raw bytes."
       (hashline--keeping-cursors
        (lambda (cursors)
          (atomic-change-group
-           ;; Undo then leaves point on its text too.
-           (when (listp buffer-undo-list)
-             (push (point) buffer-undo-list))
-           (dolist (span (hashline--spans edits))
-             (apply #'hashline--replace cursors span)))))
+           ;; `replace-region-contents' adds a boundary of its own.
+           (with-undo-amalgamate
+             ;; Undo then leaves point on its text too.
+             (when (listp buffer-undo-list)
+               (push (point) buffer-undo-list))
+             (dolist (span (hashline--spans edits))
+               (apply #'hashline--replace cursors span))))))
     (undo-boundary)))
 
 (defun hashline--edit-document (document version edits)
@@ -146,6 +162,7 @@ properties and raw bytes."
     ;; With the default threshold, a large edit spends most of its time collecting.
     (let ((gc-cons-threshold (max gc-cons-threshold (* 64 1024 1024))))
       (hashline--apply edits))
+    (setq hashline--edit-tick (buffer-chars-modified-tick))
     (unless (get-buffer-window nil 'visible)
       (message "hashline: an agent edited %s" (buffer-name)))))
 
@@ -170,6 +187,15 @@ properties and raw bytes."
                  (unencodable-char-position (point-min) (point-max) coding)))
       (error "The new text does not fit %s" coding))))
 
+(defun hashline--save-as-part-of-edit ()
+  "Save the buffer.  What a formatter changes joins the edit's undo step."
+  (when (eql hashline--edit-tick (buffer-chars-modified-tick))
+    (while (and (consp buffer-undo-list) (null (car buffer-undo-list)))
+      (pop buffer-undo-list)))
+  (unwind-protect
+      (with-undo-amalgamate (save-buffer))
+    (undo-boundary)))
+
 (defun hashline--save (document)
   "Save DOCUMENT unless the disk has changed, and return whether it is saved."
   (hashline--unattended document
@@ -180,7 +206,7 @@ properties and raw bytes."
             ;; Even a silent save clears the echo area, which this puts back.
             (with-temp-message (current-message)
               (let ((inhibit-message t))
-                (save-buffer)))
+                (hashline--save-as-part-of-edit)))
             (not (buffer-modified-p)))
         (inhibited-interaction
          (message "hashline: %s is not saved, because saving it needs an answer from you" (buffer-name))

@@ -8,12 +8,18 @@
 ;;; Code:
 
 (require 'hashline-connection)
+(require 'subr-x)
 (require 'url-util)
 
 (defun hashline--uri (file)
   "Return the URI of FILE, an absolute name."
   (concat (if (string-prefix-p "/" file) "file://" "file:///")
           (mapconcat #'url-hexify-string (split-string file "/") "/")))
+
+(defun hashline--file (uri)
+  "Return the name of the file with URI."
+  (let ((name (decode-coding-string (url-unhex-string (string-remove-prefix "file://" uri) t) 'utf-8-unix)))
+    (if (and (eq system-type 'windows-nt) (string-match-p "\\`/.:" name)) (substring name 1) name)))
 
 (defun hashline--repository-p (folder)
   "Whether FOLDER is the top of a repository."

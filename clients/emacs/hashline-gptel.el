@@ -22,12 +22,13 @@
                       ,@(unless (plist-get property :description) (list :description name))
                       ,@(unless (seq-contains-p (plist-get schema :required) name) (list :optional t)))))
 
-(defun hashline-gptel--call (name schema callback values)
-  "Run the tool NAME with VALUES, in the order of SCHEMA.
+(defun hashline-gptel--call (name format schema callback values)
+  "Run the tool NAME in FORMAT with VALUES, in the order of SCHEMA.
 Give CALLBACK the text for the model, whatever happens."
   (hashline-request-async
    :hashline/callTool
    (list :name name
+         :format format
          :caller (with-memoization hashline-gptel--caller (symbol-name (gensym "gptel-")))
          :arguments (or (cl-loop for key in (plist-get schema :properties) by #'cddr
                                  for value in values
@@ -39,11 +40,13 @@ Give CALLBACK the text for the model, whatever happens."
                          (plist-get result :text))))))
 
 ;;;###autoload
-(defun hashline-gptel-tools ()
+(defun hashline-gptel-tools (&optional format)
   "Register the hashline tools with gptel, and return them.
-They are in the category \"hashline\"."
+They are in the category \"hashline\".  FORMAT is that of rows and
+anchors: \"anchored\", the default, or another such as \"numbered\"."
   (require 'gptel)
-  (let ((described (hashline--request-for-user :hashline/tools nil)))
+  (let* ((format (format "%s" (or format "anchored")))
+         (described (hashline--request-for-user :hashline/tools (list :format format))))
     (seq-map-indexed
      (lambda (tool index)
        (let ((name (plist-get tool :name))
@@ -54,7 +57,7 @@ They are in the category \"hashline\"."
           :description (concat (plist-get tool :description)
                                (and (zerop index) (concat " " (plist-get described :instructions))))
           :args (hashline-gptel--arguments schema)
-          :function (lambda (callback &rest values) (hashline-gptel--call name schema callback values)))))
+          :function (lambda (callback &rest values) (hashline-gptel--call name format schema callback values)))))
      (plist-get described :tools))))
 
 (provide 'hashline-gptel)

@@ -32,6 +32,9 @@
 
 (defvar hashline--sync-timer nil)
 
+(defvar hashline--open-hook nil
+  "Run in a buffer that the server has just been told about.")
+
 (defun hashline--text-file-p ()
   "Whether the buffer shows the plain text of a local file.
 That leaves out images, archives, and compressed or encrypted files."
@@ -70,7 +73,8 @@ That leaves out images, archives, and compressed or encrypted files."
           (hashline--document-version document) version
           (hashline--document-modified document) 'unknown)
     (hashline--notify :textDocument/didOpen
-                      `(:textDocument (:uri ,uri :languageId "plaintext" :version ,version :text ,text)))))
+                      `(:textDocument (:uri ,uri :languageId "plaintext" :version ,version :text ,text)))
+    (run-hooks 'hashline--open-hook)))
 
 (defun hashline--report-text (document thorough)
   "Send any change to DOCUMENT.  For THOROUGH see `hashline--mirror-update'."

@@ -11,7 +11,11 @@
 ;; runs beside eglot or lsp-mode.  `hashline-lsp setup emacs' prints the lines
 ;; for your init file, which end in (global-hashline-mode 1).
 ;;
-;; Commands: `hashline-toggle-anchors', `hashline-yank-anchors',
+;; To go through what agents changed: `hashline-review', `hashline-next-change',
+;; `hashline-previous-change', `hashline-toggle-old-text', `hashline-keep' and
+;; `hashline-revert'.
+;;
+;; Other commands: `hashline-toggle-anchors', `hashline-yank-anchors',
 ;; `hashline-jump', `hashline-grep', `hashline-show-last-diff' and
 ;; `hashline-restart'.  From Lisp: `hashline-request' and
 ;; `hashline-request-async'.  For gptel: `hashline-gptel-tools'.
@@ -22,7 +26,9 @@
 (require 'hashline-diff)
 (require 'hashline-edit)
 (require 'hashline-grep)
+(require 'hashline-margin)
 (require 'hashline-request)
+(require 'hashline-review)
 (require 'hashline-sync)
 
 (autoload 'hashline-gptel-tools "hashline-gptel" "Register the hashline tools with gptel, and return them.")
@@ -30,10 +36,12 @@
 ;;;###autoload
 (define-minor-mode hashline-mode
   "Let agents read and edit this buffer, and show its anchors."
-  :lighter " #"
+  :lighter (:eval (if (zerop hashline-change-count) " #" (format " #%d" hashline-change-count)))
   :group 'hashline
   (hashline--share hashline-mode)
-  (hashline--show-anchors hashline-mode))
+  (hashline--show-margin hashline-mode)
+  (unless hashline-mode
+    (hashline--set-marks nil)))
 
 ;; A change of major mode must not hide unsaved text from agents.
 (put 'hashline-mode 'permanent-local t)

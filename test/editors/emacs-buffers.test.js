@@ -74,8 +74,17 @@ describeWith(EMACS_PROGRAMS, "Emacs buffers", () => {
     await edit({ start: nth(2), end: at(5, "line 4"), text: "a\nb\nc\nline 3\nd" });
     expect(await afterPoint()).toBe("ne 3");
     await editor.undo();
-    await terminal.expectScreen("line 2.5");
+    await terminal.expectScreen("line 2.5", "line 4");
     expect(await afterPoint()).toBe("ne 3");
+  });
+
+  test("markers stay on lines that change", async () => {
+    const { editor, edit } = await openInEmacs();
+    await editor.run("(setq test-markers (mapcar (lambda (line) (copy-marker (+ 2 (pos-bol line)))) '(2 3 4)))");
+    await edit({ start: nth(2), end: nth(4), text: "line 2!\nline 3!\nadded\nline 4!" });
+
+    const rests = "(mapcar (lambda (at) (goto-char at) (buffer-substring at (pos-eol))) test-markers)";
+    expect(await editor.value(`(vconcat ${rests})`)).toEqual(["ne 2!", "ne 3!", "ne 4!"]);
   });
 
   test("typing on either side of an edit is undone apart from it", async () => {

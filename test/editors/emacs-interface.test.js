@@ -3,7 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { promisify } from "node:util";
 import { describeWith } from "../support/programs.js";
-import { at, nth, numbered, row } from "../support/rows.js";
+import { at, hash, nth, numbered, row } from "../support/rows.js";
 import { PROJECT, sandbox, until } from "../support/sandbox.js";
 import { openInEmacs } from "./support/emacs-session.js";
 import { FILE, SAVED } from "./support/suite.js";
@@ -42,6 +42,14 @@ describeWith(EMACS_PROGRAMS, "The Emacs package", () => {
 
       await editor.run("(outline-show-all) (narrow-to-region (pos-bol 51) (pos-bol 53))");
       await terminal.expectScreen(`${at(51, "line 50")} line 50`, { not: "53:" });
+    });
+
+    test("are only the hash beside line numbers, and absent from a commit message", async () => {
+      const { editor, terminal } = await openInEmacs({ files: { ".git/COMMIT_EDITMSG": "Subject\n" } });
+      await editor.command("display-line-numbers-mode");
+      await terminal.expectScreen(new RegExp(`^${hash("line 2")} +2 line 2$`, "m"));
+      await editor.run(`(find-file ".git/COMMIT_EDITMSG")`);
+      await terminal.expectScreen(/^Subject$/m);
     });
 
     test("toggle off and on, and go with the mode", async () => {

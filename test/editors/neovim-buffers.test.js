@@ -2,7 +2,7 @@ import fs from "node:fs";
 import * as fc from "fast-check";
 import { startMcp } from "../support/mcp-client.js";
 import { describeWith } from "../support/programs.js";
-import { A, ABC, at, B, C, codes, numbered, parseRows, row } from "../support/rows.js";
+import { A, ABC, at, B, C, codes, nth, numbered, parseRows, row } from "../support/rows.js";
 import { sandbox, until } from "../support/sandbox.js";
 import { HeadlessNeovim } from "./support/neovim-headless.js";
 
@@ -136,6 +136,35 @@ describeWith(["nvim"], "The Neovim plugin's buffers", () => {
       expect(failure).toMatchObject({ code: "E_EDITOR_REFUSED", message: expect.stringContaining(reason) });
       expect(await nvim.evaluate("&modified")).toBe(0);
       expect(box.bytes(FILE)).toEqual(Buffer.from(before));
+    });
+
+    test.each([
+      ["alone", 5, [3, 3], "changed line 3", "changed line 3"],
+      ["among new lines", 5, [2, 4], "two\nadded\nalso added\nline 3 changed\nfour", "line 3 changed"],
+      ["in a long run", 500, [1, 500], numbered(500).replaceAll("line", "row"), "row 3"],
+    ])("a line that changes %s keeps its marks and signs", async (_, count, [first, last], text, line) => {
+      const { nvim } = await open(numbered(count));
+      await nvim.keys("3GmamA:sign define stop text=B<CR>:sign place 1 line=3 name=stop<CR>gg");
+      await nvim.edit(FILE, { start: nth(first), end: nth(last), text });
+
+      const places = `["'a", "'A", sign_getplaced("%", { "id": 1 })[0].signs[0].lnum]`;
+      expect(await nvim.evaluate(`map(${places}, "getline(v:val)")`)).toEqual([line, line, line]);
+    });
+
+    test("any lines can be rewritten into any others", async () => {
+      const { nvim } = await open(ABC);
+      const line = fc.string({ unit: fc.constantFrom("a", "b", " ", "é", "è", "😀", "😁", "\0"), maxLength: 4 });
+      const lines = fc.array(line, { maxLength: 8 });
+      const cases = fc.sample(fc.tuple(lines, lines), { seed: 1, numRuns: 1000 });
+      const rewritten = await nvim.lua(
+        `return vim.tbl_map(function(case)
+          vim.api.nvim_buf_set_lines(0, 1, -1, true, case[1])
+          require("hashline.rewrite").lines(vim.fn.bufnr(), 1, 1 + #case[1], case[2])
+          return vim.api.nvim_buf_get_lines(0, 1, -1, true)
+        end, ...)`,
+        cases,
+      );
+      expect(rewritten).toEqual(cases.map(([, wanted]) => wanted));
     });
 
     test("a hidden buffer is edited and saved, and keeps its marks and undo steps", async () => {

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { describeWith } from "../support/programs.js";
-import { A, ABC, at, B, C, row } from "../support/rows.js";
+import { A, ABC, at, B, C, numbered, row } from "../support/rows.js";
 import { PROJECT, sandbox, until } from "../support/sandbox.js";
 import { HeadlessNeovim } from "./support/neovim-headless.js";
 
@@ -26,6 +26,44 @@ describeWith(["nvim"], "The Neovim plugin's interface", () => {
       await nvim.command(`Hashline jump ${row(3, "c")}`);
       expect(await nvim.evaluate("line('.')")).toBe(3);
       expect(nvim.messages).not.toContain("stale");
+    });
+
+    test("under :tcd, jump opens that project's file, and a yanked path leaves no doubt", async () => {
+      const { box, nvim } = await open({ "../other/.git/HEAD": "", [`../other/${FILE}`]: ABC });
+      await nvim.command("tab split | tcd ../other");
+      await nvim.keys(":Hashline yank<CR>");
+      await nvim.command(`Hashline jump ${FILE} ${B}`);
+      expect(await nvim.evaluate("expand('%:p')")).toBe(box.path(`../other/${FILE}`));
+
+      await nvim.keys(':Hashline jump <C-r>"<CR>');
+      expect(await nvim.evaluate("expand('%:p')")).toBe(box.path(FILE));
+    });
+
+    test("Enter in the diff goes to that line of that file", async () => {
+      const text = `-- a/rule\n${numbered(20)}`;
+      const { nvim } = await open({ 'é "x".lua': text });
+      const ops = [
+        { start: at(1, "-- a/rule"), text: "++ b/rule\nmore" },
+        { start: at(16, "line 15"), text: "far" },
+      ];
+      await nvim.call("edit", {
+        files: [
+          { path: FILE, ops: [{ start: B, text: "new" }] },
+          { path: 'é "x".lua', ops },
+        ],
+      });
+      await nvim.command("Hashline diff");
+      await until(async () => (await nvim.evaluate("&filetype")) === "diff");
+
+      for (const [search, file, line] of [
+        ["^+far", 'é "x".lua', "far"],
+        ["^+new", FILE, "new"],
+        ["^+more", 'é "x".lua', "more"],
+        ["^--- a.src", FILE, "a"],
+      ]) {
+        await nvim.keys(`<C-w>b/${search}<CR><CR>`);
+        expect(await nvim.evaluate("[expand('%:.'), getline('.')]")).toEqual([file, line]);
+      }
     });
 
     test("grep fills the quickfix list from files and unsaved text", async () => {
@@ -138,9 +176,9 @@ describeWith(["nvim"], "The Neovim plugin's interface", () => {
     expect(offered.prompt).toBe(result.instructions);
     expect(new Set(offered.tools)).toEqual(
       new Set(
-        result.tools.map(({ name, description, input_schema: parameters }) => ({
+        result.tools.map(({ name, description, input_schema: parameters, read_only }) => ({
           schema: { type: "function", function: { name, description, parameters } },
-          asks: !/read|grep/.test(name),
+          asks: !read_only,
         })),
       ),
     );

@@ -1,5 +1,5 @@
 import { describeWith } from "../support/programs.js";
-import { A, ABC, at, B, nth, numbered, row } from "../support/rows.js";
+import { ABC, at, B, hash, nth, numbered, row } from "../support/rows.js";
 import { sandbox } from "../support/sandbox.js";
 import { neovim } from "./support/neovim.js";
 import { expectDisk, FILE, SAVED, startEditorAndAgent, untilAgentSees } from "./support/suite.js";
@@ -35,11 +35,24 @@ describeWith(["nvim", "tmux"], "The Neovim plugin on screen", () => {
 
   test.each(["own%l", "%!'own%l'"])("anchors go after a 'statuscolumn' of %s, and leave it as it was", async (own) => {
     const { editor, terminal } = await open(ABC, { lua: `vim.o.number = true; vim.o.statuscolumn = "${own}"` });
-    await terminal.expectScreen(new RegExp(`^own *1 ${A} a\n`));
+    await terminal.expectScreen(new RegExp(`^own *1 ${hash("a")} a\n`));
     await editor.command("Hashline");
     await terminal.expectScreen(/^own *1 *a\n/);
     await editor.command("echo 'is ' . &statuscolumn . '.'");
     await terminal.expectScreen(`is ${own}.`);
+  });
+
+  test("beside line numbers only the hash shows, and a commit message has no anchors", async () => {
+    const { editor, terminal } = await open(numbered(12), {}, { ".git/COMMIT_EDITMSG": "Subject\n" });
+    await editor.command("set number");
+    await terminal.expectScreen(` 9 ${hash("line 9")} line 9\n`, `10 ${hash("line 10")} line 10\n`, { not: "9:" });
+    await editor.command("set nonumber");
+    await terminal.expectScreen(`${nth(9)} line 9\n`);
+
+    await editor.command("edit .git/COMMIT_EDITMSG | set filetype=text");
+    await terminal.expectScreen(`${at(1, "Subject")} Subject`);
+    await editor.command("filetype detect");
+    await terminal.expectScreen(/^Subject\n/);
   });
 
   test("an edit during Insert mode is an undo step between the typing before and after it", async () => {

@@ -9,8 +9,10 @@ local M = {}
 
 --- Without the space here, Neovim would sometimes drop the first one of the label's padding.
 local ITEM = "%#HashlineAnchor# %{v:lua.require'hashline.anchors'.label()}"
---- Folds and signs, as in an empty 'statuscolumn'. The anchor has the line number, but not the relative one.
-local PLAIN_COLUMN = "%C%s%{%&relativenumber ? '%l' : ''%}"
+--- Folds, signs and numbers, as in an empty 'statuscolumn'.
+local PLAIN_COLUMN = "%C%s%{%&number || &relativenumber ? '%l' : ''%}"
+--- Filetypes in which nobody works with an agent, and every column counts.
+local COMMIT_MESSAGES = { gitcommit = true, gitrebase = true, hgcommit = true, jjdescription = true, svn = true }
 
 local is_on = false
 ---@type table<integer, true>
@@ -63,7 +65,7 @@ function M.refresh()
   for _, win in ipairs(api.nvim_list_wins()) do
     local buf, column = api.nvim_win_get_buf(win), vim.wo[win].statuscolumn
     local wanted = without_anchors(column)
-    if is_on and documents.of_buffer(buf) then
+    if is_on and documents.of_buffer(buf) and not COMMIT_MESSAGES[vim.bo[buf].filetype] then
       wanted = with_anchors(wanted)
       watch_line_count(buf)
     end
@@ -73,11 +75,14 @@ function M.refresh()
   end
 end
 
---- The column's text for the line being drawn. Neovim makes that line's buffer current.
+--- The column's text for the line being drawn. Neovim makes that line's window current.
 function M.label()
   local buf = api.nvim_get_current_buf()
-  local width = #tostring(api.nvim_buf_line_count(buf)) + #":abc"
   local anchor = vim.v.virtnum == 0 and text.anchor(buf, vim.v.lnum) or ""
+  local width = #tostring(api.nvim_buf_line_count(buf)) + #":abc"
+  if vim.wo.number or vim.wo.relativenumber then
+    anchor, width = anchor:sub(-3), 3
+  end
   return (" "):rep(width - #anchor) .. anchor .. " "
 end
 
@@ -91,7 +96,7 @@ function M.setup(shown_at_first)
   is_on = shown_at_first
   api.nvim_set_hl(0, "HashlineAnchor", { link = "LineNr", default = true })
   local group = api.nvim_create_augroup("hashline.anchors", {})
-  api.nvim_create_autocmd({ "BufWinEnter", "WinEnter", "LspAttach", "LspDetach" }, {
+  api.nvim_create_autocmd({ "BufWinEnter", "WinEnter", "FileType", "LspAttach", "LspDetach" }, {
     group = group,
     callback = vim.schedule_wrap(M.refresh),
   })

@@ -6,10 +6,11 @@ local api = vim.api
 
 local M = {}
 
-local TITLE = "Apply this edit?  :Hashline approve (ga)  :Hashline reject (q)"
+local TITLE = "Apply this edit?  :Hashline approve (ga)  :Hashline reject (q) [reason (r)]"
 
 ---@class hashline.Question
 ---@field diff string
+---@field find fun(path: string): string
 ---@field handler thread The request's handler, which waits for the answer
 ---@field buf? integer The view, once it is shown
 
@@ -18,13 +19,13 @@ local questions = {}
 
 local show_first
 
-local function settle(question, approved)
+local function settle(question, approved, reason)
   if questions[1] ~= question then
     return
   end
   table.remove(questions, 1)
   pcall(diff_view.close, question.buf)
-  coroutine.resume(question.handler, approved)
+  coroutine.resume(question.handler, { approved = approved, reason = reason })
   vim.schedule(show_first)
 end
 
@@ -34,13 +35,15 @@ function show_first()
     return
   end
   -- The view never takes the focus, so that keys meant for something else cannot answer.
-  local is_shown, buf = pcall(diff_view.open, { diff = question.diff, title = TITLE, focus = false })
+  local view = { diff = question.diff, title = TITLE, focus = false, side = "-", find = question.find }
+  local is_shown, buf = pcall(diff_view.open, view)
   if not is_shown then
     -- No window can open while the command-line window is open, for one.
     return vim.defer_fn(show_first, 200)
   end
   question.buf = buf
   vim.keymap.set("n", "ga", "<Cmd>Hashline approve<CR>", { buffer = buf, desc = "Approve the edit" })
+  vim.keymap.set("n", "r", ":<C-U>Hashline reject ", { buffer = buf, desc = "Reject the edit, with a reason" })
   api.nvim_create_autocmd("BufWipeout", {
     buffer = buf,
     callback = vim.schedule_wrap(function()
@@ -50,14 +53,15 @@ function show_first()
 end
 
 --- Answers `hashline/confirm`. Neovim runs each request's handler in a coroutine, so this one can wait.
----@param params { paths: string[], diff: string }
-function M.ask(params)
-  table.insert(questions, { diff = params.diff, handler = coroutine.running() })
+---@param find fun(path: string): string The file that a path in the diff stands for
+function M.ask(diff, find)
+  table.insert(questions, { diff = diff, find = find, handler = coroutine.running() })
   vim.schedule(show_first)
-  return { approved = coroutine.yield() }
+  return coroutine.yield()
 end
 
-function M.answer(approved)
+---@param reason? string For the agent
+function M.answer(approved, reason)
   local question = questions[1]
   if not question or not question.buf then
     return messages.warn("no edit is waiting for approval")
@@ -66,7 +70,7 @@ function M.answer(approved)
     vim.fn.win_gotoid(vim.fn.win_findbuf(question.buf)[1] or 0)
     return messages.info("this is the edit that is waiting; approve again to apply it")
   end
-  settle(question, approved)
+  settle(question, approved, reason)
 end
 
 --- Handles `$/cancelRequest`. Neovim does not tell a handler its request's id, so with several questions the

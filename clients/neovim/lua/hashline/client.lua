@@ -1,9 +1,12 @@
 --- Runs one server for all of Neovim, attaches it to every file, and sends it requests.
 local approval = require("hashline.approval")
+local busy = require("hashline.busy")
 local disk = require("hashline.disk")
 local documents = require("hashline.documents")
 local handlers = require("hashline.handlers")
+local marks = require("hashline.marks")
 local messages = require("hashline.messages")
+local news = require("hashline.news")
 local roots = require("hashline.roots")
 
 local api = vim.api
@@ -12,6 +15,9 @@ local M = {}
 
 --- The server refuses larger files.
 local MAX_BYTES = 100 * 1024 * 1024
+
+--- What the plugin does for the server, beyond LSP.
+local ABILITIES = { save = true, confirm = true, reload = true, showDiff = true, review = true }
 
 ---@class hashline.Error
 ---@field code string Such as "E_STALE_ANCHOR"
@@ -62,8 +68,10 @@ end
 
 local function let_go()
   client = nil
+  busy.stop()
   documents.close_all()
   approval.reject_all()
+  news.forget()
   fail_calls("The hashline server stopped before it answered. Read the file before retrying an edit.")
 end
 
@@ -71,6 +79,7 @@ end
 local function on_init(started)
   -- `:lsp restart` starts a client without going through this module.
   client = started
+  busy.report_to(started)
   local offered = started.server_capabilities
   -- The plugin reports changes and draws anchors itself. Neovim would do both a second time.
   offered.textDocumentSync = { openClose = false, change = vim.lsp.protocol.TextDocumentSyncKind.None }
@@ -98,6 +107,7 @@ local function on_attach(attached, buf)
     roots.add(attached, root)
   end
   documents.open(attached, buf)
+  news.opened(buf)
 end
 
 local function on_exit(_, _, client_id)
@@ -125,7 +135,7 @@ local function start()
     cmd = M.options.cmd,
     workspace_folders = root and { roots.as_folder(root) },
     init_options = next(settings) and settings or nil,
-    capabilities = { experimental = { hashline = { save = true, confirm = true, reload = true, showDiff = true } } },
+    capabilities = { experimental = { hashline = ABILITIES } },
     flags = { debounce_text_changes = 0 },
     handlers = handlers,
     on_init = on_init,
@@ -184,6 +194,7 @@ local function follow_buffers()
   on("LspDetach", function(event)
     if client and event.data.client_id == client.id then
       documents.close(event.buf)
+      marks.clear(event.buf)
     end
   end)
   on("OptionSet", vim.schedule_wrap(documents.flush_all), { "modified", "fileformat", "endofline" })
@@ -237,6 +248,18 @@ function M.request(method, params, callback)
       client:cancel_request(call.id)
     end
   end
+end
+
+--- Sends a request for a command of the person's, who is told of a refusal.
+---@param on_result? fun(result: any)
+function M.request_for_person(method, params, on_result)
+  M.request(method, params, function(failure, result)
+    if failure then
+      messages.warn(failure.message)
+    elseif on_result then
+      on_result(result)
+    end
+  end)
 end
 
 return M

@@ -3,23 +3,16 @@ local anchors = require("hashline.anchors")
 local approval = require("hashline.approval")
 local client = require("hashline.client")
 local documents = require("hashline.documents")
+local marks = require("hashline.marks")
 local messages = require("hashline.messages")
+local places = require("hashline.places")
+local review = require("hashline.review")
 local roots = require("hashline.roots")
 local text = require("hashline.text")
 
 local api = vim.api
 
 local M = {}
-
-local function request(method, params, on_result)
-  client.request(method, params, function(failure, result)
-    if failure then
-      messages.warn(failure.message)
-    elseif on_result then
-      on_result(result)
-    end
-  end)
-end
 
 local function toggle()
   messages.info(anchors.toggle() and "anchors are on" or "anchors are off")
@@ -44,15 +37,10 @@ local function jump(argument)
   if not path then
     return messages.warn("give an anchor, as in :Hashline jump 12:a3f")
   end
-  vim.cmd("normal! m'")
-  if path ~= "" then
-    local file = roots.resolve(client.get(), vim.trim(path))
-    if vim.fn.filereadable(file) == 0 and vim.fn.bufloaded(file) == 0 then
-      return messages.warn("there is no file " .. file)
-    end
-    local buf = vim.fn.bufadd(file)
-    vim.bo[buf].buflisted = true
-    api.nvim_set_current_buf(buf)
+  if path == "" then
+    vim.cmd("normal! m'")
+  elseif not places.go(roots.resolve_here(client.get(), vim.trim(path)), tonumber(number)) then
+    return
   end
 
   local line, count = tonumber(number), api.nvim_buf_line_count(0)
@@ -79,7 +67,7 @@ local function grep(pattern)
   if pattern == "" then
     return messages.warn("give a pattern, as in :Hashline grep TODO")
   end
-  request("hashline/grep", { pattern = pattern }, function(result)
+  client.request_for_person("hashline/grep", { pattern = pattern }, function(result)
     local items = vim.tbl_map(to_quickfix_item, result.matches)
     vim.fn.setqflist({}, " ", { title = ":Hashline grep " .. pattern, items = items })
     vim.cmd("botright cwindow")
@@ -94,13 +82,29 @@ local SUBCOMMANDS = {
   jump = jump,
   grep = grep,
   diff = function()
-    request("workspace/executeCommand", { command = "hashline.showLastDiff" })
+    client.request_for_person("workspace/executeCommand", { command = "hashline.showLastDiff" })
+  end,
+  review = review.list,
+  next = function()
+    review.step(1)
+  end,
+  previous = function()
+    review.step(-1)
+  end,
+  old = function()
+    messages.info(marks.toggle_old_text() and "old text is shown" or "old text is hidden")
+  end,
+  keep = function(scope, range)
+    review.settle("keep", vim.trim(scope), range)
+  end,
+  revert = function(scope, range)
+    review.settle("revert", vim.trim(scope), range)
   end,
   approve = function()
     approval.answer(true)
   end,
-  reject = function()
-    approval.answer(false)
+  reject = function(reason)
+    approval.answer(false, reason ~= "" and reason or nil)
   end,
 }
 
@@ -117,12 +121,11 @@ local function run(command)
 end
 
 local function complete(prefix, command_line)
-  if command_line:find("Hashline%s+%S+%s") then
-    return {}
-  end
+  local subcommand = command_line:match("Hashline%s+(%S+)%s")
+  local scopes = (subcommand == "keep" or subcommand == "revert") and { "all", "file" } or {}
   return vim.tbl_filter(function(name)
     return vim.startswith(name, prefix)
-  end, NAMES)
+  end, subcommand and scopes or NAMES)
 end
 
 function M.define()

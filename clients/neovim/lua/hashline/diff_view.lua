@@ -1,9 +1,60 @@
 --- A unified diff in a window at the bottom of the screen.
+local messages = require("hashline.messages")
+local places = require("hashline.places")
+
 local api = vim.api
 
 local M = {}
 
----@param view { diff: string, title: string, focus: boolean }
+local ESCAPES = { a = "\a", b = "\b", f = "\f", n = "\n", r = "\r", t = "\t", v = "\v" }
+
+--- The path in a `---` or `+++` line, which is quoted as in C if it is not plain ASCII.
+local function header_path(line)
+  local name = line:sub(5):gsub("\t$", "")
+  local quoted = name:match('^"(.*)"$')
+  if quoted then
+    name = quoted:gsub("\\(.)(%d?%d?)", function(first, digits)
+      return first:find("%d") and string.char(tonumber(first .. digits, 8)) or (ESCAPES[first] or first) .. digits
+    end)
+  end
+  return name:match("^[ab]/(.*)")
+end
+
+--- The file and line that a row of the diff stands for. A header stands for the first row under it.
+---@param side "+"|"-" Whether the file has the new text or the old
+---@return string? path, integer? line
+local function place_of(lines, row, side)
+  local path, line
+  -- Rows left in the hunk: counting them is what tells a header from a removed line that starts with "--".
+  local left = 0
+  for i, each in ipairs(lines) do
+    local sign = each:sub(1, 1)
+    if left > 0 then
+      if i >= row then
+        break
+      end
+      left = left - (sign == " " and 2 or sign == "\\" and 0 or 1)
+      line = line + ((sign == " " or sign == side) and 1 or 0)
+    elseif sign == "\\" and i >= row then
+      break
+    elseif sign == "@" then
+      local old, old_count, new, new_count = each:match("^@@ %-(%d+),?(%d*) %+(%d+),?(%d*)")
+      line, left = tonumber(side == "+" and new or old), (tonumber(old_count) or 1) + (tonumber(new_count) or 1)
+    elseif sign == side then
+      path = header_path(each)
+    end
+  end
+  return path, line
+end
+
+---@class hashline.DiffView
+---@field diff string
+---@field title string
+---@field focus boolean
+---@field side "+"|"-" Whether the files have the new text or the old
+---@field find fun(path: string): string The file that a path in the diff stands for
+
+---@param view hashline.DiffView
 ---@return integer buf Wiped when its window closes
 function M.open(view)
   local lines = vim.split(view.diff:gsub("\n$", ""), "\r?\n")
@@ -20,6 +71,13 @@ function M.open(view)
   vim.keymap.set("n", "q", function()
     M.close(buf)
   end, { buffer = buf, nowait = true, desc = "Close the diff" })
+  vim.keymap.set("n", "<CR>", function()
+    local path, line = place_of(lines, vim.fn.line("."), view.side)
+    if not path then
+      return messages.warn("that file does not exist")
+    end
+    places.go(view.find(path), line)
+  end, { buffer = buf, desc = "Go to this line" })
   return buf
 end
 
@@ -31,11 +89,12 @@ end
 
 local last_shown
 
---- Handles `hashline/showDiff`.
----@param params { diff: string }
-function M.show_last(params)
+--- Shows the diff of an edit that has been applied.
+---@param find fun(path: string): string
+function M.show_last(diff, find)
   M.close(last_shown)
-  last_shown = M.open({ diff = params.diff, title = "The agent's last edit (q closes)", focus = true })
+  local title = "The agent's last edit (Enter jumps, q closes)"
+  last_shown = M.open({ diff = diff, title = title, focus = true, side = "+", find = find })
 end
 
 return M

@@ -46,4 +46,34 @@ function M.current(uri)
   end
 end
 
+local function real(uri)
+  local path = vim.uri_to_fname(uri)
+  return vim.uv.fs_realpath(path) or path
+end
+
+--- Gives a function from a URI to the buffer that has the file now, under whatever name.
+---@return fun(uri: string): integer?
+function M.finder()
+  local by_path, found = {}, {}
+  for buf, document in pairs(by_buffer) do
+    by_path[real(document.uri)] = buf
+  end
+  return function(uri)
+    if found[uri] == nil then
+      found[uri] = by_path[real(uri)] or false
+    end
+    return found[uri] or nil
+  end
+end
+
+--- Gives a function from a URI to the name under which to open the file.
+---@return fun(uri: string): string
+function M.namer()
+  local buffer_of = M.finder()
+  return function(uri)
+    local buf = buffer_of(uri)
+    return buf and vim.api.nvim_buf_get_name(buf) or vim.uri_to_fname(uri)
+  end
+end
+
 return M

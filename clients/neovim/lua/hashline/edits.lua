@@ -3,6 +3,7 @@
 --- This stands in for Neovim's own handler, which answers "applied" to an edit that it skipped, turns each CR into
 --- a line break, and cannot add or remove a final newline.
 local documents = require("hashline.documents")
+local rewrite = require("hashline.rewrite")
 local text = require("hashline.text")
 local undo = require("hashline.undo")
 
@@ -57,13 +58,14 @@ local function to_splice(buf, edit)
   local lines = split_lines(buf, before .. edit.newText .. after)
   local splice = { first = start.line, last = math.min(finish.line + 1, count), lines = lines }
 
-  if finish.line >= (vim.bo[buf].endofline and count or count - 1) then
+  local is_empty = text.is_empty(buf)
+  if is_empty or finish.line >= (vim.bo[buf].endofline and count or count - 1) then
     splice.endofline = lines[#lines] == ""
     if splice.endofline then
       table.remove(lines)
     end
   end
-  return text.is_empty(buf) and splice or narrow(buf, splice)
+  return is_empty and splice or narrow(buf, splice)
 end
 
 local function can_encode(line, encoding)
@@ -89,12 +91,18 @@ local function damage(buf, splice)
 end
 
 ---@param document hashline.Document
----@param splices hashline.Splice[] In order
-local function apply_splices(document, splices)
+---@param edits lsp.TextEdit[] In order
+local function apply_edits(document, edits)
   local buf = document.buf
   undo.close_step(buf)
-  for splice in vim.iter(splices):rev() do
-    api.nvim_buf_set_lines(buf, splice.first, splice.last, true, splice.lines)
+  for i = #edits, 1, -1 do
+    -- Worked out only now, because several edits can share a line.
+    local splice = to_splice(buf, edits[i])
+    if text.is_empty(buf) then
+      api.nvim_buf_set_lines(buf, 0, -1, true, splice.lines)
+    else
+      rewrite.lines(buf, splice.first, splice.last, splice.lines)
+    end
     if splice.endofline ~= nil and splice.endofline ~= vim.bo[buf].endofline then
       vim.bo[buf].endofline = splice.endofline
       vim.bo[buf].modified = true
@@ -116,16 +124,14 @@ local function try_change(change)
     return "the buffer is not modifiable"
   end
 
-  local splices = {}
-  for i, edit in ipairs(change.edits) do
-    splices[i] = to_splice(document.buf, edit)
-    local reason = damage(document.buf, splices[i])
+  for _, edit in ipairs(change.edits) do
+    local reason = damage(document.buf, to_splice(document.buf, edit))
     if reason then
       return reason
     end
   end
   document.disk_at_edit = document:disk_stamp()
-  apply_splices(document, splices)
+  apply_edits(document, change.edits)
   document:flush()
 end
 

@@ -5,10 +5,22 @@ local disk = require("hashline.disk")
 local documents = require("hashline.documents")
 local edits = require("hashline.edits")
 local messages = require("hashline.messages")
+local news = require("hashline.news")
+local roots = require("hashline.roots")
 
 local function with_params(handle)
   return function(_, params)
     return handle(params)
+  end
+end
+
+--- For a message with a diff, whose paths are the agent's own.
+---@param find? fun(path: string): string? Knows better than the current window's project
+local function with_diff(handle, find)
+  return function(_, params, context)
+    return handle(params.diff, function(path)
+      return find and find(path) or roots.resolve_here(vim.lsp.get_client_by_id(context.client_id), path)
+    end)
   end
 end
 
@@ -17,9 +29,11 @@ return {
   ["workspace/applyEdit"] = with_params(edits.apply),
   ["hashline/save"] = with_params(disk.save),
   ["hashline/reload"] = with_params(disk.reload),
-  ["hashline/confirm"] = with_params(approval.ask),
+  ["hashline/confirm"] = with_diff(approval.ask),
   ["$/cancelRequest"] = with_params(approval.cancel),
-  ["hashline/showDiff"] = with_params(diff_view.show_last),
+  ["hashline/showDiff"] = with_diff(diff_view.show_last, news.last_edited_file),
+  ["hashline/didEdit"] = with_params(news.edited),
+  ["hashline/didChangeChanges"] = with_params(news.list_changed),
   ["window/showMessage"] = with_params(messages.from_server),
 
   -- The server asks this to check that Neovim is awake, just before an outside agent uses a buffer.

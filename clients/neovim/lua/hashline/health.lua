@@ -36,11 +36,10 @@ function M.check()
     return health.error("Neovim 0.11 or later is needed.")
   end
   local client = require("hashline.client")
-  local advice = "Run `hashline-lsp setup neovim`, and put the lines that it prints in your init.lua."
   if not client.options then
-    return health.error('require("hashline").setup() has not been called.', advice)
+    return health.error('require("hashline").setup() has not been called.', "See :help hashline-setup")
   elseif vim.fn.executable(client.options.cmd[1]) == 0 then
-    return health.error(client.options.cmd[1] .. " is not executable.", advice)
+    return health.error(client.options.cmd[1] .. " is not executable.", require("hashline.checkout").advice())
   end
   health.ok("Command: " .. table.concat(client.options.cmd, " "))
   health.info("Settings from setup(): " .. vim.inspect(client.options.settings, { newline = " ", indent = "" }))

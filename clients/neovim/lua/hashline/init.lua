@@ -1,7 +1,10 @@
 --- The public interface. See `:help hashline`.
 local anchors = require("hashline.anchors")
+local checkout = require("hashline.checkout")
 local client = require("hashline.client")
 local commands = require("hashline.commands")
+local marks = require("hashline.marks")
+local news = require("hashline.news")
 
 local M = {}
 
@@ -9,8 +12,9 @@ local M = {}
 ---@field cmd? string[] The command that starts the server
 ---@field settings? table The server's settings
 ---@field anchors? boolean Whether anchors show at first
+---@field marks? boolean Whether agents' changes get signs and a flash
 
-local OPTION_TYPES = { cmd = "table", settings = "table", anchors = "boolean" }
+local OPTION_TYPES = { cmd = "table", settings = "table", anchors = "boolean", marks = "boolean" }
 
 ---@param options? hashline.Options
 function M.setup(options)
@@ -19,19 +23,32 @@ function M.setup(options)
   options = options or {}
   for name, value in pairs(options) do
     if not OPTION_TYPES[name] then
-      error(("hashline: unknown option %s. The options are cmd, settings and anchors."):format(name), 2)
+      error(("hashline: unknown option %s. The options are cmd, settings, anchors and marks."):format(name), 2)
     end
     vim.validate(name, value, OPTION_TYPES[name])
   end
 
   commands.define()
   anchors.setup(options.anchors ~= false)
-  client.setup(options.cmd or { "hashline-lsp", "--stdio" }, options.settings or {})
+  marks.setup(options.marks ~= false)
+  client.setup(options.cmd or checkout.command(), options.settings or {})
+end
+
+--- How many changes by agents wait to be kept or reverted.
+---@return integer
+function M.count()
+  return news.count
+end
+
+--- The count in words for a status line, or nothing.
+---@return string
+function M.status()
+  return news.count == 0 and "" or news.count .. " to review"
 end
 
 M.request = client.request
 
-for _, name in ipairs({ "read", "edit", "grep", "write", "undo" }) do
+for _, name in ipairs({ "read", "edit", "grep", "write", "undo", "inspect" }) do
   ---@param params table
   ---@param callback hashline.Callback
   M[name] = function(params, callback)

@@ -58,15 +58,32 @@ local function first(client)
   return vim.tbl_get(client or {}, "workspace_folders", 1, "name")
 end
 
---- A file's path as the server writes it.
+--- The project of the current window, which :tcd and :lcd change.
+local function current(client)
+  local cwd = real(vim.fn.getcwd())
+  local holder = vim.iter(client and client.workspace_folders or {}):find(function(folder)
+    return holds(folder.name, cwd)
+  end)
+  return unless_too_wide(vim.fs.root(cwd, VCS_MARKERS) or holder and holder.name or cwd) or first(client) or cwd
+end
+
+local function under(folder, path)
+  return vim.fn.isabsolutepath(path) == 1 and path or vim.fs.joinpath(folder, path)
+end
+
+--- A file's path for an agent. It is relative only where the server and the current window would read it alike.
 function M.shorten(client, name)
-  return first(client) and vim.fs.relpath(first(client), real(name)) or real(name)
+  return current(client) == first(client) and vim.fs.relpath(first(client), real(name)) or real(name)
 end
 
 --- The file that one of the server's paths stands for.
 function M.resolve(client, path)
-  local is_absolute = vim.fn.isabsolutepath(path) == 1
-  return is_absolute and path or vim.fs.joinpath(first(client) or vim.fn.getcwd(), path)
+  return under(first(client) or vim.fn.getcwd(), path)
+end
+
+--- The file that a path from an agent stands for, taking the agent to work in the current window's project.
+function M.resolve_here(client, path)
+  return under(current(client), path)
 end
 
 return M

@@ -1,41 +1,19 @@
 --- Gives CodeCompanion.nvim the server's tools, as the group `@{hashline}`. See `:help hashline-codecompanion`.
 local hashline = require("hashline")
+local messages = require("hashline.messages")
 
 local M = {}
 
 local ANSWER_MS = 10000
 
---- CodeCompanion wants the names at start-up. All else comes from the server when a chat first uses the tools.
-local TOOLS = {
-  { name = "hashline_read", summary = "Read a file with line anchors" },
-  { name = "hashline_grep", summary = "Search files and unsaved buffers" },
-  { name = "hashline_edit", summary = "Edit lines by anchor", changes_files = true },
-  { name = "hashline_write", summary = "Create a file", changes_files = true },
-  { name = "hashline_undo", summary = "Revert an edit", changes_files = true },
-}
+---@class hashline.CodeCompanionOptions
+---@field require_approval? boolean Whether CodeCompanion asks before a tool changes files
+---@field format? string The format of rows and anchors, such as "numbered"
 
-local described
-
---- The reply to `hashline/tools`. This waits, because CodeCompanion resolves a tool synchronously.
-local function describe()
-  if described then
-    return described
-  end
-  local failure
-  local cancel = hashline.request("hashline/tools", {}, function(refusal, result)
-    failure, described = refusal, result
-  end)
-  vim.wait(ANSWER_MS, function()
-    return (failure or described) ~= nil
-  end, 5)
-  cancel()
-  return described or error(failure and failure.message or "The hashline server does not answer.", 0)
-end
-
-local function runner(name)
+local function runner(name, format)
   return function(tools, arguments, options)
     -- Each chat has seen its own rows and has its own undo history.
-    local call = { name = name, caller = "codecompanion-" .. tools.chat.id }
+    local call = { name = name, caller = "codecompanion-" .. tools.chat.id, format = format }
     call.arguments = next(arguments or {}) and arguments or vim.empty_dict()
     local cancel = hashline.request("hashline/callTool", call, function(failure, reply)
       local has_failed = failure or reply.is_error
@@ -57,17 +35,15 @@ local function report(tool, outputs, context)
   context.tools.chat:add_tool_output(tool, reply, ("`%s`: %s"):format(tool.name, reply:match("^[^\n]*")))
 end
 
-local function build(name)
-  local definition = vim.iter(describe().tools):find(function(tool)
-    return tool.name == name
-  end)
+local function build(definition, format)
+  local name = definition.name
   return {
     name = name,
     schema = {
       type = "function",
       ["function"] = { name = name, description = definition.description, parameters = definition.input_schema },
     },
-    cmds = { runner(name) },
+    cmds = { runner(name, format) },
     output = {
       success = report,
       error = report,
@@ -78,27 +54,51 @@ local function build(name)
   }
 end
 
----@param options { require_approval?: boolean } Whether CodeCompanion asks before a tool changes files
-function M.setup(options)
+---@param described { instructions: string, tools: table[] } The reply to `hashline/tools`
+---@param options hashline.CodeCompanionOptions
+local function register(described, options)
   local registry = require("codecompanion.config").interactions.chat.tools
   local group = {
     description = "Read, search and edit files by line anchors",
     tools = {},
     system_prompt = function()
-      return describe().instructions
+      return described.instructions
     end,
   }
-  for _, tool in ipairs(TOOLS) do
-    table.insert(group.tools, tool.name)
-    registry[tool.name] = {
-      description = tool.summary,
-      opts = { require_approval_before = tool.changes_files == true and options.require_approval ~= false },
+  for _, definition in ipairs(described.tools) do
+    table.insert(group.tools, definition.name)
+    registry[definition.name] = {
+      description = definition.description:match("^(.-)%.%s") or definition.description,
+      opts = { require_approval_before = not definition.read_only and options.require_approval ~= false },
       callback = function()
-        return build(tool.name)
+        return build(definition, options.format)
       end,
     }
   end
   registry.groups.hashline = group
+end
+
+---@param options hashline.CodeCompanionOptions
+function M.setup(options)
+  local is_answered = false
+  local function ask()
+    hashline.request("hashline/tools", { format = options.format }, function(failure, described)
+      is_answered = true
+      if failure then
+        return messages.warn("CodeCompanion gets no tools. " .. failure.message)
+      end
+      register(described, options)
+    end)
+  end
+  -- Neovim's start is not held up, and the plugin's own setup() may be yet to come.
+  if vim.v.vim_did_enter == 0 then
+    return vim.schedule(ask)
+  end
+  -- Loaded on demand, CodeCompanion opens a chat next, which takes a copy of the tools.
+  ask()
+  vim.wait(ANSWER_MS, function()
+    return is_answered
+  end, 5)
 end
 
 return M

@@ -1,0 +1,240 @@
+;;; hashline-marks.el --- Mark the lines that agents have changed  -*- lexical-binding: t -*-
+
+;;; Commentary:
+
+;; The server keeps the list of changes.  An overlay stands for each one, and
+;; follows typing by itself.  hashline-margin.el draws those in view.
+
+;;; Code:
+
+(require 'diff-mode)
+(require 'hashline-request)
+
+(defcustom hashline-show-marks t
+  "Whether to mark agents' changes in the margin, and flash each new one."
+  :type 'boolean
+  :group 'hashline)
+
+(defcustom hashline-after-edit-functions nil
+  "Functions to call after each edit by an agent.
+Each gets a list with a plist for every file: :file is its absolute name,
+:target is \"buffer\" or \"disk\", and :ranges lists the changed lines as
+\(FIRST LAST).  For a deletion LAST is one less than FIRST."
+  :type 'hook
+  :group 'hashline)
+
+(defface hashline-changed '((t :inherit (success default)))
+  "Face for the mark beside a line that an agent changed."
+  :group 'hashline)
+
+(defface hashline-deleted '((t :inherit (error default)))
+  "Face for the mark where an agent deleted lines."
+  :group 'hashline)
+
+(defface hashline-flash '((t :inherit highlight :extend t))
+  "Face that lines have for a moment when an agent changes them."
+  :group 'hashline)
+
+(defface hashline-old-text '((t :inherit diff-removed :extend t))
+  "Face for the text that a change replaced."
+  :group 'hashline)
+
+(defvar hashline-change-count 0
+  "How many changes by agents wait to be kept or reverted.")
+
+(defconst hashline--flash-seconds 0.7)
+
+(defconst hashline--most-marks-refetched 500
+  "With more marks, a buffer's are fetched again on saving but not after typing.")
+
+(defvar hashline--show-old-text nil)
+
+(defvar hashline--changes-hook nil
+  "Run when the server's list of changes has changed.")
+
+(defvar-local hashline--marks nil
+  "An overlay for each change in this buffer.")
+(put 'hashline--marks 'permanent-local t)
+
+(defvar-local hashline--marks-timer nil)
+(put 'hashline--marks-timer 'permanent-local t)
+
+;;;; Overlays
+
+(defun hashline--overlays-on (ranges)
+  "Return a new overlay on each of RANGES, which are (FIRST LAST) and in order.
+That of a deletion is on the line after it, or else on the last line."
+  (save-excursion
+    (save-restriction
+      (widen)
+      (goto-char (point-min))
+      (let ((line 1))
+        (mapcar (pcase-lambda (`(,first ,last))
+                  (forward-line (- first line))
+                  (setq line first)
+                  (make-overlay (if (eobp) (pos-bol (if (bolp) 0 1)) (point))
+                                (pos-bol (+ 2 (max 0 (- last first))))
+                                nil t))
+                ranges)))))
+
+(defun hashline--deletion-p (change)
+  "Whether CHANGE left no lines."
+  (< (plist-get change :end) (plist-get change :start)))
+
+(defun hashline--draw-old-text (overlay)
+  "Make OVERLAY show the text that its change replaced, or not, as is wanted."
+  (let* ((old (plist-get (overlay-get overlay 'hashline-change) :old_text))
+         (text (and hashline--show-old-text (not (equal old ""))
+                    (propertize (concat (string-remove-suffix "\n" (string-replace "\r\n" "\n" old)) "\n")
+                                'face 'hashline-old-text))))
+    (overlay-put overlay (if (overlay-get overlay 'hashline-below) 'after-string 'before-string) text)))
+
+(defun hashline--set-marks (changes)
+  "Mark CHANGES in the current buffer, and nothing else."
+  (mapc #'delete-overlay hashline--marks)
+  (let ((changes (seq-remove (lambda (change) (equal (plist-get change :kind) "rename")) changes))
+        (lines (save-restriction (widen) (and changes (count-lines (point-min) (point-max))))))
+    (setq hashline--marks
+          (hashline--overlays-on (mapcar (lambda (change) (list (plist-get change :start) (plist-get change :end)))
+                                         changes)))
+    (cl-mapc (lambda (overlay change)
+               (overlay-put overlay 'hashline-change change)
+               (overlay-put overlay 'hashline-below (> (plist-get change :start) lines))
+               (hashline--draw-old-text overlay))
+             hashline--marks changes))
+  (hashline--set-hooks '((after-change-functions hashline--refetch-after-typing 0)
+                         (after-save-hook hashline--fetch-marks 0))
+                       hashline--marks)
+  (force-mode-line-update t))
+
+(defun hashline--has-marks-p ()
+  "Whether the margin of the current buffer needs room for marks."
+  (and hashline-show-marks (buffer-local-value 'hashline--marks (or (buffer-base-buffer) (current-buffer))) t))
+
+(defun hashline--mark-between (start end)
+  "Return the mark for the line from START to END, or nil."
+  (when-let* ((overlay (with-current-buffer (or (buffer-base-buffer) (current-buffer))
+                         (seq-find (lambda (overlay) (overlay-get overlay 'hashline-change)) (overlays-in start end)))))
+    (cond ((not (hashline--deletion-p (overlay-get overlay 'hashline-change)))
+           (propertize "▎" 'face 'hashline-changed))
+          ((overlay-get overlay 'hashline-below) (propertize "▁" 'face 'hashline-deleted))
+          (t (propertize "▔" 'face 'hashline-deleted)))))
+
+(defun hashline--flash (ranges)
+  "Highlight RANGES, which are (FIRST LAST), for a moment."
+  (let ((overlays (hashline--overlays-on (seq-filter (lambda (range) (apply #'<= range)) ranges))))
+    (dolist (overlay overlays)
+      (overlay-put overlay 'face 'hashline-flash))
+    (run-at-time hashline--flash-seconds nil #'mapc #'delete-overlay overlays)))
+
+;;;; Following the server's list
+
+(defun hashline--fetch-marks (&optional buffer)
+  "Ask the server for the changes in BUFFER, and mark them."
+  (let ((buffer (or buffer (current-buffer))))
+    (when-let* (((buffer-live-p buffer))
+                ((hashline--live-p))
+                (document (buffer-local-value 'hashline--document buffer))
+                (uri (progn (hashline--sync) (hashline--document-uri document)))
+                (tick (buffer-chars-modified-tick buffer)))
+      ;; Not `hashline-request-async', which would move the start of an agent's relative paths.
+      (jsonrpc-async-request
+       hashline--server :hashline/changes (list :path uri) :timeout nil :error-fn #'ignore
+       :success-fn (lambda (result)
+                     (when (and (buffer-live-p buffer) (buffer-local-value 'hashline--document buffer))
+                       (with-current-buffer buffer
+                         (if (eql tick (buffer-chars-modified-tick))
+                             (hashline--set-marks (append (plist-get result :changes) nil))
+                           (hashline--fetch-marks-soon)))))))))
+
+(defun hashline--fetch-marks-soon ()
+  "Fetch the marks of this buffer once typing pauses."
+  (when hashline--marks-timer
+    (cancel-timer hashline--marks-timer))
+  (setq hashline--marks-timer (run-at-time 0.3 nil #'hashline--fetch-marks (current-buffer))))
+
+(defun hashline--refetch-after-typing (&rest _)
+  "Have the marks checked, since undo or a formatter can misplace overlays."
+  (when (length< hashline--marks hashline--most-marks-refetched)
+    (hashline--fetch-marks-soon)))
+
+(defun hashline--buffers-of (uris)
+  "Return the shared buffers that show one of URIS, under whatever name."
+  (let ((files (make-hash-table :test #'equal)))
+    (seq-doseq (uri uris)
+      (puthash (file-truename (hashline--file uri)) t files))
+    (cl-loop for document in hashline--documents
+             for buffer = (hashline--document-buffer document)
+             when (and (hashline--document-uri document) (buffer-live-p buffer)
+                       (gethash (expand-file-name (buffer-local-value 'buffer-file-truename buffer)) files))
+             collect buffer)))
+
+(defun hashline--set-change-count (count)
+  "Note that the server's list has changed, and now holds COUNT changes."
+  (setq hashline-change-count count)
+  (force-mode-line-update t)
+  (run-hooks 'hashline--changes-hook))
+
+(cl-defmethod hashline--handle ((_ (eql 'hashline/didChangeChanges)) params)
+  "Mark afresh the files that PARAMS names."
+  (mapc #'hashline--fetch-marks (hashline--buffers-of (plist-get params :uris)))
+  (hashline--set-change-count (plist-get params :count)))
+
+(cl-defmethod hashline--handle ((_ (eql 'hashline/didEdit)) params)
+  "Draw the eye to the edit that PARAMS describes."
+  (let (files unseen)
+    (seq-doseq (file (plist-get params :files))
+      (let ((ranges (mapcar (lambda (range) (append range nil)) (plist-get file :ranges)))
+            (shown (seq-filter (lambda (buffer) (get-buffer-window buffer 'visible))
+                               (hashline--buffers-of (list (plist-get file :uri))))))
+        (push (list :file (hashline--file (plist-get file :uri)) :target (plist-get file :target) :ranges ranges) files)
+        (cond ((not shown) (push (plist-get file :path) unseen))
+              ((and hashline-show-marks (equal (plist-get file :target) "buffer"))
+               (with-current-buffer (car shown) (hashline--flash ranges))))))
+    (when unseen
+      (let ((message-truncate-lines t))
+        (message "hashline: an agent edited %s%s" (car (last unseen))
+                 (if (cdr unseen) (format " and %d more" (length (cdr unseen))) ""))))
+    (with-demoted-errors "hashline-after-edit-functions: %S"
+      (run-hook-with-args 'hashline-after-edit-functions (nreverse files)))))
+
+(defun hashline--mark-opened-buffer ()
+  "Mark the changes that were made before the server had this buffer."
+  (when (> hashline-change-count 0)
+    (run-at-time 0 nil #'hashline--fetch-marks (current-buffer))))
+
+(add-hook 'hashline--open-hook #'hashline--mark-opened-buffer)
+
+(defun hashline--drop-all-marks ()
+  "Forget the changes of a server that has gone."
+  (unless (zerop hashline-change-count)
+    (dolist (buffer (buffer-list))
+      (when (buffer-local-value 'hashline--marks buffer)
+        (with-current-buffer buffer (hashline--set-marks nil))))
+    (hashline--set-change-count 0)))
+
+(add-hook 'hashline--server-change-hook #'hashline--drop-all-marks)
+
+(defun hashline--disown-marks ()
+  "Remove the overlays that a clone has copied, which nothing would update."
+  (when hashline--marks
+    (setq hashline--marks nil)
+    (save-restriction
+      (widen)
+      (dolist (overlay (overlays-in (point-min) (point-max)))
+        (when (overlay-get overlay 'hashline-change)
+          (delete-overlay overlay))))))
+
+(add-hook 'clone-indirect-buffer-hook #'hashline--disown-marks)
+
+;;;###autoload
+(defun hashline-toggle-old-text ()
+  "Show or hide, above each change by an agent, the text that it replaced."
+  (interactive)
+  (setq hashline--show-old-text (not hashline--show-old-text))
+  (dolist (buffer (buffer-list))
+    (mapc #'hashline--draw-old-text (buffer-local-value 'hashline--marks buffer)))
+  (message "hashline: old text is %s" (if hashline--show-old-text "shown" "hidden")))
+
+(provide 'hashline-marks)
+;;; hashline-marks.el ends here

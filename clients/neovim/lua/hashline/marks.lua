@@ -1,0 +1,169 @@
+--- Marks the lines that agents have changed. The server keeps the list; extmarks follow typing between fetches.
+local documents = require("hashline.documents")
+
+local api = vim.api
+
+local M = {}
+
+---@class hashline.Change An item of the reply to `hashline/changes`
+---@field id integer
+---@field path string
+---@field uri string
+---@field start integer
+---@field end integer One less than `start` for a deletion
+---@field old_text string
+---@field new_text string
+---@field kind? "create"|"delete"|"rename"
+---@field from? string
+---@field typed? boolean
+
+local MARKS = api.nvim_create_namespace("hashline.marks")
+local FLASH = api.nvim_create_namespace("hashline.flash")
+local FLASH_MS = 700
+local PAUSE_MS = 300
+--- Over the 6 of version-control signs, which mark the same lines, and under the 10 of diagnostics and breakpoints.
+local PRIORITY = 8
+--- With more marks, a buffer's are fetched again on saving but not after typing.
+local MOST_REFETCHED = 500
+
+local has_signs, shows_old_text = true, false
+---@type table<integer, integer> How many marks each buffer has, if any
+local counts = {}
+---@type table<integer, uv.uv_timer_t>
+local timers = {}
+
+--- The first and last line that have the change's mark. A deletion is marked on the line after it, if there is one.
+---@param change hashline.Change
+function M.lines_of(buf, change)
+  local count = api.nvim_buf_line_count(buf)
+  return math.min(change.start, count), math.min(math.max(change.start, change["end"]), count)
+end
+
+local function old_lines(change)
+  return vim.tbl_map(function(line)
+    return { { line:gsub("\r$", ""):gsub("%z", "\n"), "HashlineOldText" } }
+  end, vim.split(change.old_text:gsub("\n$", ""), "\n", { plain = true }))
+end
+
+local function place(buf, change)
+  local first, last = M.lines_of(buf, change)
+  local is_deletion, is_above = change["end"] < change.start, first == change.start
+  api.nvim_buf_set_extmark(buf, MARKS, first - 1, 0, {
+    end_row = last - 1,
+    end_col = 0,
+    end_right_gravity = true,
+    priority = PRIORITY,
+    sign_text = has_signs and (not is_deletion and "▎" or is_above and "▔" or "▁") or nil,
+    sign_hl_group = has_signs and (is_deletion and "HashlineDeleted" or "HashlineChanged") or nil,
+    virt_lines = shows_old_text and change.old_text ~= "" and old_lines(change) or nil,
+    virt_lines_above = is_above,
+  })
+end
+
+--- Neovim keeps virtual lines above line 1 out of sight until the window is scrolled up.
+local function reveal_top(buf, count)
+  for _, win in ipairs(vim.fn.win_findbuf(buf)) do
+    api.nvim_win_call(win, function()
+      if vim.fn.line("w0") == 1 then
+        vim.fn.winrestview({ topfill = count })
+      end
+    end)
+  end
+end
+
+---@param changes hashline.Change[]
+local function draw(buf, changes)
+  api.nvim_buf_clear_namespace(buf, MARKS, 0, -1)
+  counts[buf] = #changes > 0 and #changes or nil
+  for _, change in ipairs(changes) do
+    if change.kind ~= "rename" then
+      place(buf, change)
+      if shows_old_text and change.start == 1 and change.old_text ~= "" then
+        reveal_top(buf, #old_lines(change))
+      end
+    end
+  end
+end
+
+local function fetch_soon(buf)
+  if timers[buf] and not timers[buf]:is_closing() then
+    timers[buf]:close()
+  end
+  timers[buf] = vim.defer_fn(function()
+    timers[buf] = nil
+    M.fetch(buf)
+  end, PAUSE_MS)
+end
+
+--- Asks the server for the buffer's changes, and marks them.
+function M.fetch(buf)
+  local document = documents.of_buffer(buf)
+  if not document then
+    return
+  end
+  local tick = api.nvim_buf_get_changedtick(buf)
+  document.client:request("hashline/changes", { path = document.uri }, function(_, result)
+    if not result or documents.of_buffer(buf) ~= document or not api.nvim_buf_is_loaded(buf) then
+      return
+    elseif tick == api.nvim_buf_get_changedtick(buf) then
+      draw(buf, result.changes)
+    else
+      fetch_soon(buf)
+    end
+  end, buf)
+end
+
+function M.clear(buf)
+  if api.nvim_buf_is_valid(buf) then
+    draw(buf, {})
+  end
+  counts[buf] = nil
+end
+
+function M.clear_all()
+  vim.iter(vim.tbl_keys(counts)):each(M.clear)
+end
+
+--- Highlights lines for a moment.
+---@param ranges integer[][] The first and last line of each
+function M.flash(buf, ranges)
+  local ids, count = {}, api.nvim_buf_line_count(buf)
+  for _, range in ipairs(has_signs and ranges or {}) do
+    if range[1] <= range[2] and range[2] <= count then
+      local look = { end_row = range[2], hl_group = "HashlineFlash", hl_eol = true }
+      table.insert(ids, api.nvim_buf_set_extmark(buf, FLASH, range[1] - 1, 0, look))
+    end
+  end
+  vim.defer_fn(function()
+    for _, id in ipairs(api.nvim_buf_is_valid(buf) and ids or {}) do
+      api.nvim_buf_del_extmark(buf, FLASH, id)
+    end
+  end, FLASH_MS)
+end
+
+---@return boolean is_shown
+function M.toggle_old_text()
+  shows_old_text = not shows_old_text
+  vim.iter(vim.tbl_keys(counts)):each(M.fetch)
+  return shows_old_text
+end
+
+function M.setup(with_signs)
+  has_signs = with_signs
+  local links = { Changed = "Changed", Deleted = "Removed", Flash = "Visual", OldText = "DiffDelete" }
+  for name, link in pairs(links) do
+    api.nvim_set_hl(0, "Hashline" .. name, { link = link, default = true })
+  end
+  -- Extmarks drift when lines are replaced wholesale, as by a formatter.
+  api.nvim_create_autocmd({ "TextChanged", "InsertLeave", "BufWritePost" }, {
+    group = api.nvim_create_augroup("hashline.marks", {}),
+    callback = function(event)
+      local count = counts[event.buf]
+      if count and (count < MOST_REFETCHED or event.event == "BufWritePost") then
+        fetch_soon(event.buf)
+      end
+    end,
+  })
+end
+
+return M

@@ -1,0 +1,83 @@
+--- Passes on what the server says that agents have done: to the marks, the person and their autocommands.
+local documents = require("hashline.documents")
+local marks = require("hashline.marks")
+local messages = require("hashline.messages")
+
+local api = vim.api
+
+local M = {}
+
+--- How many changes wait to be kept or reverted.
+M.count = 0
+
+---@type { file: string, path: string }[]
+local last_edited = {}
+
+local function emit(pattern, data)
+  api.nvim_exec_autocmds("User", { pattern = pattern, data = data, modeline = false })
+end
+
+local function set_count(count)
+  M.count = count
+  emit("HashlineChanges", { count = count })
+  api.nvim__redraw({ statusline = true, winbar = true, flush = false })
+end
+
+--- Handles `hashline/didChangeChanges`.
+---@param params { count: integer, uris: string[] }
+function M.list_changed(params)
+  local buffer_of = documents.finder()
+  for _, uri in ipairs(params.uris) do
+    marks.fetch(buffer_of(uri))
+  end
+  set_count(params.count)
+end
+
+--- Handles `hashline/didEdit`.
+---@param params { files: { uri: string, path: string, target: "buffer"|"disk", ranges: integer[][] }[] }
+function M.edited(params)
+  local buffer_of, unseen = documents.finder(), {}
+  for _, file in ipairs(params.files) do
+    file.file, file.buf = vim.uri_to_fname(file.uri), buffer_of(file.uri)
+    if not file.buf or vim.fn.bufwinid(file.buf) == -1 then
+      table.insert(unseen, file.path)
+    elseif file.target == "buffer" then
+      marks.flash(file.buf, file.ranges)
+    end
+  end
+  if #unseen > 0 then
+    local more = #unseen > 1 and (" and %d more"):format(#unseen - 1) or ""
+    messages.info("an agent edited " .. unseen[1]:gsub("%c", " ") .. more)
+  end
+  last_edited = params.files
+  emit("HashlineEdit", { files = params.files })
+end
+
+--- The file of the last edit that a path in its diff stands for. The path starts at the agent's own project.
+---@return string?
+function M.last_edited_file(path)
+  local best
+  for _, each in ipairs(last_edited) do
+    if vim.endswith(each.file, "/" .. path) and (not best or #each.file < #best) then
+      best = each.file
+    end
+  end
+  return best
+end
+
+--- Marks the changes that were made before the server had the buffer.
+function M.opened(buf)
+  if M.count > 0 then
+    marks.fetch(buf)
+  end
+end
+
+--- The list goes with the server.
+function M.forget()
+  marks.clear_all()
+  if M.count > 0 then
+    set_count(0)
+  end
+end
+
+return M
