@@ -18,6 +18,13 @@ async function expectAfterKey(terminal, ...expected) {
   await terminal.expectScreen(...expected);
 }
 
+async function chooseAction(terminal, title) {
+  await terminal.type(" a");
+  await terminal.expectScreen("Keep the agent's change", title);
+  const titles = (await terminal.screen()).match(/(Keep|Revert) the agent's( \w+)+/g);
+  await terminal.keys(...Array(titles.indexOf(title)).fill("Down"), "Enter");
+}
+
 describeWith(["hx", "tmux"], "Helix with the printed set-up", () => {
   test.each([FILE, "LICENSE", "main.rs"])("shows anchors in %s", async (file) => {
     const { terminal } = await open({ file });
@@ -117,6 +124,46 @@ describeWith(["hx", "tmux"], "Helix with the printed set-up", () => {
     const { terminal, run } = await open();
     await run("grep", { pattern: "line [13]" });
     await terminal.expectScreen(`${nth(1)}|line 1`, `${nth(3)}|line 3`);
+  });
+
+  test("refuses a character that Helix would save into a Latin-1 file as an entity", async () => {
+    const text = Buffer.from("Le café était déjà très fréquenté.\nline 2\n", "latin1");
+    const { box, edit } = await open({ text, ...PATIENT });
+
+    expect(await edit({ start: nth(2), text: "a → b" })).toMatch(/E_ENCODING.*→/);
+    expect(await edit({ start: nth(2), text: "brûlée" })).toContain(SAVED);
+    expect(box.bytes(FILE).toString("latin1")).toBe("Le café était déjà très fréquenté.\nbrûlée\n");
+  });
+
+  test("marks an agent's changes to two files, reverts one and keeps the rest", async () => {
+    const box = sandbox({ "closed.txt": numbered(3) });
+    const { terminal, editor, agent, run } = await open({ box, text: numbered(9), ...PATIENT });
+    const change = (line, text) => ({ start: nth(line), text });
+    const files = [
+      { path: FILE, ops: [change(2, "two"), change(7, "seven")] },
+      { path: "closed.txt", ops: [change(2, "")] },
+    ];
+    await agent.call("edit", { files });
+    await terminal.expectScreen(/● +2 .*two/, /● +7 .*seven/);
+
+    await terminal.type("ggOtyped");
+    await editor.stopTyping();
+    await terminal.expectScreen(/● +3 .*two/, /● +8 .*seven/);
+    await terminal.type("]d");
+    await terminal.expectScreen("The agent changed 1 line, from:");
+    await chooseAction(terminal, "Revert the agent's change");
+    await terminal.expectScreen("hashline: reverted 1 change", { not: /● +3 / }, /● +8 .*seven/);
+
+    await run("changes");
+    await terminal.expectScreen("@@ closed.txt:2 @@", "-line 2", `@@ ${FILE}:8 @@`, "+seven");
+    await editor.command("open closed.txt");
+    await terminal.expectScreen(/● +2 .*line 3/);
+    await terminal.type("]d");
+    await chooseAction(terminal, "Keep the agent's changes in all files");
+    await terminal.expectScreen("hashline: kept 2 changes", { not: "●" });
+
+    await expectDisk(box, FILE, `typed\n${numbered(9).replace("line 7", "seven")}`);
+    expect(box.text("closed.txt")).toBe("line 1\nline 3\n");
   });
 
   test("offers the selection's anchors as a code action", async () => {

@@ -1,22 +1,14 @@
 import fs from "node:fs";
-import net from "node:net";
-import os from "node:os";
 import path from "node:path";
-import { createMessageConnection, SocketMessageReader, SocketMessageWriter } from "vscode-jsonrpc/node";
+import { connectToBridge, entryFile, stateFolder } from "../support/bridge-client.js";
 import { FakeEditor } from "../support/fake-editor.js";
 import { startMcp } from "../support/mcp-client.js";
 import { A, ABC, B, codes, refusal, row } from "../support/rows.js";
-import { sandbox } from "../support/sandbox.js";
+import { sandbox, until } from "../support/sandbox.js";
 import { never } from "../support/serve.js";
 
 const TYPED = `${ABC}typed\n`;
 const change = (name) => ({ path: name, ops: [{ start: B, text: "x" }] });
-const stateFolder = (box) => path.join(box.home, ".local/state/hashline-lsp", os.hostname());
-const entries = (box) =>
-  fs
-    .readdirSync(stateFolder(box))
-    .filter((name) => name.endsWith(".json"))
-    .map((name) => path.join(stateFolder(box), name));
 
 /** An editor with typing in `f` and with `clean` open. */
 async function startEditor(box, options) {
@@ -87,7 +79,7 @@ test("a killed editor is cleared away, and what the agent saw outlives it", asyn
 });
 
 function rewriteEntry(box, values) {
-  const [file] = entries(box);
+  const file = entryFile(box);
   const text = fs.readFileSync(file, "utf8");
   fs.writeFileSync(file, JSON.stringify({ ...JSON.parse(text), ...values }));
   return () => fs.writeFileSync(file, text);
@@ -179,10 +171,7 @@ test("the editor's side enforces its roots and approval, whatever a client belie
   const { box, editor } = await start({ settings: { confirm: true } });
   editor.open("../outside", "private\n");
   await editor.settle();
-  const socket = net.connect(JSON.parse(fs.readFileSync(entries(box)[0], "utf8")).socket);
-  const bridge = createMessageConnection(new SocketMessageReader(socket), new SocketMessageWriter(socket));
-  box.onDispose(() => socket.destroy());
-  bridge.listen();
+  const bridge = connectToBridge(box);
   expect(await refusal(bridge.sendRequest("bridge/buffer", { path: box.path("../outside") }))).toMatchObject({
     code: "E_FORBIDDEN",
   });
@@ -190,5 +179,81 @@ test("the editor's side enforces its roots and approval, whatever a client belie
   const splices = [{ span: { start: 1, end: 2 }, text: "x\n" }];
   expect(await refusal(bridge.sendRequest("bridge/apply", { path: box.path("f"), revision, splices }))).toMatchObject({
     code: "E_DENIED",
+  });
+});
+
+test("an approval given elsewhere counts only with an editor that has said it cannot ask", async () => {
+  const { box, editor } = await start({ settings: { confirm: true } });
+  const bridge = connectToBridge(box);
+  const ask = () => refusal(bridge.sendRequest("bridge/approve", { paths: [box.path("f")], diff: "" }));
+  const apply = () => refusal(applyOverBridge(bridge, box.path("f"), { approvedElsewhere: true }));
+  editor.onQuestion = () => null;
+  await ask();
+  expect((await apply()).code).toBe("E_DENIED");
+  editor.onQuestion = () => Promise.reject(new Error("no such request"));
+  expect((await ask()).message).toContain("cannot ask");
+  expect((await apply()).accepted).toMatchObject({ delivery: "landed" });
+});
+
+async function applyOverBridge(bridge, file, more) {
+  const { revision } = await bridge.sendRequest("bridge/buffer", { path: file });
+  const splices = [{ span: { start: 2, end: 3 }, text: "x\n" }];
+  return bridge.sendRequest("bridge/apply", { path: file, revision, splices, isWholeCall: true, ...more });
+}
+
+test("slow editors are asked side by side", async () => {
+  const { box, editor, agent } = await start();
+  const second = await FakeEditor.start(box);
+  second.open("closed");
+  await second.settle();
+  // Asked in turn, the first would be given up on before the second heard anything.
+  editor.onPing = () => until(() => second.sent("workspace/workspaceFolders").length > 0);
+  const { text } = await agent.call("edit", { files: [change("clean"), change("closed")] });
+  expect(text).not.toContain("W_EDITOR_UNREACHABLE");
+  expect(editor.text("clean")).toBe("a\nx\nc\n");
+});
+
+test("an editor that waits for a key is busy: nothing is written behind it, and a retry works", async () => {
+  const { box, editor, agent } = await start();
+  let pressKey;
+  editor.onPing = () => new Promise((resolve) => (pressKey = resolve));
+  editor.notify("hashline/didChangeBusy", { busy: true });
+  await editor.settle();
+  expect((await agent.call("edit", change("clean"))).text).toMatch(/E_EDITOR_BUSY.*next key.*Retry/);
+  expect(box.text("clean")).toBe(ABC);
+  editor.onPing = () => [];
+  pressKey();
+  await editor.settle();
+  expect((await agent.call("edit", change("clean"))).text).toContain("in the editor's buffer");
+});
+
+describe("across releases", () => {
+  test.each([
+    ["no capabilities", { capabilities: undefined }],
+    ["only unknown ones", { capabilities: ["from/the/future"], version: "9.9.9", novelty: true }],
+  ])("an agent works with an editor whose entry has %s", async (_, values) => {
+    const { box, editor, agent } = await start({ plugin: { save: true, review: true } });
+    rewriteEntry(box, values);
+    expect((await agent.call("edit", change("closed"))).text).toContain("on disk");
+    // The agent made no call that was not listed, so the editor knows only what the first release is told.
+    expect((await until(() => editor.sent("window/showMessage")[0])).message).toContain("closed on disk");
+    expect((await editor.request("hashline/changes", {})).changes).toEqual([]);
+    expect((await agent.call("edit", change("f"))).text).toContain("in the editor's buffer");
+    expect(editor.text("f")).toBe("a\nx\nc\ntyped\n");
+  });
+
+  test("an editor serves the first release's messages, and lists that agent's buffer edits", async () => {
+    const { box, editor } = await start({ plugin: { save: true } });
+    const bridge = connectToBridge(box);
+    expect(await applyOverBridge(bridge, box.path("clean"))).toMatchObject({ saving: { saved: true } });
+    await bridge.sendNotification("bridge/announce", { diff: "the diff", onDisk: [] });
+    await until(async () => (await editor.command("hashline.showLastDiff")).diff === "the diff");
+    expect((await editor.request("hashline/changes", {})).changes).toMatchObject([{ path: "clean", old_text: "b\n" }]);
+  });
+
+  test("an editor refuses a call that it does not know", async () => {
+    const { box } = await start();
+    const call = connectToBridge(box).sendRequest("bridge/call", { name: "from/the/future", params: {} });
+    expect((await refusal(call)).code).toBe("E_UNSUPPORTED");
   });
 });

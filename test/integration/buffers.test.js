@@ -260,3 +260,28 @@ describe("saving", () => {
     expect((await edited).saved).toBe(true);
   });
 });
+
+test.each([
+  ["takes documentChanges", "Fake", { documentChanges: true }, ["documentChanges"]],
+  ["does not", "Fake", {}, ["changes"]],
+  ["is Neovim, which does without saying so", "Neovim", {}, ["documentChanges"]],
+  ["says nothing of edits", "Fake", undefined, ["documentChanges", "changes"]],
+])("the form of an edit suits a client that %s", async (_, name, workspaceEdit, forms) => {
+  const { editor } = await serveOpen({}, { name, workspace: { workspaceEdit } });
+  await editor.edit("f", X);
+  expect(Object.keys(editor.sent("workspace/applyEdit")[0].edit)).toEqual(forms);
+  expect(editor.text("f")).toBe("a\nx\nc\n");
+});
+
+test.each([
+  ["changed on disk under your unsaved changes", (box) => box.write("f", "other\n")],
+  ["was deleted on disk under its buffer", (box) => fs.rmSync(box.path("f"))],
+])("the person is told once that a file %s", async (words, change) => {
+  const { box, editor } = await serveOpen();
+  editor.type("f", `${ABC}typed\n`);
+  await editor.settle();
+  change(box);
+  await editor.read("f");
+  await editor.read("f");
+  expect(editor.sent("window/showMessage")).toEqual([{ type: 2, message: `hashline: f ${words}` }]);
+});

@@ -25,7 +25,7 @@ export class FakeEditor {
       workspaceFolders: [{ uri: box.uri("."), name: "work" }],
       initializationOptions: settings,
       capabilities: {
-        workspace: { applyEdit: true, workspaceFolders: true, ...workspace },
+        workspace: { applyEdit: true, workspaceEdit: { documentChanges: true }, workspaceFolders: true, ...workspace },
         window: { showDocument: { support: true } },
         experimental: plugin && { hashline: plugin },
       },
@@ -47,7 +47,7 @@ export class FakeEditor {
     this.server.on("close", () => this.connection.dispose());
     box.onDispose(() => this.connection.dispose());
     const answers = {
-      "workspace/applyEdit": ({ edit }) => this.onApplyEdit(edit.documentChanges[0]),
+      "workspace/applyEdit": ({ edit }) => this.onApplyEdit(edit.documentChanges?.[0] ?? this.#versioned(edit.changes)),
       "workspace/configuration": ({ items }) => items.map(() => this.configuration),
       "workspace/workspaceFolders": () => this.onPing(),
       "window/showMessageRequest": (params) => this.onQuestion(params),
@@ -112,6 +112,11 @@ export class FakeEditor {
   close(name) {
     this.notify("textDocument/didClose", { textDocument: { uri: this.buffers.get(name).uri } });
     this.buffers.delete(name);
+  }
+
+  #versioned(changes) {
+    const [[uri, edits]] = Object.entries(changes);
+    return { textDocument: { uri, version: this.buffers.get(this.#nameOf(uri)).version }, edits };
   }
 
   #nameOf(uri) {

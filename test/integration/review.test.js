@@ -1,0 +1,317 @@
+import fs from "node:fs";
+import { connectToBridge } from "../support/bridge-client.js";
+import { FakeEditor } from "../support/fake-editor.js";
+import { startMcp } from "../support/mcp-client.js";
+import { at, nth, numbered, refusal } from "../support/rows.js";
+import { until } from "../support/sandbox.js";
+import { latin1, serve } from "../support/serve.js";
+
+const TEXT = numbered(20);
+const PLUGIN = { plugin: { save: true, reload: true, review: true } };
+const FIVE = [{ start: nth(5), text: "five" }];
+const TWO = [...FIVE, { start: nth(15), text: "" }];
+
+/** `f` is open and `g` is closed. */
+async function start(options = PLUGIN, files = {}) {
+  const { box, editor } = await serve({ f: TEXT, g: TEXT, ...files }, options);
+  editor.open("f");
+  await editor.settle();
+  const changes = async (params = {}) => (await editor.request("hashline/changes", params)).changes;
+  return {
+    box,
+    editor,
+    changes,
+    places: async (params) => (await changes(params)).map(({ path, start: first, end }) => `${path}:${first}-${end}`),
+    keep: (ids) => editor.request("hashline/keep", { ids }),
+    revert: (ids) => editor.request("hashline/revert", { ids }),
+    last: (method) => editor.sent(method).at(-1),
+  };
+}
+
+/** The editor's save also rewrites line 10. */
+function formatOnSave(editor) {
+  editor.onSave = () => {
+    editor.type("f", editor.text("f").replace("line 10", "formatted"));
+    editor.save("f");
+    return { saved: true };
+  };
+}
+
+describe("the list", () => {
+  test("has each change's place and both texts", async () => {
+    const { box, editor, changes } = await start();
+    await editor.edit("f", TWO);
+    const file = { id: expect.any(Number), path: "f", uri: box.uri("f") };
+    expect(await changes()).toEqual([
+      { ...file, start: 5, end: 5, old_text: "line 5\n", new_text: "five\n" },
+      { ...file, start: 15, end: 14, old_text: "line 15\n", new_text: "" },
+    ]);
+  });
+
+  test("follows a closed file on disk, and narrows to a path", async () => {
+    const { box, editor, places } = await start();
+    await editor.batch({ f: FIVE, g: FIVE });
+    box.write("g", `new\n${box.text("g")}`);
+    expect(await places({ path: box.uri("g") })).toEqual(["g:6-6"]);
+  });
+
+  test("has nothing from a dry run, a batch that was rolled back, or an edit that the agent undid", async () => {
+    const { box, editor, places } = await start(PLUGIN, { h: TEXT });
+    editor.open("h");
+    editor.onApplyEdit = (change) =>
+      change.textDocument.uri === box.uri("h") ? { applied: false } : editor.apply(change);
+    const agent = await startMcp(box);
+    await agent.call("edit", { files: ["f", "h"].map((path) => ({ path, ops: FIVE })) });
+    await editor.edit("g", TWO, { dry_run: true });
+    await agent.call("edit", { path: "g", ops: TWO });
+    await agent.call("undo", {});
+    expect(await places()).toEqual([]);
+  });
+
+  test.each([
+    ["in the editor", (editor) => editor.edit("f", FIVE)],
+    ["beside it", async (_, box) => (await startMcp(box)).call("edit", { path: "f", ops: FIVE })],
+  ])("counts a formatter's change as that of an agent %s", async (_, edit) => {
+    const { box, editor, places } = await start();
+    formatOnSave(editor);
+    await edit(editor, box);
+    expect(await places()).toEqual(["f:5-5", "f:10-10"]);
+  });
+
+  test("does not count typing that races an edit", async () => {
+    const { box, editor, places } = await start();
+    editor.onSave = () => (editor.save("f"), editor.type("f", `typed\n${editor.text("f")}`), { saved: true });
+    await (await startMcp(box)).call("edit", { path: "f", ops: FIVE });
+    expect(await places()).toEqual(["f:6-6"]);
+  });
+
+  test.each([
+    ["changes", { file: "f" }],
+    ["keep", { ids: 1 }],
+    ["revert", { id: 1 }],
+  ])("%s refuses %j, and does not take it for all", async (name, params) => {
+    const { editor } = await start();
+    expect((await refusal(editor.request(`hashline/${name}`, params))).code).toBe("E_BAD_SHAPE");
+  });
+});
+
+describe("keep and revert", () => {
+  test("keep leaves the text, and an empty list of ids keeps nothing", async () => {
+    const { editor, changes, places, keep } = await start();
+    await editor.edit("f", TWO);
+    await keep([]);
+    await keep([(await changes())[0].id]);
+    expect(await places()).toEqual(["f:15-14"]);
+    expect(editor.text("f")).toContain("five");
+  });
+
+  test("revert is one edit to a buffer, is saved, and covers closed files", async () => {
+    const { box, editor, places, revert } = await start();
+    await editor.batch({ f: TWO, g: TWO });
+    expect(await revert()).toMatchObject({ success: true, reverted: 4 });
+    expect(editor.sent("workspace/applyEdit")).toHaveLength(2);
+    expect(box.text("f")).toBe(TEXT);
+    expect(box.text("g")).toBe(TEXT);
+    expect(await places()).toEqual([]);
+  });
+
+  test("typing in one hunk refuses the whole revert, and names the place", async () => {
+    const { box, editor, revert } = await start();
+    await editor.batch({ f: FIVE, g: FIVE });
+    editor.type("f", editor.text("f").replace("five", "five typed"));
+    expect(await refusal(revert())).toMatchObject({
+      code: "E_STALE_ANCHOR",
+      message: expect.stringMatching(/^f: .*line 5/),
+    });
+    expect(box.text("g")).toContain("five");
+  });
+
+  test("an id that is gone reverts nothing", async () => {
+    const { editor, changes, revert } = await start();
+    await editor.edit("f", FIVE);
+    expect((await refusal(revert([(await changes())[0].id, 99]))).code).toBe("E_NOT_FOUND");
+    expect(editor.text("f")).toContain("five");
+  });
+
+  test("a revert asks for no approval, and is someone else's change to the agent", async () => {
+    const { editor, revert } = await start({ settings: { confirm: true } });
+    await editor.read("f");
+    await editor.edit("f", FIVE);
+    await revert();
+    expect(editor.sent("window/showMessageRequest")).toHaveLength(1);
+    const across = [{ start: nth(4), end: nth(6), text: "x" }];
+    expect((await refusal(editor.edit("f", across))).code).toBe("E_STALE_ANCHOR");
+  });
+
+  test.each(["closed", "open"])("reverting a new file that is %s deletes it", async (state) => {
+    const { box, editor, changes, revert } = await start();
+    await editor.write("new", "a\nb\n");
+    if (state === "open") editor.open("new");
+    expect(await changes()).toMatchObject([{ kind: "create", start: 1, end: 2 }]);
+    await revert();
+    expect(box.exists("new")).toBe(false);
+  });
+
+  test("a new file that the person added to is not deleted", async () => {
+    const { box, editor, revert } = await start();
+    await editor.write("new", "a\n");
+    box.write("new", "a\nmine\n");
+    expect((await refusal(revert())).code).toBe("E_STALE_ANCHOR");
+  });
+
+  test("no agent is offered either", async () => {
+    const { editor } = await start();
+    const { tools } = await editor.request("hashline/tools", {});
+    expect(tools.map(({ name }) => name).join()).not.toMatch(/keep|revert|changes/);
+  });
+});
+
+describe("a plugin", () => {
+  test("hears of a batch once, in place of a message", async () => {
+    const { box, editor, last } = await start();
+    await (await startMcp(box)).call("edit", { files: ["f", "g"].map((path) => ({ path, ops: TWO })) });
+    const ranges = [
+      [5, 5],
+      [15, 14],
+    ];
+    expect((await until(() => last("hashline/didEdit"))).files).toEqual([
+      { uri: box.uri("f"), path: "f", target: "buffer", ranges },
+      { uri: box.uri("g"), path: "g", target: "disk", ranges },
+    ]);
+    await until(() => last("hashline/didChangeChanges")?.count === 4);
+    expect(editor.sent("window/showMessage")).toEqual([]);
+  });
+
+  test("hears when the person's undo takes a change off the list", async () => {
+    const { box, editor, last } = await start();
+    await editor.edit("f", FIVE);
+    await until(() => last("hashline/didChangeChanges")?.count === 1);
+    editor.type("f", TEXT);
+    await until(() => last("hashline/didChangeChanges").count === 0);
+    expect(last("hashline/didChangeChanges").uris).toEqual([box.uri("f")]);
+  });
+
+  test("can give the agent the person's reason for a rejection", async () => {
+    const { box, editor } = await start({ plugin: { confirm: true }, settings: { confirm: true } });
+    editor.onConfirm = () => ({ approved: false, reason: "use a constant" });
+    const { text } = await (await startMcp(box)).call("edit", { path: "f", ops: FIVE });
+    expect(text).toMatch(/E_DENIED.*"use a constant"/);
+  });
+});
+
+describe("without a plugin", () => {
+  const actionsAt = (editor, box, line) => {
+    const position = { line: line - 1, character: 0 };
+    const range = { start: position, end: position };
+    return editor.request("textDocument/codeAction", { textDocument: { uri: box.uri("f") }, range, context: {} });
+  };
+
+  test("changes are hints only under changeMarks, and go when they are kept", async () => {
+    const { editor, keep, last } = await start({});
+    await editor.edit("f", TWO);
+    await editor.settle();
+    expect(last("textDocument/publishDiagnostics")).toBeUndefined();
+    editor.notify("workspace/didChangeConfiguration", { settings: { hashline: { changeMarks: true } } });
+    expect((await until(() => last("textDocument/publishDiagnostics"))).diagnostics).toMatchObject([
+      { severity: 4, range: { start: { line: 4 } }, message: "The agent changed 1 line, from:\nline 5" },
+      { severity: 4, range: { start: { line: 14 } }, message: "The agent deleted 1 line above:\nline 15" },
+    ]);
+    await keep();
+    await until(() => last("textDocument/publishDiagnostics").diagnostics.length === 0);
+  });
+
+  test("a code action reverts the change under the cursor", async () => {
+    const { box, editor } = await start({});
+    await editor.edit("f", TWO);
+    const { command } = (await actionsAt(editor, box, 15)).find(({ title }) => title === "Revert the agent's change");
+    await editor.command(command.command, ...command.arguments);
+    expect(editor.text("f")).toBe(TEXT.replace("line 5", "five"));
+  });
+
+  test("other lines have no such action", async () => {
+    const { box, editor } = await start({});
+    await editor.edit("f", TWO);
+    expect((await actionsAt(editor, box, 6)).map(({ title }) => title).join()).not.toMatch(/Keep|Revert/);
+  });
+});
+
+describe("across the bridge", () => {
+  test.each([
+    ["a large file", numbered(20_000)],
+    ["Latin-1", latin1(TEXT.replace("line 6", "café"))],
+    ["a BOM, CRLF and no final newline", `\ufeff${TEXT.trimEnd().replaceAll("\n", "\r\n")}`],
+  ])("the command line's edit of %s reverts to the same bytes", async (_, content) => {
+    const { box, revert } = await start(PLUGIN, { g: content });
+    const ops = [
+      { start: nth(5), end: nth(7), text: "x" },
+      { op: "insert_tail", text: "tail" },
+    ];
+    expect((await box.cli(["edit"], JSON.stringify({ path: "g", ops }))).status).toBe(0);
+    await until(async () => (await revert()).reverted === 2);
+    expect(box.bytes("g").equals(Buffer.from(content))).toBe(true);
+  });
+
+  test("a stopped editor holds up no edit, and has them all when it wakes", async () => {
+    const { box, editor, changes } = await start(PLUGIN, { g: numbered(20_000) });
+    const agent = await startMcp(box);
+    editor.server.kill("SIGSTOP");
+    await agent.call("edit", { path: "g", ops: FIVE });
+    await agent.call("edit", { path: "g", ops: [{ start: at(5, "five"), text: "FIVE" }] });
+    editor.server.kill("SIGCONT");
+    await until(async () => (await changes())[0]?.typed === undefined && (await changes())[0]?.new_text === "FIVE\n");
+    expect(await changes()).toMatchObject([{ old_text: "line 5\n" }]);
+  });
+
+  test("each editor on the workspace lists the edit", async () => {
+    const { box, editor } = await start();
+    const other = await FakeEditor.start(box, PLUGIN);
+    await editor.edit("f", FIVE);
+    await until(() => other.sent("hashline/didEdit").length > 0);
+    expect((await other.request("hashline/changes", {})).changes).toMatchObject([{ path: "f", start: 5 }]);
+  });
+});
+
+describe("a host's own tool", () => {
+  async function startHost(options) {
+    const started = await start(options);
+    const bridge = connectToBridge(started.box);
+    const call = (name, ...names) =>
+      bridge.sendRequest("bridge/call", {
+        name: `review/${name}HostEdit`,
+        params: { paths: names.map(started.box.path) },
+      });
+    return { ...started, call };
+  }
+
+  test("has its edits, new files and deletions listed, and they revert", async () => {
+    const { box, editor, call, changes, revert } = await startHost();
+    await call("before", "f", "g", "new");
+    box.write("f", TEXT.replace("line 5", "five"));
+    box.write("new", "a\n");
+    fs.rmSync(box.path("g"));
+    await call("after", "f", "g", "new");
+    expect(await changes()).toMatchObject([{ path: "f", start: 5 }, { kind: "delete" }, { kind: "create" }]);
+    expect(editor.sent("hashline/reload")).toEqual([{ uri: box.uri("f") }]);
+    await revert();
+    expect(box.list().map(box.text)).toEqual([TEXT, TEXT]);
+  });
+
+  test("is not credited with what the person saved while it waited", async () => {
+    const { box, editor, call, places } = await startHost();
+    await call("before", "f");
+    editor.type("f", `typed\n${TEXT}`);
+    editor.save("f");
+    await editor.settle();
+    box.write("f", box.text("f").replace("line 5", "five"));
+    await call("after", "f");
+    expect(await places()).toEqual(["f:6-6"]);
+  });
+
+  test("gets no denied file listed", async () => {
+    const { box, call, places } = await startHost({ settings: { denyPaths: ["g"] } });
+    await call("before", "g");
+    box.write("g", "x\n");
+    await call("after", "g");
+    expect(await places()).toEqual([]);
+  });
+});
