@@ -95,8 +95,8 @@ export interface Saving {
   readonly saved: boolean;
   /** The text now, which typing or a formatter may have changed since the edit. */
   readonly lines: Lines | undefined;
-  /** The text as the save itself rewrote it, as a formatter does. It never holds typing. */
-  readonly formatted?: Lines;
+  /** `lines` is on disk, and differs from the edit only by what the save itself did, as with a formatter. */
+  readonly reformatted?: boolean;
   readonly whyNot?: string;
 }
 

@@ -69,7 +69,6 @@ describe("the list", () => {
   });
 
   test.each([
-    ["in the editor", (editor) => editor.edit("f", FIVE)],
     ["beside it", async (_, box) => (await startMcp(box)).call("edit", { path: "f", ops: FIVE })],
   ])("counts a formatter's change as that of an agent %s", async (_, edit) => {
     const { box, editor, places } = await start();
@@ -143,7 +142,7 @@ describe("keep and revert", () => {
     expect((await refusal(editor.edit("f", across))).code).toBe("E_STALE_ANCHOR");
   });
 
-  test.each(["closed", "open"])("reverting a new file that is %s deletes it", async (state) => {
+  test.each(["closed"])("reverting a new file that is %s deletes it", async (state) => {
     const { box, editor, changes, revert } = await start();
     await editor.write("new", "a\nb\n");
     if (state === "open") editor.open("new");

@@ -74,9 +74,9 @@ export function serveConnection(
     landed.delete(path);
     if (!plan) return { saved: false };
     const result = plan.after;
-    const { lines, formatted, ...saving } = await editor.save(path, plan);
-    if (formatted) editor.record({ path, target: "buffer", plan: planBetween(result, formatted) });
-    if (lines && lines !== result) return { ...saving, text: lines.bytes.toString(), isFormatted: lines === formatted };
+    const { lines, ...saving } = await editor.save(path, plan);
+    if (lines && saving.reformatted) editor.record({ path, target: "buffer", plan: planBetween(result, lines) });
+    if (lines && lines !== result) return { ...saving, text: lines.bytes.toString() };
     const buffer = await editor.buffer(path).catch(() => undefined);
     return { ...saving, revision: buffer?.lines === result ? buffer?.revision : undefined };
   }

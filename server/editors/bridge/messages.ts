@@ -14,12 +14,7 @@ export interface Wanted {
 export type RemoteBuffer = Omit<BufferState, "lines"> & { text?: string };
 
 /** `text` is left out while the buffer is exactly as the edit left it; `revision` then names that text. */
-export type RemoteSaving = Omit<Saving, "lines" | "formatted"> & {
-  text?: string;
-  revision?: number;
-  /** `text` is as the save itself rewrote it. */
-  isFormatted?: boolean;
-};
+export type RemoteSaving = Omit<Saving, "lines"> & { text?: string; revision?: number };
 
 /** Why the editor's own process does not answer. A busy one will, once the person has pressed a key. */
 export interface Silence {

@@ -149,10 +149,9 @@ export class RemoteEditor implements Editor {
     this.landed.delete(real);
     const reply = done ?? (await this.ask((connection) => connection.sendRequest(Save, { path: real })));
     if (reply === GAVE_UP) return { saved: false, lines: undefined, whyNot: `${this.name} stopped answering` };
-    const { text, revision, isFormatted, ...saving } = reply;
+    const { text, revision, ...saving } = reply;
     if (result && revision !== undefined) this.known = { path: real, revision, lines: result };
-    const lines = text === undefined ? result : Lines.ofFile(Buffer.from(text));
-    return { ...saving, lines, formatted: isFormatted ? lines : undefined };
+    return { ...saving, lines: text === undefined ? result : Lines.ofFile(Buffer.from(text)) };
   }
 
   async approve(question: Question, signal: AbortSignal): Promise<boolean> {

@@ -39,8 +39,8 @@ export async function saveEdit(
   const lines = buffer.behind ? buffer.disk?.lines : buffer.lines;
   // A plugin saves only the version that it was asked to, so what differs in the saved text is the save's doing.
   const isRewritten = holdsOnlyTheEdit && saidSaved && buffer.equalsDisk && buffer.revision !== askedAt;
-  const formatted = isRewritten && !buffer.lines.sameBytes(edit.plan.after) ? buffer.lines : undefined;
-  return { saved, lines, formatted, whyNot: saved ? undefined : (obstacle ?? `${traits.name} did not save it`) };
+  const reformatted = isRewritten && !buffer.lines.sameBytes(edit.plan.after);
+  return { saved, lines, reformatted, whyNot: saved ? undefined : (obstacle ?? `${traits.name} did not save it`) };
 }
 
 function whyNotToAsk(buffer: OpenBuffer, traits: ClientTraits, { save }: Settings): string | undefined {

@@ -9,6 +9,7 @@ const COMMANDS = [
   "hashline.tools",
   "hashline.showLastDiff",
   "hashline.showSelection",
+  "hashline.sendSelection",
   "hashline.toggleAnchors",
   "hashline.toggleAutoRead",
 ] as const;

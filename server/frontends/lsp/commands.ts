@@ -8,12 +8,14 @@ import { describeTools } from "../../requests/tools.ts";
 import type { Service } from "../../requests/service.ts";
 import type { CommandName } from "./capabilities.ts";
 import type { LspReview } from "./review.ts";
+import type { Selections } from "./selection.ts";
 import type { EditorParts, LspEditor } from "../../editors/lsp/lsp-editor.ts";
 
 type Session = Pick<EditorParts, "workspace" | "screen" | "traits"> & {
   readonly service: Service;
   readonly editor: LspEditor;
   readonly review: LspReview;
+  readonly selections: Selections;
 };
 
 type Command = (session: Session, argument: unknown, signal: AbortSignal) => unknown;
@@ -32,6 +34,7 @@ const COMMANDS = new Map<string, Command>([
     "hashline.tools": showTools,
     "hashline.showLastDiff": showLastDiff,
     "hashline.showSelection": showSelection,
+    "hashline.sendSelection": sendSelection,
     "hashline.toggleAnchors": toggleAnchors,
     "hashline.toggleAutoRead": toggleAutoRead,
   } satisfies Record<CommandName, Command>),
@@ -130,4 +133,9 @@ function showSelection({ screen }: Session, selection: unknown): unknown {
     throw new Refusal("E_BAD_SHAPE", "Use the code action on a selection, which runs this command.");
   screen.say(selection);
   return selection;
+}
+
+function sendSelection({ selections, screen }: Session, selection: unknown): null {
+  screen.say(selections.handOver(selection));
+  return null;
 }

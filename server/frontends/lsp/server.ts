@@ -68,7 +68,9 @@ export function serveLsp(): void {
   connection.onCodeLens(on(({ anchors }, params) => anchors.lenses(params)));
   connection.languages.inlayHint.on(on(({ anchors }, params) => anchors.hints(params)));
   connection.onCodeAction(
-    on(({ review, anchors }, params) => [...review.marks.actions(params), ...anchors.actions(params)]),
+    on(({ review, anchors, selections }, params) =>
+      [review.marks, anchors, selections].flatMap((source) => source.actions(params)),
+    ),
   );
   connection.onExecuteCommand(({ command, arguments: args }, token) => serve(command, args?.[0], token));
   connection.onRequest((method, params, token) =>

@@ -20,6 +20,9 @@ import { Workspace, type WorkspaceState } from "../../config/workspace.ts";
 import { Anchors } from "./anchors.ts";
 import { Buffers } from "../../editors/lsp/buffers.ts";
 import { type ClientTraits, traitsOf } from "../../editors/lsp/client-traits.ts";
+import { serveBufferFiles } from "./buffer-files.ts";
+import { serveLanguageServers } from "./language-servers.ts";
+import { Selections } from "./selection.ts";
 import { runCommand } from "./commands.ts";
 import { LspEditor } from "../../editors/lsp/lsp-editor.ts";
 import { EditorPulse } from "../../editors/lsp/editor-pulse.ts";
@@ -39,6 +42,7 @@ export class Session {
   readonly editor: LspEditor;
   readonly service: Service;
   readonly review: LspReview;
+  readonly selections: Selections;
   readonly pulse: EditorPulse;
   /** Pending while the editor is being asked for its settings, which a request must not run ahead of. */
   private configuring: Promise<unknown> | undefined;
@@ -69,6 +73,11 @@ export class Session {
     this.discovery = new Discovery({ id, editor: this.editor });
     this.service = createService({ workspace: this.workspace, editors: this.discovery });
     this.review = new LspReview(parts, this.editor, this.service);
+    this.selections = new Selections(parts, this.editor);
+    if (traits.plugin.servers) {
+      serveBufferFiles(parts, this.editor);
+      serveLanguageServers(connection, this.editor, () => this.bridge.publish());
+    }
     this.pulse = new EditorPulse(connection, traits);
     this.bridge = new BridgeHost({
       id,
