@@ -162,9 +162,7 @@ properties and raw bytes."
     ;; With the default threshold, a large edit spends most of its time collecting.
     (let ((gc-cons-threshold (max gc-cons-threshold (* 64 1024 1024))))
       (hashline--apply edits))
-    (setq hashline--edit-tick (buffer-chars-modified-tick))
-    (unless (get-buffer-window nil 'visible)
-      (message "hashline: an agent edited %s" (buffer-name)))))
+    (setq hashline--edit-tick (buffer-chars-modified-tick))))
 
 (cl-defmethod hashline--handle ((_ (eql 'workspace/applyEdit)) params)
   "Apply the edit to one file that PARAMS holds."

@@ -180,6 +180,15 @@ That of a deletion is on the line after it, or else on the last line."
   (mapc #'hashline--fetch-marks (hashline--buffers-of (plist-get params :uris)))
   (hashline--set-change-count (plist-get params :count)))
 
+(defun hashline--describe-edit (file)
+  "Say what an agent did to FILE, an item of hashline/didEdit."
+  (concat (pcase (plist-get file :kind)
+            ("create" "created")
+            ("delete" "deleted")
+            ("rename" (format "renamed %s to" (plist-get file :from)))
+            (_ "edited"))
+          " " (plist-get file :path)))
+
 (cl-defmethod hashline--handle ((_ (eql 'hashline/didEdit)) params)
   "Draw the eye to the edit that PARAMS describes."
   (let (files unseen)
@@ -188,13 +197,13 @@ That of a deletion is on the line after it, or else on the last line."
             (shown (seq-filter (lambda (buffer) (get-buffer-window buffer 'visible))
                                (hashline--buffers-of (list (plist-get file :uri))))))
         (push (list :file (hashline--file (plist-get file :uri)) :target (plist-get file :target) :ranges ranges) files)
-        (cond ((not shown) (push (plist-get file :path) unseen))
+        (cond ((or (plist-get file :kind) (not shown)) (push (hashline--describe-edit file) unseen))
               ((and hashline-show-marks (equal (plist-get file :target) "buffer"))
                (with-current-buffer (car shown) (hashline--flash ranges))))))
     (when unseen
       (let ((message-truncate-lines t))
-        (message "hashline: an agent edited %s%s" (car (last unseen))
-                 (if (cdr unseen) (format " and %d more" (length (cdr unseen))) ""))))
+        (message "hashline: an agent %s%s" (car (last unseen))
+                 (if (cdr unseen) (format " (and %d more)" (length (cdr unseen))) ""))))
     (with-demoted-errors "hashline-after-edit-functions: %S"
       (run-hook-with-args 'hashline-after-edit-functions (nreverse files)))))
 

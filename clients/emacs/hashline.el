@@ -29,7 +29,10 @@
 (require 'hashline-margin)
 (require 'hashline-request)
 (require 'hashline-review)
+(require 'hashline-servers)
 (require 'hashline-sync)
+
+(with-eval-after-load 'eglot (require 'hashline-eglot))
 
 (autoload 'hashline-gptel-tools "hashline-gptel" "Register the hashline tools with gptel, and return them.")
 

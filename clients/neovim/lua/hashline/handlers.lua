@@ -7,6 +7,7 @@ local edits = require("hashline.edits")
 local messages = require("hashline.messages")
 local news = require("hashline.news")
 local roots = require("hashline.roots")
+local servers = require("hashline.servers")
 
 local function with_params(handle)
   return function(_, params)
@@ -25,7 +26,7 @@ local function with_diff(handle, find)
 end
 
 ---@type table<string, lsp.Handler>
-return {
+return vim.tbl_extend("error", servers.handlers, {
   ["workspace/applyEdit"] = with_params(edits.apply),
   ["hashline/save"] = with_params(disk.save),
   ["hashline/reload"] = with_params(disk.reload),
@@ -41,4 +42,4 @@ return {
     documents.flush_all()
     return vim.lsp.handlers["workspace/workspaceFolders"](...)
   end,
-}
+})

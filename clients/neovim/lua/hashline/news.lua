@@ -10,7 +10,7 @@ local M = {}
 --- How many changes wait to be kept or reverted.
 M.count = 0
 
----@type { file: string, path: string }[]
+---@type hashline.EditedFile[]
 local last_edited = {}
 
 local function emit(pattern, data)
@@ -33,21 +33,37 @@ function M.list_changed(params)
   set_count(params.count)
 end
 
+---@class hashline.EditedFile
+---@field uri string
+---@field path string
+---@field target "buffer"|"disk"
+---@field ranges integer[][] The first and last line of each change
+---@field kind? "create"|"delete"|"rename"
+---@field from? string
+---@field file string The full name, which the plugin adds
+---@field buf? integer
+
+---@param file hashline.EditedFile
+local function describe(file)
+  local verbs = { create = "created", delete = "deleted", rename = ("renamed %s to"):format(file.from) }
+  return (verbs[file.kind] or "edited") .. " " .. file.path
+end
+
 --- Handles `hashline/didEdit`.
----@param params { files: { uri: string, path: string, target: "buffer"|"disk", ranges: integer[][] }[] }
+---@param params { files: hashline.EditedFile[] }
 function M.edited(params)
   local buffer_of, unseen = documents.finder(), {}
   for _, file in ipairs(params.files) do
     file.file, file.buf = vim.uri_to_fname(file.uri), buffer_of(file.uri)
-    if not file.buf or vim.fn.bufwinid(file.buf) == -1 then
-      table.insert(unseen, file.path)
+    if file.kind or not file.buf or vim.fn.bufwinid(file.buf) == -1 then
+      table.insert(unseen, describe(file))
     elseif file.target == "buffer" then
       marks.flash(file.buf, file.ranges)
     end
   end
   if #unseen > 0 then
-    local more = #unseen > 1 and (" and %d more"):format(#unseen - 1) or ""
-    messages.info("an agent edited " .. unseen[1]:gsub("%c", " ") .. more)
+    local more = #unseen > 1 and (" (and %d more)"):format(#unseen - 1) or ""
+    messages.info("an agent " .. unseen[1]:gsub("%c", " ") .. more)
   end
   last_edited = params.files
   emit("HashlineEdit", { files = params.files })
