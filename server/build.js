@@ -14,6 +14,9 @@ const PARTS = {
   requests: "server/frontends/cli/request-commands.ts",
   setup: "server/frontends/cli/setup.ts",
   doctor: "server/frontends/cli/doctor.ts",
+  hook: "server/frontends/hook/hook.ts",
+  "hook-guard": "server/frontends/hook/built-in-tools.ts",
+  "hook-preview": "server/frontends/hook/preview.ts",
   parsers: "server/syntax/parsers/main.ts",
 };
 
@@ -27,7 +30,7 @@ await Promise.all([
     outdir: "dist",
     outExtension: { ".js": ".cjs" },
     // What holds binaries, or is seldom needed, stays outside and loads on demand.
-    external: Object.keys(dependencies).filter((name) => name !== "vscode-jsonrpc"),
+    external: Object.keys(dependencies).filter((name) => name !== "vscode-jsonrpc" && name !== "zod"),
     // Its UMD build hides its imports from a bundler.
     alias: { "jsonc-parser": "jsonc-parser/lib/esm/main.js" },
     plugins: [{ name: "parts", setup: requireParts }],

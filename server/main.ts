@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { constants } from "node:os";
-import { type Invocation, parseArguments, rootsOf, UsageError } from "./frontends/cli/arguments.ts";
+import { hookHostOf, type Invocation, parseArguments, rootsOf, UsageError } from "./frontends/cli/arguments.ts";
 import { HELP } from "./frontends/cli/help.ts";
 import { NAME, VERSION } from "./platform/version.ts";
 
@@ -48,7 +48,8 @@ async function run(invocation: Invocation): Promise<number | "serving"> {
     case "setup":
       return (await import("./frontends/cli/setup.ts")).runSetup(invocation.operand);
     case "hook":
-      throw new UsageError(`There is no hook for "${invocation.operand}".`);
+      await (await import("./frontends/hook/hook.ts")).runHook(hookHostOf(invocation.operand));
+      return 0;
     case "doctor":
       return (await import("./frontends/cli/doctor.ts")).runDoctor(
         rootsOf(invocation.flags),

@@ -59,6 +59,13 @@ export function rootsOf({ root = ["."] }: { readonly root?: readonly string[] })
   });
 }
 
+export function hookHostOf(name: string): "claude" | "codex" | "opencode" | "gemini" {
+  if (name !== "claude" && name !== "codex" && name !== "opencode" && name !== "gemini")
+    throw new UsageError(`There is no hook for "${name}": choose claude, codex, opencode or gemini.`);
+  if (process.stdin.isTTY) throw new UsageError("A host runs this command, and gives its event on standard input.");
+  return name;
+}
+
 function commandOf(args: string[]): Command | undefined {
   const { tokens } = parseArgs({ args, options: OPTIONS, strict: false, tokens: true });
   const first = tokens.find((token) => token.kind !== "option" || !Object.hasOwn(OPTIONS, token.name));

@@ -8,6 +8,7 @@ import { isInside } from "../../platform/paths.ts";
 import { privacyProblem, shortSocketFolder } from "../../platform/folders.ts";
 import type { Settings } from "../../config/settings.ts";
 import { Workspace } from "../../config/workspace.ts";
+import { describeHosts, type HostReport, reportHosts } from "./doctor-hosts.ts";
 import { print, printJson } from "./output.ts";
 
 interface Diagnosis {
@@ -16,6 +17,7 @@ interface Diagnosis {
   config_file: string;
   settings: Settings;
   editors: EditorReport[];
+  hosts: HostReport[];
   problems: string[];
 }
 
@@ -57,6 +59,7 @@ async function diagnose(roots: readonly string[]): Promise<Diagnosis> {
       };
     }),
   );
+  const hosts = reportHosts(roots[0]!);
   const all = [
     ...problems,
     found.problem,
@@ -66,6 +69,7 @@ async function diagnose(roots: readonly string[]): Promise<Diagnosis> {
       ({ name, unreachable }) =>
         unreachable && `${name} ${unreachable}. Until it answers, its unsaved files are refused.`,
     ),
+    ...hosts.flatMap((host) => host.problems),
   ];
   return {
     version: VERSION,
@@ -73,6 +77,7 @@ async function diagnose(roots: readonly string[]): Promise<Diagnosis> {
     config_file: workspace.configFile.path,
     settings,
     editors,
+    hosts,
     problems: all.filter((problem) => problem !== undefined),
   };
 }
@@ -88,7 +93,7 @@ async function ripgrepProblem(): Promise<string | undefined> {
   }
 }
 
-function describe({ version, roots, config_file, settings, editors, problems }: Diagnosis): string {
+function describe({ version, roots, config_file, settings, editors, hosts, problems }: Diagnosis): string {
   const values = (record: object, indent: string): string[] =>
     Object.entries(record).map(([key, value]) => `${indent}${key}: ${JSON.stringify(value)}`);
   const isNear = ({ roots: theirs }: EditorReport): boolean =>
@@ -109,6 +114,8 @@ function describe({ version, roots, config_file, settings, editors, problems }: 
     ...(editors.some(isNear)
       ? []
       : [`  None has this workspace open, so edits go to the disk. To connect one, see "${NAME} setup EDITOR".`]),
+    "",
+    ...describeHosts(hosts),
     "",
     ...(problems.length > 0 ? ["To fix:", ...problems.map((problem) => `  ${problem}`)] : ["Nothing to fix."]),
   ].join("\n");

@@ -1,20 +1,28 @@
 import path from "node:path";
 import { fileURLToPath } from "node:url";
 import { UsageError } from "./arguments.ts";
+import { HOST_TITLES, isHostName } from "./hosts.ts";
+import { hostSteps } from "./setup-hosts.ts";
 
 const EXECUTABLE = fileURLToPath(new URL("hashline-lsp.cjs", import.meta.url));
 /** Absolute, because an editor started from a desktop often has another PATH. */
 const COMMAND = [process.execPath, EXECUTABLE, "--stdio"];
 
-const clientFolder = (editor: string): string => path.resolve(EXECUTABLE, "../../clients", editor);
+const clientFolder = (name: string): string => path.resolve(EXECUTABLE, "../../clients", name);
 
-/** Prints an editor's configuration, and changes no file. Returns the exit status. */
-export async function runSetup(editor: string): Promise<number> {
-  if (editor === "helix") return (await import("./setup-helix.ts")).setUpHelix(COMMAND, clientFolder(editor));
-  if (editor !== "neovim" && editor !== "emacs")
-    throw new UsageError(`There is no set-up for "${editor}": choose neovim, emacs or helix.`);
-  process.stdout.write(`${(editor === "neovim" ? neovimLines() : emacsLines()).join("\n")}\n`);
+/** Prints an editor's configuration or an agent host's steps, and changes no file. Returns the exit status. */
+export async function runSetup(name: string): Promise<number> {
+  if (name === "helix") return (await import("./setup-helix.ts")).setUpHelix(COMMAND, clientFolder(name));
+  process.stdout.write(`${linesFor(name).join("\n")}\n`);
   return 0;
+}
+
+function linesFor(name: string): string[] {
+  if (name === "neovim") return neovimLines();
+  if (name === "emacs") return emacsLines();
+  if (isHostName(name)) return hostSteps(name, clientFolder(name));
+  const hosts = Object.keys(HOST_TITLES).join(", ");
+  throw new UsageError(`There is no set-up for "${name}": choose neovim, emacs or helix, or one of ${hosts}.`);
 }
 
 const neovimLines = (): string[] => [

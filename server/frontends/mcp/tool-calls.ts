@@ -34,8 +34,8 @@ export class ToolCalls {
     if (changesFiles && codex.isReadOnly)
       return { content: [{ type: "text", text: refusalText(READ_ONLY) }], isError: true };
 
-    // Gemini CLI adds the first key to every schema. Our hook adds the second to a subagent's calls.
-    const { wait_for_previous: _, host_cwd, ...params } = input;
+    // Gemini CLI adds the first key to every schema. Our hook adds the others.
+    const { wait_for_previous: _order, proposed_diff: _shown, host_cwd, ...params } = input;
     if (codex.thread) params["caller"] = codex.thread;
     const { maxBytes, maxRows } = limitsOf(request.hostName);
     if (name === "hashline_read" && maxRows && Number(params["limit"] ?? Infinity) > maxRows) params["limit"] = maxRows;

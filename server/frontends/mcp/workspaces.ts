@@ -6,10 +6,10 @@ import { LRUCache } from "lru-cache";
 import { Workspace } from "../../config/workspace.ts";
 import { Discovery } from "../../editors/bridge/discovery.ts";
 import { realPath } from "../../platform/paths.ts";
+import { otherWorktree } from "../../platform/worktree.ts";
 import { createService, type Service } from "../../requests/service.ts";
 import type { CodexTurn } from "./codex.ts";
 import type { HostRequest } from "./host.ts";
-import { otherWorktree } from "./worktree.ts";
 
 interface Place {
   readonly workspace: Workspace;
@@ -31,13 +31,13 @@ export class Workspaces {
     this.givenRoots = givenRoots;
   }
 
-  async enter(request: HostRequest, codex: CodexTurn, subagentCwd: unknown): Promise<Place & { warning?: string }> {
+  async enter(request: HostRequest, codex: CodexTurn, agentCwd: unknown): Promise<Place & { warning?: string }> {
     if (this.givenRoots) return (this.main ??= this.open(this.givenRoots));
 
     const hostRoots = await rootsOfHost(request, codex);
     const roots = hostRoots.length > 0 ? hostRoots : this.startFolder;
     const [first, ...added] = roots;
-    const [cwd] = typeof subagentCwd === "string" ? realFolder(subagentCwd) : [];
+    const [cwd] = typeof agentCwd === "string" ? realFolder(agentCwd) : [];
     const ownFolder = codex.cwd ? first : first && cwd && otherWorktree(cwd, first);
     if (ownFolder) {
       const place = this.apart.get(ownFolder) ?? this.open([]);

@@ -1,0 +1,46 @@
+import fs from "node:fs";
+import path from "node:path";
+import { parse as parseJsonc, type ParseError } from "jsonc-parser";
+import { parse as parseToml } from "smol-toml";
+import { NAME } from "../../platform/version.ts";
+
+/** One host's settings files, loaded in rising order of precedence. */
+export class HostSettings {
+  /** By name alone: a parser's message may quote a key or a token. */
+  readonly unreadable: string[] = [];
+  private readonly layers: unknown[] = [];
+
+  load(folder: string, ...names: string[]): void {
+    for (const file of names.map((name) => path.join(folder, name)).filter((each) => fs.existsSync(each))) {
+      try {
+        const text = new TextDecoder().decode(fs.readFileSync(file));
+        const errors: ParseError[] = [];
+        const options = { allowTrailingComma: true, allowEmptyContent: true };
+        this.layers.push(file.endsWith(".toml") ? parseToml(text) : parseJsonc(text, errors, options));
+        if (errors.length > 0) this.unreadable.push(file);
+      } catch {
+        this.unreadable.push(file);
+      }
+    }
+  }
+
+  /** From every file that has one. */
+  values(...keys: string[]): unknown[] {
+    return this.layers.map((layer) => keys.reduce(fieldOf, layer)).filter((value) => value !== undefined);
+  }
+
+  value(...keys: string[]): unknown {
+    return this.values(...keys).at(-1);
+  }
+
+  /** The servers in a table of MCP servers that run this program and are not switched off. */
+  ourEntries(...keys: string[]): unknown[] {
+    const commandOf = (entry: unknown): string => JSON.stringify([fieldOf(entry, "command"), fieldOf(entry, "args")]);
+    return this.values(...keys)
+      .flatMap((table) => Object.values(table ?? {}))
+      .filter((entry) => commandOf(entry).includes(NAME) && fieldOf(entry, "enabled") !== false);
+  }
+}
+
+const fieldOf = (value: unknown, key: string): unknown =>
+  typeof value === "object" && value !== null ? Reflect.get(value, key) : undefined;

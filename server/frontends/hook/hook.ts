@@ -1,0 +1,28 @@
+import { text } from "node:stream/consumers";
+import { type Dialect, DIALECTS, type HookEvent, type HookHost, parseEvent } from "./dialects.ts";
+import { listIds } from "../../editors/bridge/registry.ts";
+import { completeOwnCall, ownToolIn } from "./own-tools.ts";
+
+/** Answers the event on standard input. It prints nothing unless it has something to change, and never fails the call. */
+export async function runHook(host: HookHost): Promise<void> {
+  try {
+    const event = parseEvent(await text(process.stdin));
+    const answer = event && (await answerTo(event, DIALECTS[host]));
+    if (answer) process.stdout.write(`${JSON.stringify(answer)}\n`);
+  } catch {
+    // A host that we do not understand must still be able to work.
+  }
+}
+
+async function answerTo(event: HookEvent, dialect: Dialect): Promise<object | undefined> {
+  const ownTool = ownToolIn(event.tool);
+  if (ownTool && event.phase === "before" && dialect.rewrite) {
+    const input = await completeOwnCall(ownTool, event);
+    return input && dialect.rewrite(input);
+  }
+  const use = dialect.tools.get(event.tool)?.(event.input);
+  if (!use || use.paths.length === 0 || listIds().length === 0) return undefined;
+
+  const reason = await (await import("./built-in-tools.ts")).guard(use, event);
+  return reason === undefined ? undefined : dialect.deny(reason);
+}

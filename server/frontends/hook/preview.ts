@@ -1,0 +1,39 @@
+import { Workspace } from "../../config/workspace.ts";
+import { Discovery } from "../../editors/bridge/discovery.ts";
+import { realPath } from "../../platform/paths.ts";
+import { otherWorktree } from "../../platform/worktree.ts";
+import { createService } from "../../requests/service.ts";
+import { dispatch } from "../../requests/table.ts";
+import type { ToolInput } from "./dialects.ts";
+
+const PATIENCE_MS = 5000;
+
+/**
+ * The diff of a dry run. This process has not seen the server's reads, so it finds only lines that still have the
+ * anchors' numbers. Where they do, the server takes the same lines or refuses.
+ */
+export async function previewOf(tool: string, input: ToolInput, project: string, cwd: string): Promise<string> {
+  try {
+    const workspace = new Workspace([otherWorktree(realPath(cwd), realPath(project)) ?? realPath(project)]);
+    const result = await dispatch(createService({ workspace, editors: new Discovery() }), {
+      method: tool === "hashline_write" ? "write" : "edit",
+      params: { ...input, dry_run: true },
+      signal: AbortSignal.timeout(PATIENCE_MS),
+    });
+    const files: unknown[] = "files" in result ? result.files : [result];
+    const diffs = files.map((file) => (typeof file === "object" && file && "diff" in file ? file.diff : ""));
+    return diffs.join("").trimEnd() || "No lines change.";
+  } catch {
+    return ["The old lines cannot be shown. The call asks for:", ...sketchOf(input)].join("\n");
+  }
+}
+
+/** Each op as a line of its keys, and then its text as added lines. */
+function sketchOf({ ops, files, text, ...keys }: ToolInput): string[] {
+  const heading = Object.entries(keys).map(([key, value]) => `${key} ${JSON.stringify(value)}`);
+  return [
+    `@@ ${heading.join(", ")}${text === "" ? ", with no text" : ""}`,
+    ...(typeof text === "string" && text !== "" ? text.split("\n").map((line) => `+${line}`) : []),
+    ...[ops, files].flat().flatMap((part) => (typeof part === "object" && part ? sketchOf({ ...part }) : [])),
+  ];
+}
