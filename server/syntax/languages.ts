@@ -12,6 +12,8 @@ export interface Grammar {
   readonly declarations?: DeclarationRules;
   /** The grammar is only a near fit, so its parse errors mean nothing. */
   readonly approximate?: boolean;
+  /** Lines that close a block. Where there is none to close, the grammar takes them for a name. */
+  readonly closers?: RegExp;
 }
 
 const grammar = (name: string, extensions: string, declarations?: DeclarationRules): Grammar => ({
@@ -31,9 +33,9 @@ const GRAMMARS: readonly Grammar[] = [
   grammar("cpp", "cpp cc cxx hpp hh hxx", CPP),
   { ...grammar("cpp", "c h", CPP), approximate: true },
   grammar("c-sharp", "cs", C_SHARP),
-  grammar("ruby", "rb rake", RUBY),
+  { ...grammar("ruby", "rb rake", RUBY), closers: /^[ \t]*end$/gm },
   grammar("php", "php", PHP),
-  grammar("bash", "sh bash", BASH),
+  { ...grammar("bash", "sh bash", BASH), closers: /^[ \t]*(?:fi|done|esac|\})$/gm },
   grammar("css", "css"),
 ];
 

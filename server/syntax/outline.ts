@@ -1,10 +1,9 @@
 import { MEGABYTE } from "../text/limits.ts";
-import { Lines } from "../text/lines.ts";
+import type { Lines } from "../text/lines.ts";
 import { Refusal } from "../text/refusal.ts";
 import { type Span, through, union } from "../text/span.ts";
 import { type Declaration, findDeclarations } from "./declarations/find.ts";
 import { grammarFor, outlinedExtensions } from "./languages.ts";
-import { sourceOf } from "./source.ts";
 
 const MAX_OUTLINED_BYTES = 10 * MEGABYTE;
 const SEARCH_BUDGET_MS = 3000;
@@ -34,10 +33,7 @@ export async function declarationsIn(
   }
   if (lines.bytes.length <= MAX_OUTLINED_BYTES) {
     const { parserFor } = await import("./trees.ts");
-    // The syntax check keeps its own tree, of the text as it is.
-    const parse = await parserFor(rules.simplify ? `simplified:${real}` : real, grammar);
-    const source = rules.simplify?.(sourceOf(lines)) ?? sourceOf(lines);
-    const root = parse(rules.simplify ? Lines.ofPiece(Buffer.from(source)) : lines);
+    const { root, source } = (await parserFor(real, grammar)).parseSimplified(lines);
     const declarations = root && findDeclarations(root, source, rules, performance.now() + SEARCH_BUDGET_MS);
     if (declarations) return declarations;
   }

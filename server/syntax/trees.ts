@@ -4,15 +4,19 @@ import type * as TreeSitter from "@vscode/tree-sitter-wasm";
 import { LRUCache } from "lru-cache";
 import { align } from "../text/align.ts";
 import { MEGABYTE } from "../text/limits.ts";
-import type { Lines } from "../text/lines.ts";
+import { Lines } from "../text/lines.ts";
 import type { Grammar } from "./languages.ts";
 import { sourceOf } from "./source.ts";
 
 /** Some broken inputs make error recovery crawl. */
 const PARSE_BUDGET_MS = 3000;
 
-/** Gives the tree of a text, or nothing if that takes too long. It is valid until the next call. */
-export type Parse = (lines: Lines) => TreeSitter.Node | undefined;
+/** Gives the tree of a text, or nothing if that takes too long. It is valid until the next parse, so not past an await. */
+export interface FileParser {
+  parse(lines: Lines): TreeSitter.Node | undefined;
+  /** Of the text without what would mislead the grammar. */
+  parseSimplified(lines: Lines): { root: TreeSitter.Node | undefined; source: string };
+}
 
 /** Trees live in wasm memory, which is not collected: leaving the cache frees them. */
 const latest = new LRUCache<string, { lines: Lines; tree: TreeSitter.Tree }>({
@@ -22,25 +26,33 @@ const latest = new LRUCache<string, { lines: Lines; tree: TreeSitter.Tree }>({
   dispose: ({ tree }) => tree.delete(),
 });
 
-/** Each parse of a file starts from its previous tree, so it costs only what changed. */
-export async function parserFor(real: string, grammar: Grammar): Promise<Parse> {
+export async function parserFor(real: string, grammar: Grammar): Promise<FileParser> {
   const parser = await loadParser(grammar);
-  return (lines) => {
-    const earlier = latest.get(real);
-    if (earlier?.lines.sameBytes(lines)) return earlier.tree.rootNode;
-    if (earlier) for (const edit of editsBetween(earlier.lines, lines)) earlier.tree.edit(edit);
-
-    const deadline = performance.now() + PARSE_BUDGET_MS;
-    const tree = parser.parse(sourceOf(lines), earlier?.tree, {
-      progressCallback: () => performance.now() > deadline,
-    });
-    if (tree) latest.set(real, { lines, tree });
-    else {
-      parser.reset();
-      latest.delete(real);
-    }
-    return tree?.rootNode;
+  const simplify = grammar.declarations?.simplify;
+  return {
+    parse: (lines) => reparse(parser, real, lines),
+    parseSimplified(lines) {
+      if (!simplify) return { root: reparse(parser, real, lines), source: sourceOf(lines) };
+      const source = simplify(sourceOf(lines));
+      return { root: reparse(parser, `simplified:${real}`, Lines.ofPiece(Buffer.from(source))), source };
+    },
   };
+}
+
+/** Each parse starts from the previous tree under its key, so it costs only what changed. */
+function reparse(parser: TreeSitter.Parser, key: string, lines: Lines): TreeSitter.Node | undefined {
+  const earlier = latest.get(key);
+  if (earlier?.lines.sameBytes(lines)) return earlier.tree.rootNode;
+  if (earlier) for (const edit of editsBetween(earlier.lines, lines)) earlier.tree.edit(edit);
+
+  const deadline = performance.now() + PARSE_BUDGET_MS;
+  const tree = parser.parse(sourceOf(lines), earlier?.tree, { progressCallback: () => performance.now() > deadline });
+  if (tree) latest.set(key, { lines, tree });
+  else {
+    parser.reset();
+    latest.delete(key);
+  }
+  return tree?.rootNode;
 }
 
 /** From the top down, each in the coordinates that the ones above it leave. Indexes are in UTF-16 units. */

@@ -1,4 +1,8 @@
 import type { ParseError } from "./messages.ts";
+import { lineAround } from "./positions.ts";
+
+/** Preprocessors take it. */
+const LINE_COMMENT = /(?:^|[\s;])\/\//;
 
 export async function cssError(text: string): Promise<ParseError | undefined> {
   const { parse, CssSyntaxError } = await import("postcss");
@@ -8,6 +12,7 @@ export async function cssError(text: string): Promise<ParseError | undefined> {
     return undefined;
   } catch (error) {
     if (!(error instanceof CssSyntaxError)) throw error;
-    return { offset: error.input?.offset ?? 0, reason: error.reason };
+    const offset = error.input?.offset ?? 0;
+    return { offset, reason: error.reason, tolerated: LINE_COMMENT.test(lineAround(text, offset)) };
   }
 }

@@ -26,7 +26,9 @@ const PARSERS: Record<Dialect, Parser> = {
 async function answer({ dialect, text }: Question): Promise<Answer> {
   try {
     return { error: await PARSERS[dialect](text) };
-  } catch {
+  } catch (error) {
+    // WebAssembly that trapped or ran out of stack is left in no known state.
+    if (error instanceof Error && /^(?:Range|Runtime)Error$/.test(error.name)) process.exit(1);
     return { failed: true };
   }
 }

@@ -1,5 +1,6 @@
 import { parse, TomlError } from "smol-toml";
 import type { ParseError } from "./messages.ts";
+import { startOfRow } from "./positions.ts";
 
 export function tomlError(text: string): ParseError | undefined {
   try {
@@ -7,7 +8,7 @@ export function tomlError(text: string): ParseError | undefined {
     return undefined;
   } catch (error) {
     if (!(error instanceof TomlError)) throw error;
-    const offset = text.split("\n", error.line - 1).reduce((sum, { length }) => sum + length + 1, error.column - 1);
+    const offset = startOfRow(text, error.line);
     return { offset, reason: error.message.replace("Invalid TOML document: ", "") };
   }
 }
