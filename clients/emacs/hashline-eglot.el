@@ -83,10 +83,14 @@
                                        when (and (buffer-live-p buffer) (buffer-file-name buffer))
                                        collect (hashline--eglot-document server buffer))))))
 
+(defun hashline--local-server-p (server)
+  "Whether SERVER works on local files."
+  (not (file-remote-p (project-root (eglot--project server)))))
+
 (defun hashline--eglot-servers ()
   "Describe each of eglot's servers that works on local files."
   (cl-loop for peer in (hashline--running-peers)
-           unless (file-remote-p (project-root (eglot--project (hashline--peer-server peer))))
+           when (hashline--local-server-p (hashline--peer-server peer))
            collect (hashline--describe-peer peer)))
 
 (defun hashline--servers-changed (&rest _)
@@ -102,8 +106,9 @@
 
 (cl-defmethod eglot-handle-notification :after (server (_ (eql textDocument/publishDiagnostics)) &rest params)
   "Pass on PARAMS from SERVER whole, since eglot drops their version."
-  (hashline--notify :hashline/didPublishDiagnostics
-                    (list :server (hashline--peer-id (hashline--peer server)) :params params)))
+  (when (hashline--local-server-p server)
+    (hashline--notify :hashline/didPublishDiagnostics
+                      (list :server (hashline--peer-id (hashline--peer server)) :params params))))
 
 (cl-defmethod eglot-handle-notification :after (server (_ (eql $/progress)) &key token value &allow-other-keys)
   "Note whether the work that SERVER calls TOKEN goes on, by its VALUE."
@@ -152,7 +157,7 @@
 
 (defun hashline--lend (peer document)
   "Open DOCUMENT in PEER, unless the user has just opened its file."
-  (let ((file (hashline--uri-file (plist-get document :uri)))
+  (let ((file (hashline--file (plist-get document :uri)))
         (version (plist-get document :version))
         (server (hashline--peer-server peer)))
     (unless (memq (find-buffer-visiting file) (eglot--managed-buffers server))
@@ -165,7 +170,7 @@
   "Open and close the files in PARAMS in a server, with no buffer."
   (when-let* ((peer (hashline--peer-in params)))
     (seq-doseq (uri (plist-get params :close))
-      (hashline--take-back peer (hashline--uri-file uri)))
+      (hashline--take-back peer (hashline--file uri)))
     (seq-doseq (document (plist-get params :open))
       (hashline--lend peer document)))
   nil)

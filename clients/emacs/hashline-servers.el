@@ -9,17 +9,12 @@
 
 (require 'hashline-edit)
 (require 'hashline-sync)
-(require 'url-util)
 
 (defvar hashline--servers-function #'ignore
   "Returns a description of each language server.")
 
 (defvar hashline--rename-function #'funcall
   "Calls its argument, which gives the current buffer another file.")
-
-(defun hashline--uri-file (uri)
-  "Return the file that our server's URI names."
-  (decode-coding-string (url-unhex-string (string-remove-prefix "file://" uri) t) 'utf-8))
 
 (cl-defmethod hashline--handle ((_ (eql 'hashline/servers)) _params)
   "List the language servers, once each has the text that is on screen."
@@ -66,7 +61,7 @@ The user may be talking to the agent in another."
 
 (cl-defmethod hashline--handle ((_ (eql 'hashline/moveBuffer)) params)
   "Give the buffer in PARAMS the name that its file now has."
-  (let ((file (hashline--uri-file (plist-get params :to)))
+  (let ((file (hashline--file (plist-get params :to)))
         (enable-local-variables (and enable-local-variables :safe)))
     (hashline--change-buffer
      params

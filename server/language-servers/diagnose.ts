@@ -4,11 +4,10 @@ import { type LspDiagnostic, pulled, textOf } from "./answers.ts";
 import { type DiagnoseParams, type Diagnosis, type Problem, type Report, SEVERITIES } from "./calls.ts";
 import type { Consultation, Held } from "./consultation.ts";
 import { isOffered } from "./editor-rules.ts";
-import type { LanguageServer, Push } from "./language-server.ts";
+import { type LanguageServer, PULL, type Push } from "./language-server.ts";
 import type { ServerText } from "./server-text.ts";
 import { typescriptDiagnostics } from "./typescript.ts";
 
-const PULL = "textDocument/diagnostic";
 const MOST_CLOSED_FILES = 20;
 const MOST_OTHER_FILES = 10;
 /** A server that has owed us an answer for this long is not waited for again. */
@@ -23,15 +22,9 @@ interface Finding {
 /** What each server that handles one of the files says of it. Silence and errors mean "not known". */
 export async function diagnose(consultation: Consultation, params: DiagnoseParams): Promise<Diagnosis> {
   const paths = params.paths.filter((path) => isOffered(consultation.editor, path));
-  const servers = new Set(paths.flatMap((path) => consultation.serversOf(path)));
+  const servers = new Set(paths.flatMap((path) => consultation.serversOf(path)).filter((server) => !server.isMute));
   const reports = await Promise.all([...servers].map((server) => reportsOf(consultation, server, paths, params)));
-  // A server that offers no diagnostics, such as one for completion, must not keep every file in doubt.
-  const speaking = new Set([...servers].filter((server) => !isMute(server)).map(({ state }) => state.id));
-  const spokenFor = new Set(reports.flat().flatMap(({ server, path }) => (speaking.has(server) ? [path] : [])));
-  return {
-    mark: performance.now(),
-    reports: reports.flat().filter(({ server, path }) => speaking.has(server) || !spokenFor.has(path)),
-  };
+  return { mark: performance.now(), reports: reports.flat() };
 }
 
 async function reportsOf(
@@ -63,7 +56,7 @@ async function reportsOf(
       const last = server.pushes.get(path);
       return last && last.at > (params.since ?? 0) && (last.version ?? version) === version ? last : undefined;
     };
-    if (waits && !isMute(server)) while (!latest()) await server.nextPush(consultation.limit);
+    if (waits && !server.isMute) while (!latest()) await server.nextPush(consultation.limit);
     const found = latest();
     return found && { diagnostics: found.diagnostics, isCertain: found.version !== undefined };
   }
@@ -80,8 +73,6 @@ async function reportsOf(
   }
   return [...reports.values()];
 }
-
-const isMute = (server: LanguageServer): boolean => server.lacks.has(PULL) && server.pushes.size === 0;
 
 /** Every server is tried, since pyright and gopls answer even where they do not say that they will. */
 async function pull({ limit }: Consultation, server: LanguageServer, { uri }: Held): Promise<Finding | undefined> {

@@ -9,12 +9,15 @@ import type { Counting } from "./server-text.ts";
 import type { TimeLimit } from "./time-limit.ts";
 import { TSSERVER_REQUEST, TYPESCRIPT_LANGUAGES } from "./typescript.ts";
 
+export const PULL = "textDocument/diagnostic";
+
 const METHOD_NOT_FOUND = -32601;
 /** "Content modified" and the two kinds of cancellation: the server asks to be asked again. */
 const TRY_AGAIN = new Set([-32800, -32801, -32802]);
 const MOST_TRIES = 3;
 /** After this long a request counts as lost, so that one dropped answer does not condemn a server for good. */
 const LOST_MS = 60_000;
+const YOUNG_MS = 10_000;
 
 export interface Push {
   readonly version: number | undefined;
@@ -33,6 +36,7 @@ export class LanguageServer {
   /** The methods that it has said it lacks. */
   readonly lacks: Set<string> = new Set();
   private readonly relay: Relay;
+  private readonly firstSeenAt = performance.now();
   private roots: readonly string[] = [];
   /** The language of each kind of file that it has been given. */
   private readonly languages = new Map<string, string>();
@@ -59,7 +63,14 @@ export class LanguageServer {
 
   /** Its answers may be partial. TypeScript and pyright report progress too, but finish it before they answer a pull. */
   get isLoading(): boolean {
-    return this.state.starting || (this.state.busy && !this.isTypeScript && !/pyright/i.test(this.name));
+    const { starting, busy, name, commands } = this.state;
+    return starting || (busy && !this.isTypeScript && ![name, ...commands].some((word) => /pyright/i.test(word)));
+  }
+
+  /** It has no diagnostics to give, as a server for completion has none. It must not keep every file in doubt. */
+  get isMute(): boolean {
+    const isSettled = !this.isLoading && performance.now() - this.firstSeenAt > YOUNG_MS;
+    return isSettled && this.lacks.has(PULL) && this.pushes.size === 0;
   }
 
   get kinds(): string[] {

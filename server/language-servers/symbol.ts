@@ -4,7 +4,7 @@ import { type Position, pulled } from "./answers.ts";
 import { kindOf, type Mention } from "./calls.ts";
 import type { Consultation, Held } from "./consultation.ts";
 import { checkOffered, isOffered } from "./editor-rules.ts";
-import type { LanguageServer } from "./language-server.ts";
+import { type LanguageServer, PULL } from "./language-server.ts";
 import { typescriptDiagnostics } from "./typescript.ts";
 
 export const MOST_LOANS = 100;
@@ -57,7 +57,7 @@ export async function warmUp(consultation: Consultation, server: LanguageServer,
     if (!(error instanceof Refusal) || error.code !== "E_EDITOR_REFUSED") throw error;
   };
   if (server.isTypeScript) await typescriptDiagnostics(server, uri, limit).catch(unlessLate);
-  else await server.ask("textDocument/diagnostic", { textDocument: { uri } }, pulled, limit).catch(unlessLate);
+  else if (!server.lacks.has(PULL)) await server.ask(PULL, { textDocument: { uri } }, pulled, limit).catch(unlessLate);
   await consultation.refresh();
   await consultation.waitWhile(server, () => server.state.busy);
 }
