@@ -1,12 +1,21 @@
-import os from "node:os";
+import fs from "node:fs";
 import path from "node:path";
 import { Refusal } from "../text/refusal.ts";
-import { ownFolders } from "../platform/folders.ts";
-import { globMatcher } from "./globs.ts";
-import { type FilePath, isInside, realPath, relativeTo } from "../platform/paths.ts";
+import { pointedConfigFiles } from "./config-pointers.ts";
+import { ownFolders, VERSION_CONTROL_FOLDERS } from "../platform/folders.ts";
+import { expandHome, type FilePath, isInside, realPath } from "../platform/paths.ts";
+import { RuleList } from "./rule-list.ts";
 import type { Settings } from "./settings.ts";
 
-export type PolicyRules = Pick<Settings, "allowPaths" | "denyPaths" | "secretScan" | "confirm">;
+type ListName = "denyPaths" | "secretScan";
+
+/** As an editor's server publishes them. The first release reads only the four settings, so those must bind alone. */
+export interface PolicyRules extends Pick<Settings, "allowPaths" | ListName | "confirm"> {
+  /** The lists apart, where several config files gave one each: a `!` in one must not lift a rule of another. */
+  readonly lists?: readonly Pick<Settings, ListName>[];
+  /** Why the person's rules are not known. Every path is then denied. */
+  readonly unreadable?: string;
+}
 
 type Spellings = Pick<FilePath, "real" | "given">;
 
@@ -16,22 +25,30 @@ export class Policy {
   readonly roots: readonly string[];
   readonly rules: PolicyRules;
   private readonly folders: readonly string[];
-  private readonly matchesDenied: (path: string) => boolean;
-  private readonly matchesScanned: (path: string) => boolean;
+  private readonly compiled: Record<ListName, Map<string, RuleList[]>> = {
+    denyPaths: new Map(),
+    secretScan: new Map(),
+  };
 
-  constructor(roots: readonly string[], { allowPaths, denyPaths, secretScan, confirm }: PolicyRules) {
+  constructor(roots: readonly string[], rules: PolicyRules) {
+    const { allowPaths, denyPaths, secretScan, confirm, lists, unreadable } = rules;
     this.roots = roots;
-    this.rules = { allowPaths, denyPaths, secretScan, confirm };
+    this.rules = unreadable
+      ? { allowPaths, denyPaths: ["**"], secretScan, confirm: true, unreadable }
+      : { allowPaths, denyPaths, secretScan, confirm, ...(lists && { lists }) };
     this.folders = [
       ...roots,
-      ...allowPaths.flatMap((folder) => realOrNothing(path.resolve(roots[0] ?? "", expandHome(folder)))),
+      ...allowPaths.flatMap((folder) => realOrNothing(path.resolve(roots[0] ?? "/", expandHome(folder)))),
     ];
-    this.matchesDenied = this.matcher(denyPaths);
-    this.matchesScanned = this.matcher(secretScan);
   }
 
   covers(real: string): boolean {
     return this.folders.some((folder) => isInside(real, folder));
+  }
+
+  /** Whether a file beneath the folder can be covered. */
+  reachesInto(folder: string): boolean {
+    return this.covers(folder) || this.folders.some((own) => isInside(own, folder));
   }
 
   /** With no root there is no workspace to speak of, so what the person has open stands in for it. */
@@ -39,44 +56,57 @@ export class Policy {
     return this.covers(real) || (isOpen && this.roots.length === 0);
   }
 
-  denies(file: Spellings): boolean {
-    return this.matchesDenied(file.real) || (file.given !== file.real && this.matchesDenied(file.given));
+  denies(file: Spellings, isFolder = false): boolean {
+    return this.matches("denyPaths", file, isFolder);
   }
 
   scans(file: Spellings): boolean {
-    return this.matchesScanned(file.real) || (file.given !== file.real && this.matchesScanned(file.given));
+    return this.matches("secretScan", file, false);
   }
 
-  /** Only an absolute glob sees the folders above a root: "build" must not deny all of /build/project. */
-  private matcher(globs: readonly string[]): (file: string) => boolean {
-    if (globs.length === 0) return () => false;
-    let matchers: Record<"absolute" | "relative", (path: string) => boolean> | undefined;
-    return (file) => {
-      const { absolute, relative } = (matchers ??= {
-        absolute: globMatcher(globs.map(expandHome).filter((glob) => path.isAbsolute(glob))),
-        relative: globMatcher(globs.map((glob) => glob.replace(/^\//, "./"))),
-      });
-      const holders = this.folders.filter((folder) => isInside(file, folder));
-      const bases = holders.length > 0 ? holders : [path.parse(file).root];
-      return absolute(file) || bases.some((base) => relative(relativeTo(base, file)));
-    };
+  private matches(name: ListName, { real, given }: Spellings, isFolder: boolean): boolean {
+    if (this.rules[name].length === 0) return false;
+    // A rule that is written through a link can name a file outside the folder that it starts at.
+    const matchesPath = (file: string): boolean =>
+      [...this.folders, ...(this.covers(file) ? [] : [path.parse(file).root])].some((base) =>
+        this.listsAt(name, base).some((list) => list.matches(file, isFolder)),
+      );
+    return matchesPath(real) || (given !== real && matchesPath(given));
+  }
+
+  private listsAt(name: ListName, base: string): RuleList[] {
+    const lists =
+      this.compiled[name].get(base) ?? (this.rules.lists ?? [this.rules]).map((each) => new RuleList(each[name], base));
+    this.compiled[name].set(base, lists);
+    return lists;
   }
 }
-
-let realOwnFolders: string[] | undefined;
 
 /** Some places are closed to writing under any settings. */
 export function checkWritable({ real }: Pick<FilePath, "real">): void {
-  if (real.toLowerCase().split(path.sep).includes(".git")) {
-    throw new Refusal("E_FORBIDDEN", "Files under .git cannot be changed. Use git itself.");
-  }
-  realOwnFolders ??= ownFolders().flatMap(realOrNothing);
-  if (realOwnFolders.some((folder) => isInside(real, folder))) {
+  const parts = real.toLowerCase().split(path.sep);
+  const tool = VERSION_CONTROL_FOLDERS.find((name) => parts.includes(name));
+  if (tool) throw new Refusal("E_FORBIDDEN", `Files under ${tool} cannot be changed. Use ${tool.slice(1)} itself.`);
+  if (realOwnFolders().some((folder) => isInside(real, folder)))
     throw new Refusal("E_FORBIDDEN", "This tool cannot change its own settings or sockets. Ask the person to.");
-  }
+  if (wouldCreateWindowsName(real))
+    throw new Refusal("E_BAD_SHAPE", "This is a Windows path, and no such file exists. Use / and no drive letter.");
 }
 
-const expandHome = (text: string): string => text.replace(/^~(?=$|\/)/, () => os.homedir());
+function wouldCreateWindowsName(real: string): boolean {
+  if (process.platform === "win32") return false;
+  const throughLastSuchName = /^.*(?:\\[^/]*|\/[a-z]:(?=\/))/is.exec(real)?.[0];
+  return throughLastSuchName !== undefined && !fs.existsSync(throughLastSuchName);
+}
+
+let own: { key: string; real: string[] } | undefined;
+
+function realOwnFolders(): string[] {
+  const pointed = pointedConfigFiles().flatMap(({ file }) => [file, path.dirname(file)]);
+  const key = pointed.join("\0");
+  if (own?.key !== key) own = { key, real: [...ownFolders(), ...pointed].flatMap(realOrNothing) };
+  return own.real;
+}
 
 /** A folder that cannot be resolved holds nothing that could be reached. */
 function realOrNothing(folder: string): string[] {

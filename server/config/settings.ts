@@ -1,5 +1,6 @@
 import * as z from "zod/mini";
-import { globMatcher } from "./globs.ts";
+import { messageOf } from "../text/refusal.ts";
+import { checkRules } from "./rule-list.ts";
 
 export interface Settings {
   readonly codeLens: boolean;
@@ -39,7 +40,7 @@ type Rule = readonly [schema: z.ZodMiniType, expected: string];
 
 const flag: Rule = [z.boolean(), "true or false"];
 const names = z.array(z.string().check(z.minLength(1)));
-const globs: Rule = [names.check(z.refine(parseAsGlobs)), "a list of valid globs"];
+const globs: Rule = [names, "a list of globs"];
 
 const RULES: Record<keyof Settings, Rule> = {
   codeLens: flag,
@@ -61,36 +62,53 @@ const RULES: Record<keyof Settings, Rule> = {
 /** One source of settings, and what is wrong with it. */
 export interface SettingsLayer {
   readonly values: Partial<Settings>;
+  /** These come as warnings. */
   readonly problems: readonly string[];
+  /** These leave a rule unknown, and so stop every request. */
+  readonly faults: readonly string[];
 }
 
+export const NO_SETTINGS: SettingsLayer = { values: {}, problems: [], faults: [] };
+
+/** The settings that limit an agent, and so must never fall back to a default. */
+export const isRule = (key: string): boolean => ["denyPaths", "secretScan", "confirm"].includes(key);
+
 /** A bad value costs only its own key, so one typo does not switch off the other limits. */
-export function parseSettings(input: unknown, source: string): SettingsLayer {
+export function parseSettings(input: unknown, source: string, fallback: Partial<Settings> = {}): SettingsLayer {
   // Lua sends an empty table as a list.
-  if (input === undefined || input === null || (Array.isArray(input) && input.length === 0))
-    return { values: {}, problems: [] };
+  if (input === undefined || input === null || (Array.isArray(input) && input.length === 0)) return NO_SETTINGS;
   if (typeof input !== "object" || Array.isArray(input))
-    return { values: {}, problems: [`${source} must be an object.`] };
+    return { ...NO_SETTINGS, problems: [`${source} must be an object.`] };
 
   const values: Record<string, unknown> = {};
-  const problems: string[] = [];
+  const [problems, faults]: [string[], string[]] = [[], []];
   for (const [key, value] of Object.entries(input)) {
     if (value === null) continue;
-    if (!isSetting(key))
+    if (!isSetting(key)) {
       problems.push(`${source}: "${key}" is not a setting. The settings are ${Object.keys(RULES).join(", ")}.`);
-    else if (RULES[key][0].safeParse(value).success) values[key] = value;
-    else problems.push(`${source}: "${key}" must be ${RULES[key][1]}, so it is ignored.`);
+      continue;
+    }
+    const flaw = flawIn(key, value);
+    if (!flaw) values[key] = value;
+    else if (!isRule(key)) problems.push(`${source}: ${flaw}, so it is ignored.`);
+    else if (fallback[key] === undefined) faults.push(`${source}: ${flaw}.`);
+    else {
+      values[key] = fallback[key];
+      problems.push(`${source}: ${flaw}, so it is taken as ${JSON.stringify(fallback[key]).slice(0, 200)}.`);
+    }
   }
-  return { values, problems };
+  return { values, problems, faults };
 }
 
 const isSetting = (key: string): key is keyof Settings => Object.hasOwn(RULES, key);
 
-function parseAsGlobs(list: string[]): boolean {
+function flawIn(key: keyof Settings, value: unknown): string | undefined {
+  const [schema, expected] = RULES[key];
+  if (!schema.safeParse(value).success) return `"${key}" must be ${expected}`;
   try {
-    globMatcher(list);
-    return true;
-  } catch {
-    return false;
+    if (RULES[key] === globs) checkRules(names.parse(value));
+    return undefined;
+  } catch (error) {
+    return `in "${key}", ${messageOf(error)}`;
   }
 }

@@ -1,6 +1,8 @@
 import type { Policy } from "../config/policy.ts";
+import { statOf } from "../platform/disk-file.ts";
 import { type FilePath, resolvePath } from "../platform/paths.ts";
 import { Refusal } from "../text/refusal.ts";
+import type { Editor } from "./editor.ts";
 import type { RunningEditors } from "./running-editors.ts";
 
 /** This process's policy together with those of the running editors. The strictest wins. */
@@ -8,7 +10,9 @@ export class PathRules {
   readonly policy: Policy;
   private readonly editors: RunningEditors;
 
+  /** Refuses while this process's own rules cannot be read, and so stops every request. */
   constructor(policy: Policy, editors: RunningEditors) {
+    if (policy.rules.unreadable) throw unknownRules(policy.rules.unreadable);
     this.policy = policy;
     this.editors = editors;
   }
@@ -23,7 +27,9 @@ export class PathRules {
         `This is outside the workspace (roots: ${roots}). The person can add its folder to allowPaths.`,
       ).about(input);
     }
-    if (this.denies(file))
+    requireKnownRules(this.editors.of(file.real));
+    const [asFile, asFolder] = [this.denies(file), this.denies(file, true)];
+    if (asFile !== asFolder && statOf(file.real)?.isDirectory() ? asFolder : asFile)
       throw new Refusal("E_FORBIDDEN", "The person has excluded this file with denyPaths.").about(input);
     return file;
   }
@@ -32,11 +38,25 @@ export class PathRules {
     return this.policy.admits(real, this.editors.own?.openFiles().has(real) ?? false);
   }
 
-  denies(file: Pick<FilePath, "real" | "given">): boolean {
-    return this.policy.denies(file) || this.editors.of(file.real).some(({ policy }) => policy.denies(file));
+  denies(file: Pick<FilePath, "real" | "given">, isFolder = false): boolean {
+    const deniedBy = ({ policy }: { policy: Policy }): boolean => policy.denies(file, isFolder);
+    return deniedBy(this) || this.editors.of(file.real).some(deniedBy);
+  }
+
+  /** Refuses if an editor whose rules cannot be read has a say over files beneath the folder. */
+  requireKnownBeneath(folder: string): void {
+    requireKnownRules(this.editors.all.filter(({ policy }) => policy.reachesInto(folder)));
   }
 
   scans(file: FilePath): boolean {
     return this.policy.scans(file) || this.editors.of(file.real).some(({ policy }) => policy.scans(file));
   }
 }
+
+function requireKnownRules(editors: readonly Editor[]): void {
+  const editor = editors.find(({ policy }) => policy.rules.unreadable);
+  if (editor) throw unknownRules(`In ${editor.name}, ${editor.policy.rules.unreadable}`);
+}
+
+const unknownRules = (reason: string): Refusal =>
+  new Refusal("E_SETTINGS", `${reason} Nothing is read or changed while a rule is unknown. Ask the person to fix it.`);

@@ -7,17 +7,23 @@ const onWindows = process.platform === "win32";
 
 const defaultConfigFolder = (): string => path.join(os.homedir(), onWindows ? "AppData/Roaming" : ".config", NAME);
 
+export const defaultConfigFile = (): string => path.join(defaultConfigFolder(), "config.json");
+
 export function configFile(): string {
   const base = process.env["XDG_CONFIG_HOME"];
-  return path.join(base ? path.join(base, NAME) : defaultConfigFolder(), "config.json");
+  return base ? path.resolve(base, NAME, "config.json") : defaultConfigFile();
 }
 
 /** Depends on HOME alone, because MCP hosts strip the rest of the environment. */
-const stateRoot = (): string => path.join(os.homedir(), ".local", "state", NAME);
+export const stateRoot = (): string => path.join(os.homedir(), ".local", "state", NAME);
 
 /** One for each machine, since a home folder may be shared and sockets are not. */
 export const stateFolder = (): string => (knownStateFolder ??= path.join(stateRoot(), os.hostname()));
 let knownStateFolder: string | undefined;
+
+/** Beside the machines' folders, under a name that no host can have. */
+export const pointerFolder = (): string => (knownPointerFolder ??= path.join(stateRoot(), "config+pointers"));
+let knownPointerFolder: string | undefined;
 
 /** For sockets whose path under a long HOME would be too long to bind. */
 export const shortSocketFolder = (): string => `/tmp/${NAME}-${process.getuid?.() ?? 0}`;
@@ -27,9 +33,13 @@ export const ownFolders = (): string[] => [
   path.dirname(configFile()),
   configFile(),
   defaultConfigFolder(),
+  defaultConfigFile(),
   stateRoot(),
   shortSocketFolder(),
 ];
+
+/** Never searched and never written. Each is named after its tool. */
+export const VERSION_CONTROL_FOLDERS: readonly string[] = [".git", ".hg", ".svn", ".jj"];
 
 export function makePrivateFolder(folder: string): string {
   fs.mkdirSync(folder, { recursive: true, mode: 0o700 });

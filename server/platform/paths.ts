@@ -1,4 +1,5 @@
 import fs from "node:fs";
+import os from "node:os";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
 import { messageOf, Refusal } from "../text/refusal.ts";
@@ -15,7 +16,7 @@ export interface FilePath {
 }
 
 export function resolvePath(input: string, root: string | undefined): FilePath {
-  const given = path.resolve(root ?? "", /^file:\//i.test(input) ? pathOfUri(input) : input);
+  const given = path.resolve(root ?? "", /^file:\//i.test(input) ? pathOfUri(input) : expandHome(input));
   if (given.includes("\0")) throw new Refusal("E_BAD_SHAPE", "A path cannot hold a NUL character.");
   const real = about(input, () => realPath(given));
   return { real, given, shown: showPath(real, root) };
@@ -24,8 +25,10 @@ export function resolvePath(input: string, root: string | undefined): FilePath {
 export function showPath(real: string, root: string | undefined): string {
   if (root === undefined || !isInside(real, root)) return real;
   const relative = relativeTo(root, real) || ".";
-  return /^file:\//i.test(relative) ? `./${relative}` : relative;
+  return /^(?:file:\/|~\/|~$)/i.test(relative) ? `./${relative}` : relative;
 }
+
+export const expandHome = (text: string): string => text.replace(/^~(?=$|\/)/, () => os.homedir());
 
 /** Works for a file that does not exist yet, and follows a link that points at one. */
 export function realPath(absolute: string): string {

@@ -53,6 +53,44 @@ describe("paths", () => {
     expect((await editor.grep("^a$", { output_mode: "file" })).files).toEqual(["d/top/x", "f", "work"]);
   });
 
+  test("a rule that is written through a link denies the file by its real name too", async () => {
+    const denyPaths = ["~/project/a", "~/project/new/*.key", "door/*.pem", ".env", "!.env.example"];
+    const { editor, box } = await serve({ a: ABC, "vault/k.pem": ABC, prod: ABC }, { settings: { denyPaths } });
+    await editor.read("prod");
+    const links = { "../home/project": box.root, door: "vault", ".env": "prod", ".env.example": "prod" };
+    for (const [name, target] of Object.entries(links)) fs.symlinkSync(target, box.path(name));
+    for (const path of ["a", "new/k.key", "vault/k.pem", "prod", ".env.example"])
+      expect({ path, ...(await refusal(editor.read(path))) }).toMatchObject(FORBIDDEN);
+    expect((await editor.grep("^a$", { output_mode: "file" })).files).toEqual(["f"]);
+  });
+
+  test("a rule that takes too long to match refuses the request", async () => {
+    const name = "a".repeat(60);
+    const { editor } = await serve({ [name]: ABC }, { settings: { denyPaths: [`${"*a".repeat(14)}@(b|c)`] } });
+    expect(await refusal(editor.read(name))).toMatchObject({ code: "E_SETTINGS" });
+  });
+
+  test("no version control folder can be written", async () => {
+    const { editor } = await serve();
+    for (const path of [".hg/hgrc", "d/.svn/x", ".JJ/x"])
+      expect(await refusal(editor.write(path, "x"))).toMatchObject(FORBIDDEN);
+  });
+
+  test("~ is the home folder, and ./~ is not", async () => {
+    const { editor, box } = await serve({ "~/k": ABC }, { settings: { allowPaths: ["~/notes"] } });
+    expect(await refusal(editor.write("~/other", "x"))).toMatchObject(FORBIDDEN);
+    expect((await editor.write("~/notes/k", "x")).path).toBe(box.path("../home/notes/k"));
+    expect((await editor.read("./~/k")).path).toBe("./~/k");
+  });
+
+  test("a Windows path names no new file, but a file that has such a name can be edited", async () => {
+    const { editor, box } = await serve({ "old\\name": ABC });
+    for (const path of ["C:\\work\\a.ts", "c:/work/a.ts", "src\\a.ts", "src\\d/a.ts", "\\\\server\\a.ts"])
+      expect(await refusal(editor.write(path, "x"))).toMatchObject({ code: "E_BAD_SHAPE" });
+    expect(box.list()).toEqual(["f", "old\\name"]);
+    expect((await editor.edit("old\\name", X)).status).toBe("applied");
+  });
+
   test("with no root, only open files are allowed", async () => {
     const { editor, box } = await serve({ g: ABC }, { initialize: { workspaceFolders: null, rootUri: "file://" } });
     editor.open("f");

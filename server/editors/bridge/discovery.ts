@@ -1,3 +1,4 @@
+import path from "node:path";
 import { messageOf } from "../../text/refusal.ts";
 import type { Editor, Editors } from "../editor.ts";
 import { privacyProblem, stateFolder } from "../../platform/folders.ts";
@@ -21,7 +22,7 @@ export class Discovery implements Editors {
       // Anyone who could write there could pose as an editor.
       const problem = privacyProblem(stateFolder());
       if (problem) return { editors: [], problem };
-      ids = listIds().filter((id) => id !== this.ownId);
+      ids = listIds().filter((id) => path.basename(id) !== this.ownId);
     } catch (error) {
       return { editors: [], problem: messageOf(error) };
     }
@@ -29,7 +30,8 @@ export class Discovery implements Editors {
     for (const id of ids) if (!this.known.has(id)) this.known.set(id, new RemoteEditor(id));
     const editors: RemoteEditor[] = [];
     for (const [id, editor] of this.known) {
-      const isListed = editor.reload();
+      // An editor that is found under two host names must not count twice.
+      const isListed = ids.includes(id) && editor.reload();
       if (isListed && !(await editor.isDead())) editors.push(editor);
       else {
         if (isListed) withdraw(id);

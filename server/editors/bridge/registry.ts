@@ -1,8 +1,18 @@
 import fs from "node:fs";
+import os from "node:os";
 import path from "node:path";
 import * as z from "zod/mini";
-import { makePrivateFolder, shortSocketFolder, stateFolder } from "../../platform/folders.ts";
-import { tryTo } from "../../platform/system-error.ts";
+import {
+  makePrivateFolder,
+  pointerFolder,
+  privacyProblem,
+  shortSocketFolder,
+  stateFolder,
+  stateRoot,
+} from "../../platform/folders.ts";
+import { errorCode, tryTo } from "../../platform/system-error.ts";
+
+const names = z.readonly(z.array(z.string()));
 
 /**
  * What an editor's server publishes in a file, for the times when it cannot be asked.
@@ -16,14 +26,18 @@ const entrySchema = z.object({
   socket: z.string(),
   roots: z.array(z.string()),
   rules: z.object({
-    allowPaths: z.readonly(z.array(z.string())),
-    denyPaths: z.readonly(z.array(z.string())),
-    secretScan: z.readonly(z.array(z.string())),
+    allowPaths: names,
+    denyPaths: names,
+    secretScan: names,
     confirm: z.boolean(),
+    lists: z.optional(z.readonly(z.array(z.object({ denyPaths: names, secretScan: names })))),
+    unreadable: z.optional(z.string()),
   }),
   files: z.array(z.object({ path: z.string(), unsaved: z.boolean(), recoded: z.boolean() })),
   /** The names of the calls that it offers. The first release has none. */
   capabilities: z.optional(z.array(z.string())),
+  /** Tells machines apart where host names cannot. Only Linux has one, and the first release gives none. */
+  boot: z.optional(z.string()),
 });
 
 export type Entry = z.infer<typeof entrySchema>;
@@ -32,7 +46,16 @@ const ENTRY_SUFFIX = ".json";
 /** The smallest limit on a socket's path, which is macOS's. */
 const MAX_SOCKET_PATH = 103;
 
-const entryPath = (id: string): string => path.join(stateFolder(), id + ENTRY_SUFFIX);
+const HOST_NAME_CHECK_MS = 1000;
+
+/** The id of an entry that lies under another host name than ours is "HOST/ID". */
+const isUnderOtherName = (id: string): boolean => id.includes("/");
+
+const entryPath = (id: string): string =>
+  path.join(isUnderOtherName(id) ? stateRoot() : stateFolder(), id + ENTRY_SUFFIX);
+
+/** This process's entries, and the links to each from the host names that the machine has had since. */
+const published = new Map<string, { links: Set<string>; timer: NodeJS.Timeout }>();
 
 /** Creates the folders. Throws if another user could reach into one. */
 export function prepareSocketPath(id: string): string {
@@ -46,12 +69,31 @@ export function prepareSocketPath(id: string): string {
 
 export function publish(id: string, entry: Entry): void {
   const temporary = `${entryPath(id)}.new`;
-  fs.writeFileSync(temporary, JSON.stringify(entry), { mode: 0o600 });
+  fs.writeFileSync(temporary, JSON.stringify({ ...entry, boot: bootId() }), { mode: 0o600 });
   fs.renameSync(temporary, entryPath(id));
+  if (published.has(id)) return;
+  const links = new Set<string>();
+  const timer = setInterval(() => tryTo(() => linkFromCurrentName(id, links)), HOST_NAME_CHECK_MS).unref();
+  published.set(id, { links, timer });
 }
 
+/** A Mac's host name changes with its network, and the first release looks only under the name of the moment. */
+function linkFromCurrentName(id: string, links: Set<string>): void {
+  const link = path.join(stateRoot(), os.hostname(), id + ENTRY_SUFFIX);
+  if (link === entryPath(id) || links.has(link)) return;
+  makePrivateFolder(path.dirname(link));
+  fs.symlinkSync(entryPath(id), link);
+  links.add(link);
+}
+
+/** Leaves alone what lies under another host name: in a shared home folder, it may be alive on another machine. */
 export function withdraw(id: string): void {
+  if (isUnderOtherName(id)) return;
+  const { links = [], timer } = published.get(id) ?? {};
+  clearInterval(timer);
+  published.delete(id);
   const files = [
+    ...links,
     entryPath(id),
     `${entryPath(id)}.new`,
     ...[stateFolder(), shortSocketFolder()].map((folder) => path.join(folder, `${id}.sock`)),
@@ -62,11 +104,48 @@ export function withdraw(id: string): void {
 /** Where a server puts text for its editor to open. It goes when the server's entry does. */
 export const shownFolder = (id: string): string => path.join(stateFolder(), `${id}.shown`);
 
+/** The editors of this machine, whatever it was called when they started. */
 export function listIds(): string[] {
-  if (!fs.existsSync(stateFolder())) return [];
-  return fs
-    .readdirSync(stateFolder())
-    .flatMap((name) => (name.endsWith(ENTRY_SUFFIX) ? name.slice(0, -ENTRY_SUFFIX.length) : []));
+  if (!fs.existsSync(stateRoot())) return [];
+  const ids = fs.existsSync(stateFolder()) ? idsIn(stateFolder()) : [];
+  for (const host of fs.readdirSync(stateRoot())) {
+    const folder = path.join(stateRoot(), host);
+    if (folder === stateFolder() || folder === pointerFolder()) continue;
+    // Another machine's folder may be unreadable, or gone by now.
+    tryTo(() => {
+      const unseen = idsIn(folder).filter((id) => !ids.some((seen) => path.basename(seen) === id));
+      if (unseen.length > 0 && !privacyProblem(folder))
+        ids.push(...unseen.map((id) => `${host}/${id}`).filter(mayRunHere));
+    });
+  }
+  return ids;
+}
+
+const idsIn = (folder: string): string[] =>
+  fs.readdirSync(folder).flatMap((name) => (name.endsWith(ENTRY_SUFFIX) ? name.slice(0, -ENTRY_SUFFIX.length) : []));
+
+/** Its socket settles the matter: that of another machine refuses the connection. */
+function mayRunHere(id: string): boolean {
+  const entry = parseEntry(readEntryText(id) ?? "");
+  if (!entry) return false;
+  if (entry.boot && bootId()) return entry.boot === bootId();
+  return isRunning(entry.pid) && (process.platform === "win32" || fs.existsSync(entry.socket));
+}
+
+let knownBootId: string | undefined;
+
+function bootId(): string | undefined {
+  if (process.platform === "linux")
+    tryTo(() => (knownBootId ??= fs.readFileSync("/proc/sys/kernel/random/boot_id", "utf8").trim()));
+  return knownBootId;
+}
+
+export function isRunning(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return errorCode(error) !== "ESRCH";
+  }
 }
 
 /** Nothing if the editor has just left. */
