@@ -1,30 +1,47 @@
-import type { FileHits } from "./ripgrep.ts";
+import type { FileOutput } from "./output.ts";
 
-/** Keeps the files that sort first, so that memory does not grow with the number of matches. */
+/** Stands for a file's path and its bookkeeping. */
+const BYTES_A_FILE = 300;
+
+/** Keeps the files that sort first, up to a count and a size, so that memory does not grow with the matches. */
 export class FirstByPath {
-  private readonly count: number;
-  private readonly keyOf: (path: string) => string;
-  private kept: { key: string; hits: FileHits }[] = [];
-  private cutoff: string | undefined;
+  /** The key of the last file kept, once a later one has been left out. */
+  cutoff: string | undefined;
+  private readonly room: { readonly count: number; readonly bytes: number };
+  private kept: { key: string; output: FileOutput }[] = [];
+  private bytes = 0;
 
-  constructor(count: number, keyOf: (path: string) => string) {
-    this.count = count;
-    this.keyOf = keyOf;
+  constructor(room: { count: number; bytes: number }) {
+    this.room = room;
   }
 
-  offer(hits: FileHits, isWanted: () => boolean): void {
-    const key = this.keyOf(hits.path);
-    if ((this.cutoff !== undefined && key > this.cutoff) || !isWanted()) return;
-    if (this.kept.push({ key, hits }) >= 2 * this.count) this.prune();
+  hasRoomFor(key: string): boolean {
+    return this.cutoff === undefined || key <= this.cutoff;
   }
 
-  sorted(): FileHits[] {
+  add(key: string, output: FileOutput): void {
+    if (!this.hasRoomFor(key)) return;
+    this.bytes += sizeOf(output);
+    if (this.kept.push({ key, output }) >= 2 * this.room.count || this.bytes >= 2 * this.room.bytes) this.prune();
+  }
+
+  sorted(): FileOutput[] {
     this.prune();
-    return this.kept.map(({ hits }) => hits);
+    return this.kept.map(({ output }) => output);
   }
 
   private prune(): void {
-    this.kept = this.kept.toSorted((a, b) => (a.key < b.key ? -1 : 1)).slice(0, this.count);
-    this.cutoff = this.kept[this.count - 1]?.key;
+    const sorted = this.kept.toSorted((a, b) => (a.key < b.key ? -1 : 1));
+    [this.kept, this.bytes] = [[], 0];
+    for (const each of sorted) {
+      if (this.kept.length === this.room.count || this.bytes >= this.room.bytes) {
+        this.cutoff = this.kept.at(-1)!.key;
+        return;
+      }
+      this.kept.push(each);
+      this.bytes += sizeOf(each.output);
+    }
   }
 }
+
+const sizeOf = ({ rows }: FileOutput): number => BYTES_A_FILE + (rows?.length ?? 0);

@@ -1,9 +1,13 @@
 import fs from "node:fs";
 import { CancellationTokenSource } from "vscode-jsonrpc";
 import { codes, hash, numbered, refusal, row } from "../support/rows.js";
+import { sandbox } from "../support/sandbox.js";
 import { latin1, serve } from "../support/serve.js";
 
 const filesOf = async (editor, pattern, more) => (await editor.grep(pattern, { output_mode: "file", ...more })).files;
+const notesOf = async (editor, pattern, more) =>
+  (await editor.grep(pattern, more)).warnings.map(({ message }) => message);
+const hitsIn = (...names) => Object.fromEntries(names.map((name) => [name, "hit\n"]));
 
 test("its rows equal read's, however the file is saved", async () => {
   const files = {
@@ -66,11 +70,108 @@ test("a UTF-16 or oversized file is named, since its rows could not be edited", 
   expect([result.count, codes(result)]).toEqual([0, ["W_NOT_SEARCHED", "W_NOT_SEARCHED"]]);
 });
 
-test("a .gitignore counts without a repository, but not from above one", async () => {
-  const { editor, box } = await serve({ "../.gitignore": "f\n" });
-  expect(await filesOf(editor, "^a$")).toEqual(["f"]);
-  fs.rmdirSync(box.path(".git"));
-  expect(await filesOf(editor, "^a$")).toEqual([]);
+describe("ignore files", () => {
+  test("in the workspace count without a repository, from any folder, and those above it do not", async () => {
+    const files = { "../.gitignore": "*\n", ".gitignore": "*.log\n/d/out\n" };
+    const { editor, box } = await serve({ ...files, ...hitsIn("d/k", "d/x.log", "d/out/k") });
+    expect(await filesOf(editor, "hit")).toEqual(["d/k"]);
+    fs.rmdirSync(box.path(".git"));
+    expect(await filesOf(editor, "hit")).toEqual(["d/k"]);
+    expect(await filesOf(editor, "hit", { path: "d" })).toEqual(["d/k"]);
+  });
+
+  test("of a repository of dotfiles do not hide a project in the home folder", async () => {
+    const box = sandbox({ "../home/.gitignore": "*\n", ...hitsIn("../home/.git/k", "../home/project/k") });
+    expect((await box.cliJson(["grep", "hit", "--root", box.path("../home/project")])).count).toBe(1);
+  });
+
+  test.each([
+    ["include names the file", "*.log", { include: "*.log" }, "d/x.log"],
+    ["include names the file, beside one that is found", "*.log", { include: ["*.log", "k"] }, "d/x.log"],
+    ["include names the folder, beside a file that is found", "d/", { include: ["d/*.log", "k"] }, "d/x.log"],
+    ["include names a file in an ignored folder", "d/", { include: "*.log" }, "d/x.log"],
+    ["path names a folder of ignored files", "d/*", { path: "d" }, "d/x.log"],
+    ["they hide everything", "*", {}, "d/x.log, k"],
+  ])("are blamed when %s", async (_, rule, more, names) => {
+    const { editor } = await serve({ ".gitignore": rule, ...hitsIn("d/x.log", "k") });
+    expect(await notesOf(editor, "hit", more)).toEqual([expect.stringContaining(`${names}: skipped by ignore rules`)]);
+  });
+
+  test("are not blamed for what was not asked for, has no match, or is denied", async () => {
+    const files = { ".gitignore": "out\n*.log\n*.pem\n", "x.log": "", ...hitsIn("a.js", "out/b.js", "k.pem") };
+    const { editor } = await serve({ ...files, "out/c": "other\n" }, { settings: { denyPaths: ["*.pem"] } });
+    for (const include of ["*.js", "*.log", "*.pem"]) expect(await notesOf(editor, "hit", { include })).toEqual([]);
+    expect(await notesOf(editor, "other")).toEqual([]);
+  });
+});
+
+test("include chooses among buffers as it does among files", async () => {
+  const { editor } = await serve({ "app/(admin)/k": "", "app/admin/k": "" });
+  for (const name of ["app/(admin)/k", "app/(admin)/new", "app/admin/k"]) editor.open(name, "hit\n");
+  expect(await filesOf(editor, "hit", { include: "app/(admin)/**" })).toEqual(["app/(admin)/k", "app/(admin)/new"]);
+});
+
+test("an include that ripgrep would misread gets advice", async () => {
+  const { editor } = await serve(hitsIn("src/a.ts"));
+  expect(await notesOf(editor, "hit", { include: "src" })).toEqual([expect.stringContaining('"/**"')]);
+  expect(await notesOf(editor, "hit", { include: "*.(ts|js)" })).toEqual([expect.stringContaining("{a,b}")]);
+});
+
+test("a file in an older encoding is named when that could hide a match", async () => {
+  const { editor } = await serve({ old: latin1("un caf\xe9 noir\n"), new: "un café\n" });
+  const named = [expect.stringMatching(/^old: not UTF-8/)];
+  for (const pattern of ["café", "caf.*noir", "кофе"]) expect(await notesOf(editor, pattern)).toEqual(named);
+  expect(await notesOf(editor, "café", { path: "old" })).toEqual(named);
+  for (const pattern of ["thé", "noir", "caf..$x"]) expect(await notesOf(editor, pattern)).toEqual([]);
+});
+
+test("nested worktrees and version control are left out, but submodules are not", async () => {
+  const { editor } = await serve({
+    ...hitsIn("k", "lib/k", "trees/t/d/k", ".hg/k", ".svn/k", "lib/.jj/k"),
+    "lib/.git": "gitdir: ../.git/modules/lib\n",
+    "trees/t/.git": "gitdir: ../../.git/worktrees/t\n",
+    "trees/t/branch": "only here\n",
+  });
+  editor.open("trees/t/d/k", "hit typed\n");
+  expect(await editor.grep("hit", { output_mode: "file" })).toMatchObject({ files: ["k", "lib/k"], warnings: [] });
+  expect(await notesOf(editor, "only here")).toEqual([expect.stringMatching(/^trees\/t: another git worktree/)]);
+  expect(await filesOf(editor, "hit", { path: "trees/t" })).toEqual(["trees/t/d/k"]);
+});
+
+test("it follows the workspace through being deleted and made again", async () => {
+  const { editor, box } = await serve();
+  fs.rmSync(box.root, { recursive: true });
+  expect(await refusal(editor.grep("hit"))).toMatchObject({ code: "E_NOT_FOUND" });
+  box.write("k", "hit\n");
+  expect(await filesOf(editor, "hit")).toEqual(["k"]);
+});
+
+test("a folder whose files are all denied is refused, and not said to have no matches", async () => {
+  const { editor } = await serve(hitsIn("a/k", "b/k"), { settings: { denyPaths: ["a/", "b/**"] } });
+  for (const path of ["a", "b"]) expect((await refusal(editor.grep("hit", { path }))).code).toBe("E_FORBIDDEN");
+});
+
+test("files that cannot be shown neither fill the page nor lengthen the warning", async () => {
+  const wide = Array.from({ length: 20 }, (_, i) => [`a${i + 10}`, Buffer.from("\ufeffhit\n", "utf16le")]);
+  const { editor } = await serve({ ...Object.fromEntries(wide), ...hitsIn("k") });
+  expect(await filesOf(editor, "hit", { limit: 2 })).toEqual(["k"]);
+  expect(await notesOf(editor, "hit")).toEqual([expect.stringMatching(/^a10, a11, a12 and more: .*UTF-16/)]);
+});
+
+test.each([
+  ["short", "hit\n".repeat(100_000)],
+  ["long", `hit${"x".repeat(3000)}\n`.repeat(2000)],
+])("more %s lines than a reply holds give the first ones, and say so", async (_, text) => {
+  const { editor } = await serve({ k: text });
+  const { matches, truncated } = await editor.grep("hit", { limit: 10_000_000 });
+  expect(truncated).toBe(true);
+  expect(matches.at(-1)).toMatchObject({ line_number: matches.length, line_hash: hash(text.split("\n", 1)[0]) });
+});
+
+test("a missing ripgrep is a message", async () => {
+  const { status, stderr } = await sandbox().cli(["grep", "a"], "", { env: { npm_config_arch: "none" } });
+  expect(status).toBe(1);
+  expect(stderr).toMatch(/^[^\n]*E_IO[^\n]*ripgrep does not run[^\n]*\n$/);
 });
 
 test("options", async () => {
@@ -97,7 +198,14 @@ test("a limit keeps the first matches in order of file and line", async () => {
 
 test("bad patterns and paths are refused", async () => {
   const { editor } = await serve();
-  for (const [pattern, more] of [["("], ["a\nb"], ["(?<=a)b"], ["a", { include: "[a" }], ["(", { path: "f" }]]) {
+  for (const [pattern, more] of [
+    ["("],
+    ["a\nb"],
+    ["(?<=a)b"],
+    ["a".repeat(3e6)],
+    ["a", { include: "[a" }],
+    ["(", { path: "f" }],
+  ]) {
     expect(await refusal(editor.grep(pattern, more))).toMatchObject({ code: "E_BAD_PATTERN" });
   }
   expect(await refusal(editor.grep("a", { path: "missing" }))).toMatchObject({ code: "E_NOT_FOUND" });

@@ -1,0 +1,102 @@
+import { createReadStream } from "node:fs";
+import { escapeGlob } from "../config/globs.ts";
+import { GAVE_UP, within } from "../platform/deadline.ts";
+import { relativeTo } from "../platform/paths.ts";
+import type { Omissions } from "./omissions.ts";
+import { patternArguments, type Search } from "./ripgrep.ts";
+import type { Selection } from "./selection.ts";
+import type { Walk } from "./walk.ts";
+
+/** A search that has given all that it found. */
+export interface Finished {
+  readonly search: Search;
+  readonly selection: Selection;
+  /** The real paths of the files with matches, shown or not. */
+  readonly matched: ReadonlySet<string>;
+  readonly omissions: Omissions;
+  readonly signal: AbortSignal;
+}
+
+/** Ignored folders can be far larger than the rest. */
+const IGNORED_SEARCH_MS = 2000;
+const MAX_ENCODING_SUSPECTS = 200;
+/** A byte that cannot start a character, or a first byte with no second. */
+const INVALID_UTF8 = String.raw`(?-u)(?:^|[\x00-\x7f])[\x80-\xbf]|[\xc0-\xff](?:[^\x80-\xbf]|$)`;
+
+/** Looks behind the ignore rules, if they may hide what was asked for by name. */
+export async function noteIgnoredMatches(walk: Walk, finished: Finished): Promise<void> {
+  const { search, selection, matched, omissions, signal } = finished;
+  const { wanted } = selection.include;
+  if (selection.noIgnore) return;
+  if (wanted.length === 0 && (matched.size > 0 || (!selection.hasPath && (await visitsAnyFile(walk, signal))))) return;
+
+  // Next to real matches, only what `rg -g` itself would add is worth a word: "*.js" does not ask for node_modules.
+  const reach = matched.size === 0 ? ["--no-ignore"] : [];
+  const globs = wanted.flatMap((pattern) => overridesFor(pattern, walk)).map((glob) => `--glob=${glob}`);
+  const onFile = (real: string): boolean => {
+    const isHidden = !matched.has(real) && !selection.inBuffers.has(real) && selection.takes(real);
+    if (isHidden) omissions.note("ignored", selection.show(real));
+    return omissions.isFull("ignored");
+  };
+  const args = ["--files-with-matches", ...reach, ...globs, ...patternArguments(search)];
+  const stopper = new AbortController();
+  const listing = walk.list(args, onFile, stopper.signal);
+  const complaints = await within(IGNORED_SEARCH_MS, listing, signal).finally(() => stopper.abort());
+  signal.throwIfAborted();
+  const isComplete = complaints !== GAVE_UP && !complaints.some((each) => each.startsWith("error parsing glob"));
+  if (!isComplete && matched.size === 0) omissions.note("maybeIgnored", selection.show(walk.folder));
+}
+
+async function visitsAnyFile(walk: Walk, signal: AbortSignal): Promise<boolean> {
+  let found = false;
+  await walk.list(["--files"], (real) => (found ||= !real.endsWith(".gitignore")), signal);
+  return found;
+}
+
+/** The pattern from the root and from the searched folder, with the folders that it spells out. */
+function overridesFor(pattern: string, { top, folder }: Walk): string[] {
+  const parts = pattern.replace(/^\//, "").split("/");
+  const wildcard = parts.findIndex((part) => /[*?[\\]/.test(part));
+  const spelled = parts.slice(0, wildcard < 0 ? -1 : wildcard).map((_, i) => `/${parts.slice(0, i + 1).join("/")}/`);
+  const globs = [pattern, ...spelled];
+  if (folder === top || !pattern.includes("/")) return globs;
+  return [...globs, ...globs.map((glob) => `/${escapeGlob(relativeTo(top, folder))}/${glob.replace(/^\//, "")}`)];
+}
+
+/** Whether text beyond ASCII, in a file that is not UTF-8, could have been a match. */
+export function dependsOnEncoding({ pattern, literal }: Search, hasMatches: boolean): boolean {
+  if (/\P{ASCII}/u.test(pattern) || (!literal && /(?<!\\)\\[xuUpP]/.test(pattern))) return true;
+  return !hasMatches && !literal && /\\[wWSD]|\[\^|\./.test(pattern.replaceAll(/\\[\\.[]/g, ""));
+}
+
+/** Looks for files in an older encoding. Only for Windows-1252 can it tell whether they match. */
+export async function noteOtherEncodings(walk: Walk, finished: Finished): Promise<void> {
+  const { search, selection, matched, omissions, signal } = finished;
+  if (!dependsOnEncoding(search, matched.size > 0)) return;
+  const isOtherScript = /(?![\p{ASCII}\xa0-\xffŒœŠšŽžŸ])\p{Letter}/u.test(search.pattern);
+  if (isOtherScript && matched.size > 0) return;
+
+  const suspects: string[] = [];
+  const probe = isOtherScript ? ["--regexp", INVALID_UTF8] : ["--encoding=windows-1252", ...patternArguments(search)];
+  const onFile = (real: string): boolean =>
+    selection.takes(real) && !selection.inBuffers.has(real) && suspects.push(real) >= MAX_ENCODING_SUSPECTS;
+  await walk.list(["--files-with-matches", ...selection.walkArguments, ...probe], onFile, signal);
+  for (const real of suspects) {
+    if (omissions.isFull("notUtf8")) return;
+    if (await isInOlderEncoding(real)) omissions.note("notUtf8", selection.show(real));
+  }
+}
+
+async function isInOlderEncoding(real: string): Promise<boolean> {
+  const decoder = new TextDecoder("utf-8", { fatal: true });
+  try {
+    for await (const chunk of createReadStream(real)) {
+      if (chunk.includes(0)) return false;
+      decoder.decode(chunk, { stream: true });
+    }
+    decoder.decode();
+    return false;
+  } catch {
+    return true;
+  }
+}
