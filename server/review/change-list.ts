@@ -14,7 +14,7 @@ export interface Cap {
 export const CAP: Cap = { changes: 20_000, bytes: 128 * MEGABYTE };
 
 /** The file's text as the person has it, or undefined if there is no such file. */
-export type ReadText = (path: string, known: Lines) => Lines | undefined;
+export type ReadText = (file: FileReview) => Lines | undefined;
 
 interface Entry {
   readonly file: FileReview;
@@ -56,7 +56,7 @@ export class ChangeList extends EventEmitter<{ change: [path: string]; drop: [co
 
   changesIn(path: string): AgentChange[] {
     const file = this.at(path);
-    const changes = file?.changesIn(this.read(path, file.marked.text)) ?? [];
+    const changes = file?.changesIn(this.read(file)) ?? [];
     const [earlier, ids] = [this.listed.get(path) ?? [], changes.map(({ id }) => id)];
     if (ids.length > 0) this.listed.set(path, ids);
     else this.listed.delete(path);

@@ -88,6 +88,7 @@ export class FileReview {
       const present = new Set(followed.map(({ id }) => id));
       for (const { id } of this.marked.hunks) if (!present.has(id)) this.undone.add(id);
     }
+    if (this.undone.size > 0) for (const { id, typed } of followed) if (!typed) this.undone.delete(id);
     const now = { text, hunks: followed.filter(({ id, typed }) => !typed || !this.undone.has(id)) };
     this.view = { of: this.marked, now };
     return now;

@@ -12,7 +12,7 @@ const linesOf = (text) => Lines.ofFile(Buffer.from(text));
 class World {
   constructor(files, cap) {
     this.files = new Map(Object.entries(files).map(([path, text]) => [path, linesOf(text)]));
-    this.list = new ChangeList((path) => this.files.get(path), cap);
+    this.list = new ChangeList(({ path }) => this.files.get(path), cap);
   }
 
   text = (path = "f") => this.files.get(path)?.bytes.toString();
@@ -76,6 +76,11 @@ test.each([
   ["typing outlasts a merge", ["agent a x y c d e", "person a x p c d e", "agent a z p c d e"], ["2: b > z p!"]],
   ["the person's undo hides it", ["agent a x c e", "person a b c d e"], []],
   ["their redo brings it back", ["agent a x c d e", "person a b c d e", "person a x c d e"], ["2: b > x"]],
+  [
+    "and then it can be typed in",
+    ["agent a x c d e", "person a b c d e", "person a x c d e", "person a p c d e"],
+    ["2: b > p!"],
+  ],
   ["other text there is their own", ["agent a x c d e", "person a b c d e", "person a p c d e"], []],
 ])("%s", (_, steps, expected) => {
   expect(play("a b c d e", steps).described()).toEqual(expected);

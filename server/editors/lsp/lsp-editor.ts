@@ -90,12 +90,12 @@ export class LspEditor extends EventEmitter<{ edit: [ChangedFile]; announce: [Ch
   }
 
   async save(path: string, plan: Plan): Promise<Saving> {
-    const { buffers, connection, traits, workspace } = this.parts;
+    const { connection, traits, workspace } = this.parts;
     const edit = this.awaitingSave.get(plan);
     if (!edit || edit.buffer.isClosed)
       return { saved: false, lines: undefined, whyNot: "the buffer was closed, so read the file to see what it holds" };
     const saving = await saveEdit(edit, connection, traits, workspace.current().settings);
-    for (const buffer of buffers.allAt(path)) this.reloadIfBehind(buffer);
+    this.reload([path]);
     return saving;
   }
 
@@ -144,7 +144,7 @@ export class LspEditor extends EventEmitter<{ edit: [ChangedFile]; announce: [Ch
   }
 
   async announce({ diff, onDisk, files = [] }: Notice): Promise<void> {
-    const { buffers, screen, traits } = this.parts;
+    const { screen, traits } = this.parts;
     if (diff) this.lastDiff = diff;
     for (const file of files) this.record(file);
     const recorded = [...this.unannounced.values()];
@@ -152,8 +152,7 @@ export class LspEditor extends EventEmitter<{ edit: [ChangedFile]; announce: [Ch
     const untold = traits.plugin.review ? onDisk.filter((path) => !this.unannounced.has(path)) : onDisk;
     this.unannounced.clear();
 
-    const open = onDisk.flatMap((path) => buffers.allAt(path));
-    for (const buffer of open) this.reloadIfBehind(buffer);
+    const open = this.reload(onDisk);
     if (recorded.length > 0) this.emit("announce", recorded);
     if (untold.length > 0) {
       const others = untold.length > 1 ? ` and ${untold.length - 1} more` : "";
@@ -161,6 +160,13 @@ export class LspEditor extends EventEmitter<{ edit: [ChangedFile]; announce: [Ch
       screen.say(`an agent edited ${this.show(untold[0]!)}${others} on disk${advice}`);
     }
     for (const buffer of open) if (buffer.unsaved) this.tellIfDiskChanged(buffer);
+  }
+
+  /** Has a plugin reload those of the files' buffers that are behind the disk. Gives all their buffers. */
+  reload(paths: readonly string[]): OpenBuffer[] {
+    const buffers = paths.flatMap((path) => this.parts.buffers.allAt(path));
+    for (const buffer of buffers) this.reloadIfBehind(buffer);
+    return buffers;
   }
 
   private checkEncodable({ document, disk }: OpenBuffer, plan: Plan): void {

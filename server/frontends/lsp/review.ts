@@ -1,11 +1,12 @@
-import { type Connection, MessageType } from "vscode-languageserver";
+import { MessageType } from "vscode-languageserver";
 import { MEGABYTE } from "../../text/limits.ts";
-import { Lines } from "../../text/lines.ts";
+import type { Lines } from "../../text/lines.ts";
 import { type DiskFile, readDiskFile, refreshDiskFile } from "../../platform/disk-file.ts";
 import type { ChangedFile } from "../../editors/editor.ts";
 import type { EditorParts, LspEditor } from "../../editors/lsp/lsp-editor.ts";
 import { AfterHostEdit, BeforeHostEdit } from "../../editors/review-calls.ts";
 import { CAP } from "../../review/change-list.ts";
+import type { FileReview } from "../../review/file-review.ts";
 import { HostEdits } from "../../review/host-edits.ts";
 import { Review } from "../../review/review.ts";
 import type { Service } from "../../requests/service.ts";
@@ -19,9 +20,7 @@ export class LspReview {
   readonly requests: Review;
   readonly marks: ChangeMarks;
   private readonly parts: EditorParts;
-  private readonly connection: Connection;
-  /** By the text that a file's review rests on, so that they go together. */
-  private readonly disks = new WeakMap<Lines, Map<string, DiskFile | undefined>>();
+  private readonly disks = new WeakMap<FileReview, DiskFile | undefined>();
   private readonly changed = new Set<string>();
   private readonly typedIn = new Set<string>();
   private pause: NodeJS.Timeout | undefined;
@@ -29,12 +28,15 @@ export class LspReview {
   constructor(parts: EditorParts, editor: LspEditor, service: Service) {
     const { workspace, buffers, screen } = parts;
     this.parts = parts;
-    this.connection = parts.connection;
     this.requests = new Review({
       workspace,
-      readText: (path, known) => this.readText(path, known),
+      readText: (file) => this.readText(file),
       bufferUri: (path) => buffers.shownAt(path)?.uri,
-      revert: (reversions, signal) => service.revertForPerson(reversions, signal),
+      async revert(reversions, signal) {
+        const result = await service.revertForPerson(reversions, signal);
+        editor.reload(reversions.map(({ path }) => path));
+        return result;
+      },
     });
     this.marks = new ChangeMarks(parts, this.requests.list);
 
@@ -54,19 +56,19 @@ export class LspReview {
     buffers.on("save", (path) => hostEdits.personSaved(path));
   }
 
-  private readText(path: string, known: Lines): Lines | undefined {
+  private readText(file: FileReview): Lines | undefined {
+    const { path, marked } = file;
     const buffer = this.parts.buffers.shownAt(path);
     // A clean buffer outlives its file.
     if (buffer) return buffer.diskChanged && !buffer.unsaved ? buffer.disk?.lines : buffer.lines;
     try {
-      const disks = this.disks.get(known) ?? new Map<string, DiskFile | undefined>();
-      const earlier = disks.get(path);
-      const disk = earlier ? refreshDiskFile(path, earlier) : readDiskFile(path, known);
-      if (known !== Lines.EMPTY) this.disks.set(known, disks.set(path, disk));
+      const earlier = this.disks.get(file);
+      const disk = earlier ? refreshDiskFile(path, earlier) : readDiskFile(path, marked.text);
+      this.disks.set(file, disk);
       return disk?.lines;
     } catch {
       // Its changes stay listed, and a revert will say what is wrong with the file.
-      return known;
+      return marked.text;
     }
   }
 
@@ -111,6 +113,6 @@ export class LspReview {
   }
 
   private notify(method: string, params: object): void {
-    this.connection.sendNotification(method, params).catch(() => {});
+    this.parts.connection.sendNotification(method, params).catch(() => {});
   }
 }
