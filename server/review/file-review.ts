@@ -21,7 +21,6 @@ export interface AgentChange extends AgentHunk {
 }
 
 const TOP: Span = { start: 1, end: 1 };
-const NO_BYTES = Buffer.alloc(0);
 
 /**
  * What agents changed in one file. It rests on the text as an agent last left it, and works out the present from that
@@ -47,15 +46,15 @@ export class FileReview {
 
   get bytes(): number {
     const deleted = this.event?.kind === "delete" ? this.event.old.bytes.length : 0;
-    return this.marked.hunks.reduce((sum, { old }) => sum + old.length, this.marked.text.bytes.length + deleted);
+    return this.marked.hunks.reduce((sum, { old }) => sum + old.bytes.length, this.marked.text.bytes.length + deleted);
   }
 
   /** `text` is undefined if there is no such file now. */
   changesIn(text: Lines | undefined): AgentChange[] {
     const { path, event } = this;
-    const wholeFile = { path, event, span: TOP, old: NO_BYTES, typed: false };
+    const wholeFile = { path, event, span: TOP, old: Lines.EMPTY, typed: false };
     if (event?.kind === "delete")
-      return text ? [] : [{ ...wholeFile, id: event.id, text: Lines.EMPTY, old: event.old.bytes }];
+      return text ? [] : [{ ...wholeFile, id: event.id, text: Lines.EMPTY, old: event.old }];
     if (!text) return [];
     if (event?.kind === "create")
       return [{ ...wholeFile, id: event.id, text, span: text.all, typed: event.typed || this.differsFrom(text) }];

@@ -56,14 +56,13 @@ class Alignment {
     if (from === to || !top || !bottom) return false;
     const above = { start: Math.min(top.before.start, span.start), end: span.start };
     const below = { start: span.end, end: Math.max(bottom.before.end, span.end) };
-    const oldLines = Lines.ofPiece(old);
     const start = above.start + top.after.start - top.before.start;
     const oldStart = start + lengthOf(above);
-    const oldEnd = oldStart + oldLines.count;
+    const oldEnd = oldStart + old.count;
     return (
       oldEnd + lengthOf(below) === below.end + bottom.after.end - bottom.before.end &&
       this.holds(start, this.before, above) &&
-      this.holds(oldStart, oldLines, oldLines.all) &&
+      this.holds(oldStart, old, old.all) &&
       this.holds(oldEnd, this.before, below)
     );
   }
@@ -97,10 +96,10 @@ const intrudes = (change: Span, span: Span): boolean =>
   (change.start < span.end && span.start < change.end) || lengthOf(change) + lengthOf(span) === 0;
 
 /** A whole text can change its endings, as when an Emacs buffer (always LF) is saved as CRLF and closed. */
-function endingConverter(before: Lines, after: Lines): (old: Buffer) => Buffer {
+function endingConverter(before: Lines, after: Lines): (old: Lines) => Lines {
   const [was, now] = [soleEnding(before), soleEnding(after)];
   if (!was || !now || was === now) return (old) => old;
-  return (old) => Buffer.from(old.toString("latin1").replaceAll(/\r?\n/g, now), "latin1");
+  return (old) => Lines.ofPiece(Buffer.from(old.bytes.toString("latin1").replaceAll(/\r?\n/g, now), "latin1"));
 }
 
 function soleEnding({ bytes }: Lines): string | undefined {

@@ -1,4 +1,4 @@
-import { Lines, whole } from "../text/lines.ts";
+import { LF, Lines, whole } from "../text/lines.ts";
 import { planBetween } from "../text/plan-between.ts";
 import { type Plan, planEdit, planSplices } from "../text/plan.ts";
 import { lengthOf, type Span } from "../text/span.ts";
@@ -8,7 +8,7 @@ export interface AgentHunk {
   /** Later hunks have higher ids. */
   readonly id: number;
   readonly span: Span;
-  readonly old: Buffer;
+  readonly old: Lines;
   /** The person has changed these lines since, so putting the old ones back would lose their work. */
   readonly typed: boolean;
 }
@@ -37,7 +37,7 @@ export function withEdit({ hunks }: MarkedText, plan: Plan, nextId: () => number
     const parts = earlier.length > 0 ? planBetween(was, is).hunks : [{ before: was.all, after: is.all }];
     for (const [i, { before, after }] of parts.entries()) {
       const id = earlier[i]?.id ?? nextId();
-      merged.push(shifted({ id, span: after, old: Buffer.from(was.raw(before)), typed }, now.start - 1));
+      merged.push(shifted({ id, span: after, old: Lines.ofPiece(Buffer.from(was.raw(before))), typed }, now.start - 1));
     }
   }
   return { text: plan.after, hunks: merged };
@@ -52,16 +52,16 @@ export function revertHunks(
   const plan = chosen.every((hunk) => fitsExactly(hunk, text))
     ? planSplices(
         text,
-        chosen.map(({ span, old }) => ({ span, bytes: old })),
+        chosen.map(({ span, old }) => ({ span, bytes: old.bytes })),
       )
     : planEdit(
         text,
-        chosen.map(({ span, old }) => ({ span, text: whole(Lines.ofPiece(old)), beside: span.start })),
+        chosen.map(({ span, old }) => ({ span, text: whole(old), beside: span.start })),
       );
   const rest: AgentHunk[] = [];
   let shift = 0;
   for (const hunk of hunks) {
-    if (isChosen(hunk)) shift += Lines.ofPiece(hunk.old).count - lengthOf(hunk.span);
+    if (isChosen(hunk)) shift += hunk.old.count - lengthOf(hunk.span);
     else rest.push(shifted(hunk, shift));
   }
   return { plan, rest: { text: plan.after, hunks: rest } };
@@ -69,9 +69,9 @@ export function revertHunks(
 
 /** A last line without an ending must not be joined to another. */
 function fitsExactly({ span, old }: AgentHunk, text: Lines): boolean {
-  if (old.length === 0) return true;
+  if (old.count === 0) return true;
   if (span.start > text.count) return text.finalNewline || text.count === 0;
-  return span.end > text.count || old.at(-1) === 0x0a;
+  return span.end > text.count || old.finalNewline;
 }
 
 /** Hunks and parts of an edit that share lines, by their numbers before the edit. */
@@ -116,7 +116,7 @@ function oldBytes({ text, hunks }: MarkedText, span: Span): Buffer {
   const runs: Buffer[] = [];
   let start = span.start;
   for (const hunk of hunks) {
-    runs.push(text.raw({ start, end: hunk.span.start }), hunk.old);
+    runs.push(text.raw({ start, end: hunk.span.start }), hunk.old.bytes);
     start = hunk.span.end;
   }
   runs.push(text.raw({ start, end: span.end }));
@@ -124,7 +124,7 @@ function oldBytes({ text, hunks }: MarkedText, span: Span): Buffer {
   const ending = Buffer.from(text.endingNear(span.start));
   const filled = runs.filter((run) => run.length > 0);
   return Buffer.concat(
-    filled.flatMap((run, i) => (run.at(-1) === 0x0a || i === filled.length - 1 ? [run] : [run, ending])),
+    filled.flatMap((run, i) => (run.at(-1) === LF || i === filled.length - 1 ? [run] : [run, ending])),
   );
 }
 

@@ -72,7 +72,7 @@ function checkNotTyped(changes: readonly AgentChange[]): void {
 
 /** Old lines from a buffer are UTF-8, and those from the disk are in the file's own encoding. */
 function checkSameEncoding(changes: readonly AgentChange[], current: Lines, isOpen: boolean): void {
-  const old = Buffer.concat(changes.map((change) => change.old));
+  const old = Buffer.concat(changes.map((change) => change.old.bytes));
   if (isAscii(old)) return;
   if (isOpen && !isUtf8(old))
     throw new Refusal("E_ENCODING", "The old lines are not UTF-8. Close the file, then revert them.");

@@ -105,7 +105,7 @@ export class Review {
       uri,
       start: span.start,
       end: span.end - 1,
-      old_text: old.toString(),
+      old_text: old.raw(old.all).toString(),
       new_text: text.raw(span).toString(),
       typed: typed || undefined,
       kind: event?.kind,

@@ -35,7 +35,9 @@ class World {
     this.changes().map(({ path, span, old, text, typed, event }) => {
       const words = (bytes) => bytes.toString().trim().replaceAll(/\s+/g, " ");
       const place = event ? [event.kind, event.from, path].filter(Boolean).join(" ") : span.start;
-      return `${place}: ${words(old)} > ${words(text.raw(span))}${typed ? "!" : ""}`.replaceAll(/ +/g, " ").trim();
+      return `${place}: ${words(old.bytes)} > ${words(text.raw(span))}${typed ? "!" : ""}`
+        .replaceAll(/ +/g, " ")
+        .trim();
     });
 
   revert(changes = this.changes(), { isOpen = false } = {}) {

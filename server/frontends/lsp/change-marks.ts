@@ -6,7 +6,7 @@ import {
   DiagnosticSeverity,
   type Range,
 } from "vscode-languageserver";
-import { Lines } from "../../text/lines.ts";
+import type { Lines } from "../../text/lines.ts";
 import { lengthOf, type Span } from "../../text/span.ts";
 import { showPath } from "../../platform/paths.ts";
 import type { EditorParts } from "../../editors/lsp/lsp-editor.ts";
@@ -77,7 +77,7 @@ export class ChangeMarks {
   }
 
   private hint(change: AgentChange): Diagnostic {
-    const message = this.describe(change) + (change.event ? "" : quote(Lines.ofPiece(change.old)));
+    const message = this.describe(change) + (change.event ? "" : quote(change.old));
     return { range: rangeOf(change), severity: DiagnosticSeverity.Hint, source: "hashline", message };
   }
 
@@ -86,9 +86,9 @@ export class ChangeMarks {
     if (event?.kind === "rename")
       return `The agent renamed this file from ${showPath(event.from, this.parts.workspace.policy.roots[0])}`;
     if (event) return `The agent ${event.kind}d this file`;
-    if (old.length === 0) return `The agent added ${count(lengthOf(span))}`;
+    if (old.count === 0) return `The agent added ${count(lengthOf(span))}`;
     if (lengthOf(span) > 0) return `The agent changed ${count(lengthOf(span))}, from:`;
-    return `The agent deleted ${count(Lines.ofPiece(old).count)} ${span.start > text.count ? "below" : "above"}:`;
+    return `The agent deleted ${count(old.count)} ${span.start > text.count ? "below" : "above"}:`;
   }
 
   private publish(uri: string, diagnostics: Diagnostic[], version?: number): void {

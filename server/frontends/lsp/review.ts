@@ -14,6 +14,8 @@ import { ChangeMarks } from "./change-marks.ts";
 
 /** Hunks are looked at again when typing pauses for this long, never at a keystroke. */
 const PAUSE_MS = 200;
+/** A look that takes long waits for a longer pause, so that the next keystroke seldom queues behind it. */
+const PAUSE_PER_LOOK = 20;
 
 /** Keeps the review list in step with the editor, and the editor in step with the list. */
 export class LspReview {
@@ -24,6 +26,7 @@ export class LspReview {
   private readonly changed = new Set<string>();
   private readonly typedIn = new Set<string>();
   private pause: NodeJS.Timeout | undefined;
+  private lookMs = 0;
 
   constructor(parts: EditorParts, editor: LspEditor, service: Service) {
     const { workspace, buffers, screen } = parts;
@@ -75,11 +78,15 @@ export class LspReview {
   private lookAfterPause(path: string): void {
     if (!this.requests.list.at(path)) return;
     this.typedIn.add(path);
-    this.pause ??= setTimeout(() => {
-      for (const each of this.typedIn) this.marks.show(each, this.requests.list.changesIn(each));
-      this.typedIn.clear();
-    }, PAUSE_MS).unref();
-    this.pause.refresh();
+    clearTimeout(this.pause);
+    this.pause = setTimeout(() => this.look(), Math.max(PAUSE_MS, PAUSE_PER_LOOK * this.lookMs)).unref();
+  }
+
+  private look(): void {
+    const start = performance.now();
+    for (const path of this.typedIn) this.marks.show(path, this.requests.list.changesIn(path));
+    this.typedIn.clear();
+    this.lookMs = performance.now() - start;
   }
 
   /** Once for all the files of a batch. */
