@@ -101,7 +101,12 @@ function place({ kind, pattern }: Rule, base: string): PlacedRule[] {
   // "/keys" starts at the base, as in git, and also at the top of the disk. There "/*" would match everything.
   const { root } = path.parse(pattern);
   const rest = pattern.slice(root.length);
-  const isOnlyRelative = /^[^/]*[*?[][^/]*\/?$|^[*/]+$/.test(rest);
+  const [first = ""] = rest.split("/");
+  // An exception has one reading only, since a second could lift more than was meant.
+  const isOnlyRelative =
+    kind === "exception"
+      ? /[*?[]/.test(first) || fs.existsSync(path.join(base, first))
+      : /^[^/]*[*?[][^/]*\/?$|^[*/]+$/.test(rest);
   return [at(base, rest, false), ...(isOnlyRelative ? [] : [at(root, rest, true)])];
 }
 

@@ -50,6 +50,7 @@ test("denyPaths deny what git check-ignore names", () => {
     [".env*", "!.env.example"],
     ["certs/", "!certs/pub.pem"],
     ["/*", "!/app"],
+    ["k", "!/[^a]*/**"],
     ["*", "!*/", "!k"],
     ["k/", "*.pem  ", "[[:upper:]][[:digit:]]"],
     // Two departures from git: a first "!(admin)" is an extglob, and "/**/[^a]*" also matches above the root.
