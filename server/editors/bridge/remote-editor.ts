@@ -35,7 +35,7 @@ import {
   type RemoteSaving,
   Save,
 } from "./messages.ts";
-import { type Entry, parseEntry, readEntryText } from "./registry.ts";
+import { type Entry, isRunning, parseEntry, readEntryText } from "./registry.ts";
 import { connectionOver } from "./socket.ts";
 
 /** Each is a little longer than the host's own wait for its editor, so they pass only if the host itself is stuck. */
@@ -250,12 +250,4 @@ export class RemoteEditor implements Editor {
 interface Failure {
   readonly dead: boolean;
   readonly reason: string;
-}
-
-function isRunning(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch (error) {
-    return errorCode(error) !== "ESRCH";
-  }
 }
