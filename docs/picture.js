@@ -1,82 +1,99 @@
-// Makes anchors.svg from a real session: `node docs/picture.js`, after a build, with nvim and tmux on PATH.
+// Makes review.svg from a real session: `node docs/picture.js`, after a build, with nvim and tmux on PATH.
 import fs from "node:fs";
 import { configure } from "../test/editors/support/neovim.js";
 import { Terminal } from "../test/editors/support/terminal.js";
 import { startMcp } from "../test/support/mcp-client.js";
-import { at, parseRows } from "../test/support/rows.js";
+import { at } from "../test/support/rows.js";
 import { Sandbox, until } from "../test/support/sandbox.js";
 import { terminalToSvg } from "./picture-svg.js";
 
-const SIZE = { width: 108, height: 10 };
-const FILE = "cart.js";
-const SOURCE = `export function total(items, discount = 0) {
+const SIZE = { width: 96, height: 16 };
+const FILES = {
+  "cart.js": `export function total(items, discount = 0) {
   let sum = 0;
   for (const item of items) {
     sum += item.price;
   }
+  console.log("total", sum);
   return sum * (1 - discount);
 }
-`;
-const [TYPED, TYPED_NEXT] = ["// The discount is a fraction", ", such as 0.2."];
-const NEW_LINE = "    sum += item.price * item.quantity;";
+`,
+  "item.js": "export const item = (price) => ({ price });\n",
+};
+const TYPED = "// The discount is a fraction, such as 0.2.";
+const REQUEST = {
+  files: [
+    {
+      path: "cart.js",
+      ops: [
+        { start: at(5, "    sum += item.price;"), text: "    sum += item.price * item.quantity;" },
+        { start: at(7, '  console.log("total", sum);'), text: "" },
+      ],
+    },
+    {
+      path: "item.js",
+      ops: [
+        {
+          start: at(1, FILES["item.js"].trimEnd()),
+          text: "export const item = (price, quantity = 1) => ({ price, quantity });",
+        },
+      ],
+    },
+  ],
+};
 const LOOKS = `vim.o.termguicolors = true
 vim.o.background = "dark"
+vim.o.number = true
+vim.o.laststatus = 3
+vim.o.fillchars = "horiz: "
+vim.o.statusline = " %f %m%=%{v:lua.require'hashline'.status()} "
 vim.cmd.colorscheme("habamax")
-vim.api.nvim_set_hl(0, "Normal", {})
-vim.api.nvim_set_hl(0, "Comment", { fg = "#87af87" })
-vim.api.nvim_set_hl(0, "HashlineAnchor", { fg = "#8a8f98" })`;
+for name, look in pairs({
+  Normal = {},
+  Comment = { fg = "#87af87" },
+  HashlineAnchor = { fg = "#8a8f98" },
+  HashlineChanged = { fg = "#8cc8ff" },
+  HashlineFlash = {},
+  HashlineOldText = { fg = "#ff9a9a", bg = "#3a1d22" },
+  WinSeparator = {},
+  QuickFixLine = { bg = "#2c2f38" },
+}) do
+  vim.api.nvim_set_hl(0, name, look)
+end`;
 
-const box = new Sandbox({ [FILE]: SOURCE });
+const box = new Sandbox(FILES);
 try {
-  const { before, request, reply, after } = await editWhileTyping();
   const lines = [
-    heading("1. You are typing in Neovim, and have not saved"),
-    ...before,
+    heading("An agent changed your unsaved buffer and a closed file. You keep or revert each change."),
     "",
-    heading("2. An agent reads your buffer over MCP, and edits a line by its anchor"),
-    coloured("140;200;255", `hashline_edit ${JSON.stringify(request)}`),
-    reply.split("\n")[0],
-    "",
-    heading("3. The edit is in your buffer, and you type on"),
-    ...after,
+    ...(await review()),
   ];
-  const title = "Neovim shows an anchor before each line, and an agent edits the unsaved buffer by one of them";
-  fs.writeFileSync(new URL("anchors.svg", import.meta.url), terminalToSvg(lines, SIZE.width, title));
+  const title = "Neovim marks an agent's changes beside each line's anchor, shows the old text, and lists every change";
+  fs.writeFileSync(new URL("review.svg", import.meta.url), terminalToSvg(lines, SIZE.width, title));
 } finally {
   await box.dispose();
 }
 
-async function editWhileTyping() {
-  const terminal = await Terminal.start(box, "nvim", [...(await configure(box, { lua: LOOKS })), FILE], SIZE);
+async function review() {
+  const terminal = await Terminal.start(box, "nvim", [...(await configure(box, { lua: LOOKS })), "cart.js"], SIZE);
   const agent = await startMcp(box);
   await terminal.expectScreen("export function");
   await terminal.type(`O${TYPED}`);
+  await terminal.keys("C-\\", "C-n");
+  await until(async () => (await agent.call("read", { path: "cart.js" })).text.includes(TYPED));
 
-  const rows = await until(async () => {
-    const { text } = await agent.call("read", { path: FILE });
-    return text.includes(TYPED) && parseRows(text);
-  });
-  const { anchor } = rows.find(({ text }) => text.includes("item.price"));
-  await terminal.expectScreen(`${rows[0].anchor} ${TYPED}`);
-  const before = await capture(terminal);
-
-  const request = { path: FILE, ops: [{ start: anchor, text: NEW_LINE }] };
-  const { text: reply, failed } = await agent.call("edit", request);
+  const { text: reply, failed } = await agent.call("edit", REQUEST);
   if (failed) throw new Error(reply);
 
-  await terminal.type(TYPED_NEXT);
-  await terminal.expectScreen(`${at(1, TYPED + TYPED_NEXT)} ${TYPED}`);
-  return { before, request, reply, after: await capture(terminal) };
-}
-
-async function capture(terminal) {
+  await terminal.type(":Hashline old\n");
+  await terminal.expectScreen("old text is shown", "console.log");
+  await terminal.type(":Hashline review\n");
+  await terminal.expectScreen("item.js|1|");
+  await terminal.type("\n:Hashline revert");
+  await terminal.expectScreen(":Hashline revert", "cart.js [+]", "3 to review");
   return (await terminal.screen({ colour: true })).split("\n").slice(0, SIZE.height);
 }
 
 function heading(text) {
-  return `\x1b[0;1m${coloured("252;224;148", text)}`;
-}
-
-function coloured(rgb, text) {
-  return `\x1b[38;2;${rgb}m${text}\x1b[0m`;
+  return `\x1b[0;1m\x1b[38;2;252;224;148m${text}\x1b[0m`;
 }

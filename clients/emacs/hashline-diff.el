@@ -8,21 +8,45 @@
 ;;; Code:
 
 (require 'diff-mode)
+(require 'hashline-marks)
 (require 'hashline-request)
 
 (defvar-local hashline--question nil
   "The promise of an answer to the diff in this buffer.")
 
-(defun hashline--fill-with-diff (buffer diff)
-  "Make BUFFER show DIFF, and return it."
+(defun hashline--unquote-headers ()
+  "Spell out the file names that the diff quotes, which Diff mode cannot follow."
+  (goto-char (point-min))
+  (while (re-search-forward "^--- .*\n\\+\\+\\+ .*\n@@" nil t)
+    (save-restriction
+      (narrow-to-region (match-beginning 0) (point))
+      (goto-char (point-min))
+      (while (re-search-forward "^... \\(\"[ab]/.*\"\\)$" nil t)
+        (let ((name (save-match-data (decode-coding-string (read (match-string 1)) 'utf-8-unix))))
+          (unless (string-match-p "[[:cntrl:]]" name)
+            (replace-match name t t nil 1))))
+      (goto-char (point-max)))))
+
+(defun hashline--diff-folder (files)
+  "Return the folder at which the diff's paths start, if it is about FILES.
+That is the agent's project, which need not be the user's."
+  (goto-char (point-min))
+  (when-let* (((re-search-forward "^\\+\\+\\+ b\\(/.*\\)" nil t))
+              (path (match-string 1))
+              (file (seq-find (lambda (file) (string-suffix-p path file)) files)))
+    (file-name-as-directory (string-remove-suffix path file))))
+
+(defun hashline--fill-with-diff (buffer diff &optional files)
+  "Make BUFFER show DIFF, which may be known to be of FILES, and return it."
   (with-current-buffer buffer
     (let ((inhibit-read-only t))
       (erase-buffer)
-      (insert diff))
-    (goto-char (point-min))
+      (insert diff)
+      (hashline--unquote-headers))
     (set-buffer-modified-p nil)
     (setq buffer-read-only t
-          default-directory (or (car (hashline--folders hashline--server)) default-directory))
+          default-directory (or (hashline--diff-folder files) (car (hashline--folders hashline--server)) default-directory))
+    (goto-char (point-min))
     (diff-mode)
     ;; This would read the files that the diff names, and apply their local variables.
     (setq-local diff-font-lock-syntax nil)
@@ -30,7 +54,8 @@
 
 (cl-defmethod hashline--handle ((_ (eql 'hashline/showDiff)) params)
   "Show the diff in PARAMS."
-  (display-buffer (hashline--fill-with-diff (get-buffer-create "*hashline diff*") (plist-get params :diff))))
+  (display-buffer
+   (hashline--fill-with-diff (get-buffer-create "*hashline diff*") (plist-get params :diff) hashline--last-edited)))
 
 ;;;###autoload
 (defun hashline-show-last-diff ()

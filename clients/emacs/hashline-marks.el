@@ -49,6 +49,9 @@ Each gets a list with a plist for every file: :file is its absolute name,
 
 (defvar hashline--show-old-text nil)
 
+(defvar hashline--last-edited nil
+  "The files of the last edit by an agent.")
+
 (defvar hashline--changes-hook nil
   "Run when the server's list of changes has changed.")
 
@@ -200,6 +203,7 @@ That of a deletion is on the line after it, or else on the last line."
         (cond ((or (plist-get file :kind) (not shown)) (push (hashline--describe-edit file) unseen))
               ((and hashline-show-marks (equal (plist-get file :target) "buffer"))
                (with-current-buffer (car shown) (hashline--flash ranges))))))
+    (setq hashline--last-edited (mapcar (lambda (file) (plist-get file :file)) files))
     (when unseen
       (let ((message-truncate-lines t))
         (message "hashline: an agent %s%s" (car (last unseen))

@@ -158,6 +158,9 @@
 
 (defvar-keymap hashline-review-map
   :doc "The keys that the review buffer adds to those of a diff."
+  :parent special-mode-map
+  "n" #'diff-hunk-next
+  "p" #'diff-hunk-prev
   "RET" #'hashline-review-visit
   "o" #'hashline-review-visit
   "k" #'hashline-keep

@@ -31,6 +31,15 @@ async function startWithAnchors(box) {
   return editor;
 }
 
+/** `prepare(box, terminal)` runs before the typing. */
+export function measure({ prepare }) {
+  return medianKeystroke(async (box) => {
+    const editor = await startWithAnchors(box);
+    await prepare(box, editor.terminal);
+    return editor;
+  });
+}
+
 /** The median milliseconds that a keystroke costs Emacs in a 100,000-line file. The package is not byte-compiled. */
 export default async function typingInEmacs() {
   return {

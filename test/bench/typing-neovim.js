@@ -13,7 +13,8 @@ export default async function typingInNeovim() {
   return { withAnchors: await measure({ plugin: true }), without: await measure({ plugin: false }) };
 }
 
-function measure({ plugin }) {
+/** `prepare(box, terminal)` runs before the typing. */
+export function measure({ plugin, prepare }) {
   return inSandbox({ "large.js": sourceText(100_000), "../typist.lua": fs.readFileSync(TYPIST) }, async (box) => {
     const args = [...(await configure(box, { plugin })), "large.js"];
     const terminal = await Terminal.start(box, "nvim", args, {
@@ -21,6 +22,7 @@ function measure({ plugin }) {
       height: 50,
     });
     await terminal.expectScreen(plugin ? /^ +1:[0-9a-f]{3} /m : "large.js");
+    await prepare?.(box, terminal);
     await terminal.type(":source ../typist.lua\n");
     await until(() => box.exists("times"), 120_000);
     return median(JSON.parse(box.text("times")));

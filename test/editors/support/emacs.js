@@ -10,6 +10,8 @@ export const EMACS_PROGRAMS = ["emacs", "emacsclient", "tmux"];
 /** A Lisp string. */
 export const quoted = (text) => `"${text.replaceAll(/["\\]/g, "\\$&")}"`;
 
+const REVIEW_COMMANDS = { next: "next-change", previous: "previous-change", old: "toggle-old-text" };
+
 const QUIET = `
 (setq make-backup-files nil auto-save-default nil inhibit-startup-screen t
       require-final-newline nil mode-require-final-newline nil native-comp-jit-compilation nil)
@@ -42,23 +44,39 @@ export async function startEmacs(box, file, config) {
     await terminal.type(`${name}\n`);
   }
 
+  const goToLine = (line) => terminal.keys("M-g", "g", ...String(line).split(""), "Enter");
+
   return {
     terminal,
     value,
     command,
     run: (lisp) => value(`${lisp} nil`),
     text: () => value("(without-restriction (buffer-substring-no-properties (point-min) (point-max)))"),
-    goToLine: (line) => terminal.keys("M-g", "g", ...String(line).split(""), "Enter"),
+    goToLine,
     startTyping: async () => {},
     stopTyping: async () => {},
     undo: () => terminal.keys("C-x", "u"),
     save: () => terminal.keys("C-x", "C-s"),
     showLastDiff: () => command("hashline-show-last-diff"),
+    open: (name) => command(`find-file\n${name}`),
+    async selectLines(first, last) {
+      await goToLine(first);
+      await terminal.keys("C-Space", ...Array(last - first + 1).fill("C-n"));
+    },
+    review: (action) => command(`hashline-${REVIEW_COMMANDS[action] ?? action.replace(" ", "-")}`),
+    async reject(reason) {
+      await terminal.keys("C-x", "o", "C-c", "C-r");
+      await terminal.type(`${reason}\n`);
+    },
   };
 }
 
 export const emacs = {
   name: "Emacs",
+  formatOnSave: ([program, ...args]) => ({
+    lisp: `(add-hook 'before-save-hook
+             (lambda () (call-process-region nil nil ${quoted(program)} t t nil ${args.map(quoted).join(" ")})))`,
+  }),
   /** `lisp` is more configuration, after the lines that `setup` prints. */
   async start(box, file, { settings = {}, lisp = "" } = {}) {
     const { stdout } = await box.cli(["setup", "emacs"]);

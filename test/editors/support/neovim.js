@@ -19,6 +19,13 @@ export async function configure(box, { settings = {}, plugin = true, lua = "" } 
 export const neovim = {
   name: "Neovim",
 
+  formatOnSave: (command) => ({
+    lua: `vim.api.nvim_create_autocmd("BufWritePre", { callback = function()
+      local formatted = vim.fn.systemlist(vim.json.decode([==[${JSON.stringify(command)}]==]), vim.fn.bufnr())
+      vim.api.nvim_buf_set_lines(0, 0, -1, true, formatted)
+    end })`,
+  }),
+
   async start(box, file, options) {
     const terminal = await Terminal.start(box, "nvim", [...(await configure(box, options)), "--", file]);
     const command = (line) => terminal.type(`:${line}\n`);
@@ -35,6 +42,10 @@ export const neovim = {
       undo: () => terminal.keys("u"),
       save: () => command("write"),
       showLastDiff: () => command("Hashline diff"),
+      open: (name) => command(`edit ${name}`),
+      selectLines: (first, last) => terminal.type(`${first}GV${last}G`),
+      review: (action) => command(`Hashline ${action}`),
+      reject: (reason) => terminal.type(`\u0017jr${reason}\n`),
     };
   },
 };

@@ -1,0 +1,56 @@
+import { describeWith } from "../support/programs.js";
+import { nth, numbered } from "../support/rows.js";
+import { until } from "../support/sandbox.js";
+import { openInEmacs } from "./support/emacs-session.js";
+import { emacs, EMACS_PROGRAMS } from "./support/emacs.js";
+import { ALL_CHANGED, CLOSED, reviewSuite, startWithChanges } from "./support/suite-review.js";
+import { FILE } from "./support/suite.js";
+
+describeWith(EMACS_PROGRAMS, "Review in Emacs", () => {
+  reviewSuite(emacs);
+
+  test("the review buffer jumps, keeps and reverts, and it and the mode line stay up to date", async () => {
+    const { box, editor, terminal } = await startWithChanges(emacs);
+    await editor.review("review");
+    await terminal.expectScreen("@@ -2,1 +2,2 @@\n-line 2\n+two\n+two more\n@@ -5,1 +5,0 @@\n-line 5", "#4");
+
+    await terminal.keys("k");
+    await terminal.expectScreen("#3", `+++ b/${CLOSED}`, { not: "+two" });
+    await terminal.keys("r");
+    await terminal.expectScreen("#2", "@@ -9,1 +9,1 @@", { not: "-line 5" });
+    expect(box.text(FILE)).toBe(ALL_CHANGED.replace("line 6", "line 5\nline 6"));
+
+    await terminal.keys("n", "Enter");
+    await terminal.expectScreen("▎three", "L3");
+    await editor.review("revert all");
+    await terminal.type("y");
+    await terminal.expectScreen("reverted 2 changes", "No changes to review");
+    expect(box.text(CLOSED)).toBe(numbered(3));
+  });
+
+  test("an edit flashes its lines and runs a hook, and a new server starts with no marks", async () => {
+    const lisp = `(defun test-flashed () (eq (get-char-property 8 'face (get-buffer "${FILE}")) 'hashline-flash))
+      (defvar test-seen nil)
+      (add-hook 'hashline-after-edit-functions
+                (lambda (files) (setq test-seen (vector (format "%S" files) (test-flashed)))))`;
+    const { box, editor, terminal, edit } = await openInEmacs({ lisp });
+    await editor.command("hashline-toggle-anchors");
+    await edit({ start: nth(2), text: "x\ny" });
+
+    const files = `((:file "${box.path(FILE)}" :target "buffer" :ranges ((2 3))))`;
+    expect(await until(() => editor.value("test-seen"))).toEqual([files, true]);
+    await until(() => editor.value("(not (test-flashed))"));
+    await terminal.expectScreen("\n line 1\n▎x\n▎y\n line 3\n");
+    await editor.command("hashline-restart");
+    await terminal.expectScreen("\nline 1\nx\ny\n", { not: "#1" });
+  });
+
+  test("RET in the last diff goes to that line", async () => {
+    const { editor, terminal } = await startWithChanges(emacs);
+    await editor.showLastDiff();
+    await terminal.expectScreen("+two more");
+    await editor.run(`(select-window (get-buffer-window "*hashline diff*")) (search-forward "+thr")`);
+    await terminal.keys("Enter");
+    await terminal.expectScreen("▎three");
+  });
+});
