@@ -15,7 +15,6 @@ const PARTS = {
   setup: "server/frontends/cli/setup.ts",
   doctor: "server/frontends/cli/doctor.ts",
   hook: "server/frontends/hook/hook.ts",
-  "hook-guard": "server/frontends/hook/built-in-tools.ts",
   "hook-preview": "server/frontends/hook/preview.ts",
   parsers: "server/syntax/parsers/main.ts",
 };

@@ -1,53 +1,47 @@
 import fs from "node:fs";
-import os from "node:os";
 import path from "node:path";
-import { Discovery } from "../../editors/bridge/discovery.ts";
-import type { Editor } from "../../editors/editor.ts";
+import { announceBriefly, callBriefly, isDead, publishedEditors } from "../../editors/bridge/brief-contact.ts";
+import type { Entry } from "../../editors/bridge/registry.ts";
 import { AfterHostEdit, BeforeHostEdit } from "../../editors/review-calls.ts";
-import { within } from "../../platform/deadline.ts";
-import { realPath } from "../../platform/paths.ts";
+import { expandHome, isInside, realPath } from "../../platform/paths.ts";
 import type { FileUse, HookEvent } from "./dialects.ts";
 
-/** A stopped editor must not hold the host up. */
-const PATIENCE_MS = 1000;
-
 /**
- * Gives the reason to stop a host's own tool, if it has one. That needs only what the editors have published, so it holds
- * for one that does not answer. A tool that goes on to write is reported to the editors, before and after.
+ * Gives the reason to stop a host's own tool, if there is one. That needs only what the editors have published, so it
+ * holds for one that does not answer. A tool that goes on to write is reported to the editors, before and after.
  */
 export async function guard(use: FileUse, { phase, cwd }: HookEvent): Promise<string | undefined> {
-  const { editors } = await new Discovery().discover();
-  const files = [...new Set(use.paths.flatMap((name) => filesMeantBy(name, cwd, use.searches ? editors : [])))];
-  if (phase === "before") {
-    for (const file of files) {
-      const editor = editors.find((each) => each.openFiles().get(file)?.unsaved);
-      if (editor) return reasonToStop(file, editor, use);
-    }
+  const editors = publishedEditors();
+  const files = new Set(use.paths.flatMap((name) => filesMeantBy(name, cwd, use.searches ? editors : [])));
+  for (const editor of phase === "before" ? editors : []) {
+    const held = editor.files.find((file) => file.unsaved && files.has(file.path));
+    if (held && !(await isDead(editor))) return reasonToStop(held.path, editor, use);
   }
-  if (use.writes) await within(PATIENCE_MS, Promise.allSettled(editors.map((editor) => tell(editor, files, phase))));
+  if (use.writes) await Promise.all(editors.map((editor) => tell(editor, [...files], phase)));
   return undefined;
 }
 
-function filesMeantBy(name: string, cwd: string, editorsToSearch: readonly Editor[]): string[] {
-  const file = path.resolve(
-    cwd,
-    name.replace(/^~(?=\/)/, () => os.homedir()),
-  );
+function filesMeantBy(name: string, cwd: string, editorsToSearch: readonly Entry[]): string[] {
+  const file = path.resolve(cwd, expandHome(name));
   if (path.isAbsolute(name) || fs.existsSync(file)) return [realPath(file)];
-  const open = editorsToSearch.flatMap((editor) => [...editor.openFiles().keys()]);
+  const open = editorsToSearch.flatMap((editor) => editor.files.map((each) => each.path));
   return [realPath(file), ...open.filter((each) => each.endsWith(path.sep + path.normalize(name)))];
 }
 
-const reasonToStop = (file: string, editor: Editor, { writes }: FileUse): string =>
-  `${file} has unsaved changes in ${editor.name}, so the text on disk is old. ` +
-  (writes ? "Nothing was written. Use hashline_read, then hashline_edit" : "Use hashline_read") +
-  " for this file.";
+function reasonToStop(file: string, editor: Entry, { writes }: FileUse): string {
+  const advice = writes ? "Nothing was written. Use hashline_read, then hashline_edit" : "Use hashline_read";
+  return `${file} has unsaved changes in ${editor.name}, so the text on disk is old. ${advice}.`;
+}
 
-async function tell(editor: Editor, files: readonly string[], phase: HookEvent["phase"]): Promise<void> {
-  const paths = files.filter((file) => editor.policy.admits(file, editor.openFiles().has(file)));
+/** The editor applies its own path rules. This only leaves out the editors of other projects. */
+async function tell(editor: Entry, paths: readonly string[], phase: HookEvent["phase"]): Promise<void> {
+  const open = editor.files.map((file) => file.path).filter((file) => paths.includes(file));
+  const mayHold = (file: string): boolean =>
+    editor.rules.allowPaths.length > 0 || editor.roots.some((root) => isInside(file, root));
+  if (open.length === 0 && !paths.some(mayHold)) return;
+
   const call = phase === "before" ? BeforeHostEdit : AfterHostEdit;
-  if (paths.length === 0) return;
-  if (editor.offers(call)) await editor.call(call, { paths }, AbortSignal.timeout(PATIENCE_MS));
+  if (editor.capabilities?.includes(call.name)) await callBriefly(editor, call, { paths });
   // The first release keeps no review list, but reloads on this.
-  else if (phase === "after") await editor.announce({ diff: "", onDisk: paths });
+  else if (phase === "after" && open.length > 0) await announceBriefly(editor, open);
 }

@@ -1,6 +1,6 @@
 import { text } from "node:stream/consumers";
+import { guard } from "./built-in-tools.ts";
 import { type Dialect, DIALECTS, type HookEvent, type HookHost, parseEvent } from "./dialects.ts";
-import { listIds } from "../../editors/bridge/registry.ts";
 import { completeOwnCall, ownToolIn } from "./own-tools.ts";
 
 /** Answers the event on standard input. It prints nothing unless it has something to change, and never fails the call. */
@@ -21,8 +21,7 @@ async function answerTo(event: HookEvent, dialect: Dialect): Promise<object | un
     return input && dialect.rewrite(input);
   }
   const use = dialect.tools.get(event.tool)?.(event.input);
-  if (!use || use.paths.length === 0 || listIds().length === 0) return undefined;
-
-  const reason = await (await import("./built-in-tools.ts")).guard(use, event);
+  if (!use || use.paths.length === 0) return undefined;
+  const reason = await guard(use, event);
   return reason === undefined ? undefined : dialect.deny(reason);
 }

@@ -1,0 +1,50 @@
+import { once } from "node:events";
+import net from "node:net";
+import path from "node:path";
+import { within } from "../../platform/deadline.ts";
+import { privacyProblem, stateFolder } from "../../platform/folders.ts";
+import { errorCode } from "../../platform/system-error.ts";
+import { type Entry, isRunning, listIds, parseEntry, readEntryText } from "./registry.ts";
+
+// The bridge for a process that lives for one message. Loading `Discovery` would take longer than starting Node does.
+
+/** A stopped editor must not hold its caller up. */
+const PATIENCE_MS = 1000;
+
+/** Editors that have crashed are among them. */
+export function publishedEditors(): Entry[] {
+  if (privacyProblem(stateFolder())) return [];
+  return listIds().flatMap((id) => parseEntry(readEntryText(id) ?? "") ?? []);
+}
+
+/** Only a refused connection proves death. A sandbox can hide both the socket and the process. */
+export async function isDead({ socket: address, pid }: Entry): Promise<boolean> {
+  const socket = net.connect(address);
+  try {
+    await within(PATIENCE_MS, once(socket, "connect"));
+    return false;
+  } catch (error) {
+    return errorCode(error) === "ECONNREFUSED" || (errorCode(error) === "ENOENT" && !isRunning(pid));
+  } finally {
+    socket.destroy();
+  }
+}
+
+/** Makes an `EditorCall`, and waits until it is done or cannot be. */
+export const callBriefly = (editor: Entry, call: { name: string }, params: object): Promise<void> =>
+  send(editor, { id: 1, method: "bridge/call", params: { name: call.name, params } });
+
+/** The answer to the ping shows that the notice before it was read. */
+export const announceBriefly = (editor: Entry, onDisk: readonly string[]): Promise<void> =>
+  send(editor, { method: "bridge/announce", params: { diff: "", onDisk } }, { id: 1, method: "bridge/ping", params: {} });
+
+async function send({ socket: address }: Entry, ...messages: object[]): Promise<void> {
+  if (privacyProblem(path.dirname(address))) return;
+  const socket = net.connect(address);
+  for (const message of messages) {
+    const body = JSON.stringify({ jsonrpc: "2.0", ...message });
+    socket.write(`Content-Length: ${Buffer.byteLength(body)}\r\n\r\n${body}`);
+  }
+  await within(PATIENCE_MS, once(socket, "data")).catch(() => {});
+  socket.destroy();
+}

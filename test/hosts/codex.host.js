@@ -1,0 +1,5 @@
+import { codex } from "./support/hosts.js";
+import { describeCommon, useHost } from "./support/suite.js";
+
+const world = useHost(codex);
+describeCommon(codex, world);

@@ -1,0 +1,91 @@
+import { Terminal } from "../../editors/support/terminal.js";
+import { until } from "../../support/sandbox.js";
+
+/** How to point each host at the scripted model, run it without a screen, and call its own file tools. */
+export const claude = {
+  name: "claude",
+  title: "Claude Code",
+  prepare(box, url) {
+    Object.assign(box.env, {
+      ANTHROPIC_BASE_URL: url,
+      ANTHROPIC_AUTH_TOKEN: "dummy",
+      CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
+      // As with its own API. For any other address it stops hiding tools behind a search.
+      ENABLE_TOOL_SEARCH: "true",
+    });
+  },
+  headless: (prompt) => ["-p", prompt, "--allowedTools", "mcp__plugin_hashline_hashline,mcp__hashline,Edit,Write"],
+  read: (file) => ["Read", { file_path: file }],
+  edit: (file, old_string, new_string) => ["Edit", { file_path: file, old_string, new_string }],
+};
+
+export const codex = {
+  name: "codex",
+  title: "Codex",
+  prepare(box, url) {
+    box.write(
+      `${box.home}/.codex/config.toml`,
+      `model_provider = "scripted"
+check_for_update_on_startup = false
+analytics.enabled = false
+[model_providers.scripted]
+name = "scripted"
+base_url = "${url}/v1"
+wire_api = "responses"
+env_key = "SCRIPTED_KEY"
+[projects.${JSON.stringify(box.root)}]
+trust_level = "trusted"
+`,
+    );
+    box.env.SCRIPTED_KEY = "dummy";
+  },
+  headless: (prompt) => ["exec", prompt],
+  /** The documented step that no script can take. */
+  async finishSetUp(box) {
+    const terminal = await Terminal.start(box, "codex", ["--no-daemon"]);
+    await terminal.expectScreen("Trust all");
+    await terminal.keys("2", "Enter");
+    await until(() => box.text(`${box.home}/.codex/config.toml`).includes("trusted_hash"));
+  },
+  edit: (file, old, text) => ["exec", `text(await tools.apply_patch(${JSON.stringify(patch(file, old, text))}))`],
+};
+
+export const opencode = {
+  name: "opencode",
+  title: "opencode",
+  prepare(box, url) {
+    const scripted = {
+      npm: "@ai-sdk/openai-compatible",
+      options: { baseURL: `${url}/v1`, apiKey: "dummy" },
+      models: { model: {}, "gpt-5": {} },
+    };
+    box.write("opencode.json", JSON.stringify({ provider: { scripted }, model: "scripted/model" }));
+    for (const feature of ["AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS"])
+      box.env[`OPENCODE_DISABLE_${feature}`] = "1";
+  },
+  headless: (prompt) => ["run", prompt],
+  read: (filePath) => ["read", { filePath }],
+  edit: (filePath, oldString, newString) => ["edit", { filePath, oldString, newString }],
+};
+
+export const gemini = {
+  name: "gemini",
+  title: "Gemini CLI",
+  prepare(box, url) {
+    const settings = {
+      security: { auth: { selectedType: "gemini-api-key" } },
+      privacy: { usageStatisticsEnabled: false },
+      general: { enableAutoUpdate: false },
+    };
+    box.write(`${box.home}/.gemini/settings.json`, JSON.stringify(settings));
+    box.write(`${box.home}/.gemini/trustedFolders.json`, JSON.stringify({ [box.root]: "TRUST_FOLDER" }));
+    Object.assign(box.env, { GOOGLE_GEMINI_BASE_URL: url, GEMINI_API_KEY: "dummy", GEMINI_MODEL: "gemini-2.5-pro" });
+  },
+  headless: (prompt) => ["--approval-mode", "yolo", "-p", prompt],
+  addedKeys: { wait_for_previous: true },
+  read: (file_path) => ["read_file", { file_path }],
+  edit: (file_path, old_string, new_string) => ["replace", { file_path, old_string, new_string, instruction: "Edit." }],
+};
+
+export const patch = (file, old, text) =>
+  `*** Begin Patch\n*** Update File: ${file}\n@@\n-${old}\n+${text}\n*** End Patch\n`;

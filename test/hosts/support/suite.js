@@ -1,0 +1,95 @@
+import { HeadlessNeovim } from "../../editors/support/neovim-headless.js";
+import { until } from "../../support/sandbox.js";
+import { HostSession } from "./host-session.js";
+
+const FILES = {
+  "typed.txt": "saved\n",
+  "clean.txt": "before\n",
+  "other.txt": "one\n",
+  "wide.txt": `${"y".repeat(80)}\n`.repeat(2000),
+  "narrow.txt": "y\n".repeat(3000),
+};
+
+/** Gives a session that is set up once for the file's tests, with Neovim holding unsaved text in typed.txt. */
+export function useHost(host) {
+  const world = {};
+  beforeAll(async () => {
+    const session = (world.session = await HostSession.start(host, FILES));
+    world.box = session.box;
+    await session.setUp();
+    world.nvim = await HeadlessNeovim.start(session.box, ["clean.txt"]);
+    await world.nvim.command("split typed.txt");
+    await world.nvim.keys("otyped<Esc>");
+    await world.nvim.read("typed.txt");
+  });
+  afterAll(() => world.box?.dispose());
+  return world;
+}
+
+/** What holds in every host. Hosts are slow to start, so one conversation serves all the tests. */
+export function describeCommon(host, world) {
+  describe("in one conversation", () => {
+    let conversation;
+    const results = {};
+    beforeAll(async () => {
+      const [typed, clean] = [world.box.path("typed.txt"), world.box.path("clean.txt")];
+      const calls = {
+        wide: ["hashline_read", { path: "wide.txt" }],
+        narrow: ["hashline_read", { path: "narrow.txt" }],
+        read: ["hashline_read", { path: "typed.txt" }],
+        edit: ["hashline_edit", { path: "typed.txt", ops: [{ start: "2 typed", text: "edited" }], ...host.addedKeys }],
+        ...(host.read && { ownRead: host.read(typed), ownReadOfClean: host.read(clean) }),
+        ownEdit: host.edit(typed, "saved", "lost"),
+        ownEditOfClean: host.edit(clean, "before", "after"),
+      };
+      conversation = await world.session.converse(Object.values(calls));
+      for (const [i, name] of Object.keys(calls).entries()) results[name] = conversation.results[i];
+    });
+
+    test.each(["read", "grep", "edit", "write", "undo"])("hashline_%s is in the first request", (name) => {
+      expect(conversation.tools).toContainEqual(expect.stringMatching(new RegExp(`hashline_${name}$`)));
+    });
+
+    test("the instructions are in the first request", () => {
+      expect(conversation.firstRequest).toContain("ask me to save before you run tests");
+    });
+
+    test.each([
+      ["wide", "y".repeat(80), 350],
+      ["narrow", "y", 1900],
+    ])("a full page of %s lines arrives whole", (name, line, least) => {
+      const count = Number(/Continue with offset (\d+)/.exec(results[name])[1]) - 1;
+      expect(count).toBeGreaterThanOrEqual(least);
+      expect(results[name]).toContain(Array.from({ length: count }, (_, i) => `${i + 1}\t${line}\n`).join(""));
+    });
+
+    test("an edit lands in the unsaved buffer", async () => {
+      expect(results.read).toContain("2\ttyped");
+      expect(await world.nvim.lines()).toEqual(["saved", "edited"]);
+    });
+
+    test("the host's own tools are stopped on the unsaved file, and the model is told what to use", () => {
+      for (const result of host.read ? [results.ownRead, results.ownEdit] : [results.ownEdit])
+        expect(result).toMatch(/unsaved changes in Neovim.*Use hashline_read/);
+      expect(world.box.text("typed.txt")).toBe("saved\n");
+    });
+
+    test("its own edit of a clean file goes through, and the buffer reloads", async () => {
+      const buffer = () => world.nvim.evaluate("getbufline('clean.txt', 1)");
+      await until(async () => (await buffer())[0] !== "before");
+      expect(await buffer()).toEqual(["after"]);
+    });
+
+    test("that edit is listed for review", async () => {
+      const { result } = await world.nvim.call("changes", { path: "clean.txt" });
+      expect(result.changes).toMatchObject([{ old_text: "before\n", new_text: "after\n" }]);
+    });
+  });
+
+  test("doctor finds the host connected", async () => {
+    const { hosts } = await world.box.cliJson(["doctor"]);
+    expect(hosts).toContainEqual({ name: host.name, connected: "plugin", missing: [], problems: [] });
+  });
+}
+
+export const editOther = (text, start = "1 one") => ["hashline_edit", { path: "other.txt", ops: [{ start, text }] }];
