@@ -20,7 +20,7 @@ export class ConfigFile {
   readonly path: string;
   /** As of the last `read`. */
   exists = false;
-  /** The text that the layer came from, or the reason that there was none. */
+  /** Changes whenever the file does, or the reason that it cannot be read. */
   private source = "";
   private layer: SettingsLayer = NO_SETTINGS;
   private lastGood: Partial<Settings> | undefined;
@@ -33,8 +33,9 @@ export class ConfigFile {
   read(): SettingsLayer {
     let source: string | undefined;
     try {
-      source = this.readText();
-      if (source !== this.source) this.layer = this.parse(source);
+      const text = this.readText();
+      source = `${this.exists}:${text}`;
+      if (source !== this.source) this.layer = this.parse(text);
     } catch (error) {
       const problem = `${this.path} cannot be read: ${messageOf(error)}.`;
       source ??= problem;
@@ -66,6 +67,8 @@ export class ConfigFile {
   }
 
   private parse(text: string): SettingsLayer {
+    // An editor that saves in place empties the file first.
+    if (text === "" && this.exists && this.lastGood) throw new Error("it is empty (write {} to have no settings)");
     const tree = treeOf(text);
     const layer = tree ? parseSettings(getNodeValue(tree), this.path, this.lastGood) : NO_SETTINGS;
     // Having had no rules is nothing to fall back on: the person may be writing their first.

@@ -6,7 +6,11 @@ import { Refusal } from "../text/refusal.ts";
 const MATCH_MS = 1000;
 
 /** A shell's extended glob, such as `*.@(pem|key)`. Git has none, but people's stored rules do. */
-export const isExtglob = (glob: string): boolean => /(?<!\\)[@+?!]\(.+\)|(?<!\\)\(.*\|.*\)/s.test(glob);
+export const isExtglob = (glob: string): boolean =>
+  EXTGLOB_SIGNS.some((sign) => sign.test(glob.replaceAll(/\\./gs, "x")));
+
+/** An operator before a group, a choice in one, or a repeat after one. "*(1).pdf" is none of these. */
+const EXTGLOB_SIGNS = [/(?:[@+?!]|[^/*]\*)\(.+\)/s, /\(.*\|.*\)/s, /\)[?+]|\]\+/];
 
 /** Matches the paths that the glob names from its first character on, and all that is beneath them. */
 export function extglobMatcher(glob: string): (path: string) => boolean {

@@ -94,7 +94,7 @@ function place({ kind, pattern }: Rule, base: string): PlacedRule[] {
     atAnyDepth: false,
   });
   if (/^~(?:$|\/)/.test(pattern)) return [at(os.homedir(), pattern.slice(2), true), at(base, pattern, false)];
-  if (pattern.startsWith("./")) return [at(base, pattern.slice(2), false)];
+  if (pattern.startsWith("./")) return [at(base, pattern.replace(/^(?:\.\/)+/, ""), false)];
   if (!path.isAbsolute(pattern))
     return [{ ...at(base, pattern, false), atAnyDepth: !pattern.trimEnd().slice(0, -1).includes("/") }];
 
@@ -106,7 +106,7 @@ function place({ kind, pattern }: Rule, base: string): PlacedRule[] {
   const isOnlyRelative =
     kind === "exception"
       ? /[*?[]/.test(first) || fs.existsSync(path.join(base, first))
-      : /^[^/]*[*?[][^/]*\/?$|^[*/]+$/.test(rest);
+      : /^[*?[][^/]*\/?$|^[*/]+$/.test(rest);
   return [at(base, rest, false), ...(isOnlyRelative ? [] : [at(root, rest, true)])];
 }
 

@@ -30,8 +30,8 @@ test("a first rule with a typo is not covered by there having been none", async 
   expect(await codeOf(editor.read("f"))).toBe("E_SETTINGS");
 });
 
-test.each(['{"denyPaths": [', '{"denyPaths": "h"}'])(
-  "after %s the last good rules hold, with a warning",
+test.each(["", '{"denyPaths": [', '{"denyPaths": "h"}'])(
+  "after %j the last good rules hold, with a warning",
   async (text) => {
     const { editor, box } = await serve({ g: ABC, [CONFIG]: '{"denyPaths": ["g"]}' });
     box.write(CONFIG, text);

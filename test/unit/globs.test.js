@@ -53,8 +53,8 @@ test("denyPaths deny what git check-ignore names", () => {
     ["k", "!/[^a]*/**"],
     ["*", "!*/", "!k"],
     ["k/", "*.pem  ", "[[:upper:]][[:digit:]]"],
-    // Two departures from git: a first "!(admin)" is an extglob, and "/**/[^a]*" also matches above the root.
-    ...randomLists(PARTS, 40).map((rules) => ["none", ...rules.filter((rule) => !/^\/[*[].*\/.*\[[!^]/.test(rule))]),
+    // Two departures from git: a first "!(admin)" is an extglob, and "/*/**/k" is also read as an absolute path.
+    ...randomLists(PARTS, 40).map((rules) => ["none", ...rules.filter((rule) => !/^\/[*[].*\/./.test(rule))]),
   ];
   for (const rules of lists) {
     box.write(".git/info/exclude", `${rules.join("\n")}\n`);
@@ -87,6 +87,8 @@ test.each([
   ["keys/!(README.md)", "keys/k", "keys/README.md"],
   ["!(src)/k", "d/k", "src/k"],
   [".env?(.local)", ".env", ".env.example"],
+  [".env*(.local)", ".env.local", ".env.example"],
+  ["key[0-9]+", "key10", "keys"],
   ["app/[id]/**", "app/[id]/page.tsx", "app/x/page.tsx"],
   ["app/[...slug]/page.tsx", "app/[...slug]/page.tsx", "app/x/page.tsx"],
   ["{{name}}/k", "{{name}}/k", "k"],
