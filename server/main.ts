@@ -8,20 +8,22 @@ import { NAME, VERSION } from "./platform/version.ts";
 for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const)
   process.on(signal, () => process.exit(128 + constants.signals[signal]));
 
-void main();
+main().catch((error: unknown) => {
+  // By name, since each command's file has its own copy of the class.
+  if (!(error instanceof Error) || error.name !== "UsageError") throw error;
+  process.stderr.write(`${NAME}: ${error.message} See ${NAME} --help.\n`);
+  process.exitCode = 2;
+});
 
 async function main(): Promise<void> {
+  const invocation = parseArguments(process.argv.slice(2));
+  // It runs before each of a host's tools and seldom prints, so it does not even open the output streams.
+  if (invocation.command === "hook")
+    return (await import("./frontends/hook/hook.ts")).runHook(hookHostOf(invocation.operand));
+
   // A reader that has had enough, such as head, is not an error.
   for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
-  let status: number | "serving";
-  try {
-    status = await run(parseArguments(process.argv.slice(2)));
-  } catch (error) {
-    // By name, since each command's file has its own copy of the class.
-    if (!(error instanceof Error) || error.name !== "UsageError") throw error;
-    process.stderr.write(`${NAME}: ${error.message} See ${NAME} --help.\n`);
-    status = 2;
-  }
+  const status = await run(invocation);
   if (status === "serving") return;
   // Connections to editors would keep the process alive. The delay lets a last notice to them go out.
   process.exitCode = status;
@@ -29,7 +31,7 @@ async function main(): Promise<void> {
 }
 
 /** Each front end is loaded only when it is asked for. */
-async function run(invocation: Invocation): Promise<number | "serving"> {
+async function run(invocation: Exclude<Invocation, { command: "hook" }>): Promise<number | "serving"> {
   switch (invocation.command) {
     case "help":
     case "version":
@@ -39,22 +41,17 @@ async function run(invocation: Invocation): Promise<number | "serving"> {
       (await import("./frontends/lsp/server.ts")).serveLsp();
       return "serving";
     case "mcp": {
-      const { format = "anchored" } = invocation.flags;
+      const { root, format = "anchored" } = invocation.flags;
       if (format !== "anchored" && format !== "checksum") throw new UsageError("--format takes anchored or checksum.");
-      const roots = invocation.flags.root && rootsOf(invocation.flags);
-      (await import("./frontends/mcp/server.ts")).serveMcp({ roots, format });
+      (await import("./frontends/mcp/server.ts")).serveMcp({ roots: root && rootsOf({ root }), format });
       return "serving";
     }
     case "setup":
       return (await import("./frontends/cli/setup.ts")).runSetup(invocation.operand);
-    case "hook":
-      await (await import("./frontends/hook/hook.ts")).runHook(hookHostOf(invocation.operand));
-      return 0;
-    case "doctor":
-      return (await import("./frontends/cli/doctor.ts")).runDoctor(
-        rootsOf(invocation.flags),
-        invocation.flags.json ?? false,
-      );
+    case "doctor": {
+      const { flags } = invocation;
+      return (await import("./frontends/cli/doctor.ts")).runDoctor(rootsOf(flags), flags.json ?? false);
+    }
     case "request":
       return (await import("./frontends/cli/request-commands.ts")).runRequestCommand(invocation.argv);
   }

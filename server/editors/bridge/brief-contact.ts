@@ -36,7 +36,11 @@ export const callBriefly = (editor: Entry, call: { name: string }, params: objec
 
 /** The answer to the ping shows that the notice before it was read. */
 export const announceBriefly = (editor: Entry, onDisk: readonly string[]): Promise<void> =>
-  send(editor, { method: "bridge/announce", params: { diff: "", onDisk } }, { id: 1, method: "bridge/ping", params: {} });
+  send(
+    editor,
+    { method: "bridge/announce", params: { diff: "", onDisk } },
+    { id: 1, method: "bridge/ping", params: {} },
+  );
 
 async function send({ socket: address }: Entry, ...messages: object[]): Promise<void> {
   if (privacyProblem(path.dirname(address))) return;

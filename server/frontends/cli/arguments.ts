@@ -8,7 +8,7 @@ export class UsageError extends Error {
 export type Invocation =
   | { readonly command: "help" | "version" | "stdio" }
   | { readonly command: "request"; readonly argv: string[] }
-  | { readonly command: Command; readonly operand: string; readonly flags: Flags };
+  | { [Each in Command]: { readonly command: Each; readonly operand: string; readonly flags: Flags } }[Command];
 
 const OPTIONS = {
   root: { type: "string", multiple: true },

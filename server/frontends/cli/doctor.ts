@@ -15,6 +15,7 @@ interface Diagnosis {
   version: string;
   roots: readonly string[];
   config_file: string;
+  followed_config_files: readonly string[];
   settings: Settings;
   editors: EditorReport[];
   hosts: HostReport[];
@@ -41,7 +42,7 @@ export async function runDoctor(roots: readonly string[], json: boolean): Promis
 
 async function diagnose(roots: readonly string[]): Promise<Diagnosis> {
   const workspace = new Workspace(roots);
-  const { settings, problems } = workspace.current();
+  const { settings, problems, followedFiles } = workspace.current();
   const found = await new Discovery().discover();
   const editors = await Promise.all(
     found.editors.map(async (editor): Promise<EditorReport> => {
@@ -75,6 +76,7 @@ async function diagnose(roots: readonly string[]): Promise<Diagnosis> {
     version: VERSION,
     roots,
     config_file: workspace.configFile.path,
+    followed_config_files: followedFiles,
     settings,
     editors,
     hosts,
@@ -83,7 +85,7 @@ async function diagnose(roots: readonly string[]): Promise<Diagnosis> {
 }
 
 async function ripgrepProblem(): Promise<string | undefined> {
-  const search = { pattern: "a", literal: true, ignoreCase: false, context: 0, maxPerFile: 1, extension: undefined };
+  const search = { pattern: "a", literal: true, ignoreCase: false, context: 0, maxPerFile: 1 };
   try {
     return (await searchBytes(search, "", Buffer.from("a"), new AbortController().signal))
       ? undefined
@@ -93,7 +95,18 @@ async function ripgrepProblem(): Promise<string | undefined> {
   }
 }
 
-function describe({ version, roots, config_file, settings, editors, hosts, problems }: Diagnosis): string {
+function describe(diagnosis: Diagnosis): string {
+  const {
+    version,
+    roots,
+    config_file,
+    followed_config_files: followed,
+    settings,
+    editors,
+    hosts,
+    problems,
+  } = diagnosis;
+  const absence = followed.length > 0 ? " does not exist" : " does not exist, so these are the defaults";
   const values = (record: object, indent: string): string[] =>
     Object.entries(record).map(([key, value]) => `${indent}${key}: ${JSON.stringify(value)}`);
   const isNear = ({ roots: theirs }: EditorReport): boolean =>
@@ -101,7 +114,8 @@ function describe({ version, roots, config_file, settings, editors, hosts, probl
   return [
     `${NAME} ${version} on Node ${process.versions.node}, in ${roots.join(", ")}`,
     "",
-    `Settings (${config_file}${fs.existsSync(config_file) ? "" : " does not exist, so these are the defaults"}):`,
+    `Settings (${config_file}${fs.existsSync(config_file) ? "" : absence}):`,
+    ...followed.map((file) => `  (The rules in ${file} also apply.)`),
     ...values(settings, "  "),
     "",
     `Editors found: ${editors.length}`,

@@ -8,7 +8,8 @@ export async function runHook(host: HookHost): Promise<void> {
   try {
     const event = parseEvent(await text(process.stdin));
     const answer = event && (await answerTo(event, DIALECTS[host]));
-    if (answer) process.stdout.write(`${JSON.stringify(answer)}\n`);
+    // A preview leaves connections to editors open.
+    if (answer) process.stdout.write(`${JSON.stringify(answer)}\n`, () => process.exit());
   } catch {
     // A host that we do not understand must still be able to work.
   }

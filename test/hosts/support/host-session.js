@@ -29,11 +29,11 @@ export class HostSession {
 
   /** Takes the steps that `setup` prints, and says yes to what they ask. */
   async setUp() {
-    await this.shell(await this.shell(`hashline-lsp setup ${this.host.name}`), "y\n");
-    await this.host.finishSetUp?.(this.box);
+    const script = await this.shell(`hashline-lsp setup ${this.host.name}`);
+    await (this.host.runSetUp?.(this, script) ?? this.shell(script));
   }
 
-  shell = (script, input) => this.#run("sh", ["-ec", script], input);
+  shell = (script) => this.#run("sh", ["-ec", script]);
 
   /** Runs the host until the model has made these calls, and gives the conversation. */
   async converse(calls, flags = []) {
@@ -42,9 +42,9 @@ export class HostSession {
     return Object.assign(conversation, { output });
   }
 
-  async #run(command, args, input = "") {
+  async #run(command, args) {
     const child = this.box.spawn(command, args);
-    child.stdin.end(input);
+    child.stdin.end();
     const [status, ...output] = await Promise.all([child.exited, text(child.stdout), text(child.stderr)]);
     if (status !== 0) throw new Error(`${command} ${args.join(" ")} ended with ${status}:\n${output.join("\n")}`);
     return output.join("\n");

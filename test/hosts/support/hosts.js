@@ -40,8 +40,8 @@ trust_level = "trusted"
     box.env.SCRIPTED_KEY = "dummy";
   },
   headless: (prompt) => ["exec", prompt],
-  /** The documented step that no script can take. */
-  async finishSetUp(box) {
+  async runSetUp({ box, shell }, script) {
+    await shell(script);
     const terminal = await Terminal.start(box, "codex", ["--no-daemon"]);
     await terminal.expectScreen("Trust all");
     await terminal.keys("2", "Enter");
@@ -62,6 +62,8 @@ export const opencode = {
     box.write("opencode.json", JSON.stringify({ provider: { scripted }, model: "scripted/model" }));
     for (const feature of ["AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS"])
       box.env[`OPENCODE_DISABLE_${feature}`] = "1";
+    // It installs a package for plugins as it starts, and would retry for two minutes.
+    box.env.npm_config_offline = "true";
   },
   headless: (prompt) => ["run", prompt],
   read: (filePath) => ["read", { filePath }],
@@ -82,6 +84,12 @@ export const gemini = {
     Object.assign(box.env, { GOOGLE_GEMINI_BASE_URL: url, GEMINI_API_KEY: "dummy", GEMINI_MODEL: "gemini-2.5-pro" });
   },
   headless: (prompt) => ["--approval-mode", "yolo", "-p", prompt],
+  async runSetUp({ box }, script) {
+    const terminal = await Terminal.start(box, "sh", ["-ec", script], { height: 60 });
+    await terminal.expectScreen(/\[y\/n\]/i);
+    await terminal.type("y\n");
+    await terminal.expectScreen("linked successfully");
+  },
   addedKeys: { wait_for_previous: true },
   read: (file_path) => ["read_file", { file_path }],
   edit: (file_path, old_string, new_string) => ["replace", { file_path, old_string, new_string, instruction: "Edit." }],

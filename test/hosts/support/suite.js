@@ -81,7 +81,9 @@ export function describeCommon(host, world) {
     });
 
     test("that edit is listed for review", async () => {
-      const { result } = await world.nvim.call("changes", { path: "clean.txt" });
+      const { result } = await world.nvim.lua(
+        `return await(function(...) require("hashline").request("hashline/changes", ...) end, { path = "clean.txt" })`,
+      );
       expect(result.changes).toMatchObject([{ old_text: "before\n", new_text: "after\n" }]);
     });
   });
