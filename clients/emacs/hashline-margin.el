@@ -56,11 +56,12 @@ Folded lines are passed over."
          (anchor (concat (number-to-string number) (if hash ":" " ") (or hash "   "))))
     (propertize (substring (string-pad anchor width nil t) (- width)) 'face 'hashline-anchor)))
 
-(defun hashline--label (overlay number width)
-  "Make OVERLAY label line NUMBER at point, with WIDTH columns for its anchor."
+(defun hashline--label (overlay number width has-marks)
+  "Make OVERLAY label line NUMBER at point, with WIDTH columns for its anchor.
+It may have a mark only if HAS-MARKS."
   (let* ((end (pos-bol 2))
          (text (and (<= (- end (point)) hashline--longest-hashed-line) (buffer-substring-no-properties (point) end)))
-         (mark (and (hashline--has-marks-p) (hashline--mark-between (point) end)))
+         (mark (and has-marks (hashline--mark-between (point) end)))
          (shown (vector text number width mark)))
     (unless (equal shown (overlay-get overlay 'hashline))
       (overlay-put overlay 'hashline shown)
@@ -70,7 +71,7 @@ Folded lines are passed over."
 (defun hashline--place-labels (lines width)
   "Label LINES, each (POSITION . NUMBER), and no other line.
 WIDTH is the room for an anchor."
-  (let (placed)
+  (let ((has-marks (hashline--has-marks-p)) placed)
     (dolist (overlay hashline--labels)
       (let ((position (overlay-start overlay)))
         (if (and (assq position lines) (not (assq position placed)))
@@ -80,7 +81,7 @@ WIDTH is the room for an anchor."
       (goto-char (car line))
       (unless (assq (point) placed)
         (push (cons (point) (make-overlay (point) (point))) placed))
-      (hashline--label (cdr (assq (point) placed)) (cdr line) width))
+      (hashline--label (cdr (assq (point) placed)) (cdr line) width has-marks))
     (setq hashline--labels (mapcar #'cdr placed))))
 
 (defun hashline--adopt-labels ()

@@ -23,7 +23,7 @@ local FLASH_MS = 700
 local PAUSE_MS = 300
 --- Over the 6 of version-control signs, which mark the same lines, and under the 10 of diagnostics and breakpoints.
 local PRIORITY = 8
---- With more marks, a buffer's are fetched again on saving but not after typing.
+--- With more marks, a buffer's are fetched again on saving and reloading but not after typing.
 local MOST_REFETCHED = 500
 
 local has_signs, shows_old_text = true, false
@@ -154,12 +154,12 @@ function M.setup(with_signs)
   for name, link in pairs(links) do
     api.nvim_set_hl(0, "Hashline" .. name, { link = link, default = true })
   end
-  -- Extmarks drift when lines are replaced wholesale, as by a formatter.
-  api.nvim_create_autocmd({ "TextChanged", "InsertLeave", "BufWritePost" }, {
+  -- Extmarks drift when lines are replaced wholesale, as by a formatter or a reload.
+  api.nvim_create_autocmd({ "TextChanged", "InsertLeave", "BufReadPost", "BufWritePost" }, {
     group = api.nvim_create_augroup("hashline.marks", {}),
     callback = function(event)
       local count = counts[event.buf]
-      if count and (count < MOST_REFETCHED or event.event == "BufWritePost") then
+      if count and (count < MOST_REFETCHED or vim.startswith(event.event, "Buf")) then
         fetch_soon(event.buf)
       end
     end,
