@@ -2,7 +2,7 @@ import path from "node:path";
 import { C_SHARP, CPP } from "./declarations/c-family.ts";
 import { BASH, GO, JAVA, PHP, PYTHON, RUBY, RUST } from "./declarations/others.ts";
 import type { DeclarationRules } from "./declarations/rules.ts";
-import { SCRIPT } from "./declarations/script.ts";
+import { FLOW, SCRIPT } from "./declarations/script.ts";
 
 export interface Grammar {
   /** Names the file `tree-sitter-NAME.wasm`. */
@@ -12,6 +12,8 @@ export interface Grammar {
   readonly declarations?: DeclarationRules;
   /** The grammar is only a near fit, so its parse errors mean nothing. */
   readonly approximate?: boolean;
+  /** For outlines of files that have types, which this grammar lacks. */
+  readonly typed?: Grammar;
   /** Lines that close a block. Where there is none to close, the grammar takes them for a name. */
   readonly closers?: RegExp;
 }
@@ -25,7 +27,7 @@ const grammar = (name: string, extensions: string, declarations?: DeclarationRul
 const GRAMMARS: readonly Grammar[] = [
   grammar("typescript", "ts mts cts", SCRIPT),
   grammar("tsx", "tsx", SCRIPT),
-  grammar("javascript", "js mjs cjs jsx", SCRIPT),
+  { ...grammar("javascript", "js mjs cjs jsx", SCRIPT), typed: grammar("tsx", "", FLOW) },
   grammar("python", "py pyi pyw", PYTHON),
   grammar("go", "go", GO),
   grammar("rust", "rs", RUST),

@@ -3,7 +3,7 @@ import type { Lines } from "../text/lines.ts";
 import { Refusal } from "../text/refusal.ts";
 import { type Span, through, union } from "../text/span.ts";
 import { type Declaration, findDeclarations } from "./declarations/find.ts";
-import { grammarFor, outlinedExtensions } from "./languages.ts";
+import { type Grammar, grammarFor, outlinedExtensions } from "./languages.ts";
 
 const MAX_OUTLINED_BYTES = 10 * MEGABYTE;
 const SEARCH_BUDGET_MS = 3000;
@@ -23,22 +23,25 @@ export async function declarationsIn(
 ): Promise<Declaration[]> {
   const advice = `Read the file without ${option}, or use grep.`;
   const grammar = grammarFor(real);
-  const rules = grammar?.declarations;
-  if (!rules) {
+  if (!grammar?.declarations) {
     const lack = option === "outline" ? "There is no outline" : "There are no symbols";
     throw new Refusal(
       "E_UNSUPPORTED",
       `${lack} for this language, only for .${outlinedExtensions().join(" .")}. ${advice}`,
     );
   }
-  if (lines.bytes.length <= MAX_OUTLINED_BYTES) {
-    const { parserFor } = await import("./trees.ts");
-    const { root, source } = (await parserFor(real, grammar)).parseSimplified(lines);
-    const declarations = root && findDeclarations(root, source, rules, performance.now() + SEARCH_BUDGET_MS);
-    if (declarations) return declarations;
-  }
+  const declarations = lines.bytes.length <= MAX_OUTLINED_BYTES ? await search(real, lines, grammar) : undefined;
+  if (declarations) return declarations;
   throw new Refusal(
     "E_FILE_TOO_LARGE",
     `The file is too large to outline (the limits are 10 MB and 3 seconds). ${advice}`,
   );
+}
+
+/** Nothing if it takes too long. */
+async function search(real: string, lines: Lines, grammar: Grammar): Promise<Declaration[] | undefined> {
+  const { parserFor } = await import("./trees.ts");
+  const { root, source } = (await parserFor(real, grammar)).parseSimplified(lines);
+  if (root?.hasError && grammar.typed) return search(real, lines, grammar.typed);
+  return root && findDeclarations(root, source, grammar.declarations!, performance.now() + SEARCH_BUDGET_MS);
 }

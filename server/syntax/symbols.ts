@@ -8,6 +8,8 @@ import { declarationsIn } from "./outline.ts";
 const MAX_MISSES_NAMED = 5;
 const MAX_SUGGESTIONS = 5;
 const MAX_NAME_LENGTH = 80;
+/** Aliases multiply the ways in which a long name can fit. */
+const MAX_PARTS = 12;
 
 /** Each declaration that a name such as "parse" or "Command.run" fits, whole, with its comment and decorators. */
 export async function symbolSpans(real: string, lines: Lines, names: readonly string[]): Promise<Span[]> {
@@ -37,7 +39,7 @@ function indexByName(declarations: readonly Declaration[]): Index {
 }
 
 function lookUp(name: string, byName: Index): Declaration[] {
-  const parts = partsOf(name);
+  const parts = partsOf(name).slice(-MAX_PARTS);
   const fitting = byName.get(parts.at(-1) ?? "")?.filter((declaration) => fits(declaration, parts)) ?? [];
   const primary = fitting.filter(({ secondary }) => !secondary);
   return primary.length > 0 ? primary : fitting;

@@ -73,6 +73,16 @@ const SAMPLES = [
     { "adds up": "3-5", "a cart.adds up": "3-5", Cart: "7-10", default: "7-10", "Cart.onClick": "8-9" },
   ],
   [
+    "flow.js",
+    `>type Props = {| +key: ?string |};
+>class Block extends Component<Props> {
+>  find(event: Event<>): ?Node {
+     go();
+>  }
+>}`,
+    { Props: "1", "Block.find": "3-5" },
+  ],
+  [
     "a.ts",
     ` go(); // Not about parse.
 >export function parse(a: 1): void;
@@ -195,7 +205,8 @@ const SAMPLES = [
  #endif
 >}
 >TEST(Table, Locks) {
->}`,
+>}
+>Z_EXTERN int WINAPI pack OF((int a));`,
     {
       Table: "2-10",
       "Table::lock": "5-8",
@@ -204,6 +215,7 @@ const SAMPLES = [
       Handle: "14-16",
       open: "18-22",
       "Table.Locks": "23-24",
+      pack: "25",
     },
   ],
   [

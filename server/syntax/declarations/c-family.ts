@@ -32,7 +32,7 @@ export const CPP: DeclarationRules = {
   },
   wrappers: ["template_declaration", "type_definition"],
   comments: ["comment"],
-  simplify: (source) => withoutMacros(withoutConditionals(source)),
+  simplify: (source) => withoutConditionals(withoutMacros(source)),
 };
 
 export const C_SHARP: DeclarationRules = {

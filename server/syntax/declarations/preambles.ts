@@ -25,9 +25,10 @@ export class Preambles {
     for (const node of root.descendantsOfType([...comments, ...decorators])) {
       if (!node || node.startIndex < reached || (node.startIndex === 0 && /^#![^[]/.test(source))) continue;
       const { startIndex, startPosition, endIndex, endPosition } = node;
+      const lineStart = startIndex - startPosition.column;
+      const startsLine = reached <= lineStart && afterBlanks(lineStart) === startIndex;
       reached = endIndex;
-      if (afterBlanks(startIndex - startPosition.column) === startIndex)
-        pending = { first: startPosition.row + 1, decorates: false, next: startIndex };
+      if (startsLine) pending = { first: startPosition.row + 1, decorates: false, next: startIndex };
       if (pending?.next !== startIndex) continue;
       pending.decorates ||= decorators.includes(node.type);
       pending.next = afterBlanks(endIndex);

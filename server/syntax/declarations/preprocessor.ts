@@ -10,21 +10,22 @@ export function withoutConditionals(source: string): string {
   const lines = source.split("\n");
   /** For each open conditional, the state of the text where it began. */
   const open: { depth: number; lastCode: number; dropping: boolean }[] = [];
-  let [depth, lastCode, continued] = [0, -1, false];
+  let [depth, lastCode, complete, continued] = [0, -1, true, false];
   for (const [i, line] of lines.entries()) {
     const directive = CONDITIONAL.exec(line)?.[1];
     const current = open.at(-1);
     if (directive === "if") open.push({ depth, lastCode, dropping: current?.dropping ?? false });
     else if (directive === "endif") open.pop();
     else if (directive === "el" && current && lastCode > current.lastCode)
-      current.dropping ||= depth !== current.depth || !/[;}]$/.test(codeOf(lines[lastCode]!));
+      current.dropping ||= depth !== current.depth || !complete;
 
     const dropped: boolean = Boolean(directive) || continued || Boolean(current?.dropping);
     continued = dropped && line.endsWith("\\");
+    const code = codeOf(line);
     if (dropped) lines[i] = "";
-    else if (codeOf(line) !== "" && !lines[i - 1]?.endsWith("\\")) {
-      depth += codeOf(line).split("{").length - codeOf(line).split("}").length;
-      lastCode = i;
+    else if (code !== "" && !lines[i - 1]?.endsWith("\\")) {
+      depth += code.split("{").length - code.split("}").length;
+      [lastCode, complete] = [i, /[;}]$/.test(code)];
     }
   }
   return lines.join("\n");
@@ -43,6 +44,10 @@ const MACRO_USES = [
   String.raw`(?<![\\,=(]\n)^[ \t]*_*[A-Z]+_[A-Z\d_]+$`,
   // API int open(
   String.raw`(?<=^[ \t]{0,16}(?:static |extern |inline ){0,2})_*[A-Z][A-Z\d]*_[A-Z\d_]+ (?=\w[\w:]{0,80}[ *&]+\w)`,
+  // int WINAPI main(
+  String.raw`(?<=[\w*] )(?<!\b(?:static|extern|inline|const|virtual|struct|enum|return|new|define) )(?:\w{0,20}(?:API|CALL|EXPORT)\w{0,4})(?=\s{1,20}[\w:]+(?: \w{2,6})? ?\()`,
+  // int open OF((int a));
+  String.raw`(?<=\w )(?:OF|__P|PARAMS)\((?=\()|\)(?<=\w (?:OF|__P|PARAMS)\(\([^;]{0,600}\)\))(?=;)`,
   // public slots:
   String.raw`(?<=^[ \t]{0,16}(?:public|protected|private)) (?:slots|Q_SLOTS)(?=:)|^[ \t]*(?:signals|Q_SIGNALS):`,
 ].map((pattern) => new RegExp(pattern, "gm"));

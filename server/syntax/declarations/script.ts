@@ -15,6 +15,8 @@ import {
 const FUNCTIONS = ["function_expression", "generator_function", "arrow_function"];
 /** They leave a value what it is. */
 const TRANSPARENT = new Set(["parenthesized_expression", "as_expression", "satisfies_expression"]);
+/** Each step to a parent costs a walk from the root. */
+const MAX_TRANSPARENT = 4;
 const EXPORTED = /^(?:module\.)?exports\b|\.prototype\b/;
 const GROUP_OF_TESTS = /^(?:test\.)?(?:[fx]?describe|context|suite)\b/;
 
@@ -86,6 +88,12 @@ export const SCRIPT: DeclarationRules = {
   decorators: ["decorator"],
 };
 
+/** What Flow has and TypeScript lacks: `?T`, `{| |}`, `T<>`, `+readonly:` and `import typeof`. */
+const FLOW_ONLY =
+  /(?<=(?:[:<,|=]|=>) ?)\?(?=[\w$({[])|(?<=\{)\||\|(?=\})|(?<=\w)<\*?>|(?<=^ {1,16})\+(?=\w+\??:)|(?<=^import )typeof/gm;
+
+export const FLOW: DeclarationRules = { ...SCRIPT, simplify: (source) => source.replaceAll(FLOW_ONLY, "") };
+
 /** Such as `test("adds", () => {…})` and `app.get("/", () => {…})`. */
 function titledCall(call: Node): Meaning | undefined {
   const [title, ...rest] = childrenOf(field(call, "arguments"));
@@ -136,7 +144,7 @@ function boundBy(pattern: Node | undefined): Name[] {
 
 function userOf(node: Node): Node | null {
   let user = node.parent;
-  while (user && TRANSPARENT.has(user.type)) user = user.parent;
+  for (let i = 0; i < MAX_TRANSPARENT && user && TRANSPARENT.has(user.type); i++) user = user.parent;
   return user;
 }
 
