@@ -12,7 +12,7 @@ const PARTS = {
   mcp: "server/frontends/mcp/server.ts",
   "mcp-calls": "server/frontends/mcp/tool-calls.ts",
   requests: "server/frontends/cli/request-commands.ts",
-  setup: "server/frontends/cli/setup.ts",
+  "setup-helix": "server/frontends/cli/setup-helix.ts",
   doctor: "server/frontends/cli/doctor.ts",
   hook: "server/frontends/hook/hook.ts",
   "hook-preview": "server/frontends/hook/preview.ts",

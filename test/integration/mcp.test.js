@@ -64,7 +64,7 @@ test("with --format checksum, reads give what edits need", async () => {
 });
 
 test("an image is an image block", async () => {
-  const gif = Buffer.from("GIF89a\x01\0\x01\0");
+  const gif = Buffer.from("R0lGODlhAQABAIAAAAAAAP///yH5BAEAAAAALAAAAAABAAEAAAIBRAA7", "base64");
   const agent = await startMcp(sandbox({ "a.gif": gif }));
   expect((await agent.call("read", { path: "a.gif" })).content).toEqual([
     { type: "image", mimeType: "image/gif", data: gif.toString("base64") },

@@ -4,7 +4,7 @@ import { UsageError } from "./arguments.ts";
 import { HOST_TITLES, isHostName } from "./hosts.ts";
 import { hostSteps } from "./setup-hosts.ts";
 
-const EXECUTABLE = fileURLToPath(new URL("hashline-lsp.cjs", import.meta.url));
+const EXECUTABLE = fileURLToPath(import.meta.url);
 /** Absolute, because an editor started from a desktop often has another PATH. */
 const COMMAND = [process.execPath, EXECUTABLE, "--stdio"];
 

@@ -27,8 +27,8 @@ export function serveMcp(options: McpOptions): void {
 }
 
 /** The low-level server, because the high-level one would reject the slips that we accept. */
-function createServer(options: McpOptions): Server {
-  const { instructions, tools } = describeTools(options.format);
+async function createServer(options: McpOptions): Promise<Server> {
+  const { instructions, tools } = await Promise.resolve(describeTools(options.format));
   const changing = new Set(METHODS.filter(changesFiles).map((method) => `hashline_${method}`));
   const capabilities = { tools: {}, experimental: { [CODEX_SANDBOX]: {} } };
   const server = new Server({ name: NAME, version: VERSION }, { capabilities, instructions });
