@@ -37,7 +37,8 @@ class ParserProcess {
     this.child = fork(program, {
       // The workspace may be deleted while this runs.
       cwd: path.parse(program).root,
-      execArgv: [],
+      // Optimising Ruff's WebAssembly takes 300 MB, and more time than it saves.
+      execArgv: ["--liftoff-only", "--max-semi-space-size=4"],
       serialization: "advanced",
       stdio: ["ignore", "ignore", "ignore", "ipc"],
     });

@@ -51,15 +51,7 @@ async function measure({ name, breakages, accepts }, files, check) {
 }
 
 function report(results) {
-  const header = [
-    "Language",
-    "Files",
-    "Alarms",
-    "Of those, would block",
-    "Of those, judged valid",
-    "Mistakes",
-    "Missed",
-  ];
+  const header = ["Language", "Files", "Alarms", "Certain", "Certain, yet judged valid", "Mistakes", "Missed"];
   return table(
     header,
     results.map(({ name, judged, files, alarms, broken, misses }) => {
