@@ -8,30 +8,24 @@ import {
   StreamMessageReader,
   StreamMessageWriter,
 } from "vscode-jsonrpc/node";
-import { refusalIn, withToken } from "../../server/platform/json-rpc.ts";
-import type {
-  BatchParams,
-  EditParams,
-  GrepParams,
-  ReadParams,
-  ToolsResult,
-  UndoParams,
-  WriteParams,
-} from "../../server/requests/wire.ts";
-import type {
-  BatchResult,
-  EditResult,
-  FileListResult,
-  GrepResult,
-  ImageResult,
-  ReadResult,
-} from "../../server/changes/results.ts";
+import type { BatchResult, EditResult } from "../../server/changes/results.ts";
 import type { Settings } from "../../server/config/settings.ts";
+import { refusalIn, withToken } from "../../server/platform/json-rpc.ts";
+import type { BatchParams, EditParams } from "../../server/requests/edit.ts";
+import type { FileListResult, GrepParams, GrepResult } from "../../server/requests/grep.ts";
+import type { ImageResult, ReadParams, ReadResult } from "../../server/requests/read.ts";
+import type { ToolsResult } from "../../server/requests/tools.ts";
+import type { UndoParams } from "../../server/requests/undo.ts";
+import type { WriteParams } from "../../server/requests/write.ts";
 
+export type { BatchResult, EditResult, Guard, Result } from "../../server/changes/results.ts";
+export type { ChangeParams, OpParams } from "../../server/requests/edit-ops.ts";
+export type { BatchParams, EditParams, FileEditParams } from "../../server/requests/edit.ts";
+export type { FileListResult, GrepMatch, GrepParams, GrepResult } from "../../server/requests/grep.ts";
+export type { ImageResult, ReadParams, ReadResult } from "../../server/requests/read.ts";
+export type { JsonSchema, ToolDefinition, ToolsResult } from "../../server/requests/tools.ts";
 export { Refusal, type RefusalCode, type Warning, type WarningCode } from "../../server/text/refusal.ts";
-export type * from "../../server/requests/wire.ts";
-export type * from "../../server/changes/results.ts";
-export type { Settings };
+export type { Settings, UndoParams, WriteParams };
 
 export interface ClientOptions {
   /** The workspace. The default is the current folder. */
@@ -80,8 +74,10 @@ export class HashlineClient {
     return this.request("read", params, signal);
   }
 
-  edit(params: EditParams, signal?: AbortSignal): Promise<EditResult>;
+  /** Ops that reach other files than `path` give a batch's result even so: see its `kind`. */
+  edit(params: EditParams & { path: string }, signal?: AbortSignal): Promise<EditResult>;
   edit(params: BatchParams, signal?: AbortSignal): Promise<BatchResult>;
+  edit(params: EditParams | BatchParams, signal?: AbortSignal): Promise<EditResult | BatchResult>;
   edit(params: EditParams | BatchParams, signal?: AbortSignal): Promise<EditResult | BatchResult> {
     return this.request("edit", params, signal);
   }

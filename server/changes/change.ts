@@ -1,26 +1,39 @@
+import { looksBinary, type Snapshot } from "../editors/snapshots.ts";
+import type { FilePath } from "../platform/paths.ts";
 import type { Plan } from "../text/plan.ts";
 import type { Warning } from "../text/refusal.ts";
-import type { RowFormat } from "../formats/rows.ts";
 import type { Span } from "../text/span.ts";
 import { unifiedDiff } from "../text/unified-diff.ts";
-import type { FileRecord } from "./history.ts";
-import type { Guard } from "./results.ts";
-import type { Snapshot } from "../editors/snapshots.ts";
+import type { Memento } from "../tracking/file-view.ts";
+import type { Lineage } from "../tracking/step.ts";
+import type { Guard, MatchCount } from "./results.ts";
 
-/** A validated change to one file. Edit, write and undo all come down to a list of these. */
+/** A validated change to one file, as plain data. Edit, write, undo and revert all come down to a list of these. */
 export interface Change {
   readonly snapshot: Snapshot;
   readonly plan: Plan;
   readonly effect?: "create" | "remove";
+  /** What a created file must be, if it is one that comes back. */
+  readonly entry?: Entry;
+  /** The file's new name, which it takes after the plan has landed. */
+  readonly moveTo?: FilePath;
   readonly guard: Guard;
   /** The lines that the change replaces, is anchored on or copies, in this file or another. */
   readonly covered: readonly Coverage[];
+  readonly lineage?: Lineage;
+  /** For an undo: the lines that it brings back, by where they start in the result. */
+  readonly restores?: ReadonlyMap<number, Memento>;
   /** How to show the result; without it there are no fresh rows. */
-  readonly rows?: { readonly format: RowFormat; readonly context: number };
+  readonly rows?: FreshRows;
   readonly givesChecksum?: boolean;
-  /** For an undo, what it reverts. */
-  readonly undoes?: FileRecord;
+  readonly matches?: readonly MatchCount[];
   readonly warnings: Warning[];
+}
+
+/** What a name in a folder is, beyond its bytes. */
+export interface Entry {
+  readonly mode?: number;
+  readonly linkTarget?: string;
 }
 
 export interface Coverage {
@@ -28,9 +41,27 @@ export interface Coverage {
   readonly span: Span;
 }
 
+/** In the numbers of the result. */
+export interface FreshRows {
+  readonly context: number;
+  /** Moved lines, which the caller has seen already. */
+  readonly except?: readonly Span[];
+  readonly focus?: ReadonlyMap<number, number>;
+}
+
 export const pathOf = (change: Change): string => change.snapshot.file.real;
 
-export const changesAnything = (change: Change): boolean => change.plan.hunks.length > 0 || change.effect !== undefined;
+/** Where the file is once the change has landed. */
+export const finalFileOf = (change: Change): FilePath => change.moveTo ?? change.snapshot.file;
+
+export const changesContent = (change: Change): boolean => change.plan.hunks.length > 0 || change.effect !== undefined;
+
+export const changesAnything = (change: Change): boolean => changesContent(change) || change.moveTo !== undefined;
+
+export function entryOf(snapshot: Snapshot): Entry {
+  if (snapshot.source === "buffer") return {};
+  return { mode: snapshot.disk && Number(snapshot.disk.stats.mode & 0o7777n), linkTarget: snapshot.linkTarget };
+}
 
 /** The other changes whose files give lines to this one. */
 export function donorsOf(change: Change, all: readonly Change[]): Change[] {
@@ -39,5 +70,9 @@ export function donorsOf(change: Change, all: readonly Change[]): Change[] {
   return sources.size === 0 ? [] : all.filter((other) => sources.has(pathOf(other)));
 }
 
-export const diffOf = ({ plan, snapshot, effect }: Change): string =>
-  unifiedDiff(plan, snapshot.file.shown.replace(/^\.?\//, ""), effect);
+export function diffOf({ plan, snapshot, effect, moveTo }: Change): string {
+  const nameOf = ({ shown }: FilePath): string => shown.replace(/^\.?\//, "");
+  const isBinary = effect !== undefined && (looksBinary(plan.before) || looksBinary(plan.after));
+  const shown = isBinary ? { ...plan, hunks: [] } : plan;
+  return unifiedDiff(shown, nameOf(snapshot.file), effect, moveTo && nameOf(moveTo));
+}

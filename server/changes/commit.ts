@@ -1,106 +1,118 @@
-import { messageOf, type PartialFile, Refusal } from "../text/refusal.ts";
-import { type Commit, stageWrite } from "../platform/atomic-write.ts";
-import { FileLock, lockPathOf } from "../platform/file-lock.ts";
-import { makeFoldersFor, removeEmptyFolders } from "../platform/new-folders.ts";
-import { about, aboutAsync } from "../platform/system-error.ts";
-import { type Change, donorsOf, pathOf } from "./change.ts";
+import type { Delivery, Saving } from "../editors/editor.ts";
+import type { Scope } from "../editors/scope.ts";
+import type { Commit } from "../platform/atomic-write.ts";
+import { aboutAsync } from "../platform/system-error.ts";
+import { messageOf, type PartialFile, Refusal, type Warning } from "../text/refusal.ts";
+import type { Approval } from "./approval.ts";
+import { type Change, changesContent, donorsOf, pathOf } from "./change.ts";
 import type { Context } from "./context.ts";
-import type { Delivery } from "../editors/editor.ts";
-import { revertChange } from "./rollback.ts";
+import { moveFile, stageOnDisk } from "./disk-steps.ts";
+import { Journal } from "./journal.ts";
+import { keepAlive, Locks } from "./locks.ts";
+import { revertContent } from "./rollback.ts";
 
-export interface Committed {
-  /** Only a lone change can end unconfirmed. In a batch that is `E_PARTIAL`. */
-  readonly delivery: "landed" | "unconfirmed";
-  /** In the order of committing. */
-  readonly changes: readonly Change[];
-  /** The topmost folder made for each new file. */
-  readonly newFolders: ReadonlyMap<string, string>;
+/** How far one change got. */
+export interface Progress {
+  readonly change: Change;
+  status: PartialFile["status"];
+  /** The file has its new name. */
+  isMoved: boolean;
+  /** Set if the buffer was saved already, as it must be before a rename. */
+  saving?: Saving;
+  /** The topmost folder that was made for the file. */
+  newFolder?: string;
 }
 
-/** Makes a list of changes land, all or none. It keeps its locks between attempts, so a retry is not overtaken again. */
+export interface Committed {
+  /** In the order of committing. Only a lone change can end unconfirmed without a failure. */
+  readonly files: readonly Progress[];
+  /** `E_PARTIAL`: the batch failed, and could not be rolled back whole. */
+  readonly failure?: Refusal;
+  readonly warnings: readonly Warning[];
+}
+
+/** Makes a list of changes land, all or none. */
 export class Committer {
   private readonly context: Context;
-  private locks = new Map<string, FileLock>();
-  private readonly newFolders = new Map<string, string>();
+  private readonly approvedElsewhere: true | undefined;
+  private readonly locks = new Locks();
+  private journal: Journal | undefined;
 
-  constructor(context: Context) {
+  constructor(context: Context, approval: Approval | undefined) {
     this.context = context;
+    this.approvedElsewhere = approval?.isFromHost || undefined;
   }
 
   /** "outdated": a file changed since its snapshot, and nothing is written. */
-  async commit(unordered: readonly Change[]): Promise<Committed | "outdated"> {
+  async commit(scope: Scope, unordered: readonly Change[]): Promise<Committed | "outdated"> {
+    const { locks, context } = this;
     const changes = inCommitOrder(unordered);
-    const locks = await this.lock(changes.filter(({ snapshot }) => snapshot.source === "disk"));
+    const steps = changes.filter(changesContent).length + changes.filter(({ moveTo }) => moveTo).length;
+    const warnings = steps > 1 ? await (this.journal ??= new Journal()).write(changes) : [];
+    await locks.take(changes, context.signal);
     const staged = new Map<Change, Commit>();
-    for (const [change, lock] of locks) staged.set(change, await this.stage(change, lock));
+    for (const [i, change] of changes.entries()) {
+      if (change.snapshot.source !== "disk" || !changesContent(change)) continue;
+      staged.set(
+        change,
+        await aboutAsync(change.snapshot.file.shown, () => stageOnDisk(change, locks.of(pathOf(change))!)),
+      );
+      await keepAlive(i);
+    }
 
-    const states = new Map<Change, PartialFile["status"]>();
+    const files = changes.map((change): Progress => {
+      const newFolder = locks.newFolders.get(change.moveTo?.real ?? pathOf(change));
+      return { change, status: "unchanged", isMoved: false, newFolder };
+    });
     let failure: unknown;
     try {
-      for (const change of changes) {
-        this.context.signal.throwIfAborted();
-        const delivery = await aboutAsync(change.snapshot.file.shown, () =>
-          this.deliver(change, staged.get(change), changes.length === 1),
-        );
-        if (delivery === "outdated") break;
-        states.set(change, delivery === "landed" ? "applied" : "unconfirmed");
-        if (delivery === "landed") continue;
-        if (changes.length === 1) return { delivery, changes, newFolders: this.newFolders };
-        throw new Error(`The editor did not confirm the edit to ${change.snapshot.file.shown}.`);
-      }
-      if (states.size === changes.length) return { delivery: "landed", changes, newFolders: this.newFolders };
+      const outcome = await this.deliverAll(scope, files, staged, steps === 1);
+      if (outcome !== "outdated") return { files, warnings };
     } catch (error) {
       failure = error;
     }
 
-    await this.rollBack(changes, states, locks);
-    if ([...states.values()].some((state) => state !== "unchanged")) throw partial(unordered, states, failure);
+    await this.rollBack(scope, files);
+    if (files.some(({ status }) => status !== "unchanged"))
+      return { files, warnings, failure: partial(unordered, files, failure) };
     if (failure !== undefined) throw failure;
-    for (const lock of this.locks.values()) lock.discardTemporary();
+    locks.discardTemporaries();
     return "outdated";
   }
 
   release(): void {
-    for (const lock of this.locks.values()) lock.release();
-    this.locks.clear();
-    // Folders that got their file are not empty, and stay.
-    for (const [file, topmost] of this.newFolders) removeEmptyFolders(file, topmost);
+    this.locks.release();
+    this.journal?.close();
+    this.journal = undefined;
   }
 
-  /** In one global order, so that opposite batches in two processes cannot deadlock. */
-  private async lock(changes: readonly Change[]): Promise<Map<Change, FileLock>> {
-    const wanted = new Map<string, Change>();
-    for (const change of changes) {
-      const { snapshot } = change;
-      const path = about(snapshot.file.shown, () => {
-        const folder = change.effect === "create" ? makeFoldersFor(pathOf(change)) : undefined;
-        if (folder) this.newFolders.set(pathOf(change), folder);
-        return lockPathOf(pathOf(change), snapshot.source === "disk" ? snapshot.disk?.stats : undefined);
-      });
-      const twin = wanted.get(path)?.snapshot.file.shown;
-      if (twin)
-        throw new Refusal("E_EDIT_CONFLICT", `This is a hard link to ${twin}. Put all the ops in one entry.`).about(
-          snapshot.file.shown,
-        );
-      wanted.set(path, change);
+  /** Renames come last, so every edit goes to the name that it was checked under. */
+  private async deliverAll(
+    scope: Scope,
+    files: readonly Progress[],
+    staged: ReadonlyMap<Change, Commit>,
+    isOneStep: boolean,
+  ): Promise<Delivery> {
+    for (const [i, progress] of files.entries()) {
+      const { change } = progress;
+      if (!changesContent(change)) continue;
+      this.context.signal.throwIfAborted();
+      const { shown } = change.snapshot.file;
+      const delivery = await aboutAsync(shown, () => this.deliver(change, staged.get(change), isOneStep));
+      if (delivery === "outdated") return delivery;
+      progress.status = delivery === "landed" ? "applied" : "unconfirmed";
+      if (delivery === "unconfirmed" && !isOneStep) throw new Error(`The editor did not confirm the edit to ${shown}.`);
+      await keepAlive(i);
     }
-    if (wanted.size !== this.locks.size || [...wanted.keys()].some((path) => !this.locks.get(path)?.isHeld)) {
-      for (const lock of this.locks.values()) lock.release();
-      this.locks = new Map();
-      for (const path of [...wanted.keys()].toSorted()) {
-        this.locks.set(
-          path,
-          await aboutAsync(wanted.get(path)!.snapshot.file.shown, () => FileLock.acquire(path, this.context.signal)),
-        );
-      }
+    for (const progress of files) {
+      const { snapshot, plan, moveTo } = progress.change;
+      if (!moveTo) continue;
+      if (snapshot.source === "buffer" && plan.hunks.length > 0)
+        progress.saving = await snapshot.editor.save(snapshot.file.real, plan);
+      if (!(await aboutAsync(snapshot.file.shown, () => moveFile(scope, snapshot.file, moveTo)))) return "outdated";
+      Object.assign(progress, { status: "applied", isMoved: true });
     }
-    return new Map([...wanted].map(([path, change]) => [change, this.locks.get(path)!]));
-  }
-
-  private stage({ snapshot, plan, effect }: Change, lock: FileLock): Promise<Commit> {
-    const expected = snapshot.source === "disk" ? snapshot.disk : undefined;
-    const bytes = effect === "remove" ? undefined : plan.after.bytes;
-    return aboutAsync(snapshot.file.shown, () => stageWrite({ real: snapshot.file.real, expected, bytes }, lock));
+    return "landed";
   }
 
   private async deliver(
@@ -109,28 +121,30 @@ export class Committer {
     isWholeCall: boolean,
   ): Promise<Delivery> {
     const { real } = snapshot.file;
-    if (snapshot.source === "buffer")
-      return snapshot.editor.apply(
-        { path: real, revision: snapshot.buffer.revision, plan, isWholeCall },
-        this.context.signal,
-      );
+    if (snapshot.source === "buffer") {
+      const { approvedElsewhere } = this;
+      const edit = { path: real, revision: snapshot.buffer.revision, plan, isWholeCall, approvedElsewhere };
+      return snapshot.editor.apply(edit, this.context.signal);
+    }
     if (!commit?.()) return "outdated";
     this.context.disk.wrote(real, plan.after);
     return "landed";
   }
 
-  private async rollBack(
-    changes: readonly Change[],
-    states: Map<Change, PartialFile["status"]>,
-    locks: Map<Change, FileLock>,
-  ): Promise<void> {
-    for (const change of changes.toReversed()) {
-      if (states.get(change) !== "applied") continue;
+  private async rollBack(scope: Scope, files: readonly Progress[]): Promise<void> {
+    const changes = files.map(({ change }) => change);
+    const progressOf = new Map(files.map((progress) => [progress.change, progress]));
+    for (const [i, progress] of files.toReversed().entries()) {
+      const { change } = progress;
+      if (progress.isMoved)
+        progress.isMoved = !(await moveFile(scope, change.moveTo!, change.snapshot.file).catch(() => false));
+      if (progress.status !== "applied" || progress.isMoved) continue;
       // Moved lines stay where they went unless the file that they left has them again.
-      const holdsOnlyCopy = donorsOf(change, changes).some(
-        (donor) => (states.get(donor) ?? "unchanged") !== "unchanged",
-      );
-      if (!holdsOnlyCopy) states.set(change, await revertChange(change, locks.get(change)));
+      if (donorsOf(change, changes).some((donor) => progressOf.get(donor)!.status !== "unchanged")) continue;
+      progress.status = changesContent(change)
+        ? await revertContent(change, this.locks.of(pathOf(change)), this.approvedElsewhere)
+        : "unchanged";
+      await keepAlive(i);
     }
   }
 }
@@ -159,10 +173,12 @@ const HOLDS = {
   on_disk_only: "holds the edit on disk until its buffer, which does not, is saved",
 };
 
-function partial(changes: readonly Change[], states: Map<Change, PartialFile["status"]>, failure: unknown): Refusal {
+function partial(changes: readonly Change[], progress: readonly Progress[], failure: unknown): Refusal {
+  const byChange = new Map(progress.map((each) => [each.change, each]));
   const files = changes.map((change): PartialFile => {
     const { file, source } = change.snapshot;
-    return { path: file.shown, target: source, status: states.get(change) ?? "unchanged" };
+    const { status, isMoved } = byChange.get(change)!;
+    return { path: (isMoved ? change.moveTo! : file).shown, target: source, status };
   });
   const cause = failure === undefined ? "A file changed partway through the batch." : messageOf(failure);
   const holdings = files.map(({ path, status }) => `${path} ${HOLDS[status]}`).join("; ");

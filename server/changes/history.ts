@@ -1,7 +1,10 @@
 import { randomUUID } from "node:crypto";
 import { MEGABYTE } from "../text/limits.ts";
-import type { IdentityRun, LineLedger } from "../tracking/line-ledger.ts";
+import type { Lines } from "../text/lines.ts";
+import type { Plan } from "../text/plan.ts";
 import type { Reversal } from "../text/reversal.ts";
+import type { FileView, Memento } from "../tracking/file-view.ts";
+import type { Entry } from "./change.ts";
 
 export interface HistoryEntry {
   readonly id: string;
@@ -12,17 +15,28 @@ export interface HistoryEntry {
 }
 
 export interface FileRecord {
-  readonly real: string;
+  /** Where the file is now. */
+  real: string;
   readonly source: "buffer" | "disk";
   readonly reversal: Reversal;
-  /** The edit created the file, and perhaps folders from this one down. */
-  readonly created?: { readonly folder: string | undefined };
-  /** These mean something only while the seen guard still holds the same ledger. */
-  readonly ledger: WeakRef<LineLedger>;
-  readonly witnessIdentities: readonly Uint32Array[];
-  readonly oldIdentities: readonly IdentityRun[];
-  /** The other files of the edit from which this one took lines. */
+  readonly isCreated: boolean;
+  readonly removed?: { readonly lines: Lines; readonly entry: Entry };
+  readonly movedFrom?: string;
+  /** The topmost folder that was made for it. */
+  readonly newFolder?: string;
+  readonly followed?: Followed;
+  /** For an edit that no tracker took in, since the call ended unconfirmed or in `E_PARTIAL`. */
+  readonly unsure?: { readonly plan: Plan; readonly isConfirmed: boolean };
+  /** The other files of the edit from which this one took lines, by their names at the time. */
   readonly donors: readonly string[];
+}
+
+/** For each hunk of the edit, its lines as the tracker knew them. They mean something only to that same view. */
+export interface Followed {
+  readonly view: WeakRef<FileView>;
+  readonly time: number;
+  readonly witnesses: readonly Uint32Array[];
+  readonly mementos: readonly Memento[];
 }
 
 const BUDGET = 128 * MEGABYTE;
@@ -80,6 +94,12 @@ export class History {
       ?.findLast((entry) => (id === undefined ? entry.state === "undoable" : entry.id === id));
   }
 
+  /** A renamed file takes its history along. */
+  move(from: string, to: string): void {
+    for (const { files } of this.entries.keys())
+      for (const file of files) if (file.real === from && !file.removed) file.real = to;
+  }
+
   private drop(entry: HistoryEntry): void {
     this.bytes -= this.entries.get(entry)!;
     this.entries.delete(entry);
@@ -89,11 +109,12 @@ export class History {
   }
 }
 
-function sizeOf({ reversal, witnessIdentities, oldIdentities }: FileRecord): number {
+function sizeOf({ reversal, removed, followed, unsure }: FileRecord): number {
   const held = [
     ...reversal.parts.flatMap(({ witnessBytes, oldBytes }) => [witnessBytes, oldBytes]),
-    ...witnessIdentities,
-    ...oldIdentities.map(({ identities }) => identities),
+    ...(followed?.witnesses ?? []),
+    ...(followed?.mementos.flatMap(({ identities, marks }) => [identities, marks]) ?? []),
+    ...[removed?.lines, unsure?.plan.before, unsure?.plan.after].flatMap((lines) => (lines ? [lines.bytes] : [])),
   ];
   return held.reduce((sum, { byteLength }) => sum + byteLength, PART_OVERHEAD * (reversal.parts.length + 1));
 }

@@ -1,40 +1,44 @@
 import type { Warning } from "../text/refusal.ts";
 import type { TextEdit } from "../text/text-edits.ts";
+import type { Diagnostics } from "./diagnostics.ts";
 
-/** Results as they go on the wire. docs/protocol.md describes each field. */
+/** Results as they go on the wire, told apart by `kind`. docs/protocol.md describes each field. */
 export interface Result {
   warnings: Warning[];
 }
 
-export interface ReadResult extends Result {
-  path: string;
-  source: "buffer" | "disk";
-  content: string;
-  offset: number;
-  total_lines: number;
-  final_newline: boolean;
-  truncated: boolean;
-  next_offset?: number;
-  outline?: true;
-  checksum?: string;
+export type Guard = "seen" | "hash" | "words" | "checksum" | "none";
+
+export interface MatchCount {
+  op: number;
+  count: number;
 }
 
-export interface ImageResult extends Result {
-  path: string;
-  source: "disk";
-  image: { mime_type: string; data: string };
+/** What others changed since the caller last looked at the file. */
+export interface OthersChanges {
+  /** Inclusive. For a deletion, last is first - 1. */
+  changed_by_others?: [first: number, last: number][];
+  /** Their rows, if they are few and the result has them nowhere else. */
+  changed_rows?: string;
 }
 
-export type Guard = "seen" | "hash" | "checksum" | "none";
-
-export interface EditResult extends Result {
+/** What holds for a whole call, however many files it has. */
+interface CallOutcome extends Result {
   success: boolean;
+  edit_id?: string;
+  matches?: readonly MatchCount[];
+  /** `content` has each problem's row, under its file. */
+  diagnostics?: Diagnostics & { content?: string };
+}
+
+export interface EditResult extends CallOutcome, OthersChanges {
+  kind: "edit";
+  /** After a rename, the new one. */
   path: string;
   status: "applied" | "unchanged" | "preview" | "unconfirmed";
   target: "buffer" | "disk";
   saved: boolean;
   guard: Guard;
-  edit_id?: string;
   diff: string;
   edits: TextEdit[];
   workspace_edit?: { documentChanges: { textDocument: { uri: string; version: number | null }; edits: TextEdit[] }[] };
@@ -42,35 +46,18 @@ export interface EditResult extends Result {
   total_lines?: number;
   created?: true;
   removed?: true;
+  renamed_from?: string;
   /** This is the result of an undo. */
   reverted?: true;
   content?: string;
   checksum?: string;
 }
 
-export interface BatchResult extends Result {
-  success: boolean;
-  edit_id?: string;
+export interface BatchResult extends CallOutcome {
+  kind: "batch";
   files: EditResult[];
 }
 
-export interface GrepMatch {
-  file: string;
-  line_number: number;
-  line_hash: string;
-  line: string;
-}
-
-export interface GrepResult extends Result {
-  matches: GrepMatch[];
-  content: string;
-  count: number;
-  truncated: boolean;
-}
-
-export interface FileListResult extends Result {
-  files: string[];
-  content: string;
-  count: number;
-  truncated: boolean;
+export function asSingle({ files, warnings, diagnostics }: BatchResult): EditResult {
+  return { ...files[0]!, diagnostics, warnings: [...warnings, ...files[0]!.warnings] };
 }

@@ -1,25 +1,33 @@
-import { checksumOf } from "../text/checksum.ts";
-import { Refusal } from "../text/refusal.ts";
-import { renderWindows } from "../formats/rows.ts";
-import { type Span, widen } from "../text/span.ts";
-import { STALE_CONTEXT } from "./stale.ts";
-import type { Context } from "./context.ts";
 import type { Scope } from "../editors/scope.ts";
 import type { Snapshot } from "../editors/snapshots.ts";
+import { renderWindows } from "../formats/rows.ts";
+import { FORMATS } from "../formats/table.ts";
+import { checksumOf } from "../text/checksum.ts";
+import { Refusal } from "../text/refusal.ts";
+import type { Span } from "../text/span.ts";
+import { type Context, rowOptions, withView } from "./context.ts";
 
 /** The new checksum comes only with rows, so that it cannot be pasted into a retry unseen. */
-export function staleChecksum(
-  { guard, caller }: Context,
+export function checkChecksum(
+  context: Context,
   scope: Scope,
-  { file, lines }: Snapshot,
+  snapshot: Snapshot,
+  given: string,
   wanted: readonly Span[],
-): Refusal {
+): void {
+  const { file, lines } = snapshot;
   const checksum = checksumOf(file.real, lines);
-  const windows = wanted.map(({ start, end }) => widen({ start: Math.min(start, lines.count), end }, STALE_CONTEXT));
-  const rows = renderWindows(lines, windows, { format: "checksum", maxBytes: scope.settings.maxOutputBytes });
-  guard.use(caller, file.real, lines, (view) => view.recordFreshRows(rows.shown));
+  if (given.trim().replace(/^checksum:/, "") === checksum) return;
+
+  // A checksum comes with its own rows, unless the call has asked for other than the default.
+  const format = context.format === FORMATS.anchored ? FORMATS.checksum : context.format;
+  const spans = wanted.map(({ start, end }) => ({ start: Math.min(start, lines.count), end }));
+  const options = { ...rowOptions(context, scope), format };
+  const rows = renderWindows(lines, { spans, context: format.context.inRefusal }, options);
+  withView(context, snapshot, (view) => view.recordUnasked(rows));
   const message =
     `The file is not as it was when that checksum was made; it now has ${lines.count} lines. ` +
     "Check the current rows, since lines may have moved, and send the call again with their checksum and numbers.";
-  return new Refusal("E_STALE_CHECKSUM", message, { checksum, content: `checksum:${checksum}\n${rows.content}` });
+  const content = `checksum:${checksum}\n${rows.content}`;
+  throw new Refusal("E_STALE_CHECKSUM", message, { checksum, content }).about(file.shown);
 }

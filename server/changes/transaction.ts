@@ -1,72 +1,88 @@
+import type { Scope } from "../editors/scope.ts";
+import { resolvePath } from "../platform/paths.ts";
 import { Refusal } from "../text/refusal.ts";
-import { renderRow } from "../formats/rows.ts";
-import { type FilePath, resolvePath } from "../platform/paths.ts";
-import { checkWritable } from "../config/policy.ts";
-import { checkNoNewSecret } from "../config/secrets.ts";
-import { firstNewError } from "../syntax/new-errors.ts";
-import { about, aboutAsync } from "../platform/system-error.ts";
-import { askApproval, checkAsApproved, needsApproval } from "./approval.ts";
+import { announce } from "./announce.ts";
+import { type Approval, askApproval, checkAsApproved, needsApproval, type Proposal } from "./approval.ts";
 import { type Change, changesAnything } from "./change.ts";
+import { checkChanges } from "./checks.ts";
 import { Committer } from "./commit.ts";
 import type { Context } from "./context.ts";
-import { preview, report } from "./report.ts";
+import { watchProblems } from "./problems.ts";
+import { record } from "./record.ts";
+import { renderPreview, renderResult } from "./render.ts";
 import type { BatchResult } from "./results.ts";
-import type { Scope } from "../editors/scope.ts";
+import { saveAll } from "./save.ts";
 
 export interface Transaction {
-  /** The files to change. */
+  /** The files that the call names. Calls that share one take turns. */
   readonly paths: readonly string[];
-  readonly dryRun: boolean;
-  readonly byPerson?: boolean;
+  readonly dryRun?: boolean;
+  /** An undo enters no history. The person's revert is, to every agent, someone else's change. */
+  readonly kind: "edit" | "undo" | "revert";
   /** Validates the request against the scope's snapshots. It runs again whenever a file moves on. */
-  draft(scope: Scope, files: readonly FilePath[]): Promise<Change[]>;
+  draft(scope: Scope): Promise<Change[]>;
 }
 
-interface Proposal {
-  readonly scope: Scope;
-  readonly changes: readonly Change[];
-}
+type Attempt =
+  | { readonly kind: "proposal"; readonly proposal: Proposal }
+  | {
+      readonly kind: "done";
+      readonly result: BatchResult;
+      readonly problems?: () => Promise<BatchResult["diagnostics"]>;
+    };
 
 const MAX_ATTEMPTS = 20;
 
-/** Every change takes this path: path rules, validation, scans, approval, validation again, commit. */
-export async function transact(context: Context, transaction: Transaction): Promise<BatchResult> {
+/** The pipeline that every change takes: draft, checks, approval, commit, save, record, render. */
+export function transact(context: Context, transaction: Transaction): Promise<BatchResult> {
+  const work = takeTurns(context, transaction);
+  return transaction.kind === "edit" ? context.history.expect(context.caller, work) : work;
+}
+
+/** The person may take minutes and a language server seconds, so neither is waited for inside the turn. */
+async function takeTurns(context: Context, transaction: Transaction): Promise<BatchResult> {
   const [root] = context.workspace.current().policy.roots;
-  const keys = transaction.paths.map((path) => resolvePath(path, root).real);
-  let approved: Proposal | undefined;
+  const keys = [...new Set(transaction.paths)].map((path) => resolvePath(path, root).real);
+  let approval: Approval | undefined;
   for (;;) {
-    const outcome = await context.mutex.run(keys, () => attempt(context, transaction, approved));
-    if ("files" in outcome) return outcome;
-    // Outside the turn: the person may take minutes.
-    await askApproval(outcome.scope, outcome.changes, context.signal);
-    approved = outcome;
+    const outcome = await context.mutex.run(keys, () => attempt(context, transaction, approval));
+    if (outcome.kind === "proposal") approval = await askApproval(context, outcome.proposal);
+    else return outcome.problems ? { ...outcome.result, diagnostics: await outcome.problems() } : outcome.result;
   }
 }
 
-/** Gives the result, or a proposal that needs approval first. */
-async function attempt(
-  context: Context,
-  transaction: Transaction,
-  approved: Proposal | undefined,
-): Promise<BatchResult | Proposal> {
-  const committer = new Committer(context);
+async function attempt(context: Context, transaction: Transaction, approval: Approval | undefined): Promise<Attempt> {
+  const { kind } = transaction;
+  const committer = new Committer(context, approval);
   try {
     for (let count = 0; count < MAX_ATTEMPTS; count++) {
       context.signal.throwIfAborted();
       const scope = await context.openScope();
-      const files = transaction.paths.map((path) => scope.rules.locate(path));
-      for (const file of files) about(file.shown, () => checkWritable(file));
-      const changes = await transaction.draft(scope, files);
-      if (approved) checkAsApproved(approved.changes, changes);
+      const changes = await transaction.draft(scope);
+      if (approval) checkAsApproved(approval.changes, changes);
       const effective = changes.filter(changesAnything);
-      for (const change of effective) await aboutAsync(change.snapshot.file.shown, () => scan(scope, change));
+      if (kind !== "revert") await checkChanges(context, scope, effective, { mayBlockSyntax: kind === "edit" });
 
-      if (transaction.dryRun) return preview(scope, changes);
-      if (!approved && !transaction.byPerson && needsApproval(scope, effective)) return { scope, changes };
-      const outcome = await committer.commit(effective);
-      if (outcome === "outdated") continue;
+      if (transaction.dryRun) return { kind: "done", result: renderPreview(scope, changes) };
+      if (!approval && kind !== "revert" && needsApproval(context, scope, effective))
+        return { kind: "proposal", proposal: { scope, changes } };
+      const problems = kind === "revert" ? undefined : await watchProblems(context, scope, effective);
+      const committed = await committer.commit(scope, effective);
+      if (committed === "outdated") continue;
       committer.release();
-      return await report(context, scope, changes, outcome, transaction.byPerson);
+
+      const outcomes = await saveAll(committed);
+      const remembered = record(context, kind, outcomes);
+      await announce(scope, outcomes, { forReview: kind !== "revert" });
+      if (committed.failure) throw committed.failure;
+      const result = renderResult(context, scope, {
+        kind,
+        changes,
+        outcomes,
+        warnings: committed.warnings,
+        ...remembered,
+      });
+      return { kind: "done", result, problems: result.success ? problems : undefined };
     }
     throw new Refusal(
       "E_IO",
@@ -75,20 +91,4 @@ async function attempt(
   } finally {
     committer.release();
   }
-}
-
-async function scan(scope: Scope, { snapshot: { file }, plan, warnings }: Change): Promise<void> {
-  if (scope.rules.scans(file)) await checkNoNewSecret(plan, file.real);
-
-  const { syntaxCheck } = scope.settings;
-  const line = syntaxCheck === "off" ? undefined : (await firstNewError(file.real, plan))?.line;
-  if (line === undefined) return;
-  const row = renderRow(plan.after, line, "anchored");
-  if (syntaxCheck === "warn")
-    warnings.push({ code: "W_SYNTAX", message: `The edit adds a syntax error, at or near ${row}` });
-  else
-    throw new Refusal(
-      "E_SYNTAX",
-      `The edit would add a syntax error, at or near this row of the result: ${row}\nCorrect the text and send it again with the same anchors.`,
-    );
 }

@@ -23,11 +23,12 @@ export async function openScope(state: WorkspaceState, disk: Disk, source: Edito
   const warnings: Warning[] = state.problems.map((message) => ({ code: "W_SETTINGS", message }));
   if (problem)
     warnings.push({ code: "W_EDITOR_UNREACHABLE", message: `Other editors' buffers cannot be used: ${problem}` });
+  const rules = new PathRules(state.policy, editors);
   return {
     settings: state.settings,
-    rules: new PathRules(state.policy, editors),
+    rules,
     editors,
-    snapshots: new Snapshots(disk, editors),
+    snapshots: new Snapshots(disk, editors, rules),
     warnings,
   };
 }

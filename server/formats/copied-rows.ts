@@ -1,56 +1,24 @@
-import { type Anchor, parseAnchor } from "../text/anchor.ts";
 import type { Lines } from "../text/lines.ts";
 import { Refusal } from "../text/refusal.ts";
-import { CUT_MARKER } from "./rows.ts";
-import type { Span } from "../text/span.ts";
+import { CUT_MARKER } from "./cut-line.ts";
+import { type Evidence, findLine, type Format } from "./format.ts";
+import { FORMATS } from "./table.ts";
 
-const PREFIX = /^[ \t]*[+-]?(?:(?<anchor>[1-9]\d*:[0-9a-f]{3})\||(?<hash>[0-9a-f]{3})\||(?<number>[1-9]\d*)│)/;
-
-export interface RowCheck {
-  readonly file: Lines;
-  readonly replaced: Span;
-  readonly wasShown: (anchor: Anchor) => boolean;
-  readonly op?: number;
-}
-
-/** Refuses text that still carries what a read added to it. Look-alikes that are not this file's rows pass. */
-export function checkNotCopied(text: Lines, check: RowCheck): void {
-  if (!text.bytes.includes("|") && !text.bytes.includes("│") && !text.bytes.includes("…")) return;
-  const isRow = rowDetector(check);
-  for (let line = 1; line <= text.count; line++) {
-    const content = text.text(line);
-    const problem = CUT_MARKER.test(content)
-      ? "holds the marker of a cut line, so the rest of that line would be lost. Read the line with a larger max_line_length and send it whole"
-      : isRow(content) && "starts with a row prefix from a read. Send only what follows the prefix";
-    if (!problem) continue;
-    const subject = check.op === undefined ? "Line" : `Op ${check.op}: line`;
-    throw new Refusal(
-      "E_COPIED_ROW",
-      `${subject} ${line} of the text ${problem}. If it is meant literally, add verbatim: true.`,
-      { op: check.op },
-    );
+/** Refuses text that still carries what a read added to it. Look-alikes that are nobody's rows pass. */
+export function checkNotCopied(text: Lines, format: Format, evidence: Evidence, op?: number): void {
+  const cut = text.bytes.includes("…") ? findLine(text, (content) => CUT_MARKER.test(content)) : undefined;
+  if (cut)
+    throw copiedRow(cut, `holds the marker of a cut line, so the rest of that line would be lost. ${ON_CUT}`, op);
+  for (const each of Object.values(FORMATS)) {
+    const row = each === format || each.hasOddRows ? each.findCopiedRow(text, evidence) : undefined;
+    if (row) throw copiedRow(row, "starts with a row prefix from a read. Send only what follows the prefix", op);
   }
 }
 
-function rowDetector({ file, replaced, wasShown }: RowCheck): (content: string) => boolean {
-  let replacedHashes: Set<number> | undefined;
-  return (content) => {
-    const match = PREFIX.exec(content);
-    if (!match?.groups) return false;
-    const { anchor, hash, number } = match.groups;
-    if (anchor) {
-      const parsed = parseAnchor(anchor);
-      return wasShown(parsed) || (parsed.line <= file.count && file.hash(parsed.line) === parsed.hash);
-    }
-    if (hash) {
-      replacedHashes ??= new Set(
-        Array.from({ length: replaced.end - replaced.start }, (_, i) => file.hash(replaced.start + i)),
-      );
-      return replacedHashes.has(Number.parseInt(hash, 16));
-    }
-    const line = Number(number);
-    if (line > file.count) return false;
-    const isReplaced = line >= replaced.start && line < Math.max(replaced.end, replaced.start + 1);
-    return isReplaced || file.text(line) === content.slice(match[0].length);
-  };
+export const ON_CUT = "Read the line with a larger max_line_length and send it whole, or change a part of it with find";
+
+export function copiedRow(line: number, problem: string, op: number | undefined): Refusal {
+  const subject = op === undefined ? "Line" : `Op ${op}: line`;
+  const message = `${subject} ${line} of the text ${problem}. If it is meant literally, add verbatim: true.`;
+  return new Refusal("E_COPIED_ROW", message, { op });
 }

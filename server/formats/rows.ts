@@ -1,73 +1,91 @@
-import { formatAnchor } from "../text/anchor.ts";
 import { DEFAULT_LINE_LENGTH, MAX_ROWS } from "../text/limits.ts";
 import type { Lines } from "../text/lines.ts";
-import { clamp, describeSpans, type Span, union } from "../text/span.ts";
-
-export type RowFormat = "anchored" | "checksum";
+import { clamp, describeSpans, type Span, subtract, union, widen } from "../text/span.ts";
+import type { Shown } from "../tracking/file-view.ts";
+import { cutLine } from "./cut-line.ts";
+import type { Format } from "./format.ts";
 
 export interface RowOptions {
-  readonly format: RowFormat;
+  readonly format: Format;
   readonly maxBytes: number;
+  /** A first row that is too long is cut to fit, instead of passing `maxBytes`. */
+  readonly isStrict?: boolean;
   readonly maxRows?: number;
   readonly maxLineLength?: number;
+  /** For some lines, the byte offset around which they are shown if they must be cut. */
+  readonly focus?: ReadonlyMap<number, number>;
 }
 
-export interface Rows {
+export interface Rows extends Shown {
   readonly content: string;
-  readonly shown: Span[];
   readonly omitted: Span[];
 }
 
 /** The rows of the wanted lines in order, as many as the limits allow but at least one. */
 export function renderRows(lines: Lines, wanted: readonly Span[], options: RowOptions): Rows {
-  const { format, maxBytes, maxRows = MAX_ROWS, maxLineLength } = options;
+  const { format, maxBytes, isStrict, maxRows = MAX_ROWS, maxLineLength = DEFAULT_LINE_LENGTH } = options;
   const spans = union(wanted.map((span) => clamp(span, lines.all)));
   const rows: string[] = [];
+  const cut = new Map<number, string>();
   let bytes = -1;
   for (const [index, span] of spans.entries()) {
     for (let line = span.start; line < span.end; line++) {
-      const row = renderRow(lines, line, format, maxLineLength);
+      const prefix = format.prefix(line, () => lines.hash(line));
+      const room = isStrict && rows.length === 0 ? maxBytes - Buffer.byteLength(prefix) : Infinity;
+      const { text, part } =
+        lines.offset(line + 1) - lines.offset(line) <= Math.min(maxLineLength, room / 3)
+          ? { text: lines.text(line), part: undefined }
+          : cutLine(lines.content(line), { maxLength: maxLineLength, maxBytes: room, focus: options.focus?.get(line) });
+      const row = prefix + text;
       bytes += Buffer.byteLength(row) + 1;
       if (rows.length > 0 && (rows.length >= maxRows || bytes > maxBytes)) {
         return {
           content: rows.join("\n"),
           shown: union([...spans.slice(0, index), { start: span.start, end: line }]),
           omitted: [{ start: line, end: span.end }, ...spans.slice(index + 1)],
+          cut,
         };
       }
       rows.push(row);
+      if (part !== undefined) cut.set(line, part);
     }
   }
-  const content = format === "checksum" && lines.count === 0 ? "1│" : rows.join("\n");
-  return { content, shown: spans, omitted: [] };
+  return { content: lines.count === 0 ? format.emptyFile : rows.join("\n"), shown: spans, omitted: [], cut };
+}
+
+export interface Windows {
+  /** The lines that matter. An empty span is a place between two lines. */
+  readonly spans: readonly Span[];
+  readonly context: number;
+  /** Lines to leave out. */
+  readonly except?: readonly Span[];
 }
 
 const NOTICE_BYTES = 450;
 
-/** Rows for a reply that has no paging: what does not fit is named in a last line. */
-export function renderWindows(lines: Lines, wanted: readonly Span[], options: RowOptions): Rows {
-  const complete = renderRows(lines, wanted, options);
-  if (complete.omitted.length === 0) return complete;
-  const rows = renderRows(lines, wanted, { ...options, maxBytes: options.maxBytes - NOTICE_BYTES });
-  return {
-    ...rows,
-    content: `${rows.content}\n[Not shown: ${describeSpans(rows.omitted)}. Read them before editing there.]`,
-  };
+/** Rows for a reply that has no paging. Context gives way first, and a last line names what did not fit. */
+export function renderWindows(lines: Lines, { spans, context, except = [] }: Windows, options: RowOptions): Rows {
+  const withContext = (count: number): Span[] =>
+    subtract(
+      spans.map((span) => clamp(widen(span, count), lines.all)),
+      except,
+    );
+  let rows = renderRows(lines, withContext(context), options);
+  if (rows.omitted.length === 0) return rows;
+  for (let count = context; count > 0 && (count === context || rows.omitted.length > 0);) {
+    count = Math.floor(Math.min(count, MAX_ROWS) / 2);
+    rows = renderRows(lines, withContext(count), { ...options, maxBytes: options.maxBytes - NOTICE_BYTES });
+  }
+  if (context === 0)
+    rows = renderRows(lines, withContext(0), { ...options, maxBytes: options.maxBytes - NOTICE_BYTES });
+  const omitted = subtract(withContext(context), rows.shown);
+  const notice = `[Not shown: ${describeSpans(omitted)}. Read them before editing there.]`;
+  return { ...rows, omitted, content: `${rows.content}\n${notice}`.trimStart() };
 }
 
-export function renderRow(lines: Lines, line: number, format: RowFormat, maxLength = DEFAULT_LINE_LENGTH): string {
-  const short = lines.offset(line + 1) - lines.offset(line) <= maxLength;
-  const text = short ? lines.text(line) : cutLine(lines.content(line), maxLength);
-  return format === "anchored" ? `${formatAnchor(line, lines.hash(line))}|${text}` : `${line}│${text}`;
-}
+const QUOTED_LENGTH = 200;
 
-export const CUT_MARKER: RegExp = /…\[line cut, \d+ bytes in all\]/;
-
-/** Decodes no more than it may show, since one line can be the whole file. */
-export function cutLine(content: Buffer, maxLength: number = DEFAULT_LINE_LENGTH): string {
-  const head = content.toString("utf8", 0, 4 * (maxLength + 1));
-  if (head.length <= maxLength) return head;
-  let end = 0;
-  for (let kept = 0; kept < maxLength && end < head.length; kept++) end += head.codePointAt(end)! > 0xffff ? 2 : 1;
-  return end === head.length ? head : `${head.slice(0, end)}…[line cut, ${content.length} bytes in all]`;
+/** One row, for a message. */
+export function renderRow(lines: Lines, line: number, format: Format): string {
+  return format.prefix(line, () => lines.hash(line)) + cutLine(lines.content(line), { maxLength: QUOTED_LENGTH }).text;
 }

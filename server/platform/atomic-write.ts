@@ -13,6 +13,8 @@ export interface DiskWrite {
   readonly expected: DiskFile | undefined;
   /** `undefined` removes the file. */
   readonly bytes: Buffer | undefined;
+  /** The permission bits of a file that comes back. */
+  readonly mode?: number;
 }
 
 /** Up to this size, handing the fsync to another thread takes longer than doing it. */
@@ -36,7 +38,8 @@ export async function stageWrite(write: DiskWrite, lock: FileLock): Promise<Comm
 
   // A rename would part a file from its other links, or from an owner that we cannot give it.
   const hardLinked = expected !== undefined && expected.stats.nlink > 1n;
-  const staged = !hardLinked && (await writeTemporary(lock.temporaryPath, bytes, expected?.stats));
+  const staged = !hardLinked && (await writeTemporary(lock.temporaryPath, bytes, expected?.stats, write.mode));
+  if (!expected && write.mode !== undefined) fs.chmodSync(lock.temporaryPath, write.mode);
   if (!expected) return commitBy(() => fs.renameSync(lock.temporaryPath, real));
   if (staged) return commitBy(() => replace(real, lock.temporaryPath));
   return commitBy(() => overwrite(real, expected.lines.bytes, bytes));
@@ -64,8 +67,8 @@ function isAsExpected({ real, expected }: DiskWrite): boolean {
 }
 
 /** Returns false if the file cannot be given the original's owner. */
-async function writeTemporary(file: string, bytes: Buffer, original: BigIntStats | undefined): Promise<boolean> {
-  const descriptor = fs.openSync(file, "wx", original ? 0o600 : 0o666);
+async function writeTemporary(file: string, bytes: Buffer, original?: BigIntStats, mode?: number): Promise<boolean> {
+  const descriptor = fs.openSync(file, "wx", original || mode !== undefined ? 0o600 : 0o666);
   try {
     if (original && !takeOwner(descriptor, original)) return false;
     writeAll(descriptor, bytes, 0);
@@ -89,14 +92,19 @@ function takeOwner(descriptor: number, { uid, gid }: BigIntStats): boolean {
   }
 }
 
+/** A large batch must not run out of descriptors. */
+const MAX_CLOSING = 16;
+let closing = 0;
+
 /** Freeing the old file is most of a rename's cost. Holding it open leaves that to a close in the background. */
 function replace(real: string, temporary: string): void {
   // Windows cannot rename over an open file.
-  const old = process.platform === "win32" ? undefined : fs.openSync(real, READ_FLAGS);
+  const old = process.platform === "win32" || closing >= MAX_CLOSING ? undefined : fs.openSync(real, READ_FLAGS);
+  if (old !== undefined) closing++;
   try {
     fs.renameSync(temporary, real);
   } finally {
-    if (old !== undefined) setTimeout(() => fs.close(old, () => {})).unref();
+    if (old !== undefined) setTimeout(() => fs.close(old, () => closing--)).unref();
   }
 }
 

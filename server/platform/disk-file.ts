@@ -116,3 +116,7 @@ function notAFile(stats: BigIntStats): Refusal {
   const kind = stats.isDirectory() ? "a folder. Name a file in it, or search it with grep" : "not a regular file";
   return new Refusal("E_NOT_A_FILE", `This is ${kind}.`);
 }
+
+/** Equal for two versions of a file exactly if `sameVersion` holds. */
+export const stampOf = ({ dev, ino, size, mtimeNs, ctimeNs }: BigIntStats): string =>
+  [dev, ino, size, mtimeNs, ctimeNs].join(" ");

@@ -11,7 +11,11 @@ const HEARTBEAT_MS = 500;
 const ABANDONED_AFTER_MS = 2500;
 const GIVE_UP_AFTER_MS = 30_000;
 
+/** A large batch must not run out of descriptors. */
+const MAX_KEPT_OPEN = 64;
+
 const held = new Set<FileLock>();
+let heartbeat: NodeJS.Timeout | undefined;
 process.once("exit", () => held.forEach((lock) => lock.release()));
 
 /**
@@ -21,19 +25,17 @@ process.once("exit", () => held.forEach((lock) => lock.release()));
  */
 export class FileLock {
   readonly path: string;
-  private readonly descriptor: number;
+  private readonly descriptor: number | undefined;
   private readonly inode: bigint;
-  private readonly heartbeat: NodeJS.Timeout;
 
   private constructor(file: string) {
     this.path = file;
+    const descriptor = fs.openSync(file, "wx", 0o600);
+    this.inode = fs.fstatSync(descriptor, { bigint: true }).ino;
     // While it stays open, no other lock can get its inode number.
-    this.descriptor = fs.openSync(file, "wx", 0o600);
-    this.inode = fs.fstatSync(this.descriptor, { bigint: true }).ino;
-    this.heartbeat = setInterval(
-      () => tryTo(() => fs.futimesSync(this.descriptor, new Date(), new Date())),
-      HEARTBEAT_MS,
-    ).unref();
+    if (held.size < MAX_KEPT_OPEN) this.descriptor = descriptor;
+    else fs.closeSync(descriptor);
+    heartbeat ??= setInterval(touchAll, HEARTBEAT_MS).unref();
     held.add(this);
   }
 
@@ -68,12 +70,15 @@ export class FileLock {
 
   release(): void {
     if (!held.delete(this)) return;
-    clearInterval(this.heartbeat);
+    if (held.size === 0) {
+      clearInterval(heartbeat);
+      heartbeat = undefined;
+    }
     this.discardTemporary();
     tryTo(() => {
       if (this.isHeld) fs.unlinkSync(this.path);
     });
-    fs.closeSync(this.descriptor);
+    if (this.descriptor !== undefined) fs.closeSync(this.descriptor);
   }
 }
 
@@ -84,12 +89,30 @@ export function lockPathOf(real: string, stats: BigIntStats | undefined): string
   return path.join(path.dirname(real), `.hashline-${name}.lock`);
 }
 
+function touchAll(): void {
+  const now = new Date();
+  for (const lock of held) tryTo(() => fs.utimesSync(lock.path, now, now));
+}
+
+/** Waits until the lock's owner shows a sign of life, or cannot be alive. */
+export async function hasLivingOwner(file: string): Promise<boolean> {
+  const first = statOf(file);
+  for (let stats = first; stats && !isAbandoned(stats); stats = statOf(file)) {
+    if (stats.mtimeNs !== first?.mtimeNs) return true;
+    await sleep(HEARTBEAT_MS / 10);
+  }
+  return false;
+}
+
+export const isAbandoned = ({ mtimeMs }: BigIntStats): boolean =>
+  Math.abs(Date.now() - Number(mtimeMs)) >= ABANDONED_AFTER_MS;
+
 const temporaryPathOf = (lock: string, inode: bigint): string => `${lock}.${inode}.tmp`;
 
 function clearIfAbandoned(file: string): boolean {
   const stats = statOf(file);
   if (!stats) return true;
-  if (Math.abs(Date.now() - Number(stats.mtimeMs)) < ABANDONED_AFTER_MS) return false;
+  if (!isAbandoned(stats)) return false;
   fs.rmSync(temporaryPathOf(file, stats.ino), { force: true });
   fs.rmSync(file, { force: true });
   return true;

@@ -1,11 +1,18 @@
 import fs from "node:fs";
 import path from "node:path";
+import { statOf } from "./disk-file.ts";
 import { isInside } from "./paths.ts";
 import { tryTo } from "./system-error.ts";
 
 /** Returns the topmost folder that it had to create. */
 export function makeFoldersFor(file: string): string | undefined {
   return fs.mkdirSync(path.dirname(file), { recursive: true });
+}
+
+/** The topmost folder that `makeFoldersFor` would create. */
+export function firstMissingFolder(file: string): string | undefined {
+  const folder = path.dirname(file);
+  return statOf(folder) || folder === file ? undefined : (firstMissingFolder(folder) ?? folder);
 }
 
 /** Takes back `makeFoldersFor`, leaving any folder that has something in it. */

@@ -1,153 +1,131 @@
-import { isUtf8 } from "node:buffer";
-import { checksumOf } from "../text/checksum.ts";
-import { checkNotCopied } from "../formats/copied-rows.ts";
-import { checkEncoding } from "../text/encoding.ts";
-import { whole } from "../text/lines.ts";
-import { inFileOrder, type PlacedOp, placeChange, placeOp, repeatedNeighbours, spanOf } from "../changes/ops.ts";
-import { planEdit } from "../text/plan.ts";
-import { Refusal, type Warning } from "../text/refusal.ts";
-import { checkAnchors, type OpRange } from "../changes/stale.ts";
-import type { FilePath } from "../platform/paths.ts";
-import { about, aboutAsync } from "../platform/system-error.ts";
-import type { Change } from "../changes/change.ts";
 import type { Context } from "../changes/context.ts";
-import type { AnchoredEdit, ChecksumEdit, EditRequest, FileEdit } from "./requests.ts";
-import type { BatchResult, EditResult } from "../changes/results.ts";
-import type { Scope } from "../editors/scope.ts";
-import type { Snapshot } from "../editors/snapshots.ts";
-import { staleChecksum } from "../changes/stale-checksum.ts";
+import { draftEdit } from "../changes/draft-edit.ts";
+import { copiedBy, type Edit, type EditEntry } from "../changes/ops.ts";
+import { asSingle, type BatchResult, type EditResult } from "../changes/results.ts";
 import { transact } from "../changes/transaction.ts";
+import type { Format } from "../formats/format.ts";
+import { MAX_OPS } from "../text/limits.ts";
+import { changeSchema, opSchema, toChange, toOp } from "./edit-ops.ts";
+import { editReply } from "./edit-reply.ts";
+import { badShape, type Location, object, path } from "./parse.ts";
+import { defineRequest, type Offers, type Params, type Parsed, type Tool } from "./request.ts";
+import { choice, flag, integer, list, name, unused } from "./slips.ts";
 
-export async function edit(context: Context, request: EditRequest): Promise<EditResult | BatchResult> {
+const fileFields = {
+  path: unused(path),
+  ops: unused(list(opSchema, MAX_OPS)),
+  checksum: unused(name("the checksum from a read")),
+  changes: unused(list(changeSchema, MAX_OPS)),
+  final_newline: unused(choice(["add", "remove"])),
+  context: unused(integer(0)),
+  dry_run: unused(flag),
+};
+const fields = { ...fileFields, files: unused(list(object(fileFields), MAX_OPS)) };
+
+export const request = defineRequest({
+  fields,
+  run: edit,
+  reply: editReply,
+  tool: (format) => (format.addressing === "anchors" ? opsTool(format) : changesTool(format)),
+  impliedFormat: (params) => ((params.files ?? [params]).every(({ changes }) => changes) ? "checksum" : undefined),
+  command: { operands: [], flags: { dry_run: "" }, input: "request" },
+});
+
+export type FileEditParams = Parsed<typeof fileFields>;
+export type EditParams = Params<typeof fileFields> & { files?: undefined };
+export type BatchParams = Params<typeof fields> & { files: FileEditParams[] };
+
+async function edit(context: Context, params: Parsed<typeof fields>): Promise<EditResult | BatchResult> {
+  const parsed = toEdit(params, context.format);
+  const paths = parsed.entries.flatMap(({ ops }) =>
+    ops.flatMap((op) => [op.path, ...(copiedBy(op)?.move ? [copiedBy(op)!.path] : [])]),
+  );
   const result = await transact(context, {
-    paths: request.files.map(({ path }) => path),
-    dryRun: request.dryRun,
-    async draft(scope, files) {
-      checkListedOnce(files);
-      // Targets come first, so that a file which is also copied from has one snapshot, fit for changing.
-      const snapshots: Snapshot[] = [];
-      for (const file of files) snapshots.push(await scope.snapshots.text(file, request.dryRun ? "check" : "change"));
-      const changes: Change[] = [];
-      for (const [i, snapshot] of snapshots.entries()) {
-        changes.push(
-          await aboutAsync(snapshot.file.shown, () => draftFile(context, scope, snapshot, request.files[i]!)),
-        );
-      }
-      return changes;
-    },
+    kind: "edit",
+    paths,
+    dryRun: parsed.dryRun,
+    draft: (scope) => draftEdit(context, scope, parsed),
   });
-  return request.isBatch ? result : asSingle(result);
+  if (params.files) return result;
+  if (result.files.length === 1) return asSingle(result);
+  const matches = result.files.flatMap((file) => file.matches ?? []).toSorted((a, b) => a.op - b.op);
+  return { ...result, matches: matches.length > 0 ? matches : undefined };
 }
 
-export function asSingle({ files, warnings }: BatchResult): EditResult {
-  return { ...files[0]!, warnings: [...warnings, ...files[0]!.warnings] };
-}
+function toEdit({ files, ...top }: Parsed<typeof fields>, format: Format): Edit {
+  if (!files) return { entries: [toEntry(top, format, [])], dryRun: top.dry_run ?? false };
 
-function checkListedOnce(files: readonly FilePath[]): void {
-  const listed = new Set<string>();
-  for (const { real, shown } of files) {
-    if (listed.has(real))
-      throw new Refusal("E_EDIT_CONFLICT", "The file is listed twice. Put all its ops in one entry.").about(shown);
-    listed.add(real);
-  }
-}
-
-type Validated = Pick<Change, "guard" | "covered" | "warnings"> & { readonly placed: PlacedOp[] };
-
-async function draftFile(context: Context, scope: Scope, snapshot: Snapshot, request: FileEdit): Promise<Change> {
-  const { lines } = snapshot;
-  const { placed, guard, covered, warnings } =
-    request.format === "anchored"
-      ? await validateOps(context, scope, snapshot, request)
-      : validateChanges(context, scope, snapshot, request);
-  const sorted = inFileOrder(placed);
-
-  const typed = request.format === "anchored" ? request.ops.map(({ source }) => source) : request.changes;
-  context.guard.use(context.caller, snapshot.file.real, lines, (view) => {
-    for (const [i, source] of typed.entries()) {
-      if (!("text" in source) || source.verbatim) continue;
-      checkNotCopied(source.text, {
-        file: lines,
-        replaced: placed[i]!.span,
-        wasShown: (anchor) => view.wasShown(anchor),
-        op: i + 1,
-      });
-    }
-  });
-  const plan = planEdit(lines, sorted, request.finalNewline);
-  let utf8: boolean | undefined;
-  for (const { text, op } of placed) {
-    if (text.lines !== lines) checkEncoding(text.lines.raw(text.span), () => (utf8 ??= isUtf8(lines.bytes)), op);
-  }
-
+  const stray = (["path", "ops", "checksum", "changes", "final_newline"] as const).find(
+    (key) => top[key] !== undefined,
+  );
+  if (stray) throw badShape([stray], 'cannot stand beside "files". Put it in an entry of "files"');
+  const count = files.reduce((sum, { ops, changes }) => sum + (ops ?? changes ?? []).length, 0);
+  if (count > MAX_OPS) throw badShape(["files"], "has more than 10,000 ops in all. Split the call");
   return {
-    snapshot,
-    plan,
-    guard,
-    covered,
-    rows: { format: request.format, context: request.context },
-    givesChecksum: request.format === "checksum",
-    warnings: [...warnings, ...(plan.hunks.length > 0 ? repeatedNeighbours(lines, sorted) : [])],
+    entries: files.map((file, i) => toEntry({ ...file, context: file.context ?? top.context }, format, ["files", i])),
+    // A batch lands whole or not at all, so a preview of one file is a preview of all.
+    dryRun: [top, ...files].some((entry) => entry.dry_run),
   };
 }
 
-async function validateOps(
-  context: Context,
-  scope: Scope,
-  target: Snapshot,
-  { ops }: AnchoredEdit,
-): Promise<Validated> {
-  const anchored = new Map<Snapshot, OpRange[]>([[target, []]]);
-  const placed: PlacedOp[] = [];
-  const located = new Map<string | undefined, Snapshot>([[undefined, target]]);
-  for (const [i, op] of ops.entries()) {
-    if (op.range) anchored.get(target)!.push({ range: op.range, op: i + 1 });
-    if ("text" in op.source) {
-      placed.push(placeOp(target.lines, op, whole(op.source.text), i + 1));
-      continue;
-    }
-    const { from, path } = op.source;
-    const source = located.get(path) ?? (await scope.snapshots.text(scope.rules.locate(path!), "check"));
-    located.set(path, source);
-    if (!anchored.has(source)) anchored.set(source, []);
-    anchored.get(source)!.push({ range: from, op: i + 1 });
-    placed.push(placeOp(target.lines, op, { lines: source.lines, span: spanOf(from) }, i + 1));
-  }
+function toEntry(entry: FileEditParams, format: Format, at: Location): EditEntry {
+  const { path: file, ops, checksum, changes, context, final_newline: finalNewline } = entry;
+  if (file === undefined && !ops?.every((op) => op.path))
+    throw badShape([...at, "path"], "is missing. It must be the path of a file");
+  const base = { path: file, checksum, context, finalNewline };
+  if (ops && !changes && !checksum)
+    return {
+      ...base,
+      ops: ops.map((op, i) => toOp({ ...op, path: op.path ?? file! }, i + 1, format, [...at, "ops", i])),
+    };
+  if (changes && checksum && !ops)
+    return { ...base, ops: changes.map((change, i) => toChange(change, file!, i + 1, [...at, "changes", i])) };
 
-  const warnings: Warning[] = [];
-  const guards = [...anchored].flatMap(([{ file, lines }, ranges]) => {
-    if (ranges.length === 0) return [];
-    const guard = about(file.shown, () =>
-      context.guard.use(context.caller, file.real, lines, (view) =>
-        checkAnchors(view, ranges, scope.settings.maxOutputBytes),
-      ),
-    );
-    if (guard === "hash" && context.guard.hasForgotten(context.caller, file.real)) {
-      const message = `What you were shown of ${file.shown} was dropped to save memory, so anchors were checked by hash alone. Check the result.`;
-      warnings.push({ code: "W_FORGOTTEN", message });
-    }
-    return [guard];
-  });
-  const covered = [...anchored].flatMap(([snapshot, ranges]) =>
-    ranges.map(({ range }) => ({ snapshot, span: spanOf(range) })),
-  );
-  return { placed, guard: guards.includes("hash") ? "hash" : (guards[0] ?? "none"), covered, warnings };
+  if (ops) throw badShape([...at, "ops"], 'cannot stand beside "checksum" or "changes". Use one form');
+  if (changes) throw badShape([...at, "checksum"], 'is missing. Get it from a read with format: "checksum"');
+  const example = checksum
+    ? '[{"range": [12, 12], "content_lines": ["new line"]}]'
+    : `[{"start": "${format.words.anchorExample}", "text": "new line"}]`;
+  throw badShape([...at, checksum ? "changes" : "ops"], `is missing or empty. Give at least one, such as ${example}`);
 }
 
-function validateChanges(
-  context: Context,
-  scope: Scope,
-  snapshot: Snapshot,
-  { checksum, changes }: ChecksumEdit,
-): Validated {
-  if (checksum !== checksumOf(snapshot.file.real, snapshot.lines)) {
-    throw staleChecksum(
-      context,
-      scope,
-      snapshot,
-      changes.map(({ span }) => span),
-    );
-  }
-  const placed = changes.map((change, i) => placeChange(snapshot.lines, change, i + 1));
-  return { placed, guard: "checksum", covered: placed.map(({ span }) => ({ snapshot, span })), warnings: [] };
+function opsTool({ words, followsLines }: Format): Tool {
+  const ops = {
+    op: "Default replace. indent/dedent: text is the whitespace. rename_symbol: start, find the old name, text the new",
+    start: followsLines ? "Anchor" : `Anchor, such as ${words.anchorExample}`,
+    end: "Last line's anchor, inclusive",
+    text: 'Whole lines, indented, without row prefixes. "" deletes',
+    find: "Replace just this literal text, in the file or start..end. Must match once unless all",
+    all: "",
+    word: "Whole words",
+    from: "Instead of text, copy lines from..from_end",
+    from_end: "",
+    from_path: "",
+    move: "Also delete them",
+    path: "",
+    to: "For rename_file",
+    verbatim: "",
+  };
+  return {
+    description: `Edit files. Put all edits in one call: ops address the text before it, and all apply or none. ${words.edit}`,
+    offers: { path: "", ops, ...(!followsLines && { dry_run: "Only show the diff" }) },
+  };
+}
+
+function changesTool({ words }: Format): Tool {
+  const bare: Offers = { path: "", checksum: "", changes: { range: "", content_lines: "" } };
+  return {
+    description: `Replace line ranges. To insert, repeat a line and add to it. Put all edits to a file in one call: every range refers to the file before the call, and all apply or none. ${words.edit}`,
+    offers: {
+      path: "",
+      checksum: "From the last read or edit",
+      changes: {
+        range: "[first, last], inclusive",
+        content_lines: "Whole lines, without row prefixes. [] deletes",
+        verbatim: "",
+      },
+      files: bare,
+      dry_run: "Only show the diff",
+    },
+  };
 }

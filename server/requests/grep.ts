@@ -1,47 +1,148 @@
-import { formatAnchor, formatHash, hashOf } from "../text/anchor.ts";
-import type { Warning } from "../text/refusal.ts";
-import { cutLine } from "../formats/rows.ts";
-import { through } from "../text/span.ts";
+import { type Context, rowOptions } from "../changes/context.ts";
+import type { Result } from "../changes/results.ts";
+import { cutLine } from "../formats/cut-line.ts";
+import type { RowOptions } from "../formats/rows.ts";
 import type { Hit } from "../search/ripgrep.ts";
-import type { Context } from "../changes/context.ts";
-import type { GrepRequest } from "./requests.ts";
-import type { FileListResult, GrepMatch, GrepResult } from "../changes/results.ts";
-import type { Scope } from "../editors/scope.ts";
-import { type FoundFile, search } from "../search/search.ts";
+import type { Query } from "../search/search.ts";
+import { formatHash, hashOf } from "../text/anchor.ts";
+import type { Warning } from "../text/refusal.ts";
+import { badShape } from "./parse.ts";
+import { type Reply, warningLines } from "./reply.ts";
+import { defineRequest, type Params, type Parsed } from "./request.ts";
+import { type ShownHit, ShownHits } from "./shown-hits.ts";
+import { choice, flag, integer, name, oneOrMore, unused } from "./slips.ts";
 
-export async function grep(context: Context, request: GrepRequest): Promise<GrepResult | FileListResult> {
+const fields = {
+  pattern: name("a regular expression"),
+  path: unused(name("the path of a file or folder")),
+  include: unused(oneOrMore('a glob such as "*.ts"')),
+  literal: unused(flag),
+  ignore_case: unused(flag),
+  no_ignore: unused(flag),
+  context: unused(integer(0)),
+  output_mode: unused(choice(["content", "file"])),
+  limit: unused(integer(1)),
+};
+
+export const request = defineRequest({
+  fields,
+  run: grep,
+  reply,
+  tool: ({ words }) => ({
+    description: `Search with a ripgrep regex. Gives ${words.row} rows.`,
+    offers: {
+      pattern: "",
+      path: "",
+      include: "Glob",
+      literal: "",
+      ignore_case: "",
+      no_ignore: "",
+      context: "",
+      output_mode: "",
+      limit: "",
+    },
+  }),
+  command: {
+    operands: ["pattern", "[path]"],
+    flags: { include: "", literal: "F", ignore_case: "i", no_ignore: "", context: "C", limit: "" },
+    switches: { "files-with-matches": { short: "l", sets: { output_mode: "file" } } },
+  },
+});
+
+export type GrepParams = Params<typeof fields>;
+
+export interface GrepMatch {
+  file: string;
+  line_number: number;
+  line_hash: string;
+  line: string;
+}
+
+interface Listing extends Result {
+  content: string;
+  count: number;
+  truncated: boolean;
+}
+
+export interface GrepResult extends Listing {
+  kind: "matches";
+  matches: GrepMatch[];
+}
+
+export interface FileListResult extends Listing {
+  kind: "files";
+  files: string[];
+}
+
+const DEFAULT_LIMIT = 200;
+const MAX_CONTEXT = 1000;
+
+async function grep(context: Context, params: Parsed<typeof fields>): Promise<GrepResult | FileListResult> {
+  const query = queryOf(params);
   const scope = await context.openScope();
   const warnings: Warning[] = [...scope.warnings];
-  const found = await search(scope, request, warnings, context.signal);
-  const page = new Page(request.limit, scope.settings.maxOutputBytes);
+  const found = await (await import("../search/search.ts")).search(scope, query, warnings, context.signal);
+  const options = rowOptions(context, scope);
+  const page = new Page(query.limit, options.maxBytes);
 
-  if (request.outputMode === "file") {
+  if (query.outputMode === "file") {
     for await (const { file } of found) if (!page.add([file.shown])) break;
-    return { files: page.rows, content: page.rows.join("\n"), count: page.count, truncated: page.isFull, warnings };
+    return { kind: "files", files: page.rows, ...page.listing(), warnings };
   }
 
   const matches: GrepMatch[] = [];
-  const shown: FoundFile[] = [];
+  const shown = new ShownHits(context, scope);
   for await (const { file, hits } of found) {
-    const taken: Hit[] = [];
-    for (const group of groupByMatch(hits, request.context)) {
-      const rows = group.map(({ line, content, isMatch }) => ({
-        line,
-        isMatch,
-        hash: hashOf(content),
-        text: cutLine(content),
-      }));
+    const taken: ShownHit[] = [];
+    for (const group of groupByMatch(hits, query.context)) {
       const heading = taken.length > 0 ? [] : [...(page.count > 0 ? [""] : []), file.shown];
-      if (!page.add([...heading, ...rows.map(({ line, hash, text }) => `${formatAnchor(line, hash)}|${text}`)])) break;
-      const match = rows.find(({ isMatch }) => isMatch)!;
-      matches.push({ file: file.shown, line_number: match.line, line_hash: formatHash(match.hash), line: match.text });
-      taken.push(...group);
+      const all = group.map((hit) => render(hit, options));
+      const rows =
+        page.count === 0 && options.isStrict ? nearestThatFit(all, options.maxBytes - file.shown.length * 3) : all;
+      if (!page.add([...heading, ...rows.map(({ row }) => row)])) break;
+      const { line, hash, text } = rows.find(({ isMatch }) => isMatch)!;
+      matches.push({ file: file.shown, line_number: line, line_hash: formatHash(hash), line: text });
+      taken.push(...rows);
     }
-    if (taken.length > 0) shown.push({ file, hits: taken });
+    if (taken.length > 0) await shown.add(file, taken);
     if (page.isFull) break;
   }
-  for (const each of shown) await record(context, scope, each);
-  return { matches, content: page.rows.join("\n"), count: page.count, truncated: page.isFull, warnings };
+  shown.record();
+  return { kind: "matches", matches, ...page.listing(), warnings };
+}
+
+function queryOf(params: Parsed<typeof fields>): Query {
+  if (params.pattern.includes("\0"))
+    throw badShape(["pattern"], "holds a NUL character, and files with one are not searched");
+  return {
+    pattern: params.pattern,
+    path: params.path,
+    include: [params.include ?? []].flat(),
+    literal: params.literal ?? false,
+    ignoreCase: params.ignore_case ?? false,
+    noIgnore: params.no_ignore,
+    context: Math.min(params.context ?? 0, MAX_CONTEXT),
+    outputMode: params.output_mode ?? "content",
+    limit: params.limit ?? DEFAULT_LIMIT,
+  };
+}
+
+type Row = ShownHit & { readonly hash: number; readonly text: string; readonly row: string };
+
+function render(hit: Hit, { format, isStrict, maxBytes }: RowOptions): Row {
+  const hash = hashOf(hit.content);
+  const { text, part } = cutLine(hit.content, { focus: hit.matchAt, maxBytes: isStrict ? maxBytes / 2 : undefined });
+  return { ...hit, hash, text, part, row: format.prefix(hit.line, () => hash) + text };
+}
+
+/** The first match is always shown, so it is its context that gives way. */
+function nearestThatFit(rows: readonly Row[], maxBytes: number): Row[] {
+  const { line: match } = rows.find(({ isMatch }) => isMatch)!;
+  let left = maxBytes;
+  return rows
+    .toSorted((a, b) => Math.abs(a.line - match) - Math.abs(b.line - match))
+    .filter(({ row, isMatch }) => (left -= Buffer.byteLength(row) + 1) >= 0 || isMatch)
+    .toSorted((a, b) => a.line - b.line);
 }
 
 /** Output up to a number of items and of bytes. The first item always fits. */
@@ -66,6 +167,10 @@ class Page {
     this.count++;
     return true;
   }
+
+  listing(): Omit<Listing, "warnings"> {
+    return { content: this.rows.join("\n"), count: this.count, truncated: this.isFull };
+  }
 }
 
 /** Each match with the context lines that belong to it, so that a page never ends on a stray context line. */
@@ -82,16 +187,13 @@ function* groupByMatch(hits: readonly Hit[], context: number): Generator<Hit[]> 
   if (matched !== undefined) yield group;
 }
 
-/** A file that the caller has read keeps the full guard. Any other is not loaded: its lines are remembered by text. */
-async function record({ guard, caller }: Context, scope: Scope, { file, hits }: FoundFile): Promise<void> {
-  const snapshot = guard.follows(caller, file.real)
-    ? await scope.snapshots.of(file, "show").catch(() => undefined)
-    : undefined;
-  guard.use(caller, file.real, snapshot?.lines, (view) => {
-    for (const { line, content } of hits) {
-      const isCurrent = snapshot && line <= snapshot.lines.count && snapshot.lines.content(line).equals(content);
-      if (isCurrent) view.recordRead([through(line, line)]);
-      else view.recordText(line, content);
-    }
-  });
+function reply({ content, count, truncated, warnings }: GrepResult | FileListResult): Reply {
+  const isPartial = warnings.some(({ code }) => code === "W_NOT_SEARCHED");
+  const remarks = [
+    ...(count === 0 ? [isPartial ? "[No matches in what was searched.]" : "[No matches.]"] : []),
+    ...(truncated
+      ? [`[Only the first ${count} are shown. Narrow the search with path or include, or raise limit.]`]
+      : []),
+  ];
+  return { body: content, notes: [...remarks, ...warningLines(warnings)], outcome: count === 0 ? "empty" : undefined };
 }

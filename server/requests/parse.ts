@@ -1,22 +1,58 @@
-import type * as z from "zod/mini";
+import * as z from "zod/mini";
+import type { Format } from "../formats/format.ts";
+import { FORMAT_NAMES } from "../formats/table.ts";
+import type { Anchor, AnchorRange } from "../text/anchor.ts";
 import { Refusal } from "../text/refusal.ts";
-import { name, object, unused } from "./slips.ts";
+import { choice, name, object, unused } from "./slips.ts";
 import { explainUnknownKeys } from "./unknown-key.ts";
 
-export const fields = <Shape extends z.core.$ZodLooseShape>(shape: Shape) => object(shape, explainUnknownKeys);
+export { object };
+
+export const formatField = unused(choice(FORMAT_NAMES));
 
 export const requestFields = <Shape extends z.core.$ZodLooseShape>(shape: Shape) =>
-  fields({ ...shape, caller: unused(name("a string")) });
+  object({ ...shape, format: formatField, caller: unused(name("a string")) });
 
 export const path = name("the path of a file");
 
-export function parse<T extends z.ZodMiniType>(schema: T, params: unknown): z.output<T> {
-  const result = schema.safeParse(params ?? {});
+/** `offered` gives the fields that the caller's tool definition has. No other is advised. */
+export function parse<T extends z.ZodMiniType>(schema: T, params: unknown, offered?: () => string[]): z.output<T> {
+  const result = schema.safeParse(params ?? {}, {
+    error(issue) {
+      if (issue.code !== "unrecognized_keys" || !(issue.inst instanceof z.ZodMiniObject)) return undefined;
+      const advisable = offered?.();
+      // A model that changed its caller would lose what the seen guard knows of it.
+      const known = Object.keys(issue.inst.shape).filter((key) => advisable?.includes(key) ?? key !== "caller");
+      return explainUnknownKeys(issue.keys, known);
+    },
+  });
   if (result.success) return result.data;
   // An unknown key explains a missing one, so it is reported first.
   const { issues } = result.error;
   const issue = issues.find(({ code }) => code === "unrecognized_keys") ?? issues[0]!;
   throw badShape(issue.path, issue.message);
+}
+
+/** The range that two fields name, in order. Nothing without the first. */
+export function parseRange<Field extends string>(
+  format: Format,
+  given: Partial<Record<NoInfer<Field>, string>>,
+  [first, last]: readonly [Field, Field?],
+  at: Location = [],
+): AnchorRange | undefined {
+  const anchorIn = (field: Field | undefined): Anchor | undefined => {
+    const written = field && given[field];
+    const anchor = written === undefined ? undefined : format.parseAnchor(written);
+    if (anchor || written === undefined) return anchor;
+    const { anchorExample, anchor: meaning } = format.words;
+    const range = last ? `. A range has its last line in "${last}"` : "";
+    throw badShape([...at, field!], `must be one anchor such as "${anchorExample}": ${meaning}${range}`);
+  };
+  const start = anchorIn(first);
+  if (!start) return undefined;
+  const end = anchorIn(last) ?? start;
+  if (JSON.stringify(start) === JSON.stringify(end)) return { start, end: start };
+  return start.line <= end.line ? { start, end } : { start: end, end: start };
 }
 
 export type Location = readonly PropertyKey[];

@@ -1,53 +1,126 @@
+import { type Context, rowOptions, withView } from "../changes/context.ts";
+import { takeOthersChanges } from "../changes/others-changes.ts";
+import { pastTheEnd } from "../changes/placing.ts";
+import type { OthersChanges, Result } from "../changes/results.ts";
+import { requireNotBinary, type Snapshot } from "../editors/snapshots.ts";
+import { CUT_MARKER } from "../formats/cut-line.ts";
+import { renderRows } from "../formats/rows.ts";
+import { aboutAsync } from "../platform/system-error.ts";
 import { checksumOf } from "../text/checksum.ts";
 import { byteWarnings } from "../text/encoding.ts";
 import { imageType } from "../text/image.ts";
-import { pastTheEnd } from "../changes/ops.ts";
+import { MAX_ROWS } from "../text/limits.ts";
 import { Refusal } from "../text/refusal.ts";
-import { renderRows } from "../formats/rows.ts";
-import { clamp } from "../text/span.ts";
-import { outlineOf } from "../syntax/outline.ts";
-import { aboutAsync } from "../platform/system-error.ts";
-import type { Context } from "../changes/context.ts";
-import type { ReadRequest } from "./requests.ts";
-import type { ImageResult, ReadResult } from "../changes/results.ts";
+import { clamp, type Span } from "../text/span.ts";
+import { path } from "./parse.ts";
+import { bytesOf, othersNotes, type Reply, warningLines } from "./reply.ts";
+import { defineRequest, type Params, type Parsed } from "./request.ts";
+import { flag, integer, lineNumber, names, unused } from "./slips.ts";
 
-export async function read(context: Context, request: ReadRequest): Promise<ReadResult | ImageResult> {
-  const { offset, format } = request;
+const fields = {
+  path,
+  offset: unused(lineNumber),
+  limit: unused(integer(1)),
+  max_line_length: unused(integer(1)),
+  outline: unused(flag),
+  symbols: unused(names('a list of names such as "Command.run"')),
+};
+
+export const request = defineRequest({
+  fields,
+  run: read,
+  reply,
+  tool: (format) => ({
+    description: `Read a file or image. ${format.words.read}`.trim(),
+    offers: {
+      path: "",
+      offset: "Negative: from the end",
+      limit: "",
+      outline: "Only declarations' first and last rows",
+      symbols: "Only these, such as Class.method",
+      max_line_length: "",
+      // Only a checksum lets `write` overwrite.
+      ...(!format.followsLines && { format: "" }),
+    },
+  }),
+  command: { operands: ["path"], flags: { offset: "", limit: "", outline: "", symbols: "", max_line_length: "" } },
+});
+
+export type ReadParams = Params<typeof fields>;
+
+export interface ReadResult extends Result, OthersChanges {
+  kind: "rows";
+  path: string;
+  source: "buffer" | "disk";
+  content: string;
+  offset: number;
+  total_lines: number;
+  final_newline: boolean;
+  truncated: boolean;
+  next_offset?: number;
+  outline?: true;
+  checksum?: string;
+}
+
+export interface ImageResult extends Result {
+  kind: "image";
+  path: string;
+  source: "disk";
+  image: { mime_type: string; data: string };
+}
+
+/** Room for how to go on, and for a notice of others' changes. */
+const NOTE_BYTES = 200;
+const NOTICE_BYTES = 1200;
+
+async function read(context: Context, params: Parsed<typeof fields>): Promise<ReadResult | ImageResult> {
+  const { format } = context;
   const scope = await context.openScope();
-  const file = scope.rules.locate(request.path);
+  const file = scope.rules.locate(params.path);
   const snapshot = await scope.snapshots.text(file, "show");
   const { lines } = snapshot;
   const warnings = [...scope.warnings, ...snapshot.warnings];
 
-  const mimeType = snapshot.source === "disk" && imageType(file.real, lines.bytes);
-  if (mimeType)
-    return {
-      path: file.shown,
-      source: "disk",
-      image: { mime_type: mimeType, data: lines.bytes.toString("base64") },
-      warnings,
-    };
+  const mime_type = snapshot.source === "disk" && imageType(file.real, lines.bytes);
+  if (mime_type) {
+    if (context.forModel)
+      await aboutAsync(file.shown, async () =>
+        (await import("./model-image.ts")).checkModelTakes(mime_type, lines.bytes),
+      );
+    const image = { mime_type, data: lines.bytes.toString("base64") };
+    return { kind: "image", path: file.shown, source: "disk", image, warnings };
+  }
+  requireNotBinary(snapshot);
+  warnings.push(...byteWarnings(lines));
 
+  const { offset: given = 1, limit = MAX_ROWS } = params;
+  const offset = given > 0 ? given : Math.max(1, lines.count + 1 + given);
   if (offset > Math.max(lines.count, 1))
     throw new Refusal("E_BAD_RANGE", `offset: ${pastTheEnd(offset, lines)}`).about(file.shown);
-  const wanted = request.outline ? await aboutAsync(file.shown, () => outlineOf(file.real, lines)) : [lines.all];
-  const checksum = format === "checksum" ? checksumOf(file.real, lines) : undefined;
+  const wanted = await aboutAsync(file.shown, () => wantedLines(snapshot, params));
+  const checksum = format.addressing === "checksum" ? checksumOf(file.real, lines) : undefined;
   const header = checksum ? `checksum:${checksum}\n` : "";
+  const options = rowOptions(context, scope, bytesOf(warnings) + (format.followsLines ? NOTICE_BYTES : NOTE_BYTES));
   const rows = renderRows(
     lines,
     wanted.map((span) => clamp(span, { start: offset, end: Infinity })),
     {
-      format,
-      maxRows: request.limit,
-      maxBytes: scope.settings.maxOutputBytes - header.length,
-      maxLineLength: request.maxLineLength,
+      ...options,
+      maxRows: Math.min(limit, MAX_ROWS),
+      maxBytes: options.maxBytes - header.length,
+      maxLineLength: params.max_line_length,
     },
   );
   // Rows that a cancelled request never delivers must not count as seen.
   context.signal.throwIfAborted();
-  context.guard.use(context.caller, file.real, lines, (view) => view.recordRead(rows.shown));
+  const others = withView(context, snapshot, (view) => {
+    const changes = takeOthersChanges(view, options, rows.shown);
+    view.recordRead(rows);
+    return changes;
+  });
 
   return {
+    kind: "rows",
     path: file.shown,
     source: snapshot.source,
     content: header + rows.content,
@@ -56,8 +129,37 @@ export async function read(context: Context, request: ReadRequest): Promise<Read
     final_newline: lines.finalNewline,
     truncated: rows.omitted.length > 0,
     next_offset: rows.omitted[0]?.start,
-    outline: request.outline || undefined,
+    outline: params.outline || undefined,
     checksum,
-    warnings: [...warnings, ...byteWarnings(lines)],
+    ...others,
+    warnings,
+  };
+}
+
+async function wantedLines({ file, lines }: Snapshot, { outline, symbols }: Parsed<typeof fields>): Promise<Span[]> {
+  if (!outline && !symbols) return [lines.all];
+  return [
+    ...(outline ? await (await import("../syntax/outline.ts")).outlineOf(file.real, lines) : []),
+    ...(symbols ? await (await import("../syntax/symbols.ts")).symbolSpans(file.real, lines, symbols) : []),
+  ];
+}
+
+function reply(result: ReadResult | ImageResult): Reply {
+  const warnings = warningLines(result.warnings);
+  if (result.kind === "image") {
+    const { path: name, image } = result;
+    return { body: "", notes: [`${name} is an image (${image.mime_type}).`, ...warnings], image };
+  }
+  const { total_lines, next_offset, outline, content } = result;
+  const remarks = [
+    total_lines === 0 && "The file is empty.",
+    outline &&
+      `Outline of ${total_lines} lines: ${content === "" ? "no declarations" : "only declarations' first and last rows"}.`,
+    CUT_MARKER.test(content) && "To change a cut line, use find, or read it with a larger max_line_length.",
+    next_offset !== undefined && `${total_lines} lines in all. Continue with offset ${next_offset}.`,
+  ].filter(Boolean);
+  return {
+    body: content,
+    notes: [...(remarks.length > 0 ? [`[${remarks.join(" ")}]`] : []), ...warnings, ...othersNotes(result)],
   };
 }

@@ -1,5 +1,4 @@
 import * as z from "zod/mini";
-import { ANCHOR_PATTERN, parseAnchor } from "../text/anchor.ts";
 
 /**
  * Field types that also take the unambiguous slips that models make. This is the only place that
@@ -26,36 +25,30 @@ export const nullable = <T extends z.ZodMiniType>(schema: T) =>
 
 export const name = (what: string) => z.string(expected(what)).check(z.minLength(1, expected(what)));
 
-export const choice = <const T extends readonly [string, ...string[]]>(values: T, advice = "") =>
+export const choice = <const T extends readonly string[]>(values: T, advice = "") =>
   z.enum(values, expected(`one of ${values.map((value) => `"${value}"`).join(", ")}${advice}`));
+
+const fromDigits = (value: unknown): unknown =>
+  typeof value === "string" && /^\s*-?\d+\s*$/.test(value) ? Number(value) : value;
 
 export const integer = (least: number) => {
   const message = expected(`a whole number, ${least} or more`);
-  return forgiving(
-    (value) => (typeof value === "string" && /^\s*\d+\s*$/.test(value) ? Number(value) : value),
-    z.int(message).check(z.gte(least, message)),
-  );
+  return forgiving(fromDigits, z.int(message).check(z.gte(least, message)));
 };
+
+const LINE_NUMBER = expected("a whole number, 1 or more, or negative to count from the end");
+
+export const lineNumber = forgiving(fromDigits, z.int(LINE_NUMBER).check(z.refine((line) => line !== 0, LINE_NUMBER)));
 
 export const flag = forgiving(
   (value) => (value === "true" || value === "false" ? value === "true" : value),
   z.boolean(expected("true or false")),
 );
 
-const ANCHOR = expected(
-  'one anchor such as "12:a3f": the line number and hash from one row. A range has its last line in "end"',
-);
-
+/** The call's format reads it. */
 export const anchor = forgiving(
-  // A pasted row is one anchor. Several pasted rows could mean a range, so they are not.
-  (value) =>
-    typeof value === "string"
-      ? value
-          .trim()
-          .replace(/\s*\|[^\n]*$/, "")
-          .toLowerCase()
-      : value,
-  z.pipe(z.string(ANCHOR).check(z.regex(ANCHOR_PATTERN, ANCHOR)), z.transform(parseAnchor)),
+  (value) => (typeof value === "number" ? String(value) : value),
+  z.string(expected("one anchor, as a string")),
 );
 
 function fromJson(value: unknown): unknown {
@@ -66,16 +59,11 @@ function fromJson(value: unknown): unknown {
   }
 }
 
-export const object = <Shape extends z.core.$ZodLooseShape>(
-  shape: Shape,
-  explainUnknown: (keys: string[], known: string[]) => string,
-) =>
+/** `parse` explains unknown keys. */
+export const object = <Shape extends z.core.$ZodLooseShape>(shape: Shape) =>
   forgiving(
     fromJson,
-    z.strictObject(shape, {
-      error: (issue) =>
-        issue.code === "unrecognized_keys" ? explainUnknown(issue.keys, Object.keys(shape)) : "must be an object",
-    }),
+    z.strictObject(shape, { error: ({ code }) => (code === "unrecognized_keys" ? undefined : "must be an object") }),
   );
 
 /** The length is checked before any item, so that an oversized list is refused at once. */
@@ -96,8 +84,13 @@ export const list = <T extends z.ZodMiniType>(item: T, most: number) =>
     ),
   );
 
+export const oneOrMore = (what: string) => z.union([name(what), z.array(name(what))], expected(what));
+
 export const names = (what: string) =>
-  forgiving((value) => (typeof value === "string" ? [value] : value), z.array(name(what), expected(what)));
+  forgiving(
+    (value) => (typeof value === "string" ? [fromJson(value)].flat() : value),
+    z.array(name(what), expected(what)),
+  );
 
 export const lineRange = forgiving(
   fromJson,
@@ -109,20 +102,17 @@ const wellFormed = z.refine<string>(
   "holds half of a surrogate pair, which cannot be written",
 );
 
-export const lines = z.pipe(
-  z
-    .array(z.string(expected("a string")), expected("a list of lines; [] deletes"))
-    .check(
-      z.refine(
-        (items) => !items.some((item) => /[\r\n]/.test(item)),
-        "has an item with a line break in it. Give each line as its own item",
-      ),
+export const lines = z
+  .array(z.string(expected("a string")).check(wellFormed), expected("a list of lines; [] deletes"))
+  .check(
+    z.refine(
+      (items) => !items.some((item) => /[\r\n]/.test(item)),
+      "has an item with a line break in it. Give each line as its own item",
     ),
-  z.pipe(
-    z.transform((items: string[]) => items.map((item) => `${item}\n`).join("")),
-    z.string().check(wellFormed),
-  ),
-);
+  );
+
+export const joinLines = (given: string | readonly string[]): string =>
+  typeof given === "string" ? given : given.map((item) => `${item}\n`).join("");
 
 export const text = z.union(
   [z.string().check(wellFormed), lines],

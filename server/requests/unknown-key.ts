@@ -5,7 +5,12 @@ const ALIASES: Record<string, string> = {
   op: "type kind action operation",
   start: "anchor pos position line begin first at start_line start_anchor",
   end: "stop to last until end_line end_anchor",
-  text: "content contents lines new_text new_string new_content replacement content_lines body value",
+  text: "content contents lines new new_text new_string new_str replace new_content replacement content_lines body value",
+  find: "old old_string old_str old_text search pattern match",
+  all: "replace_all global",
+  word: "whole_word",
+  to: "new_path destination",
+  symbols: "names name",
   content_lines: "text lines content",
   range: "start end line lines",
   from: "source from_start",
@@ -30,10 +35,7 @@ export function explainUnknownKeys(keys: readonly string[], known: readonly stri
     .slice(0, MAX_KEYS_NAMED)
     .map((key) => ({ key: JSON.stringify(key.slice(0, 40)), hint: hintFor(key, known) }));
   const list = named.map(({ key, hint }) => (hint ? `${key} (${hint})` : key)).join(", ");
-  // A model that changed its caller would lose what the seen guard knows of it.
-  const valid = named.every(({ hint }) => hint)
-    ? ""
-    : `. Its keys are ${known.filter((key) => key !== "caller").join(", ")}`;
+  const valid = named.every(({ hint }) => hint) ? "" : `. Its keys are ${known.join(", ")}`;
   return `has the unknown ${keys.length > 1 ? "keys" : "key"} ${list}${valid}`;
 }
 
@@ -44,8 +46,7 @@ function hintFor(key: string, known: readonly string[]): string | undefined {
     known.find((field) => spellings(field).includes(plain(key))) ??
     known.find((field) => letters(field) === letters(key));
   if (meant) return `use "${meant}"`;
-  if (known.includes("ops") && ["start", "end", "text"].includes(key)) return 'it belongs in an entry of "ops"';
-  return /^old/i.test(key)
-    ? 'lines are picked by the anchors "start" and "end" of an op, not by their old text'
-    : undefined;
+  const inOp = ["start", "end", "text", "find", "all"].find((field) => spellings(field).includes(plain(key)));
+  if (!inOp || !known.includes("ops")) return undefined;
+  return `it belongs in an entry of "ops"${inOp === key ? "" : `, as "${inOp}"`}`;
 }

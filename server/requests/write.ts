@@ -1,61 +1,106 @@
 import { isUtf8 } from "node:buffer";
-import { checksumOf } from "../text/checksum.ts";
-import { checkNotCopied } from "../formats/copied-rows.ts";
+import type { Change } from "../changes/change.ts";
+import { type Context, withView } from "../changes/context.ts";
+import { locateToChange } from "../changes/locate.ts";
+import { asSingle, type EditResult } from "../changes/results.ts";
+import { checkChecksum } from "../changes/stale-checksum.ts";
+import { transact } from "../changes/transaction.ts";
+import { checkNoRows, checkRetyping } from "../changes/typed-text.ts";
+import type { Scope } from "../editors/scope.ts";
+import { exists, requireNotBinary, requireText, type Snapshot } from "../editors/snapshots.ts";
+import { statOf } from "../platform/disk-file.ts";
+import { about } from "../platform/system-error.ts";
 import { checkEncoding } from "../text/encoding.ts";
+import { checkFileSize } from "../text/limits.ts";
 import { CR, Lines, whole } from "../text/lines.ts";
 import { type Plan, planEdit, planSplices } from "../text/plan.ts";
 import { Refusal } from "../text/refusal.ts";
-import { statOf } from "../platform/disk-file.ts";
-import { about } from "../platform/system-error.ts";
-import type { Change } from "../changes/change.ts";
-import type { Context } from "../changes/context.ts";
-import { asSingle } from "./edit.ts";
-import { DEFAULT_CONTEXT, type WriteRequest } from "./requests.ts";
-import type { EditResult } from "../changes/results.ts";
-import type { Scope } from "../editors/scope.ts";
-import { requireText, type Snapshot } from "../editors/snapshots.ts";
-import { staleChecksum } from "../changes/stale-checksum.ts";
-import { transact } from "../changes/transaction.ts";
+import { editReply } from "./edit-reply.ts";
+import { badShape, path } from "./parse.ts";
+import { defineRequest, type Params, type Parsed } from "./request.ts";
+import { flag, joinLines, name, text, unused } from "./slips.ts";
 
-export async function write(context: Context, request: WriteRequest): Promise<EditResult> {
+const fields = {
+  path,
+  text,
+  checksum: unused(name("the checksum from a read")),
+  verbatim: unused(flag),
+  dry_run: unused(flag),
+};
+
+export const request = defineRequest({
+  fields,
+  run: write,
+  reply: editReply,
+  tool: (format) => ({
+    description: "Create a file.",
+    offers: {
+      path: "",
+      text: "",
+      verbatim: "",
+      ...(!format.followsLines && { checksum: 'To overwrite: from a read with format "checksum"' }),
+    },
+  }),
+  command: { operands: ["path"], flags: { checksum: "", verbatim: "", dry_run: "" }, input: "text" },
+});
+
+export type WriteParams = Params<typeof fields>;
+
+async function write(context: Context, params: Parsed<typeof fields>): Promise<EditResult> {
+  const content = joinLines(params.text);
+  checkFileSize(content.length);
+  if (/[/\\]$/.test(params.path))
+    throw badShape(["path"], "ends in a slash. It must name a file; its folders are created with it");
+  const lines = Lines.ofFile(Buffer.from(content));
   const result = await transact(context, {
-    paths: [request.path],
-    dryRun: request.dryRun,
-    async draft(scope, [file]) {
-      const snapshot = await scope.snapshots.of(file!, request.dryRun ? "check" : "change");
-      return [about(file!.shown, () => draftWrite(context, scope, snapshot, request))];
+    kind: "edit",
+    paths: [params.path],
+    dryRun: params.dry_run,
+    async draft(scope) {
+      const file = locateToChange(scope, params.path);
+      const found = await scope.snapshots.of(file, params.dry_run ? "check" : "change");
+      return [about(file.shown, () => draftWrite(context, target(context, scope, found, params), lines, params))];
     },
   });
   return asSingle(result);
 }
 
-function draftWrite(context: Context, scope: Scope, snapshot: Snapshot, request: WriteRequest): Change {
-  const { file, lines } = snapshot;
-  if (request.checksum !== undefined) {
-    if (snapshot.source === "disk" && !snapshot.disk) {
+function target(context: Context, scope: Scope, snapshot: Snapshot, { checksum }: Parsed<typeof fields>): Snapshot {
+  if (checksum !== undefined) {
+    if (!exists(snapshot))
       throw new Refusal("E_NOT_FOUND", "There is no such file now. To create it, leave out the checksum.");
-    }
-    requireText(snapshot);
-    if (request.checksum !== checksumOf(file.real, lines)) throw staleChecksum(context, scope, snapshot, [lines.all]);
-  } else if (lines.count > 0 || statOf(file.real)) {
-    throw new Refusal(
-      "E_EXISTS",
-      'The file exists. Edit it, or to overwrite it read it with format: "checksum" and pass that checksum.',
-    );
+    checkChecksum(context, scope, requireNotBinary(requireText(snapshot)), checksum, [snapshot.lines.all]);
+    return snapshot;
   }
+  if (!statOf(snapshot.file.real)) {
+    if (snapshot.lines.count === 0) return snapshot;
+    // A deleted file does not live on in a clean buffer.
+    if (snapshot.source === "buffer" && !snapshot.buffer.unsaved) return scope.snapshots.onDisk(snapshot, "");
+  }
+  const advice = context.format.followsLines
+    ? "Edit it: one op can replace all its lines."
+    : 'Edit it, or to overwrite it read it with format: "checksum" and pass that checksum.';
+  throw new Refusal("E_EXISTS", `The file exists. ${advice}`);
+}
 
-  const text = Lines.ofFile(Buffer.from(request.text));
-  if (!request.verbatim) checkNotCopied(text, { file: lines, replaced: lines.all, wasShown: () => false });
-  checkEncoding(text.raw(text.all), () => isUtf8(lines.bytes));
+function draftWrite(context: Context, snapshot: Snapshot, lines: Lines, params: Parsed<typeof fields>): Change {
+  const { format } = context;
+  const { lines: old } = snapshot;
+  const { verbatim = false } = params;
+  if (!verbatim) checkNoRows(context, old, old.all, lines);
+  checkEncoding(lines.raw(lines.all), () => isUtf8(old.bytes));
+  const plan = planWrite(snapshot, lines);
+  const typed = { before: old.all, after: plan.after.all, verbatim };
   return {
     snapshot,
-    plan: planWrite(snapshot, text),
-    effect: snapshot.source === "disk" && !snapshot.disk ? "create" : undefined,
-    guard: request.checksum === undefined ? "none" : "checksum",
-    covered: [{ snapshot, span: lines.all }],
-    rows: { format: "anchored", context: DEFAULT_CONTEXT.anchored },
+    plan,
+    effect: exists(snapshot) ? undefined : "create",
+    guard: params.checksum === undefined ? "none" : "checksum",
+    covered: [{ snapshot, span: old.all }],
+    lineage: { copies: [], rewrites: [], retyped: [typed] },
+    rows: format.followsLines ? undefined : { context: format.context.afterEdit },
     givesChecksum: true,
-    warnings: [],
+    warnings: old.count > 0 ? withView(context, snapshot, (view) => checkRetyping(view, plan, [typed])) : [],
   };
 }
 
@@ -63,9 +108,17 @@ function draftWrite(context: Context, scope: Scope, snapshot: Snapshot, request:
  * Rows show neither endings nor a BOM, so plain text inherits both from the file that it replaces.
  * Text that brings its own is written exactly, unless an editor owns them.
  */
-function planWrite({ lines, source }: Snapshot, text: Lines): Plan {
-  const exact = source === "disk" && (lines.count === 0 || text.bomLength > 0 || text.bytes.includes(CR));
+function planWrite({ lines, source }: Snapshot, written: Lines): Plan {
+  const exact = source === "disk" && (lines.count === 0 || written.bomLength > 0 || written.bytes.includes(CR));
   if (exact)
-    return planSplices(lines, [{ span: lines.all, bytes: text.raw(text.all) }], text.bomLength + lines.bomLength > 0);
-  return planEdit(lines, [{ span: lines.all, text: whole(text), beside: 1 }], text.finalNewline ? "add" : "remove");
+    return planSplices(
+      lines,
+      [{ span: lines.all, bytes: written.raw(written.all) }],
+      written.bomLength + lines.bomLength > 0,
+    );
+  return planEdit(
+    lines,
+    [{ span: lines.all, text: whole(written), beside: 1 }],
+    written.finalNewline ? "add" : "remove",
+  );
 }

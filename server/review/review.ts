@@ -63,7 +63,7 @@ export class Review {
     const count = chosen.flat().length;
     if (ids && count < ids.size)
       throw new Refusal("E_NOT_FOUND", "A change is no longer on the list, so nothing was reverted.");
-    if (count === 0) return { success: true, files: [], warnings: [], reverted: 0 };
+    if (count === 0) return { kind: "batch", success: true, files: [], warnings: [], reverted: 0 };
 
     const reverts = chosen.map((changes) => {
       const { path } = changes[0]!;

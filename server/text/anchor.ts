@@ -1,14 +1,29 @@
-/** `N:HASH`: a line number and the top 12 bits of the line's fingerprint. */
-export interface Anchor {
+/** How a caller points at a line: a number, and something of the text that proves it. */
+export type Anchor = HashedAnchor | WordsAnchor;
+
+/** `N:HASH`: a line number and the top 12 bits of the line's fingerprint. It is never relocated. */
+export interface HashedAnchor {
+  readonly kind: "hash";
   readonly line: number;
   readonly hash: number;
 }
 
-export const ANCHOR_PATTERN: RegExp = /^([1-9]\d{0,14}):([0-9a-f]{3})$/;
+/** A number as it was shown, and the start of the line's text. With no words, the line is blank. */
+export interface WordsAnchor {
+  readonly kind: "words";
+  readonly line: number;
+  readonly words: string;
+}
 
-/** The text must match `ANCHOR_PATTERN`. */
-export function parseAnchor(text: string): Anchor {
-  return { line: Number(text.slice(0, -4)), hash: Number.parseInt(text.slice(-3), 16) };
+/** Inclusive, and in order. One line has the same anchor object at both ends. */
+export interface AnchorRange {
+  readonly start: Anchor;
+  readonly end: Anchor;
+}
+
+export function parseHashedAnchor(text: string): HashedAnchor | undefined {
+  const [, line, hash] = /^([1-9]\d{0,14}):([0-9a-f]{3})$/.exec(text) ?? [];
+  return hash === undefined ? undefined : { kind: "hash", line: Number(line), hash: Number.parseInt(hash, 16) };
 }
 
 export const formatAnchor = (line: number, hash: number): string => `${line}:${formatHash(hash)}`;

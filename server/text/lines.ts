@@ -80,6 +80,17 @@ export class Lines {
     return this.bytes.toString("utf8", this.offset(line), this.contentEnd(line));
   }
 
+  /** The start of the line's text, leading whitespace aside. It decodes little more, since one line can be the file. */
+  head(line: number, length: number): string {
+    const end = this.contentEnd(line);
+    let from = this.offset(line);
+    while (from < end && (this.bytes[from] === 0x20 || this.bytes[from] === 0x09)) from++;
+    return this.bytes
+      .toString("utf8", from, Math.min(end, from + 4 * length + 64))
+      .trimStart()
+      .slice(0, length);
+  }
+
   /** The lines with their endings. */
   raw(span: Span): Buffer {
     return this.bytes.subarray(this.offset(span.start), this.offset(span.end));

@@ -1,7 +1,7 @@
-import { align } from "./align.ts";
 import { checkFileSize, checkResultLines } from "./limits.ts";
 import { CR, type Excerpt, Lines, whole } from "./lines.ts";
 import { type Hunk, joinHunks, lengthOf, type Span, through } from "./span.ts";
+import { hunksBetween, trace } from "./trace.ts";
 
 /** A change to one text. Disk bytes, TextEdits, the diff, fresh rows and undo all derive from it. */
 export interface Plan {
@@ -9,6 +9,8 @@ export interface Plan {
   readonly after: Lines;
   /** No two touch, and every line outside them keeps its exact bytes. Empty if nothing changes. */
   readonly hunks: readonly Hunk[];
+  /** It changes parts of lines, and an editor should be sent only those. */
+  readonly withinLines?: boolean;
 }
 
 /** New lines for a span, still without endings of their own. Lists of these are sorted and disjoint. */
@@ -17,6 +19,8 @@ export interface Placement {
   readonly text: Excerpt;
   /** The line whose ending the new lines take. */
   readonly beside: number;
+  /** The lines are made from the old ones, and each has its ending already. */
+  readonly exact?: boolean;
 }
 
 /** Exact bytes for a span. Lists of these are sorted and disjoint. */
@@ -32,7 +36,13 @@ export function planEdit(before: Lines, placements: readonly Placement[], finalN
   const splices = placements.flatMap((placement) => changedParts(before, placement));
   const terminated = finalNewline ? finalNewline === "add" : before.finalNewline || before.count === 0;
   const complete = withLastLineEnded(before, splices, terminated);
-  return planSplices(before, terminated ? complete : withoutFinalEnding(before, complete));
+  const plan = planSplices(before, terminated ? complete : withoutFinalEnding(before, complete));
+  return placements.some(({ exact }) => exact) ? { ...plan, withinLines: true } : plan;
+}
+
+/** For a file that is created or removed. */
+export function planWhole(before: Lines, after: Lines): Plan {
+  return { before, after, hunks: before.count + after.count > 0 ? [{ before: before.all, after: after.all }] : [] };
 }
 
 export function planSplices(before: Lines, splices: readonly Splice[], withBom: boolean = before.bomLength > 0): Plan {
@@ -69,8 +79,10 @@ function checkResultSize(before: Lines, placements: readonly Placement[]): void 
 }
 
 /** Lines that a placement repeats are left alone, so that they keep their endings, marks and cursors. */
-function changedParts(before: Lines, { span, text, beside }: Placement): Splice[] {
-  return align(before, text.lines, { before: span, after: text.span }).map((hunk) => {
+function changedParts(before: Lines, { span, text, beside, exact }: Placement): Splice[] {
+  if (exact) return before.raw(span).equals(text.lines.bytes) ? [] : [{ span, bytes: text.lines.bytes }];
+  const region = { before: span, after: text.span };
+  return hunksBetween(trace(before, text.lines, region), region).map((hunk) => {
     const ending = before.endingNear(lengthOf(hunk.before) > 0 ? hunk.before.start : beside);
     // Latin-1 maps bytes to characters one to one, so invalid UTF-8 passes through.
     const raw = text.lines.raw(hunk.after).toString("latin1");

@@ -89,6 +89,8 @@ export type WarningCode =
   | "W_OTHER_FILE"
   | "W_RETYPED"
   | "W_RECOVERED"
+  | "W_NO_JOURNAL"
+  | "W_IMPORTS"
   | "W_NOT_SEARCHED";
 
 export function messageOf(error: unknown): string {

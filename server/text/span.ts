@@ -34,6 +34,30 @@ export function union(spans: readonly Span[]): Span[] {
   return merged;
 }
 
+/** The lines of `spans` that are in none of `holes`. */
+export function subtract(spans: readonly Span[], holes: readonly Span[]): Span[] {
+  const sorted = union(holes);
+  const rest: Span[] = [];
+  let next = 0;
+  for (let { start, end } of union(spans)) {
+    while (sorted[next] && sorted[next]!.end <= start) next++;
+    for (let i = next; sorted[i] && sorted[i]!.start < end; i++) {
+      rest.push({ start, end: sorted[i]!.start });
+      start = sorted[i]!.end;
+    }
+    rest.push({ start, end });
+  }
+  return rest.filter((span) => lengthOf(span) > 0);
+}
+
+export const intersect = (spans: readonly Span[], others: readonly Span[]): Span[] =>
+  subtract(spans, subtract(spans, others));
+
+/** Whether the line is in one of the spans, which must be sorted and disjoint. */
+export function includes(spans: readonly Span[], line: number): boolean {
+  return line < (spans[countWhile(spans, ({ start }) => start <= line) - 1]?.end ?? 0);
+}
+
 /** Joins hunks that have at most `distance` unchanged lines between them. */
 export function joinHunks(hunks: readonly Hunk[], distance = 0): Hunk[] {
   const joined: Hunk[] = [];
@@ -67,11 +91,15 @@ export function staysInPlace(span: Span, hunks: readonly Hunk[]): boolean {
 }
 
 /** How many hunks start above the line. */
-function countAbove(line: number, hunks: readonly Hunk[]): number {
-  let [low, high] = [0, hunks.length];
+const countAbove = (line: number, hunks: readonly Hunk[]): number =>
+  countWhile(hunks, ({ before }) => before.start < line);
+
+/** A binary search for the first item that fails the test. */
+export function countWhile<T>(sorted: readonly T[], holds: (item: T) => boolean): number {
+  let [low, high] = [0, sorted.length];
   while (low < high) {
     const middle = (low + high) >>> 1;
-    if (hunks[middle]!.before.start < line) low = middle + 1;
+    if (holds(sorted[middle]!)) low = middle + 1;
     else high = middle;
   }
   return low;

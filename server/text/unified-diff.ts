@@ -6,8 +6,8 @@ import { clamp, type Hunk, joinHunks, lengthOf, type Span, widen } from "./span.
 const CONTEXT = 3;
 
 /** A patch that `git apply` takes. It reads only the changed windows, whatever the file's size. */
-export function unifiedDiff(plan: Plan, path: string, effect?: "create" | "remove"): string {
-  if (plan.hunks.length === 0) return "";
+export function unifiedDiff(plan: Plan, path: string, effect?: "create" | "remove", newPath?: string): string {
+  if (plan.hunks.length === 0 && !effect && newPath === undefined) return "";
   const hunks = withBomLine(plan);
   let next = 0;
   const blocks = joinHunks(hunks, 2 * CONTEXT).map((block) => {
@@ -17,11 +17,16 @@ export function unifiedDiff(plan: Plan, path: string, effect?: "create" | "remov
   });
   const patch = {
     oldFileName: effect === "create" ? "/dev/null" : `a/${path}`,
-    newFileName: effect === "remove" ? "/dev/null" : `b/${path}`,
+    newFileName: effect === "remove" ? "/dev/null" : `b/${newPath ?? path}`,
     oldHeader: undefined,
     newHeader: undefined,
     hunks: blocks,
   };
+  // Only git's own headers can say that a file is renamed, or that an empty one comes or goes.
+  if (newPath !== undefined || blocks.length === 0) {
+    const flags = { isRename: newPath !== undefined, isCreate: effect === "create", isDelete: effect === "remove" };
+    return formatPatch({ ...patch, ...flags, isGit: true });
+  }
   return formatPatch(patch, FILE_HEADERS_ONLY);
 }
 

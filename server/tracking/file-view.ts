@@ -1,202 +1,190 @@
-import { createHash } from "node:crypto";
-import { type Anchor, hashOf } from "../text/anchor.ts";
-import { type IdentityRun, LineLedger } from "./line-ledger.ts";
 import type { Lines } from "../text/lines.ts";
-import { type AnchorRange, spanOf } from "../changes/ops.ts";
 import type { Plan } from "../text/plan.ts";
-import { type Span, through, widen } from "../text/span.ts";
+import { includes, intersect, lengthOf, type Span, through, union } from "../text/span.ts";
+import { type Glimpse, Glimpses } from "./glimpses.ts";
+import { LineMarks } from "./line-marks.ts";
+import { type Identity, LineTracker } from "./line-tracker.ts";
+import { ShownLines } from "./shown-lines.ts";
+import { type Lineage, plannedStep, type Step, tracedStep } from "./step.ts";
 
-/** One showing of an anchor. */
-interface Sighting {
-  readonly hash: number;
-  /** The line's identity in the ledger; or, from a grep, a digest of its text. */
-  readonly line: number | string;
-  readonly epoch: number;
-  /** An anchor shown at this number before, which a call already on its way may still use. */
-  readonly earlier: Sighting | undefined;
-  replacedByCaller?: true;
+/** The rows of one reply. */
+export interface Shown {
+  readonly shown: readonly Span[];
+  /** For each line that was shown cut, the part that was shown. */
+  readonly cut: ReadonlyMap<number, string>;
 }
 
-export type Verdict = { readonly guard: "seen" | "hash" } | Staleness;
-
-export interface Staleness {
-  readonly guard?: undefined;
-  /** The ends of the range that are not what the caller saw. */
-  readonly anchors: readonly Anchor[];
-  /** Changed lines between the ends. */
-  readonly interior: readonly Span[];
+/** What a refused call was about. */
+export interface Refused {
+  readonly covered: readonly Span[];
+  /** The numbers in its anchors. */
+  readonly numbers: readonly number[];
+  /** For each op's intent, the lines that its retry is likely to name. */
+  readonly retries: ReadonlyMap<number, readonly number[]>;
 }
 
-/** Four times its own size, as V8 lets the heap grow fourfold between collections. */
-const SIGHTING_BYTES = 400;
-const MAX_EARLIER_SIGHTINGS = 4;
+/** The lines of a span as the view knew them, for an undo to bring back. */
+export interface Memento {
+  readonly identities: Uint32Array;
+  readonly marks: Uint32Array;
+}
 
-/** What one caller has been shown of one file. */
+const MAX_NOTES = 2000;
+const NOTE_BYTES = 4000;
+/** Of a longer hunk, older texts are not kept. */
+const MAX_FORMER_LINES = 50;
+
+/** What one caller knows of one file. */
 export class FileView {
-  readonly ledger: LineLedger = new LineLedger();
-  private readonly sightings = new Map<number, Sighting>();
-  private earlierCount = 0;
-  /** The latest change was the caller's, so its next call may have been written before it. */
-  private editedLast = false;
+  readonly tracker: LineTracker = new LineTracker();
+  readonly marks: LineMarks = new LineMarks(this.tracker);
+  readonly shown: ShownLines = new ShownLines(this.tracker);
+  readonly glimpses: Glimpses = new Glimpses();
+  /** The part that was shown, of lines that were never shown whole. */
+  private readonly cuts = new Map<Identity, string>();
+  /** The fingerprints of the lines that the caller replaced with this one. */
+  private readonly formers = new Map<Identity, number[]>();
+  private lastRead: { end: number; version: number } | undefined;
+
+  get lines(): Lines {
+    return this.tracker.lines;
+  }
+
+  get hasText(): boolean {
+    return this.tracker.version > 0;
+  }
 
   get bytesHeld(): number {
-    return this.ledger.bytesHeld + SIGHTING_BYTES * (this.sightings.size + this.earlierCount);
+    const { tracker, marks, shown, glimpses, cuts, formers } = this;
+    const notes = NOTE_BYTES * cuts.size + (NOTE_BYTES / 10) * formers.size;
+    return tracker.bytesHeld + marks.bytesHeld + shown.bytesHeld + glimpses.bytesHeld + notes;
   }
 
-  catchUp(current: Lines): void {
-    if (this.ledger.catchUp(current)) this.editedLast = false;
-  }
-
-  /** Checks a range against the text last passed to `catchUp`. */
-  check(range: AnchorRange): Verdict {
-    const ends =
-      range.start.line === range.end.line && range.start.hash === range.end.hash
-        ? [range.start]
-        : [range.start, range.end];
-    const sightings = ends.map((anchor) => this.sightingOf(anchor));
-    const anchors = ends.filter((anchor, i) => !this.holds(anchor, sightings[i]));
-    const inside = widen(spanOf(range), -1);
-    const epoch = sightings.find((sighting) => typeof sighting?.line === "number")?.epoch;
-    const interior = sightings.some(Boolean) ? this.ledger.changedSince(epoch ?? Infinity, inside) : [];
-    if (anchors.length > 0 || interior.length > 0) return { anchors, interior };
-
-    const insideIsChecked = epoch !== undefined || range.start.line === range.end.line;
-    return { guard: sightings.every(Boolean) && insideIsChecked ? "seen" : "hash" };
-  }
-
-  wasShown(anchor: Anchor): boolean {
-    return this.sightingOf(anchor) !== undefined;
-  }
-
-  /** Where the line that was shown with this anchor is now. */
-  whereIs(anchor: Anchor): number | undefined {
-    const line = this.sightingOf(anchor)?.line;
-    return typeof line === "number" ? this.ledger.lineOf(line) : undefined;
-  }
-
-  /** What has changed in a range that may also have moved. */
-  changesAround(range: AnchorRange, start: number, end: number): Span[] {
-    return this.ledger.changedSince(this.sightingOf(range.start)?.epoch ?? Infinity, through(start, end));
-  }
-
-  /** Records rows that the caller asked for. They replace all that it saw at those numbers. */
-  recordRead(spans: readonly Span[]): void {
-    this.record(spans, () => true);
-  }
-
-  /** Records a refusal's rows. The lines that it names are the ones that a corrected call will use. */
-  recordRefusal(spans: readonly Span[], named: ReadonlySet<number>): void {
-    this.record(spans, (line) => !this.editedLast || named.has(line));
-  }
-
-  /** Records rows that came unasked, and so may cross a call that still means the old anchors. */
-  recordFreshRows(spans: readonly Span[]): void {
-    this.record(spans, () => false);
-  }
-
-  /** Records a line by its text alone, for a file that was searched but never loaded. */
-  recordText(line: number, content: Buffer): void {
-    this.replace(line, { hash: hashOf(content), line: digest(content), epoch: 0, earlier: undefined });
-  }
-
-  /** Returns the identities of the lines that the edit replaced, which an undo passes back as `restored`. */
-  recordEdit(plan: Plan, restored: readonly IdentityRun[] = []): IdentityRun[] {
-    const { ledger } = this;
-    // A read that ran beside the edit may have seen its result first.
-    if (ledger.lines.sameBytes(plan.after)) return [];
-    this.catchUp(plan.before);
-    const replaced = plan.hunks.map(({ before }) => ({ start: before.start, identities: ledger.identitiesOf(before) }));
-    for (const [line, sighting] of this.sightingsAt(
-      plan.hunks.map(({ before }) => before),
-      ledger.lines,
-    )) {
-      if (this.holds({ line, hash: sighting.hash }, sighting)) sighting.replacedByCaller = true;
-    }
-
-    ledger.advance(plan);
-    for (const run of restored) ledger.restoreIdentities(run);
-    // Where the caller replaced a line and has now written one with that anchor, it can mean no other.
-    for (const [line, sighting] of this.sightingsAt(
-      plan.hunks.map(({ after }) => after),
-      ledger.lines,
-    )) {
-      if (sighting.replacedByCaller) this.stack(line, sighting.hash);
-    }
-    this.editedLast = true;
-    return replaced;
-  }
-
-  /** The sightings of the anchors that these lines have. */
-  private *sightingsAt(spans: readonly Span[], lines: Lines): Generator<[number, Sighting]> {
-    for (const { start, end } of spans) {
-      for (let line = start; line < end; line++) {
-        const sighting = this.sightings.has(line) && this.sightingOf({ line, hash: lines.hash(line) });
-        if (sighting) yield [line, sighting];
-      }
+  /** Takes in what others did since the last look. `stamp` names the file's version on disk. */
+  catchUp(current: Lines, stamp?: string): void {
+    if (!this.hasText) return this.start(current, stamp);
+    const step = current.sameBytes(this.lines) ? undefined : tracedStep(this.lines, current, { byCaller: false });
+    if (!step?.gaps.length) this.tracker.lines = current;
+    else {
+      this.tracker.follow(step, (line) => this.marks.isShown(line));
+      this.marks.followOthers(step);
     }
   }
 
-  private record(spans: readonly Span[], supersedes: (line: number) => boolean): void {
-    for (const span of spans) {
-      this.ledger.markKnown(span);
-      for (let line = span.start; line < span.end; line++) {
-        if (supersedes(line)) this.replace(line, this.sight(line, undefined));
-        else this.addBeside(line);
-      }
+  recordRead(rows: Shown): void {
+    this.markShown(rows);
+    this.shown.record(rows.shown, "asked");
+    const { version } = this.tracker;
+    for (const { start, end } of rows.shown) {
+      // The next page shows the seam between it and the last.
+      const goesOn = this.lastRead?.end === start && this.lastRead.version === version;
+      this.marks.lift({ start: goesOn ? start - 1 : start, end });
+      this.lastRead = { end, version };
     }
   }
 
-  /** A repeated anchor keeps meaning the line that it meant before, so its first use is refused. */
-  private addBeside(line: number): void {
-    const anchor = { line, hash: this.ledger.lines.hash(line) };
-    const same = this.sightingOf(anchor);
-    if (!same || this.holds(anchor, same)) this.stack(line, anchor.hash);
+  /** Lines that were shown without the file's text at hand. If the view has a text, they are not in it. */
+  recordGlimpses(glimpses: ReadonlyMap<number, Glimpse>): void {
+    const { tracker } = this;
+    const occasion = { time: Infinity, version: -tracker.now, reason: "asked" } as const;
+    for (const [number, glimpse] of glimpses) {
+      if (this.hasText) this.shown.recordEarlier(number, tracker.invent(glimpse, number), occasion);
+      else this.glimpses.add(number, glimpse);
+    }
   }
 
-  /** Records the line as it is now, above the other anchors that were shown at its number. */
-  private stack(line: number, hash: number): void {
-    this.replace(line, this.sight(line, without(this.sightings.get(line), hash, MAX_EARLIER_SIGHTINGS)));
+  /** Fresh rows and notices lift no guard, since the caller's next call may have been written before them. */
+  recordUnasked(rows: Shown): void {
+    this.markShown(rows);
+    this.shown.record(rows.shown, "unasked");
   }
 
-  private sight(line: number, earlier: Sighting | undefined): Sighting {
-    const { ledger } = this;
-    return { hash: ledger.lines.hash(line), line: ledger.identityAt(line)!, epoch: ledger.epoch, earlier };
+  /** A refusal speaks only for the call that it answers. */
+  recordRefusal(rows: Shown, { covered, numbers, retries }: Refused): void {
+    const among = (lines: readonly number[]): Span[] =>
+      union(lines.filter((line) => includes(rows.shown, line)).map((line) => through(line, line)));
+    this.recordUnasked(rows);
+    for (const [intent, lines] of retries) this.shown.record(among(lines), intent);
+    this.shown.record(among(numbers), "asked", rows.shown);
+    for (const span of intersect(covered, rows.shown)) this.marks.lift(span);
   }
 
-  private replace(line: number, sighting: Sighting): void {
-    this.earlierCount += depth(sighting.earlier) - depth(this.sightings.get(line)?.earlier);
-    this.sightings.set(line, sighting);
+  /** The view must be at the plan's first text. */
+  recordEdit(plan: Plan, lineage: Lineage): void {
+    this.followCaller(plannedStep(plan, lineage));
   }
 
-  private sightingOf({ line, hash }: Anchor): Sighting | undefined {
-    let sighting = this.sightings.get(line);
-    while (sighting && sighting.hash !== hash) sighting = sighting.earlier;
-    return sighting;
+  /** What a formatter made of the caller's edit is a part of that edit. */
+  recordReformat(saved: Lines): void {
+    this.followCaller(tracedStep(this.lines, saved, { byCaller: true }));
   }
 
-  private holds({ line, hash }: Anchor, sighting: Sighting | undefined): boolean {
-    const { ledger } = this;
-    if (!sighting) return ledger.lines.hash(line) === hash;
-    return (
-      sighting.line ===
-      (typeof sighting.line === "number" ? ledger.identityAt(line) : digest(ledger.lines.content(line)))
-    );
+  mementoOf(span: Span): Memento {
+    return { identities: this.tracker.identitiesOf(span), marks: this.marks.copyOf(span) };
+  }
+
+  restore(start: number, { identities, marks }: Memento): void {
+    this.tracker.restore(start, identities);
+    this.marks.restore(start, marks);
+  }
+
+  /** What was shown of a line that was only ever shown cut. */
+  shownPartOf(line: number): string | undefined {
+    return this.cuts.get(this.tracker.identityAt(line));
+  }
+
+  formerTextsOf(line: number): readonly number[] {
+    return this.formers.get(this.tracker.identityAt(line)) ?? [];
+  }
+
+  private start(lines: Lines, stamp: string | undefined): void {
+    const { tracker, marks, shown } = this;
+    const step = tracedStep(this.lines, lines, { byCaller: false });
+    tracker.follow(step, () => false);
+    marks.start(step);
+
+    const { sighted, isUnchanged } = this.glimpses.take(lines, stamp);
+    // If the file has changed, nothing is known of the lines between two glimpses.
+    const occasion = isUnchanged ? { time: tracker.now, version: tracker.version } : { time: Infinity, version: 0 };
+    for (const { number, line, hash, head } of sighted) {
+      const identity = line === undefined ? tracker.invent({ hash, head }, number) : tracker.identityAt(line);
+      shown.recordEarlier(number, identity, { ...occasion, reason: "asked" });
+      if (line !== undefined) marks.markShown(through(line, line));
+    }
+  }
+
+  private followCaller(step: Step): void {
+    const { tracker, cuts, formers } = this;
+    const cutParts = cuts.size > 0 ? step.rewrites.map(({ before }) => this.shownPartOf(before.start)) : [];
+    tracker.follow(step, (line) => this.marks.isShown(line));
+    this.marks.followCaller(step);
+
+    for (const [i, part] of cutParts.entries())
+      if (part !== undefined) keep(cuts, tracker.identityAt(step.rewrites[i]!.after.start), part);
+    for (const { before, after } of step.gaps.slice(-MAX_NOTES)) {
+      if (lengthOf(before) === 0 || lengthOf(before) > MAX_FORMER_LINES || lengthOf(after) === 0) continue;
+      const prints = Array.from({ length: lengthOf(before) }, (_, i) => step.before.fingerprint(before.start + i));
+      if (prints.length !== lengthOf(after)) keep(formers, tracker.identityAt(after.start), prints);
+      else for (const [i, print] of prints.entries()) keep(formers, tracker.identityAt(after.start + i), [print]);
+    }
+  }
+
+  private markShown({ shown, cut }: Shown): void {
+    const { tracker, marks, cuts } = this;
+    for (const [line, part] of cut) {
+      const identity = tracker.identityAt(line);
+      if (!marks.isShown(line) || cuts.has(identity)) keep(cuts, identity, part);
+    }
+    for (const span of shown) {
+      marks.markShown(span);
+      for (let line = span.start; cuts.size > 0 && line < span.end; line++)
+        if (!cut.has(line)) cuts.delete(tracker.identityAt(line));
+    }
   }
 }
 
-const depth = (sighting: Sighting | undefined): number => (sighting ? 1 + depth(sighting.earlier) : 0);
-
-function without(sighting: Sighting | undefined, hash: number, keep: number): Sighting | undefined {
-  if (!sighting || keep === 0) return undefined;
-  if (sighting.hash === hash) return without(sighting.earlier, hash, keep);
-  return { ...sighting, earlier: without(sighting.earlier, hash, keep - 1) };
-}
-
-const DIGEST_LENGTH = 64;
-
-/** Short lines stand for themselves, which is faster than hashing them. */
-function digest(content: Buffer): string {
-  return content.length < DIGEST_LENGTH
-    ? content.toString("latin1")
-    : createHash("sha256").update(content).digest("hex");
+/** The oldest note goes when there are too many. */
+function keep<T>(notes: Map<Identity, T>, identity: Identity, note: T): void {
+  notes.set(identity, note);
+  if (notes.size > MAX_NOTES) notes.delete(notes.keys().next().value!);
 }

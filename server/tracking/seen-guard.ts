@@ -1,20 +1,27 @@
 import { LRUCache } from "lru-cache";
-import { FileView } from "./file-view.ts";
 import { MEGABYTE } from "../text/limits.ts";
-import type { Lines } from "../text/lines.ts";
+import { FileView } from "./file-view.ts";
 
 /** Half of the promised 256 MB. The rest is room for garbage that is not yet collected. */
 const BUDGET = 128 * MEGABYTE;
-const VIEW_OVERHEAD = 8192;
+const VIEW_OVERHEAD = 16_384;
 const MAX_FORGOTTEN = 50_000;
+/** How many of the latest views are searched for rows that were shown for another file. */
+const MAX_VIEWS_SEARCHED = 200;
+
+interface Entry {
+  readonly caller: string;
+  readonly path: string;
+  readonly view: FileView;
+}
 
 /** The views of all callers, within a memory budget. The least recently used go first. */
 export class SeenGuard {
   private readonly forgotten = new Set<string>();
-  private readonly views: LRUCache<string, { view: FileView }>;
+  private readonly entries: LRUCache<string, Entry>;
 
   constructor(budget: number = BUDGET) {
-    this.views = new LRUCache({
+    this.entries = new LRUCache({
       maxSize: budget,
       sizeCalculation: ({ view }, key) => Math.min(budget, VIEW_OVERHEAD + key.length + view.bytesHeld),
       dispose: (_, key, reason) => {
@@ -23,26 +30,40 @@ export class SeenGuard {
     });
   }
 
-  /** Runs `work` on the caller's view, first brought up to date with `current`, and charges what it adds. */
-  use<T>(caller: string, path: string, current: Lines | undefined, work: (view: FileView) => T): T {
+  /** Runs `work` on the caller's view of the file, and charges what it adds. */
+  use<T>(caller: string, path: string, work: (view: FileView) => T): T {
     const key = keyOf(caller, path);
-    const view = this.views.get(key)?.view ?? new FileView();
+    const view = this.entries.get(key)?.view ?? new FileView();
     try {
-      if (current) view.catchUp(current);
       return work(view);
     } finally {
-      // A new wrapper makes the cache weigh the view again.
-      this.views.set(key, { view });
+      // A new entry makes the cache weigh the view again.
+      this.entries.set(key, { caller, path, view });
     }
   }
 
-  /** Whether the caller's view holds a text, and not just lines from a grep. */
-  follows(caller: string, path: string): boolean {
-    return (this.views.peek(keyOf(caller, path))?.view.ledger.epoch ?? 0) > 0;
+  peek(caller: string, path: string): FileView | undefined {
+    return this.entries.peek(keyOf(caller, path))?.view;
+  }
+
+  /** The files that the caller used last. */
+  recent(caller: string): Entry[] {
+    const found: Entry[] = [];
+    for (const entry of this.entries.values())
+      if (entry.caller === caller && found.push(entry) === MAX_VIEWS_SEARCHED) break;
+    return found;
+  }
+
+  /** What every caller knows of a file goes along when it is renamed. */
+  move(from: string, to: string): void {
+    for (const { caller, view } of [...this.entries.values()].filter(({ path }) => path === from)) {
+      this.entries.delete(keyOf(caller, from));
+      this.entries.set(keyOf(caller, to), { caller, path: to, view });
+    }
   }
 
   hasForgotten(caller: string, path: string): boolean {
-    return this.forgotten.has(keyOf(caller, path));
+    return this.forgotten.has(keyOf(caller, path)) || this.peek(caller, path)?.shown.hasForgotten === true;
   }
 
   private forget(key: string): void {

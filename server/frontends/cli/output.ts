@@ -1,12 +1,8 @@
+import { refusalText, type Reply } from "../../requests/reply.ts";
 import type { Refusal } from "../../text/refusal.ts";
-import type { MethodResult } from "../../requests/table.ts";
-import { refusalText, replyOf } from "../../requests/reply-text.ts";
 
 /** Rows go to standard output and remarks to standard error, so that a pipe gets rows alone. */
-export function printResult(result: MethodResult, json: boolean): void {
-  if (json) return printJson(result);
-  // An edit_id is of no use here: undo needs a running server.
-  const { body, notes } = replyOf("success" in result ? { ...result, edit_id: undefined } : result);
+export function printReply({ body, notes }: Reply): void {
   print(process.stdout, body);
   print(process.stderr, notes.join("\n"));
 }
@@ -30,7 +26,7 @@ export function print(stream: NodeJS.WriteStream, text: string): void {
 }
 
 const STYLES: [pattern: RegExp, code: number][] = [
-  [/^(\d+:[0-9a-f]{3}\||\d+│)/gm, 2],
+  [/^(\d+:[0-9a-f]{3}\||\d+[│\t])/gm, 2],
   [/^(\+.*)/gm, 32],
   [/^(-.*|Failed, E_\w+)/gm, 31],
   [/^(W_\w+)/gm, 33],

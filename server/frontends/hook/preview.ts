@@ -3,7 +3,7 @@ import { Discovery } from "../../editors/bridge/discovery.ts";
 import { realPath } from "../../platform/paths.ts";
 import { otherWorktree } from "../../platform/worktree.ts";
 import { createService } from "../../requests/service.ts";
-import { dispatch } from "../../requests/table.ts";
+import { dispatch } from "../../requests/dispatch.ts";
 import type { ToolInput } from "./dialects.ts";
 
 const PATIENCE_MS = 5000;
@@ -15,7 +15,7 @@ const PATIENCE_MS = 5000;
 export async function previewOf(tool: string, input: ToolInput, project: string, cwd: string): Promise<string> {
   try {
     const workspace = new Workspace([otherWorktree(realPath(cwd), realPath(project)) ?? realPath(project)]);
-    const result = await dispatch(createService({ workspace, editors: new Discovery() }), {
+    const { result } = await dispatch(createService({ workspace, editors: new Discovery() }), {
       method: tool === "hashline_write" ? "write" : "edit",
       params: { ...input, dry_run: true },
       signal: AbortSignal.timeout(PATIENCE_MS),

@@ -1,10 +1,11 @@
 import { MessageType } from "vscode-languageserver";
 import { Refusal } from "../../text/refusal.ts";
 import { changesAsDiff } from "../../review/changes-as-diff.ts";
-import { changesFiles, dispatch, type Method, METHODS } from "../../requests/table.ts";
-import { editSummary, replyText } from "../../requests/reply-text.ts";
-import { parseTools } from "../../requests/schemas.ts";
-import { describeTools } from "../../requests/tools.ts";
+import { dispatch } from "../../requests/dispatch.ts";
+import { changesFiles, type Method, METHODS } from "../../requests/table.ts";
+import { editSummary } from "../../requests/edit-reply.ts";
+import { replyText } from "../../requests/reply.ts";
+import { describeTools, parseTools } from "../../requests/tools.ts";
 import type { Service } from "../../requests/service.ts";
 import type { CommandName } from "./capabilities.ts";
 import type { LspReview } from "./review.ts";
@@ -68,12 +69,12 @@ async function runMethod(
   params: unknown,
   signal: AbortSignal,
 ): Promise<unknown> {
-  const result = await dispatch(service, { method, params, signal });
+  const { result, reply } = await dispatch(service, { method, params, signal });
   if (!traits.isHelix) return result;
-  const edits = "status" in result ? [result] : "success" in result ? result.files : [];
+  const edits = result.kind === "edit" ? [result] : result.kind === "batch" ? result.files : [];
   if (changesFiles(method) && edits.every(({ status }) => status !== "preview"))
     screen.say(edits.map(editSummary).join(" "));
-  else await screen.showText(`${replyText(result)}\n`, "txt");
+  else await screen.showText(`${replyText(reply())}\n`, "txt");
   return result;
 }
 
@@ -100,7 +101,7 @@ async function revert({ review, screen }: Session, params: unknown, signal: Abor
 const countChanges = (count: number): string => `${count} ${count === 1 ? "change" : "changes"}`;
 
 async function showTools({ screen, traits }: Session, params: unknown): Promise<unknown> {
-  const tools = describeTools(parseTools(params));
+  const tools = await describeTools(parseTools(params));
   if (traits.isHelix) await screen.showText(`${JSON.stringify(tools, null, 2)}\n`, "txt");
   return tools;
 }

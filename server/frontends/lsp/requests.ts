@@ -1,8 +1,8 @@
 import { ErrorCodes, ResponseError } from "vscode-languageserver";
-import { dispatch, METHODS } from "../../requests/table.ts";
-import { parseToolCall, parseTools } from "../../requests/schemas.ts";
-import { callTool } from "../../requests/tool-call.ts";
-import { describeTools } from "../../requests/tools.ts";
+import { dispatch } from "../../requests/dispatch.ts";
+import { METHODS } from "../../requests/table.ts";
+import { callTool, parseToolCall } from "../../requests/tool-call.ts";
+import { describeTools, parseTools } from "../../requests/tools.ts";
 import type { Service } from "../../requests/service.ts";
 import type { LspReview } from "./review.ts";
 
@@ -14,7 +14,7 @@ export function runRequest(
   signal: AbortSignal,
 ): unknown {
   const method = METHODS.find((each) => name === `hashline/${each}`);
-  if (method) return dispatch(service, { method, params, signal });
+  if (method) return dispatch(service, { method, params, signal }).then(({ result }) => result);
   switch (name) {
     case "hashline/tools":
       return describeTools(parseTools(params));

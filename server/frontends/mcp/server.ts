@@ -1,6 +1,6 @@
 import { Server } from "@modelcontextprotocol/server";
 import { serveStdio, StdioServerTransport } from "@modelcontextprotocol/server/stdio";
-import type { RowFormat } from "../../formats/rows.ts";
+import type { FormatName } from "../../formats/table.ts";
 import { NAME, VERSION } from "../../platform/version.ts";
 import { changesFiles, METHODS } from "../../requests/table.ts";
 import { describeTools } from "../../requests/tools.ts";
@@ -12,7 +12,7 @@ import type { ToolCalls } from "./tool-calls.ts";
 export interface McpOptions {
   /** Given on the command line. They take the place of the host's. */
   readonly roots: readonly string[] | undefined;
-  readonly format: RowFormat;
+  readonly format: FormatName;
 }
 
 /** Room for the largest file, with every byte escaped. The SDK's 10 MB would end the connection instead of refusing. */
@@ -28,7 +28,7 @@ export function serveMcp(options: McpOptions): void {
 
 /** The low-level server, because the high-level one would reject the slips that we accept. */
 async function createServer(options: McpOptions): Promise<Server> {
-  const { instructions, tools } = await Promise.resolve(describeTools(options.format));
+  const { instructions, tools } = await describeTools(options.format);
   const changing = new Set(METHODS.filter(changesFiles).map((method) => `hashline_${method}`));
   const capabilities = { tools: {}, experimental: { [CODEX_SANDBOX]: {} } };
   const server = new Server({ name: NAME, version: VERSION }, { capabilities, instructions });

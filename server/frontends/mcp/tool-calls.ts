@@ -1,6 +1,6 @@
 import type { CallToolResult } from "@modelcontextprotocol/server";
 import type { AskPerson } from "../../editors/editor.ts";
-import { refusalText } from "../../requests/reply-text.ts";
+import { refusalText } from "../../requests/reply.ts";
 import { callTool } from "../../requests/tool-call.ts";
 import { Refusal } from "../../text/refusal.ts";
 import { checkSandboxAllows, type CodexTurn, codexTurnOf } from "./codex.ts";

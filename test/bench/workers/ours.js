@@ -1,7 +1,7 @@
 // Takes one op a line on standard input, applies it in process, and prints the milliseconds.
 import { createInterface } from "node:readline";
 import { Discovery } from "../../../server/editors/bridge/discovery.ts";
-import { dispatch } from "../../../server/requests/table.ts";
+import { dispatch } from "../../../server/requests/dispatch.ts";
 import { createService } from "../../../server/requests/service.ts";
 import { Workspace } from "../../../server/config/workspace.ts";
 

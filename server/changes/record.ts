@@ -1,0 +1,62 @@
+import { reversalOf, witnessesOf } from "../text/reversal.ts";
+import type { FileView } from "../tracking/file-view.ts";
+import { NO_LINEAGE } from "../tracking/step.ts";
+import { donorsOf, entryOf, finalFileOf, pathOf } from "./change.ts";
+import { type Context, withView } from "./context.ts";
+import type { FileRecord, Followed } from "./history.ts";
+import type { Outcome } from "./save.ts";
+import type { Transaction } from "./transaction.ts";
+
+export interface Remembered {
+  readonly editId?: string;
+  readonly isTooLarge?: boolean;
+}
+
+/** Tells the line trackers and the undo history what has landed. */
+export function record(context: Context, kind: Transaction["kind"], outcomes: readonly Outcome[]): Remembered {
+  const { guard, history, caller } = context;
+  const changes = outcomes.map(({ change }) => change);
+  const records = outcomes.flatMap((outcome): FileRecord[] => {
+    const { change, wholePlan, isUnsure, isMoved, status, newFolder } = outcome;
+    const { snapshot, effect } = change;
+    const followed =
+      kind === "revert" || isUnsure ? undefined : withView(context, snapshot, (view) => follow(view, outcome));
+    const real = isMoved ? finalFileOf(change).real : pathOf(change);
+    if (isMoved) {
+      guard.move(pathOf(change), real);
+      history.move(pathOf(change), real);
+    }
+    if (kind !== "edit" || status === "on_disk_only") return [];
+    return [
+      {
+        real,
+        source: snapshot.source,
+        reversal: reversalOf(effect === "remove" ? { ...wholePlan, hunks: [] } : wholePlan),
+        isCreated: effect === "create",
+        removed: effect === "remove" ? { lines: snapshot.lines, entry: entryOf(snapshot) } : undefined,
+        movedFrom: isMoved ? pathOf(change) : undefined,
+        newFolder,
+        followed,
+        unsure: isUnsure ? { plan: wholePlan, isConfirmed: status === "applied" } : undefined,
+        donors: donorsOf(change, changes).map(pathOf),
+      },
+    ];
+  });
+  if (records.length === 0) return {};
+  const editId = history.add(caller, records);
+  return { editId, isTooLarge: editId === undefined };
+}
+
+function follow(view: FileView, { change, saving, wholePlan }: Outcome): Followed {
+  const mementos = wholePlan.hunks.map(({ before }) => view.mementoOf(before));
+  view.recordEdit(change.plan, change.lineage ?? NO_LINEAGE);
+  for (const [start, memento] of change.restores ?? []) view.restore(start, memento);
+  if (saving.reformatted) view.recordReformat(wholePlan.after);
+  return {
+    view: new WeakRef(view),
+    time: view.tracker.now,
+    // After a formatter, the plan's hunks may pair lines otherwise than the tracker did.
+    mementos: saving.reformatted ? [] : mementos,
+    witnesses: witnessesOf(wholePlan).map((span) => view.tracker.identitiesOf(span)),
+  };
+}

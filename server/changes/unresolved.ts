@@ -1,0 +1,112 @@
+import type { Format } from "../formats/format.ts";
+import { renderWindows, type RowOptions } from "../formats/rows.ts";
+import { type Anchor, type AnchorRange, formatAnchor, formatHash } from "../text/anchor.ts";
+import type { Lines } from "../text/lines.ts";
+import { Refusal } from "../text/refusal.ts";
+import { describeSpans, type Span, through } from "../text/span.ts";
+import { type Candidate, fits } from "../tracking/candidates.ts";
+import type { FileView } from "../tracking/file-view.ts";
+import type { Ambiguous, Stale } from "../tracking/resolve.ts";
+
+export interface Unresolved {
+  readonly range: AnchorRange;
+  readonly op?: number;
+  readonly intent: number;
+  readonly onlyBounds?: boolean;
+  readonly resolution: Stale | Ambiguous;
+}
+
+const MAX_OPS_EXPLAINED = 3;
+const MAX_OPS_NAMED = 20;
+/** How far from a wrong number a line that fits is pointed out. */
+const NEAR = 3;
+
+/** A refusal from which one retry can be right. Its rows count as shown, for that retry. */
+export function unresolvedRefusal(view: FileView, failed: readonly Unresolved[], options: RowOptions): Refusal {
+  const { format } = options;
+  const numbers = failed.flatMap(({ range }) => [range.start.line, range.end.line]);
+  const retries = new Map<number, number[]>();
+  const [wanted, covered]: [Span[], Span[]] = [[], []];
+  for (const { range, intent, onlyBounds, resolution } of failed) {
+    const places = resolution.kind === "stale" ? [withChangesBeside(view, resolution.span)] : resolution.spans;
+    const ends = [...places, ...(resolution.kind === "stale" ? [resolution.span] : [])].flatMap(endsOf);
+    if (!retries.has(intent)) retries.set(intent, []);
+    retries.get(intent)!.push(...ends);
+    // A hashed anchor means its number literally, so the call covered what is there now too.
+    const literal = range.start.kind === "hash" ? [through(range.start.line, range.end.line)] : [];
+    for (const span of [...places, ...literal]) {
+      for (const changed of view.marks.changedInside(span, 0)) wanted.push(changed);
+      if (!onlyBounds && resolution.kind === "stale") covered.push(span);
+    }
+    wanted.push(...[...ends, range.start.line, range.end.line].map((line) => through(line, line)));
+  }
+  const rows = renderWindows(view.lines, { spans: wanted, context: format.context.inRefusal }, options);
+
+  const explained = failed.slice(0, MAX_OPS_EXPLAINED);
+  const others = [...new Set(failed.slice(MAX_OPS_EXPLAINED).map(({ op }) => op))];
+  const isStale = failed.some(({ resolution }) => resolution.kind === "stale");
+  const message = [
+    ...explained.map((each) => `${each.op ? `Op ${each.op}: ` : ""}${explain(view.lines, each, format)}`),
+    others.length > 0 &&
+      `Also stale: op ${others.slice(0, MAX_OPS_NAMED).join(", ")}${others.length > MAX_OPS_NAMED ? " and more" : ""}.`,
+    `Check the current rows and send the whole call again with their anchors${isStale ? ", keeping any change that someone else made" : ""}.`,
+  ]
+    .filter(Boolean)
+    .join(" ");
+
+  view.recordRefusal(rows, { covered, numbers, retries });
+  return new Refusal(isStale ? "E_STALE_ANCHOR" : "E_AMBIGUOUS", message, { op: failed[0]!.op, content: rows.content });
+}
+
+const endsOf = ({ start, end }: Span): number[] => [start, end - 1];
+
+/** An end line that someone changed may have become several. */
+function withChangesBeside({ marks }: FileView, { start, end }: Span): Span {
+  let [first, last] = [start, end - 1];
+  while (marks.isForeign(first) && marks.isForeign(first - 1)) first--;
+  while (marks.isForeign(last) && marks.isForeign(last + 1)) last++;
+  return through(first, last);
+}
+
+function explain(lines: Lines, { range, resolution }: Unresolved, format: Format): string {
+  if (resolution.kind === "ambiguous") {
+    const places = resolution.spans.map((span) => describeSpans([span])).join(" or ");
+    return `lines have moved, and ${written(range.start)} could now mean ${places}.`;
+  }
+  const { ends, interior } = resolution;
+  const reasons = ends.map((end) => explainEnd(lines, end, format));
+  if (interior.length > 0) reasons.push(`${describeSpans(interior)} inside the range changed since you saw it.`);
+  return (
+    reasons.join(" ") ||
+    `${written(range.start)} and ${written(range.end)} do not make a range: lines have moved, so take both from the same rows.`
+  );
+}
+
+function explainEnd(lines: Lines, { anchor, line, fault }: Candidate, format: Format): string {
+  if (anchor.kind === "hash") {
+    const actual = lines.hash(anchor.line);
+    const now =
+      actual === anchor.hash
+        ? `line ${anchor.line} still has hash ${formatHash(actual)}, but ${fault === "reused" ? "that anchor was shown for two lines" : "is not the line that you saw there"}`
+        : `line ${anchor.line} now has hash ${formatHash(actual)}`;
+    const hint = fault === "moved" ? ` The line that you saw is now ${formatAnchor(line, anchor.hash)}.` : "";
+    return `anchor ${written(anchor)} is stale: ${now}.${hint}`;
+  }
+  if (fault === "doubtful")
+    return `${written(anchor)} cannot be told from lines like it since the file changed. It is probably line ${line}.`;
+  if (fault !== "mismatch") return `${written(anchor)} has changed or gone since you saw it (near line ${line}).`;
+  if (anchor.line > lines.count) return `${written(anchor)} is past the end: the file has ${lines.count} lines.`;
+
+  const actual = JSON.stringify(format.anchorOf(lines, anchor.line));
+  if (anchor.words === "") return `a bare number means a blank line, but line ${anchor.line} is ${actual}.`;
+  const nearby = Array.from({ length: 2 * NEAR + 1 }, (_, i) => anchor.line - NEAR + i).filter((each) =>
+    fits(anchor, lines, each),
+  );
+  const hint = nearby.length === 1 ? ` Line ${nearby[0]} starts so.` : "";
+  return `${written(anchor)} does not fit: the anchor of line ${anchor.line} is ${actual}.${hint}`;
+}
+
+function written(anchor: Anchor): string {
+  if (anchor.kind === "hash") return formatAnchor(anchor.line, anchor.hash);
+  return JSON.stringify(`${anchor.line} ${anchor.words.slice(0, 40)}`.trimEnd());
+}

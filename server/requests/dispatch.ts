@@ -1,0 +1,56 @@
+import type { Context } from "../changes/context.ts";
+import { orphanedJournals, recover } from "../changes/recovery.ts";
+import { DEFAULT_FORMAT, type FormatName, FORMATS } from "../formats/table.ts";
+import { asRefusal } from "../platform/system-error.ts";
+import { Refusal, type Warning } from "../text/refusal.ts";
+import { loadRequests, type MethodResult } from "./load.ts";
+import { parse } from "./parse.ts";
+import type { Reply } from "./reply.ts";
+import type { Offers } from "./request.ts";
+import type { Service } from "./service.ts";
+import { changesFiles, type Method } from "./table.ts";
+
+export interface Call extends Pick<Context, "signal" | "forModel" | "askPerson" | "approveInHost"> {
+  readonly method: Method;
+  /** As they came off the wire. */
+  readonly params: unknown;
+  /** The format of a call that names none. */
+  readonly format?: FormatName;
+}
+
+export interface Answer {
+  readonly result: MethodResult;
+  /** The result in words. */
+  readonly reply: () => Reply;
+}
+
+/** The way from any front end into the service. It gives an answer or throws a `Refusal`. */
+export async function dispatch(service: Service, call: Call): Promise<Answer> {
+  const { method, params, format: usual = DEFAULT_FORMAT, ...rest } = call;
+  const { request, schema } = (await loadRequests())[method];
+  let recovered: Warning[] = [];
+  try {
+    const offered = call.forModel ? () => namesIn(request.tool(FORMATS[usual]).offers) : undefined;
+    const { caller = "", format: named, ...parsed } = parse(schema, params, offered);
+    const format = FORMATS[named ?? request.impliedFormat?.(parsed) ?? usual];
+    const context: Context = { ...service.state, ...rest, caller, format };
+
+    const journals = orphanedJournals();
+    if (journals.length > 0) recovered = await context.mutex.run(["recovery\0"], () => recover(context, journals));
+    const result = await request.run(context, parsed);
+    result.warnings.unshift(...recovered);
+    return { result, reply: () => request.reply(result, format) };
+  } catch (error) {
+    const refusal = asRefusal(error);
+    if (!(refusal instanceof Refusal)) throw refusal;
+    const sentences = [
+      refusal.message,
+      ...(changesFiles(method) && refusal.code !== "E_PARTIAL" ? ["Nothing was written."] : []),
+      ...recovered.map(({ code, message }) => `${code}: ${message}`),
+    ];
+    throw new Refusal(refusal.code, sentences.join(" "), refusal.details);
+  }
+}
+
+const namesIn = (offers: Offers): string[] =>
+  Object.entries(offers).flatMap(([name, offer]) => [name, ...(typeof offer === "string" ? [] : namesIn(offer))]);

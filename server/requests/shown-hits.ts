@@ -1,0 +1,59 @@
+import { type Context, withView } from "../changes/context.ts";
+import type { Scope } from "../editors/scope.ts";
+import { stampOf, statOf } from "../platform/disk-file.ts";
+import type { FilePath } from "../platform/paths.ts";
+import type { Hit } from "../search/ripgrep.ts";
+import { MEGABYTE } from "../text/limits.ts";
+import { through, union } from "../text/span.ts";
+import { type Glimpse, glimpseOf } from "../tracking/glimpses.ts";
+
+export interface ShownHit extends Hit {
+  /** What was shown of the line, if it was cut. */
+  readonly part?: string;
+}
+
+const MAX_FILE_LOADED = MEGABYTE;
+const MAX_BYTES_LOADED = 8 * MEGABYTE;
+
+/** Gives the lines that a search shows their identities. Large files are not loaded for that alone. */
+export class ShownHits {
+  private readonly context: Context;
+  private readonly scope: Scope;
+  private readonly pending: (() => void)[] = [];
+  private bytesLeft = MAX_BYTES_LOADED;
+
+  constructor(context: Context, scope: Scope) {
+    this.context = context;
+    this.scope = scope;
+  }
+
+  /** It keeps no hit's content, which can be megabytes. */
+  async add(file: FilePath, hits: readonly ShownHit[]): Promise<void> {
+    const { context, scope } = this;
+    const { guard, caller } = context;
+    const stats = statOf(file.real);
+    const size = Number(stats?.size ?? 0);
+    const isWorthLoading =
+      guard.peek(caller, file.real)?.hasText || (size <= MAX_FILE_LOADED && (this.bytesLeft -= size) >= 0);
+    const snapshot = isWorthLoading ? await scope.snapshots.of(file, "show").catch(() => undefined) : undefined;
+
+    const [current, cut, glimpses] = [[] as number[], new Map<number, string>(), new Map<number, Glimpse>()];
+    for (const { line, content, part } of hits) {
+      if (snapshot && line <= snapshot.lines.count && snapshot.lines.content(line).equals(content)) {
+        current.push(line);
+        if (part !== undefined) cut.set(line, part);
+      } else glimpses.set(line, glimpseOf(content, stats ? stampOf(stats) : ""));
+    }
+    this.pending.push(() => {
+      const shown = union(current.map((line) => through(line, line)));
+      if (snapshot) withView(context, snapshot, (view) => view.recordRead({ shown, cut }));
+      if (glimpses.size > 0) guard.use(caller, file.real, (view) => view.recordGlimpses(glimpses));
+    });
+  }
+
+  /** Rows that a cancelled or failed search never delivers must not count as seen, so this comes last. */
+  record(): void {
+    this.context.signal.throwIfAborted();
+    for (const record of this.pending) record();
+  }
+}

@@ -1,0 +1,194 @@
+import { pairTheRest } from "./align.ts";
+import { type Classes, classify, doubleWidth, inOrderOnly, NONE, uniquePartners } from "./line-classes.ts";
+import type { Lines } from "./lines.ts";
+import { clamp, type Hunk, lengthOf, widen } from "./span.ts";
+import { trim } from "./trim.ts";
+
+/** Lines in a row that are in both texts. Lists of runs are in the order of the new text. */
+export interface Run {
+  /** Where it starts in each text. */
+  readonly before: number;
+  readonly after: number;
+  readonly length: number;
+  /** The text is the same, but the surroundings allow another reading of which line is which. */
+  readonly doubtful?: boolean;
+  /** It changed its order with other lines. */
+  readonly moved?: boolean;
+}
+
+/** The unchanged lines on each side of the changes that are looked at first. */
+const MARGIN = 64;
+/** The most lines in a row that are tried as a landmark. */
+const WIDEST_LANDMARK = 32;
+
+/**
+ * Which line of the new text is which line of the old, moves included, in time linear in their length.
+ *
+ * A landmark is a line, or some lines in a row, that occurs once in each text. The two ends are landmarks too. Any other
+ * line is placed by an unbroken stretch that leads to it from a landmark above, or from one below. If the two disagree
+ * the one above wins, since a line mostly belongs to the heading over it, but the result is doubtful.
+ */
+export function trace(before: Lines, after: Lines, region: Hunk = { before: before.all, after: after.all }): Run[] {
+  const core = trim(before, after, region);
+  if (lengthOf(core.before) + lengthOf(core.after) === 0) return runsAround([], region);
+  if (lengthOf(region.before) * lengthOf(region.after) <= 1) return [];
+
+  const near = {
+    before: clamp(widen(core.before, MARGIN), region.before),
+    after: clamp(widen(core.after, MARGIN), region.after),
+  };
+  const [above, below] = [near.before.start > region.before.start, near.before.end < region.before.end];
+  const pairing = new Pairing(classify(before, after, near));
+  // Doubt that reaches the margin's edge may go on beyond it.
+  if ((above && !pairing.keepsFirstLine()) || (below && !pairing.keepsLastLine()))
+    return new Pairing(classify(before, after, region)).runs(region);
+  const outside = runsAround([near], region);
+  return [...outside.slice(0, above ? 1 : 0), ...pairing.runs(near), ...outside.slice(above ? 1 : 0)];
+}
+
+/** The lines of the region that the hunks leave alone. */
+export function runsAround(hunks: readonly Hunk[], region: Hunk): Run[] {
+  const runs: Run[] = [];
+  let [before, after] = [region.before.start, region.after.start];
+  for (const hunk of hunks) {
+    if (hunk.before.start > before) runs.push({ before, after, length: hunk.before.start - before });
+    [before, after] = [hunk.before.end, hunk.after.end];
+  }
+  if (region.before.end > before) runs.push({ before, after, length: region.before.end - before });
+  return runs;
+}
+
+/** The change as hunks, in which a moved run is deleted and inserted. */
+export function hunksBetween(runs: readonly Run[], region: Hunk): Hunk[] {
+  const hunks: Hunk[] = [];
+  let [before, after] = [region.before.start, region.after.start];
+  const end: Run = { before: region.before.end, after: region.after.end, length: 0 };
+  for (const run of [...runs, end]) {
+    if (run.moved) continue;
+    if (run.before > before || run.after > after)
+      hunks.push({ before: { start: before, end: run.before }, after: { start: after, end: run.after } });
+    [before, after] = [run.before + run.length, run.after + run.length];
+  }
+  return hunks;
+}
+
+/** Indexes count from 0. */
+class Pairing {
+  private readonly classes: Classes;
+  /** For each old line, its new index; and the other way. */
+  private readonly partners: Int32Array;
+  private readonly owners: Int32Array;
+  private readonly doubts: Uint8Array;
+
+  constructor(classes: Classes) {
+    this.classes = classes;
+    this.partners = new Int32Array(classes.old.length).fill(NONE);
+    this.owners = new Int32Array(classes.new.length).fill(NONE);
+    this.doubts = new Uint8Array(classes.old.length);
+
+    let wide = classes;
+    for (let width = 1; width <= WIDEST_LANDMARK && this.hasLinesToPair(); width *= 2) {
+      if (width > 1) wide = doubleWidth(wide, width / 2);
+      this.spreadFrom(uniquePartners(wide), width);
+    }
+    this.doubtLoneJumps();
+    if (this.hasLinesToPair()) this.guessTheRest();
+  }
+
+  keepsFirstLine(): boolean {
+    return this.partners[0] === 0 && !this.doubts[0];
+  }
+
+  keepsLastLine(): boolean {
+    return this.partners.at(-1) === this.owners.length - 1 && !this.doubts.at(-1);
+  }
+
+  runs(region: Hunk): Run[] {
+    const { owners, doubts } = this;
+    const inOrder = inOrderOnly(this.partners);
+    const runs: Run[] = [];
+    for (let start = 0, end = 1; start < owners.length; start = end++) {
+      const first = owners[start]!;
+      if (first === NONE) continue;
+      while (owners[end] === first + end - start && doubts[owners[end]!] === doubts[first]) end++;
+      runs.push({
+        before: region.before.start + first,
+        after: region.after.start + start,
+        length: end - start,
+        doubtful: doubts[first] === 1,
+        moved: inOrder[first] === NONE,
+      });
+    }
+    return runs;
+  }
+
+  private hasLinesToPair(): boolean {
+    const { classes, partners, owners } = this;
+    const isLeft = new Uint8Array(partners.length + owners.length);
+    for (let i = 0; i < partners.length; i++) if (partners[i] === NONE) isLeft[classes.old[i]!] = 1;
+    return owners.some((owner, j) => owner === NONE && isLeft[classes.new[j]!] === 1);
+  }
+
+  private canPair(i: number, j: number): boolean {
+    return this.partners[i] === NONE && this.owners[j] === NONE && this.classes.old[i] === this.classes.new[j];
+  }
+
+  private spreadFrom(found: Int32Array, width: number): void {
+    const landmarks = found.map((j, i) => (j !== NONE && this.canPair(i + width - 1, j + width - 1) ? j : NONE));
+    const fromAbove = this.spread(landmarks, 1, width === 1);
+    const fromBelow = this.spread(landmarks, -1, width === 1);
+    for (let i = 0; i < landmarks.length; i++) {
+      if (fromAbove[i] === NONE) continue;
+      this.claim(i, fromAbove[i]!);
+      if (fromBelow[i] !== NONE && fromBelow[i] !== fromAbove[i]) this.doubts[i] = 1;
+    }
+    for (let i = 0; i < landmarks.length; i++)
+      if (fromAbove[i] === NONE && fromBelow[i] !== NONE) this.claim(i, fromBelow[i]!);
+  }
+
+  /** Where the nearest landmark in one direction puts each line. */
+  private spread(landmarks: Int32Array, step: 1 | -1, fromTheEnd: boolean): Int32Array {
+    const places = new Int32Array(landmarks.length);
+    let next = !fromTheEnd ? NONE : step === 1 ? 0 : this.owners.length - 1;
+    for (let i = step === 1 ? 0 : places.length - 1; i >= 0 && i < places.length; i += step) {
+      const place = landmarks[i] === NONE ? next : landmarks[i]!;
+      places[i] = place !== NONE && this.canPair(i, place) ? place : NONE;
+      next = places[i] === NONE ? NONE : place + step;
+    }
+    return places;
+  }
+
+  private claim(i: number, j: number): void {
+    const rival = this.owners[j]!;
+    if (rival !== NONE) this.doubts[rival] = 1;
+    else {
+      this.partners[i] = j;
+      this.owners[j] = i;
+    }
+  }
+
+  /** A line that jumped with neither neighbour may as well have been deleted here and typed there. */
+  private doubtLoneJumps(): void {
+    const { partners, doubts } = this;
+    const sure: number[] = [];
+    for (let i = 0; i < partners.length; i++) if (partners[i] !== NONE && !doubts[i]) sure.push(i);
+    for (let k = 0; k < sure.length; k++) {
+      const [above, i, below] = [sure[k - 1], sure[k]!, sure[k + 1]];
+      const j = partners[i]!;
+      const upper = above === undefined ? -Infinity : partners[above]!;
+      const lower = below === undefined ? Infinity : partners[below]!;
+      const hasCompany = (above === i - 1 && upper === j - 1) || (below === i + 1 && lower === j + 1);
+      if (!hasCompany && !(upper < j && j < lower)) doubts[i] = 1;
+    }
+  }
+
+  private guessTheRest(): void {
+    const guesses = this.partners.slice();
+    pairTheRest(this.classes, guesses);
+    for (let i = 0; i < guesses.length; i++) {
+      if (guesses[i] === this.partners[i]) continue;
+      this.claim(i, guesses[i]!);
+      this.doubts[i] = 1;
+    }
+  }
+}

@@ -1,0 +1,133 @@
+import type { Anchor, HashedAnchor, WordsAnchor } from "../text/anchor.ts";
+import type { Lines } from "../text/lines.ts";
+import type { FileView } from "./file-view.ts";
+import { HEAD_LENGTH, type Identity, type Likeness, likenessOf } from "./line-tracker.ts";
+import type { ShownLine } from "./shown-lines.ts";
+
+/** A line that an anchor may mean. */
+export interface Candidate {
+  readonly anchor: Anchor;
+  /** Where the line is, or where it was. */
+  readonly line: number;
+  /** Why an op cannot land there. */
+  readonly fault?: Fault;
+  /** Missing for a line that merely has the number now. */
+  readonly shown?: Pick<ShownLine, "time" | "version">;
+}
+
+/**
+ * "changed": it has changed or gone. "moved": a hashed anchor's line has another number now. "reused": a hashed anchor was
+ * shown for another line too. "doubtful": its place is uncertain. "mismatch": no line fits the anchor.
+ */
+export type Fault = "changed" | "moved" | "reused" | "doubtful" | "mismatch";
+
+export interface Use {
+  /** Tells an op's retry from the other calls of its turn. */
+  readonly intent: number;
+  /** The anchors only bound a search, so the text between them, and the rest of their own, may have changed. */
+  readonly onlyBounds?: boolean;
+}
+
+/** At least one. A hashed anchor has exactly one. */
+export function candidatesOf(view: FileView, anchor: Anchor, use: Use): Candidate[] {
+  const found = anchor.kind === "hash" ? [byHash(view, anchor, use)] : byWords(view, anchor, use);
+  return found.map((each) =>
+    !each.fault && !use.onlyBounds && hidesUnseenChange(view, each) ? { ...each, fault: "changed" } : each,
+  );
+}
+
+/** The lines that were shown at the number, whatever became of them. */
+export function shownAt({ glimpses, shown, tracker, lines }: FileView, number: number): Likeness[] {
+  const glimpse = glimpses.at(number);
+  if (glimpse) return [glimpse];
+  return shown.at(number).flatMap(({ identity }) => {
+    const line = tracker.lineOf(identity, number);
+    return line === undefined ? (tracker.traces.get(identity) ?? []) : likenessOf(lines, line);
+  });
+}
+
+export function fits(anchor: Anchor, lines: Lines, line: number): boolean {
+  if (line < 1 || line > lines.count) return false;
+  if (anchor.kind === "hash") return lines.hash(line) === anchor.hash;
+  return lines.head(line, Math.max(1, anchor.words.length)) === anchor.words;
+}
+
+export function resembles(anchor: Anchor, { hash, head }: Likeness): boolean {
+  if (anchor.kind === "hash") return hash === anchor.hash;
+  return anchor.words === "" ? head === "" : head.startsWith(anchor.words.slice(0, HEAD_LENGTH));
+}
+
+function byHash(view: FileView, anchor: HashedAnchor, { intent }: Use): Candidate {
+  const { tracker } = view;
+  const all = view.shown.at(anchor.line);
+  const lastAsked = all.findIndex(({ reason }) => reason === "asked" || reason === intent);
+  const isHere = fits(anchor, view.lines, anchor.line);
+  const meant = all.slice(0, lastAsked + 1 || undefined).filter(({ identity }) => {
+    const line = tracker.lineOf(identity, anchor.line);
+    if (line === undefined) return mayHaveFitted(view, anchor, identity);
+    return line === anchor.line ? isHere : fits(anchor, view.lines, line);
+  });
+  const oldest = meant.at(-1);
+  if (!oldest) return { anchor, line: anchor.line, fault: isHere ? undefined : "mismatch" };
+
+  const here = tracker.identityAt(anchor.line);
+  const rival = meant.findLast(
+    ({ identity }) => identity !== here && !(isHere && gaveWay(view, identity, anchor.line)),
+  );
+  if (!rival) return { anchor, line: anchor.line, shown: oldest };
+  const movedTo = tracker.lineOf(rival.identity);
+  const fault = oldest.identity === here ? "reused" : movedTo === undefined ? "changed" : "moved";
+  const line = fault === "reused" ? anchor.line : (tracker.placeOf(rival.identity) ?? anchor.line);
+  return { anchor, line, fault, shown: oldest };
+}
+
+function byWords(view: FileView, anchor: WordsAnchor, use: Use): Candidate[] {
+  const isHere = fits(anchor, view.lines, anchor.line);
+  const found: Candidate[] = [];
+  let hasUnsettled = false;
+  for (const shown of view.shown.at(anchor.line)) {
+    if (shown.isSettled && hasUnsettled) continue;
+    const candidate = follow(view, anchor, shown, use);
+    if (!candidate || (candidate.fault && isHere && gaveWay(view, shown.identity, anchor.line))) continue;
+    found.push(candidate);
+    hasUnsettled ||= !shown.isSettled;
+    if (shown.reason === use.intent) break;
+  }
+  if (isHere) found.push({ anchor, line: anchor.line });
+  return found.length > 0 ? found : [{ anchor, line: anchor.line, fault: "mismatch" }];
+}
+
+/** A line that the caller itself changed is followed as long as the words still fit it. */
+function follow(view: FileView, anchor: WordsAnchor, shown: ShownLine, use: Use): Candidate | undefined {
+  const { tracker } = view;
+  let fitted = false;
+  for (let identity: Identity | undefined = shown.identity, hops = 0; identity && hops <= tracker.traces.size; hops++) {
+    const line = tracker.lineOf(identity, anchor.line);
+    if (line !== undefined && fits(anchor, view.lines, line)) return { anchor, line, shown };
+    if (line !== undefined) break;
+    fitted ||= mayHaveFitted(view, anchor, identity);
+    const trace = tracker.traces.get(identity);
+    identity = trace?.isHeir && (trace.byCaller || use.onlyBounds) ? trace.successor : undefined;
+  }
+  return fitted ? { anchor, line: tracker.placeOf(shown.identity) ?? anchor.line, fault: "changed", shown } : undefined;
+}
+
+function mayHaveFitted({ tracker }: FileView, anchor: Anchor, identity: Identity): boolean {
+  const trace = tracker.traces.get(identity);
+  return !trace || resembles(anchor, trace);
+}
+
+/** Where the caller replaced a line and has since written one with its anchor, it can mean no other. */
+function gaveWay({ tracker, marks }: FileView, identity: Identity, line: number): boolean {
+  const trace = tracker.traces.get(identity);
+  return trace?.byCaller === true && marks.isOwn(line) && tracker.identityAt(line) >= trace.time;
+}
+
+/** An anchor proves that the caller knows someone else's line only if it fits no older text. */
+function hidesUnseenChange({ tracker, marks }: FileView, { anchor, line }: Candidate): boolean {
+  if (!marks.isOutdated(line)) return false;
+  // After a find, the caller can guess a line's first words without having seen the rest.
+  if (anchor.kind === "words" && (marks.isOwn(line) || tracker.lacksTraces)) return true;
+  for (const trace of tracker.traces.values()) if (!trace.byCaller && resembles(anchor, trace)) return true;
+  return false;
+}

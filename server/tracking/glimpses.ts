@@ -1,0 +1,74 @@
+import { createHash } from "node:crypto";
+import { Lines } from "../text/lines.ts";
+import { type Likeness, likenessOf } from "./line-tracker.ts";
+
+export interface Glimpse extends Likeness {
+  readonly length: number;
+  readonly digest: string;
+  /** Names the version of the file that it is from. */
+  readonly stamp: string;
+}
+
+export interface Sighted extends Likeness {
+  readonly number: number;
+  /** Where it is now, if that is known. */
+  readonly line: number | undefined;
+}
+
+const GLIMPSE_BYTES = 1000;
+
+/** Lines that grep showed of a file too large to load for that alone. They get identities once it is loaded. */
+export class Glimpses {
+  private readonly byNumber = new Map<number, Glimpse>();
+
+  get bytesHeld(): number {
+    return GLIMPSE_BYTES * this.byNumber.size;
+  }
+
+  add(number: number, glimpse: Glimpse): void {
+    this.byNumber.set(number, glimpse);
+  }
+
+  at(number: number): Likeness | undefined {
+    return this.byNumber.get(number);
+  }
+
+  /** If the file has changed since, nothing is known of a line's surroundings, so only a unique line is found again. */
+  take(lines: Lines, stamp: string | undefined): { sighted: Sighted[]; isUnchanged: boolean } {
+    const glimpses = [...this.byNumber];
+    this.byNumber.clear();
+    const isUnchanged = glimpses.every(
+      ([number, glimpse]) => glimpse.stamp === stamp && glimpse.digest === digestOf(lines.content(number)),
+    );
+    const places = isUnchanged ? undefined : uniquePlaces(lines, glimpses);
+    const sighted = glimpses.map(([number, { hash, head, digest }]) => ({
+      number,
+      hash,
+      head,
+      line: places ? places.get(digest) : number,
+    }));
+    return { sighted, isUnchanged };
+  }
+}
+
+export function glimpseOf(content: Buffer, stamp: string): Glimpse {
+  return { ...likenessOf(Lines.ofPiece(content), 1), length: content.length, digest: digestOf(content), stamp };
+}
+
+function uniquePlaces(lines: Lines, glimpses: readonly [number, Glimpse][]): Map<string, number | undefined> {
+  const shapes = new Set(glimpses.map(([, { length, hash }]) => length * 4096 + hash));
+  const places = new Map<string, number | undefined>();
+  for (let line = 1; line <= lines.count; line++) {
+    if (!shapes.has((lines.contentEnd(line) - lines.offset(line)) * 4096 + lines.hash(line))) continue;
+    const digest = digestOf(lines.content(line));
+    places.set(digest, places.has(digest) ? undefined : line);
+  }
+  const met = new Set<string>();
+  for (const [, { digest }] of glimpses) {
+    if (met.has(digest)) places.delete(digest);
+    met.add(digest);
+  }
+  return places;
+}
+
+const digestOf = (content: Buffer): string => createHash("sha256").update(content).digest("base64");

@@ -1,0 +1,160 @@
+import { type Hunk, lengthOf, type Span, union, widen } from "../text/span.ts";
+import { Column } from "./column.ts";
+import type { LineTracker } from "./line-tracker.ts";
+import type { Step } from "./step.ts";
+
+/** The caller was shown this text, or wrote it. */
+const SHOWN = 1;
+/** The caller's edit made the line. */
+const OWN = 2;
+/** Someone else wrote the line, and the caller has had no chance to act on that. */
+const FOREIGN = 4;
+/** The same, in place of text that the caller knew. */
+const OUTDATED = 8;
+/** The caller has not been told of the change. */
+const UNTOLD = 16;
+const NEWS = FOREIGN | OUTDATED | UNTOLD;
+/** The last three again, for the seam above a line: lines went from there, or were moved. */
+const SEAM = 3;
+const SEAM_NEWS = NEWS << SEAM;
+
+/** What a caller knows of each line of one file, and of each seam between two. */
+export class LineMarks {
+  private readonly marks = new Column();
+  private readonly seamTimes = new Column();
+  private readonly tracker: LineTracker;
+  private hasUntold = false;
+  private hasForeign = false;
+
+  constructor(tracker: LineTracker) {
+    this.tracker = tracker;
+  }
+
+  get bytesHeld(): number {
+    return this.marks.bytesHeld + this.seamTimes.bytesHeld;
+  }
+
+  isShown(line: number): boolean {
+    return this.has(line, SHOWN);
+  }
+
+  isOwn(line: number): boolean {
+    return this.has(line, OWN);
+  }
+
+  isForeign(line: number): boolean {
+    return this.has(line, FOREIGN);
+  }
+
+  isOutdated(line: number): boolean {
+    return this.has(line, OUTDATED);
+  }
+
+  /** What differs, between the span's two end lines, from what the caller was shown or from the text at the time. */
+  changedInside(span: Span, time: number): Span[] {
+    if (!this.hasForeign) return [];
+    const changed: Span[] = [];
+    for (let line = span.start + 1; line < span.end; line++) {
+      const marks = this.marks.at(line);
+      const isNew = marks & OUTDATED || (marks & FOREIGN && this.tracker.identityAt(line) >= time);
+      if (isNew && line < span.end - 1) changed.push({ start: line, end: line + 1 });
+      if (marks & (OUTDATED << SEAM) || (marks & (FOREIGN << SEAM) && this.seamTimes.at(line) >= time))
+        changed.push({ start: line - 1, end: line + 1 });
+    }
+    return union(changed);
+  }
+
+  /** Everything that others did which the caller has not seen. */
+  changedAnywhere(): Span[] {
+    return this.changedInside(widen(this.tracker.lines.all, 1), 0);
+  }
+
+  /** The changes by others that the caller has not been told of, and now will be. A deletion is an empty span. */
+  takeUntold(): Span[] {
+    const untold: Span[] = [];
+    for (let line = 1; this.hasUntold && line <= this.tracker.lines.count + 1; line++) {
+      if (!this.has(line, UNTOLD | (UNTOLD << SEAM))) continue;
+      const start = untold.at(-1)?.end === line ? untold.pop()!.start : line;
+      untold.push({ start, end: this.has(line, UNTOLD) ? line + 1 : line });
+      this.change(line, 0, UNTOLD | (UNTOLD << SEAM));
+    }
+    this.hasUntold = false;
+    return untold;
+  }
+
+  markShown({ start, end }: Span): void {
+    for (let line = start; line < end; line++) this.change(line, SHOWN, 0);
+  }
+
+  /** The caller has had its chance to act on these lines, and on the seams that it saw both sides of. */
+  lift({ start, end }: Span): void {
+    if (!this.hasForeign) return;
+    for (let line = start; line < end; line++)
+      this.change(line, 0, line > start || line === 1 ? NEWS | SEAM_NEWS : NEWS);
+    if (end > this.tracker.lines.count) this.change(end, 0, SEAM_NEWS);
+  }
+
+  copyOf(span: Span): Uint32Array {
+    return this.marks.copyOf(span);
+  }
+
+  restore(start: number, marks: Uint32Array): void {
+    for (const [i, value] of marks.entries()) this.change(start + i, value, ~SEAM_NEWS);
+  }
+
+  /** A file's first text is nobody's change. */
+  start(step: Step): void {
+    this.marks.follow(step);
+    this.seamTimes.follow(step);
+  }
+
+  followCaller(step: Step): void {
+    const seams = step.gaps.map(({ before }) => (lengthOf(before) > 0 ? this.marks.at(before.start) & SEAM_NEWS : 0));
+    const inherited = step.rewrites.map(({ before }) => this.marksIn(before) & (SHOWN | NEWS));
+    const ownSeams = step.rewrites.map(({ before }) => this.marks.at(before.start) & SEAM_NEWS);
+    this.start(step);
+    for (const { after } of step.gaps) if (lengthOf(after) > 0) this.marks.fill(after, OWN | SHOWN);
+    // Changing a part of a line shows the caller nothing of the rest.
+    for (const [i, { after }] of step.rewrites.entries()) {
+      if (lengthOf(after) > 0) this.marks.fill(after, OWN | inherited[i]!);
+      if (ownSeams[i]) this.markSeam(after.start, ownSeams[i]);
+    }
+    for (const [i, { after }] of step.gaps.entries()) if (seams[i]) this.markSeam(after.start, seams[i]);
+  }
+
+  followOthers(step: Step): void {
+    const news = step.gaps.map((gap) => FOREIGN | UNTOLD | (this.knewOf(gap) ? OUTDATED : 0));
+    this.start(step);
+    for (const [i, { after }] of step.gaps.entries()) {
+      if (lengthOf(after) > 0) this.marks.fill(after, news[i]!);
+      else this.markSeam(after.start, news[i]! << SEAM);
+    }
+    for (const { after, length, moved } of step.runs)
+      for (let line = after; moved && line < after + length; line++) this.change(line, UNTOLD, 0);
+    this.hasForeign = this.hasUntold = true;
+  }
+
+  private markSeam(line: number, marks: number): void {
+    this.change(line, marks, 0);
+    this.seamTimes.set(line, this.tracker.now - 1);
+  }
+
+  private knewOf({ before }: Hunk): boolean {
+    const marks = this.marksIn(lengthOf(before) > 0 ? before : widen(before, 1));
+    return (marks & (SHOWN | OUTDATED | (OUTDATED << SEAM))) !== 0;
+  }
+
+  private marksIn({ start, end }: Span): number {
+    let marks = 0;
+    for (let line = start; line < end; line++) marks |= this.marks.at(line);
+    return marks;
+  }
+
+  private has(line: number, marks: number): boolean {
+    return (this.marks.at(line) & marks) !== 0;
+  }
+
+  private change(line: number, on: number, off: number): void {
+    this.marks.set(line, (this.marks.at(line) & ~off) | on);
+  }
+}

@@ -1,0 +1,93 @@
+import type { AnchorRange } from "../text/anchor.ts";
+import { type Span, through } from "../text/span.ts";
+import { type Candidate, candidatesOf, type Use } from "./candidates.ts";
+import type { FileView } from "./file-view.ts";
+
+export type Resolution = Resolved | Stale | Ambiguous;
+
+export interface Resolved {
+  readonly kind: "span";
+  readonly span: Span;
+  /** What vouches for it: the memory of what was shown, or the anchors alone. */
+  readonly guard: "seen" | "hash" | "words";
+}
+
+export interface Stale {
+  readonly kind: "stale";
+  /** Where the range most likely is now. */
+  readonly span: Span;
+  /** The ends that are not as the caller saw them. */
+  readonly ends: readonly Candidate[];
+  /** Changed lines between the ends. With neither these nor `ends`, the two ends do not belong together. */
+  readonly interior: readonly Span[];
+}
+
+export interface Ambiguous {
+  readonly kind: "ambiguous";
+  readonly spans: readonly Span[];
+}
+
+type Pair = readonly [start: Candidate, end: Candidate];
+
+/** The lines that a caller means by a range, in the view's current text. It changes nothing, and never guesses. */
+export function resolve(view: FileView, range: AnchorRange, use: Use): Resolution {
+  const starts = candidatesOf(view, range.start, use);
+  const ends = range.end === range.start ? starts : candidatesOf(view, range.end, use);
+  const pairs: Pair[] =
+    ends === starts
+      ? starts.map((only) => [only, only])
+      : starts.flatMap((start) => ends.filter((end) => shareNumbering(view, start, end)).map((end) => [start, end]));
+  if (pairs.length === 0) return staleAt(view, [starts[0]!, ends[0]!]);
+
+  const readings = pairs.map((pair) => check(view, pair, use));
+  const stale = readings.find((reading) => reading.kind === "stale");
+  if (stale) return stale;
+  const spans = new Map(readings.map(({ span }) => [`${span.start} ${span.end}`, span]));
+  if (spans.size > 1) return { kind: "ambiguous", spans: [...spans.values()] };
+  return readings.find((reading) => reading.kind === "span" && reading.guard === "seen") ?? readings[0]!;
+}
+
+const shiftOf = ({ line, anchor }: Candidate): number => line - anchor.line;
+
+function shareNumbering({ tracker }: FileView, start: Candidate, end: Candidate): boolean {
+  if (start.fault === "mismatch" || end.fault === "mismatch") return false;
+  const versionOf = ({ shown }: Candidate): number => shown?.version ?? tracker.version;
+  if (versionOf(start) === versionOf(end)) return true;
+  const other = start.fault ? end : start;
+  // Rows from two replies count as one numbering if nothing has shifted the one against the other.
+  if (start.fault ?? end.fault) return other.shown !== undefined && shiftOf(other) === 0;
+  return shiftOf(start) === shiftOf(end);
+}
+
+function check(view: FileView, pair: Pair, { onlyBounds }: Use): Resolved | Stale {
+  const { tracker, marks } = view;
+  const [start, end] = pair;
+  const time = timeOf(pair);
+  if (start.fault ?? end.fault) return staleAt(view, pair);
+  const span = through(start.line, end.line);
+  if (end.line < start.line || tracker.partedSince(time, start.line, end.line)) return staleAt(view, pair);
+
+  // A hashed anchor has its number as one more witness: it is never followed.
+  const isFollowed = start.anchor.kind === "words" && end.anchor.kind === "words";
+  if (isFollowed && tracker.isDoubtfulSince(time, span))
+    return { kind: "stale", span, ends: [{ ...start, fault: "doubtful" }], interior: [] };
+  const interior = onlyBounds ? [] : marks.changedInside(span, time);
+  if (interior.length > 0) return { kind: "stale", span, ends: [], interior };
+
+  const unseen = pair.find(({ anchor, line, shown }) => !shown && (anchor.kind === "hash" || !marks.isShown(line)));
+  const isInteriorKnown = start.line === end.line || !(start.shown && end.shown && time === Infinity);
+  return { kind: "span", span, guard: unseen?.anchor.kind ?? (isInteriorKnown ? "seen" : start.anchor.kind) };
+}
+
+/** The interior is compared with the text from which the start was shown. */
+const timeOf = ([start, end]: Pair): number => (start.shown ?? end.shown)?.time ?? Infinity;
+
+function staleAt(view: FileView, pair: Pair): Stale {
+  const [start, end] = pair;
+  const first = start.fault === "mismatch" ? start.line + shiftOf(end) : start.line;
+  const last = end.fault === "mismatch" ? end.line + shiftOf(start) : end.line;
+  const within = (line: number): number => Math.max(1, Math.min(line, view.lines.count));
+  const span = through(within(Math.min(first, last)), within(Math.max(first, last)));
+  const ends = [...new Set(pair)].filter(({ fault }) => fault);
+  return { kind: "stale", span, ends, interior: view.marks.changedInside(span, timeOf(pair)) };
+}
