@@ -9,7 +9,7 @@ export interface AgentHunk {
   readonly id: number;
   readonly span: Span;
   readonly old: Lines;
-  /** The person has changed these lines since, so putting the old ones back would lose their work. */
+  /** The person has changed these lines since, or made a twin of them, so the old ones cannot safely go back. */
   readonly typed: boolean;
 }
 
@@ -65,6 +65,12 @@ export function revertHunks(
     else rest.push(shifted(hunk, shift));
   }
   return { plan, rest: { text: plan.after, hunks: rest } };
+}
+
+/** The text without its hunks. */
+export function originalText(marked: MarkedText): Lines {
+  const { bytes, bomLength, all } = marked.text;
+  return Lines.ofFile(Buffer.concat([bytes.subarray(0, bomLength), oldBytes(marked, all)]));
 }
 
 /** A last line without an ending must not be joined to another. */

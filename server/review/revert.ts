@@ -66,7 +66,7 @@ function checkNotTyped(changes: readonly AgentChange[]): void {
   if (spans.length === 0) return;
   throw new Refusal(
     "E_STALE_ANCHOR",
-    `Reverting would lose what was typed at ${describeSpans(spans)} since the agent's edit. Keep that change, or mend it by hand.`,
+    `Since the agent's edit there was typing at ${describeSpans(spans)}, which a revert could lose. Keep that change, or mend it by hand.`,
   );
 }
 

@@ -77,6 +77,9 @@ test.each([
   ["typing that is taken back is forgotten", ["agent a x c d e", "person a p c d e", "person a x c d e"], ["2: b > x"]],
   ["typing outlasts a merge", ["agent a x y c d e", "person a x p c d e", "agent a z p c d e"], ["2: b > z p!"]],
   ["the person's undo hides it", ["agent a x c e", "person a b c d e"], []],
+  ["so does their undo of two neighbours", ["agent a x y c d e", "agent a x y z d e", "person p a b c d e"], []],
+  ["or of a move", ["agent e a b c d", "person a b c d e"], []],
+  ["it goes along with a cut and paste", ["agent x y c d e", "person c d e x y"], ["4: a b > x y"]],
   ["their redo brings it back", ["agent a x c d e", "person a b c d e", "person a x c d e"], ["2: b > x"]],
   [
     "and then it can be typed in",
@@ -101,6 +104,12 @@ test.each([
   const world = play(start, steps);
   world.revert();
   expect(world.text()).toBe(expected);
+});
+
+test("when two functions swap, a revert goes to the one that the agent changed", () => {
+  const world = play("f( old ) g( null )", ["agent f( null ) g( null )", "person g( null ) f( null )"]);
+  world.revert();
+  expect(world.text()).toBe(expand("g( null ) f( old )"));
 });
 
 test("old lines that are not UTF-8 never go into a buffer", () => {
