@@ -41,9 +41,10 @@ async function run(invocation: Exclude<Invocation, { command: "hook" }>): Promis
       (await import("./frontends/lsp/server.ts")).serveLsp();
       return "serving";
     case "mcp": {
-      const { root, format = "anchored" } = invocation.flags;
-      if (format !== "anchored" && format !== "checksum") throw new UsageError("--format takes anchored or checksum.");
-      (await import("./frontends/mcp/server.ts")).serveMcp({ roots: root && rootsOf({ root }), format });
+      const { DEFAULT_FORMAT, FORMAT_NAMES, isFormatName, serveMcp } = await import("./frontends/mcp/server.ts");
+      const { root, format = DEFAULT_FORMAT } = invocation.flags;
+      if (!isFormatName(format)) throw new UsageError(`--format takes one of ${FORMAT_NAMES.join(", ")}.`);
+      serveMcp({ roots: root && rootsOf({ root }), format });
       return "serving";
     }
     case "setup":

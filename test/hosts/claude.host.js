@@ -1,5 +1,59 @@
+import { Terminal } from "../editors/support/terminal.js";
+import { until } from "../support/sandbox.js";
 import { claude } from "./support/hosts.js";
-import { describeCommon, useHost } from "./support/suite.js";
+import { describeCommon, editOther, useHost } from "./support/suite.js";
 
 const world = useHost(claude);
 describeCommon(claude, world);
+
+test("a folder from --add-dir can be read", async () => {
+  const { session, box } = world;
+  box.write("../added/note", "added\n");
+  const calls = [["hashline_read", { path: box.path("../added/note") }]];
+  expect((await session.converse(calls, ["--add-dir", "../added"])).results).toEqual(["1\tadded"]);
+});
+
+test("after EnterWorktree, a relative path edits the worktree", async () => {
+  await world.session.converse([["EnterWorktree", { name: "tree" }], editOther("in the worktree")]);
+  expect(world.box.text(".claude/worktrees/tree/other.txt")).toBe("in the worktree\n");
+  expect(world.box.text("other.txt")).toBe("one\n");
+});
+
+describe("a subagent", () => {
+  const start = ({ prompt }, more) => ["Agent", { description: "Edit", prompt, run_in_background: false, ...more }];
+
+  test("is a caller of its own", async () => {
+    const subagent = world.session.model.script([["hashline_undo", {}]]);
+    await world.session.converse([["hashline_write", { path: "new.txt", text: "new\n" }], start(subagent)]);
+    expect(subagent.results).toEqual([expect.stringContaining("E_NOTHING_TO_UNDO")]);
+  });
+
+  test("with a worktree of its own edits there", async () => {
+    const subagent = world.session.model.script([editOther("isolated")]);
+    await world.session.converse([start(subagent, { isolation: "worktree" })]);
+    const tree = world.box.list(".claude/worktrees").find((name) => name.startsWith("agent"));
+    expect(world.box.text(`.claude/worktrees/${tree}/other.txt`)).toBe("isolated\n");
+    expect(world.box.text("other.txt")).toBe("one\n");
+  });
+});
+
+test("plan mode stops an edit, though the tools are allowed", async () => {
+  const { results } = await world.session.converse([editOther("planned")], ["--permission-mode", "plan"]);
+  expect(results).toEqual([expect.stringMatching(/plan mode/i)]);
+  expect(world.box.text("other.txt")).toBe("one\n");
+});
+
+test("the approval dialog shows a diff", async () => {
+  const { box, session } = world;
+  const trust = { projects: { [box.root]: { hasTrustDialogAccepted: true } }, hasSeenAutoDefaultNudge: true };
+  box.write(`${box.home}/.claude.json`, JSON.stringify({ hasCompletedOnboarding: true, ...trust }));
+  const terminal = await Terminal.start(box, "claude", ["--permission-mode", "default"], { height: 50 });
+  await terminal.expectScreen("manual mode");
+  await session.typePrompt(terminal, [
+    ["ToolSearch", { query: "hashline" }],
+    ["mcp__plugin_hashline_hashline__hashline_edit", editOther("approved")[1]],
+  ]);
+  await terminal.expectScreen("Do you want to proceed?", /│ -one\s+│ \+approved/);
+  await terminal.keys("Enter");
+  await until(() => box.text("other.txt") === "approved\n");
+});

@@ -1,5 +1,41 @@
-import { codex } from "./support/hosts.js";
-import { describeCommon, useHost } from "./support/suite.js";
+import { Terminal } from "../editors/support/terminal.js";
+import { until } from "../support/sandbox.js";
+import { codex, patch } from "./support/hosts.js";
+import { describeCommon, editOther, useHost } from "./support/suite.js";
 
 const world = useHost(codex);
 describeCommon(codex, world);
+
+test("a patch in a shell command is stopped too", async () => {
+  const cmd = `apply_patch <<'EOF'\n${patch("typed.txt", "saved", "lost")}EOF`;
+  const { results } = await world.session.converse([
+    ["exec", `text(await tools.exec_command(${JSON.stringify({ cmd })}))`],
+  ]);
+  expect(results).toEqual([expect.stringContaining("unsaved changes in Neovim")]);
+});
+
+test("its read-only mode stops an edit", async () => {
+  const { results } = await world.session.converse([editOther("changed")], ["--sandbox", "read-only"]);
+  expect(results).toEqual([expect.stringContaining("read-only mode")]);
+});
+
+test("its sandbox decides which folders can be written", async () => {
+  const { session, box } = world;
+  box.write("../added/keep", "");
+  const calls = [box.path("../added/new"), ".codex/config.toml"].map((path) => ["hashline_write", { path, text: "" }]);
+  const { results } = await session.converse(calls, ["--add-dir", box.path("../added")]);
+  expect(results).toEqual([expect.stringContaining("Created"), expect.stringContaining("E_FORBIDDEN")]);
+});
+
+test("under confirm, with no editor to ask, it shows the diff", async () => {
+  const { session, box, nvim } = world;
+  nvim.process.kill();
+  await until(async () => (await box.cliJson(["doctor"])).editors.length === 0);
+  box.write(`${box.home}/.config/hashline-lsp/config.json`, '{"confirm": true}');
+  const terminal = await Terminal.start(box, "codex", ["--no-daemon"], { height: 50 });
+  await terminal.expectScreen("gpt-");
+  await session.typePrompt(terminal, [editOther("approved")]);
+  await terminal.expectScreen("Apply this edit?", /-one\s+\+approved/);
+  await terminal.keys("Enter");
+  await until(() => box.text("other.txt") === "approved\n");
+});

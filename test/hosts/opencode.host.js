@@ -1,5 +1,30 @@
-import { opencode } from "./support/hosts.js";
-import { describeCommon, useHost } from "./support/suite.js";
+import { Terminal } from "../editors/support/terminal.js";
+import { until } from "../support/sandbox.js";
+import { opencode, patch } from "./support/hosts.js";
+import { describeCommon, editOther, useHost } from "./support/suite.js";
 
 const world = useHost(opencode);
 describeCommon(opencode, world);
+
+test("apply_patch, which GPT models get, is stopped too", async () => {
+  const calls = [["apply_patch", { patchText: patch("typed.txt", "saved", "lost") }]];
+  const { results } = await world.session.converse(calls, ["--model", "scripted/gpt-5"]);
+  expect(results).toEqual([expect.stringContaining("unsaved changes in Neovim")]);
+});
+
+test("plan mode stops an edit", async () => {
+  const { results } = await world.session.converse([editOther("planned")], ["--agent", "plan"]);
+  expect(results).toEqual([expect.stringContaining("prevents you from using this")]);
+  expect(world.box.text("other.txt")).toBe("one\n");
+});
+
+test("where edits need approval, its own diff view asks", async () => {
+  const { session, box } = world;
+  const { prompt } = session.model.script([editOther("approved")]);
+  const env = { OPENCODE_PERMISSION: '{"edit": "ask"}' };
+  const terminal = await Terminal.start(box, "opencode", ["--prompt", prompt], { env });
+  await until(async () => (await terminal.screen()).includes("Permission required"), 120_000);
+  await terminal.expectScreen(/1 - one/, /1 \+ approved/);
+  await terminal.keys("Enter");
+  await until(() => box.text("other.txt") === "approved\n");
+});

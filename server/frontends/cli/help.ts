@@ -22,6 +22,7 @@ Options:
   --format checksum   one checksum for the whole file, for mcp and read
   --offset N          the first line to read; a negative N counts from the end
   --symbols NAME      read only that declaration (may be repeated)
+  --verbatim          write text that looks like copied rows as it is
   --json              print the result, or the refusal, as JSON
   -h, --help          -V, --version
 

@@ -19,10 +19,15 @@ export async function previewOf(tool: string, input: ToolInput, project: string,
       method: tool === "hashline_write" ? "write" : "edit",
       params: { ...input, dry_run: true },
       signal: AbortSignal.timeout(PATIENCE_MS),
+      format: "numbered",
     });
-    const files: unknown[] = "files" in result ? result.files : [result];
-    const diffs = files.map((file) => (typeof file === "object" && file && "diff" in file ? file.diff : ""));
-    return diffs.join("").trimEnd() || "No lines change.";
+    const files = result.kind === "batch" ? result.files : result.kind === "edit" ? [result] : [];
+    return (
+      files
+        .map(({ diff }) => diff)
+        .join("")
+        .trimEnd() || "No lines change."
+    );
   } catch {
     return ["The old lines cannot be shown. The call asks for:", ...sketchOf(input)].join("\n");
   }

@@ -2,12 +2,13 @@ import { Server } from "@modelcontextprotocol/server";
 import { serveStdio, StdioServerTransport } from "@modelcontextprotocol/server/stdio";
 import type { FormatName } from "../../formats/table.ts";
 import { NAME, VERSION } from "../../platform/version.ts";
-import { changesFiles, METHODS } from "../../requests/table.ts";
 import { describeTools } from "../../requests/tools.ts";
 import { MAX_FILE_BYTES } from "../../text/limits.ts";
 import { Host } from "./host.ts";
 import { CODEX_SANDBOX, TOOL_META } from "./meta-keys.ts";
 import type { ToolCalls } from "./tool-calls.ts";
+
+export { DEFAULT_FORMAT, FORMAT_NAMES, isFormatName } from "../../formats/table.ts";
 
 export interface McpOptions {
   /** Given on the command line. They take the place of the host's. */
@@ -29,17 +30,16 @@ export function serveMcp(options: McpOptions): void {
 /** The low-level server, because the high-level one would reject the slips that we accept. */
 async function createServer(options: McpOptions): Promise<Server> {
   const { instructions, tools } = await describeTools(options.format);
-  const changing = new Set(METHODS.filter(changesFiles).map((method) => `hashline_${method}`));
   const capabilities = { tools: {}, experimental: { [CODEX_SANDBOX]: {} } };
   const server = new Server({ name: NAME, version: VERSION }, { capabilities, instructions });
   const host = new Host(server);
 
   server.setRequestHandler("tools/list", () => ({
-    tools: tools.map(({ name, description, input_schema }) => ({
+    tools: tools.map(({ name, description, input_schema, read_only }) => ({
       name,
       description,
       inputSchema: input_schema,
-      annotations: { readOnlyHint: !changing.has(name), destructiveHint: changing.has(name), openWorldHint: false },
+      annotations: { readOnlyHint: read_only, destructiveHint: !read_only, openWorldHint: false },
       _meta: TOOL_META,
     })),
   }));
@@ -49,8 +49,8 @@ async function createServer(options: McpOptions): Promise<Server> {
   server.setRequestHandler("tools/call", ({ params }, { mcpReq }) =>
     host.serve(mcpReq, async (request) => {
       calls ??= import("./tool-calls.ts").then(({ ToolCalls }) => new ToolCalls(options));
-      const tool = { name: params.name, changesFiles: changing.has(params.name) };
-      return (await calls).run(tool, params.arguments ?? {}, request);
+      const changesFiles = tools.some(({ name, read_only }) => name === params.name && !read_only);
+      return (await calls).run({ name: params.name, changesFiles }, params.arguments ?? {}, request);
     }),
   );
   return server;

@@ -38,8 +38,16 @@ export class HostSession {
   /** Runs the host until the model has made these calls, and gives the conversation. */
   async converse(calls, flags = []) {
     const conversation = this.model.script(calls);
-    const output = await this.#run(this.host.name, [...this.host.headless(conversation.prompt), ...flags]);
+    const output = await this.#run(this.host.name, [...this.host.headless(conversation.prompt, flags), ...flags]);
     return Object.assign(conversation, { output });
+  }
+
+  /** For a host on a screen. Enter comes apart from the text, or the two would be taken for a paste. */
+  async typePrompt(terminal, calls) {
+    const { prompt } = this.model.script(calls);
+    await terminal.type(prompt);
+    await terminal.expectScreen(prompt);
+    await terminal.keys("Enter");
   }
 
   async #run(command, args) {

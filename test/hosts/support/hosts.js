@@ -4,7 +4,6 @@ import { until } from "../../support/sandbox.js";
 /** How to point each host at the scripted model, run it without a screen, and call its own file tools. */
 export const claude = {
   name: "claude",
-  title: "Claude Code",
   prepare(box, url) {
     Object.assign(box.env, {
       ANTHROPIC_BASE_URL: url,
@@ -21,7 +20,6 @@ export const claude = {
 
 export const codex = {
   name: "codex",
-  title: "Codex",
   prepare(box, url) {
     box.write(
       `${box.home}/.codex/config.toml`,
@@ -52,7 +50,6 @@ trust_level = "trusted"
 
 export const opencode = {
   name: "opencode",
-  title: "opencode",
   prepare(box, url) {
     const scripted = {
       npm: "@ai-sdk/openai-compatible",
@@ -72,7 +69,6 @@ export const opencode = {
 
 export const gemini = {
   name: "gemini",
-  title: "Gemini CLI",
   prepare(box, url) {
     const settings = {
       security: { auth: { selectedType: "gemini-api-key" } },
@@ -83,7 +79,7 @@ export const gemini = {
     box.write(`${box.home}/.gemini/trustedFolders.json`, JSON.stringify({ [box.root]: "TRUST_FOLDER" }));
     Object.assign(box.env, { GOOGLE_GEMINI_BASE_URL: url, GEMINI_API_KEY: "dummy", GEMINI_MODEL: "gemini-2.5-pro" });
   },
-  headless: (prompt) => ["--approval-mode", "yolo", "-p", prompt],
+  headless: (prompt, flags) => ["-p", prompt, ...(flags.includes("--approval-mode") ? [] : ["--yolo"])],
   async runSetUp({ box }, script) {
     const terminal = await Terminal.start(box, "sh", ["-ec", script], { height: 60 });
     await terminal.expectScreen(/\[y\/n\]/i);

@@ -1,0 +1,167 @@
+import { execFileSync } from "node:child_process";
+import fs from "node:fs";
+import { Client } from "@modelcontextprotocol/client";
+import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
+import { A, ABC, B, C, row } from "../support/rows.js";
+import { EXECUTABLE, sandbox } from "../support/sandbox.js";
+
+const CONFIRM = { "../home/.config/hashline-lsp/config.json": '{"confirm": true}' };
+const EDIT = { path: "f", ops: [{ start: A, text: "x" }] };
+
+/** The official client as a host. It has roots and forms only if it is given `roots` and `onForm`. */
+async function startHost(box, { name = "test", mode = "legacy", roots, onForm, args = [], cwd = box.root } = {}) {
+  const capabilities = { ...(roots && { roots: { listChanged: true } }), ...(onForm && { elicitation: { form: {} } }) };
+  const client = new Client({ name, version: "1" }, { capabilities, versionNegotiation: { mode } });
+  if (roots) client.setRequestHandler("roots/list", () => ({ roots: roots().map((each) => ({ uri: box.uri(each) })) }));
+  if (onForm) client.setRequestHandler("elicitation/create", ({ params }) => onForm(params));
+  const command = { command: process.execPath, args: [EXECUTABLE, "mcp", ...args], cwd, env: box.env };
+  await client.connect(new StdioClientTransport(command));
+  box.onDispose(() => client.close());
+  const call = async (tool, input, _meta) =>
+    (await client.callTool({ name: `hashline_${tool}`, arguments: input, _meta })).content[0].text;
+  return { client, call };
+}
+
+describe.each([
+  ["the 2025 revisions", "legacy"],
+  ["revision 2026-07-28", { pin: "2026-07-28" }],
+])("in %s", (_, mode) => {
+  test("the workspace follows the host's roots", async () => {
+    const box = sandbox({ f: ABC, "../tree/f": ABC, "../added/g": "g\n" });
+    let roots = [".", "../gone"];
+    const { client, call } = await startHost(box, { mode, roots: () => roots });
+    expect(await call("read", { path: box.path("../added/g") })).toContain("E_FORBIDDEN");
+
+    roots = ["../tree", "../added"];
+    if (mode === "legacy") await client.sendRootsListChanged();
+    await call("edit", EDIT);
+    expect(box.text("../tree/f")).toBe("x\nb\nc\n");
+    expect(box.text("f")).toBe(ABC);
+    expect(await call("read", { path: box.path("../added/g") })).toBe(row(1, "g"));
+  });
+
+  test("under confirm, with no editor, the host asks with the diff", async () => {
+    const box = sandbox({ f: ABC, ...CONFIRM });
+    const answers = ["decline", "cancel", "accept"];
+    const messages = [];
+    const onForm = ({ message }) => (messages.push(message), { action: answers.shift() });
+    const { call } = await startHost(box, { mode, onForm, roots: () => ["."] });
+    expect(await call("edit", EDIT)).toContain("E_DENIED");
+    expect(await call("edit", EDIT)).toContain("E_DENIED");
+    expect(box.text("f")).toBe(ABC);
+    await call("edit", EDIT);
+    expect(box.text("f")).toBe("x\nb\nc\n");
+    expect(messages).toEqual(Array(3).fill(expect.stringContaining("-a\n+x\n")));
+  });
+
+  test("an approval does not cover lines that changed while the form was open", async () => {
+    const box = sandbox({ f: ABC, ...CONFIRM });
+    const onForm = () => (box.write("f", "a\ntyped\nc\n"), { action: "accept" });
+    const { call } = await startHost(box, { mode, onForm });
+    expect(await call("edit", { path: "f", ops: [{ start: A, end: C, text: "x" }] })).toContain("E_STALE_ANCHOR");
+    expect(box.text("f")).toBe("a\ntyped\nc\n");
+  });
+});
+
+test("--root takes the place of the host's roots", async () => {
+  const box = sandbox({ f: ABC, "../other/f": "other\n" });
+  const { call } = await startHost(box, { args: ["--root", "."], roots: () => ["../other"] });
+  expect(await call("read", { path: "f", limit: 1 })).toContain(row(1, "a"));
+});
+
+test("a host that fails to list its roots works in the folder where it started the server", async () => {
+  const roots = () => {
+    throw new Error("not implemented");
+  };
+  const { call } = await startHost(sandbox({ f: ABC }), { roots });
+  expect(await call("read", { path: "f" })).toContain(row(1, "a"));
+});
+
+test("started in the home folder, it says where paths start, unless the host has roots", async () => {
+  const box = sandbox({ f: ABC, "../home/f": ABC });
+  const lost = await startHost(box, { cwd: box.home });
+  expect(await lost.call("read", { path: "f" })).toMatch(/relative paths start in \S+home\..*--root/);
+  const guided = await startHost(box, { cwd: box.home, roots: () => ["."] });
+  expect(await guided.call("read", { path: "f" })).not.toContain("--root");
+});
+
+test.each([
+  ["any host", 32_000, {}],
+  ["pi", 19_000, {}],
+  ["pi", 40_000, { "../home/.config/hashline-lsp/config.json": '{"maxOutputBytes": 40000}' }],
+])("a page for %s fills %i bytes, notes included", async (name, most, settings) => {
+  const { call } = await startHost(sandbox({ f: `${"é".repeat(40)}\n`.repeat(2000), ...settings }), { name });
+  const size = Buffer.byteLength(await call("read", { path: "f" }));
+  expect(size).toBeLessThanOrEqual(most);
+  expect(size).toBeGreaterThan(most - 2000);
+});
+
+test("a page for opencode has fewer than 2,000 lines", async () => {
+  const { call } = await startHost(sandbox({ f: "y\n".repeat(3000) }), { name: "opencode" });
+  expect(await call("read", { path: "f", limit: 2000 })).toContain("Continue with offset 1901");
+});
+
+test("a call from a subagent's worktree works there, and the next call does not", async () => {
+  const box = sandbox({ f: ABC, "sub/keep": "" });
+  const git = "git init -q && git add . && git -c user.name=t -c user.email=t@example.invalid commit -qm t";
+  execFileSync("sh", ["-ec", `${git} && git worktree add -q ../tree`], { cwd: box.root, env: box.env });
+  const { call } = await startHost(box);
+  await call("edit", { ...EDIT, host_cwd: box.path("../tree/sub") });
+  await call("edit", { path: "f", ops: [{ start: B, text: "y" }], host_cwd: box.path("sub") });
+  expect(box.text("../tree/f")).toBe("x\nb\nc\n");
+  expect(box.text("f")).toBe("a\ny\nc\n");
+});
+
+test("host_cwd cannot name another project", async () => {
+  const box = sandbox({ f: ABC, "../other/f": "other\n" });
+  fs.mkdirSync(box.path("../other/.git"));
+  const { call } = await startHost(box);
+  expect(await call("read", { path: "f", host_cwd: box.path("../other") })).toContain(row(1, "a"));
+});
+
+describe("Codex", () => {
+  const turn = (values) => ({ "x-codex-turn-metadata": values });
+
+  test("each thread has its own undo", async () => {
+    const { call } = await startHost(sandbox({ f: ABC }));
+    await call("edit", EDIT, turn({ thread_id: "one" }));
+    expect(await call("undo", {}, turn({ thread_id: "two" }))).toContain("E_NOTHING_TO_UNDO");
+    expect(await call("undo", {}, turn({ thread_id: "one" }))).toContain("Reverted");
+  });
+
+  test("its read-only mode lets only reads through", async () => {
+    const box = sandbox({ f: ABC });
+    const { call } = await startHost(box);
+    const readOnly = turn({ sandbox_mode: "read-only" });
+    expect(await call("read", { path: "f" }, readOnly)).toContain(row(1, "a"));
+    for (const [tool, input] of Object.entries({ edit: EDIT, write: { path: "n", text: "" }, undo: {} }))
+      expect(await call(tool, input, readOnly)).toMatch(/E_FORBIDDEN.*read-only/);
+    expect(box.text("f")).toBe(ABC);
+  });
+
+  test("its sandbox gives the roots, and the folders that stay read-only", async () => {
+    const box = sandbox({ "../tree/f": ABC, "../added/keep": "" });
+    const entries = Object.entries({ "../tree": "write", "../added": "write", "../tree/.codex": "read" }).map(
+      ([name, access]) => ({ path: { type: "path", path: box.path(name) }, access }),
+    );
+    const state = { sandboxCwd: box.uri("../tree"), permissionProfile: { file_system: { entries } } };
+    const meta = { "codex/sandbox-state-meta": state };
+    const { call } = await startHost(box);
+    expect(await call("edit", EDIT, meta)).toContain("Edited f");
+    expect(await call("write", { path: box.path("../added/n"), text: "" }, meta)).toContain("Created");
+    expect(await call("write", { path: ".codex/config.toml", text: "" }, meta)).toContain("E_FORBIDDEN");
+    expect(box.exists("../tree/.codex")).toBe(false);
+  });
+});
+
+test("a host that approves by its own rules is asked about each change, but not in the person's place", async () => {
+  const box = sandbox({ f: ABC });
+  const questions = [];
+  const onForm = ({ _meta }) => (questions.push(_meta["hashline/question"]), { action: "accept" });
+  const { call } = await startHost(box, { onForm });
+  await call("edit", EDIT, { "hashline/approve": true });
+  expect(questions).toEqual([{ paths: [box.path("f")], diff: expect.stringContaining("-a\n+x\n") }]);
+
+  box.write(...Object.entries(CONFIRM)[0]);
+  expect(await call("write", { path: "n", text: "" }, { "hashline/approve": true })).toContain("E_DENIED");
+});
