@@ -25,6 +25,7 @@ describeWith(["nvim", "tmux"], "The Neovim plugin on screen", () => {
     await terminal.expectScreen(drawn(["typed", ...lines]));
     await editor.stopTyping();
     await edit({ start: at(2, "line 1"), end: at(3, "line 2"), text: "" });
+    await editor.review("keep all");
     await terminal.expectScreen(drawn(["typed", ...lines.slice(2)]));
 
     await editor.command("Hashline");

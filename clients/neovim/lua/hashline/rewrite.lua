@@ -28,7 +28,15 @@ local function rewrite_line(buf, row, old, new)
   while is_continuation(old:byte(#old - tail + 1)) do
     tail = tail - 1
   end
+  local marks = vim.fn.getmarklist(buf)
   api.nvim_buf_set_text(buf, row, head, row, #old - tail, { new:sub(head + 1, #new - tail) })
+  -- Neovim 0.11 deletes the marks a to z even from a line that stays.
+  for _, mark in ipairs(marks) do
+    local name = mark.mark:match("%l")
+    if name and mark.pos[2] == row + 1 and api.nvim_buf_get_mark(buf, name)[1] == 0 then
+      api.nvim_buf_set_mark(buf, name, row + 1, math.min(mark.pos[3] - 1, #new), {})
+    end
+  end
 end
 
 --- Which old line becomes which new one, as `{ old index, new index }`, in order.
