@@ -4,7 +4,7 @@ import { exists, requireText, type Snapshot } from "../editors/snapshots.ts";
 import { renderWindows } from "../formats/rows.ts";
 import { statOf } from "../platform/disk-file.ts";
 import { aboutAsync } from "../platform/system-error.ts";
-import { judgeLanding } from "../text/arrival.ts";
+import { judgeArrival } from "../text/arrival.ts";
 import { checkEncoding } from "../text/encoding.ts";
 import { Lines } from "../text/lines.ts";
 import { Refusal } from "../text/refusal.ts";
@@ -85,7 +85,7 @@ const stale = (what: string, content?: string): Refusal =>
 
 /** An edit that was never confirmed is reverted only once the text shows it. */
 function hasLanded({ unsure }: FileRecord, { lines }: Snapshot): boolean {
-  if (!unsure || unsure.isConfirmed || judgeLanding(unsure.plan, lines) === "landed") return true;
+  if (!unsure || unsure.isConfirmed || judgeArrival(unsure.plan, lines) === "landed") return true;
   throw new Refusal(
     "E_STALE_ANCHOR",
     "Your last edit was never confirmed, and the file does not clearly hold it. It may still land: read the file. The next undo goes to the edit before it.",

@@ -3,7 +3,7 @@ import { Lines } from "../text/lines.ts";
 import type { Plan } from "../text/plan.ts";
 import type { Span } from "../text/span.ts";
 import { followHunks } from "./follow-hunks.ts";
-import { type AgentHunk, type MarkedText, originalText, withEdit } from "./hunks.ts";
+import { type AgentHunk, type MarkedText, mixesEncodings, originalText, withEdit } from "./hunks.ts";
 
 /** What an agent did to a file as a whole. */
 export type FileEvent = { readonly id: number } & (
@@ -77,7 +77,8 @@ export class FileReview {
 
   /** The text without the agents' hunks, but for those that the person has typed in. */
   originalOf(text: Lines): Lines {
-    return originalText({ text, hunks: this.followedTo(text).hunks.filter(({ typed }) => !typed) });
+    const canGoBack = ({ typed, old }: AgentHunk): boolean => !typed && !mixesEncodings([old.bytes, text.bytes]);
+    return originalText({ text, hunks: this.followedTo(text).hunks.filter(canGoBack) });
   }
 
   followedTo(text: Lines): MarkedText {

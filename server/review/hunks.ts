@@ -1,3 +1,4 @@
+import { isAscii, isUtf8 } from "node:buffer";
 import { LF, Lines, whole } from "../text/lines.ts";
 import { planBetween } from "../text/plan-between.ts";
 import { type Plan, planEdit, planSplices } from "../text/plan.ts";
@@ -31,7 +32,7 @@ export function withEdit({ hunks }: MarkedText, plan: Plan, nextId: () => number
       continue;
     }
     const old = oldBytes({ text: plan.before, hunks: earlier }, span);
-    const typed = earlier.some((hunk) => hunk.typed);
+    const typed = earlier.some((hunk) => hunk.typed || mixesEncodings([hunk.old.bytes, plan.before.raw(span)]));
     // An edit can put back part of what it merges with, as an undo does.
     const [was, is] = [Lines.ofPiece(old), Lines.ofPiece(plan.after.raw(now))];
     const parts = earlier.length > 0 ? planBetween(was, is).hunks : [{ before: was.all, after: is.all }];
@@ -72,6 +73,10 @@ export function originalText(marked: MarkedText): Lines {
   const { bytes, bomLength, all } = marked.text;
   return Lines.ofFile(Buffer.concat([bytes.subarray(0, bomLength), oldBytes(marked, all)]));
 }
+
+/** Lines from a buffer are UTF-8, and those from the disk are in the file's own encoding. */
+export const mixesEncodings = (texts: readonly Buffer[]): boolean =>
+  new Set(texts.filter((bytes) => !isAscii(bytes)).map((bytes) => isUtf8(bytes))).size > 1;
 
 /** A last line without an ending must not be joined to another. */
 function fitsExactly({ span, old }: AgentHunk, text: Lines): boolean {

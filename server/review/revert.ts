@@ -1,4 +1,4 @@
-import { isAscii, isUtf8 } from "node:buffer";
+import { isUtf8 } from "node:buffer";
 import { Lines } from "../text/lines.ts";
 import { planBetween } from "../text/plan-between.ts";
 import type { Plan } from "../text/plan.ts";
@@ -7,7 +7,7 @@ import { describeSpans, lengthOf, through } from "../text/span.ts";
 import type { Reversion } from "../changes/revert-for-person.ts";
 import type { ChangeList } from "./change-list.ts";
 import type { AgentChange, FileReview } from "./file-review.ts";
-import { type MarkedText, revertHunks } from "./hunks.ts";
+import { type MarkedText, mixesEncodings, revertHunks } from "./hunks.ts";
 
 /** Takes back some of one file's changes. */
 export class FileRevert {
@@ -17,14 +17,14 @@ export class FileRevert {
   private planned: { from: MarkedText; rest: MarkedText } | undefined;
 
   /** The changes are the file's, and there is at least one. `shown` names it in refusals. */
-  constructor(file: FileReview, changes: readonly AgentChange[], shown: string, isOpen: boolean) {
+  constructor(file: FileReview, changes: readonly AgentChange[], shown: string) {
     this.file = file;
     this.ids = new Set(changes.map(({ id }) => id));
     const { path } = file;
     const { event } = changes[0]!;
     const plan = (current: Lines): Plan => {
       try {
-        return this.plan(current, isOpen);
+        return this.plan(current);
       } catch (error) {
         throw error instanceof Refusal ? error.about(shown) : error;
       }
@@ -33,7 +33,7 @@ export class FileRevert {
       const { old, mode, linkTarget } = event;
       this.reversion = { path, plan: () => planBetween(Lines.EMPTY, old), effect: "create", mode, linkTarget };
     } else if (event?.kind === "create") this.reversion = { path, plan, effect: "remove" };
-    else this.reversion = { path, plan, moveTo: event?.from };
+    else this.reversion = { path, plan, moveTo: event?.from, onDisk: changes.some(({ old }) => !isUtf8(old.bytes)) };
   }
 
   /** Call once the revert has landed. */
@@ -46,13 +46,17 @@ export class FileRevert {
     list.move(file, reversion.moveTo ?? file.path);
   }
 
-  private plan(current: Lines, isOpen: boolean): Plan {
+  private plan(current: Lines): Plan {
     const { file, ids } = this;
     const changes = file.changesIn(current).filter(({ id }) => ids.has(id));
     if (changes.length < ids.size) throw new Refusal("E_STALE_ANCHOR", "The change is no longer there.");
     checkNotTyped(changes);
     if (changes[0]!.event?.kind === "create") return planBetween(current, Lines.EMPTY);
-    checkSameEncoding(changes, current, isOpen);
+    if (mixesEncodings([current.bytes, ...changes.map(({ old }) => old.bytes)]))
+      throw new Refusal(
+        "E_ENCODING",
+        "The file is not UTF-8, and the old lines came from its buffer. Open it, and revert them on their own.",
+      );
     const { plan, rest } = revertHunks(file.followedTo(current), ({ id }) => ids.has(id));
     this.planned = { from: file.marked, rest };
     return plan;
@@ -68,14 +72,4 @@ function checkNotTyped(changes: readonly AgentChange[]): void {
     "E_STALE_ANCHOR",
     `Since the agent's edit there was typing at ${describeSpans(spans)}, which a revert could lose. Keep that change, or mend it by hand.`,
   );
-}
-
-/** Old lines from a buffer are UTF-8, and those from the disk are in the file's own encoding. */
-function checkSameEncoding(changes: readonly AgentChange[], current: Lines, isOpen: boolean): void {
-  const old = Buffer.concat(changes.map((change) => change.old.bytes));
-  if (isAscii(old)) return;
-  if (isOpen && !isUtf8(old))
-    throw new Refusal("E_ENCODING", "The old lines are not UTF-8. Close the file, then revert them.");
-  if (isUtf8(old) && !isUtf8(current.bytes))
-    throw new Refusal("E_ENCODING", "The file is not UTF-8. Open it, then revert the change.");
 }

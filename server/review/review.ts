@@ -67,7 +67,7 @@ export class Review {
 
     const reverts = chosen.map((changes) => {
       const { path } = changes[0]!;
-      return new FileRevert(this.list.at(path)!, changes, this.show(path), this.parts.bufferUri(path) !== undefined);
+      return new FileRevert(this.list.at(path)!, changes, this.show(path));
     });
     const result = await this.parts.revert(
       reverts.map(({ reversion }) => reversion),

@@ -3,7 +3,7 @@ import type { Lines } from "./lines.ts";
 import type { Plan } from "./plan.ts";
 import { type Hunk, joinHunks, lengthOf } from "./span.ts";
 
-export type Landing = "landed" | "skipped" | "unclear";
+export type Arrival = "landed" | "skipped" | "unclear";
 
 /**
  * Whether a text holds a plan's changes, when a person may have typed in it too. An editor's own word
@@ -12,7 +12,7 @@ export type Landing = "landed" | "skipped" | "unclear";
  * The edit has landed if it lies on a shortest path from the old text to the current one. Unlike a
  * search for the new lines, this holds for deletions and for lines that repeat their neighbours.
  */
-export function judgeLanding(plan: Plan, current: Lines): Landing {
+export function judgeArrival(plan: Plan, current: Lines): Arrival {
   // Neovim shows an emptied buffer as one blank line.
   const emptied = plan.after.count === 0 && current.count === 1 && current.content(1).length === 0;
   if (emptied || current.sameBytes(plan.after)) return "landed";

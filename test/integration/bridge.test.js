@@ -201,6 +201,13 @@ async function applyOverBridge(bridge, file, more) {
   return bridge.sendRequest("bridge/apply", { path: file, revision, splices, isWholeCall: true, ...more });
 }
 
+test("a change within a line crosses the bridge as one", async () => {
+  const { editor, agent } = await start();
+  await agent.call("edit", { path: "f", ops: [{ find: "yp", text: "ap" }] });
+  const [{ range }] = editor.sent("workspace/applyEdit")[0].edit.documentChanges[0].edits;
+  expect(range.start).toEqual({ line: 3, character: 1 });
+});
+
 test("slow editors are asked side by side", async () => {
   const { box, editor, agent } = await start();
   const second = await FakeEditor.start(box);

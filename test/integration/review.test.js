@@ -69,6 +69,7 @@ describe("the list", () => {
   });
 
   test.each([
+    ["in the editor", (editor) => editor.edit("f", FIVE)],
     ["beside it", async (_, box) => (await startMcp(box)).call("edit", { path: "f", ops: FIVE })],
   ])("counts a formatter's change as that of an agent %s", async (_, edit) => {
     const { box, editor, places } = await start();
@@ -142,7 +143,7 @@ describe("keep and revert", () => {
     expect((await refusal(editor.edit("f", across))).code).toBe("E_STALE_ANCHOR");
   });
 
-  test.each(["closed"])("reverting a new file that is %s deletes it", async (state) => {
+  test.each(["closed", "open"])("reverting a new file that is %s deletes it", async (state) => {
     const { box, editor, changes, revert } = await start();
     await editor.write("new", "a\nb\n");
     if (state === "open") editor.open("new");
@@ -156,6 +157,44 @@ describe("keep and revert", () => {
     await editor.write("new", "a\n");
     box.write("new", "a\nmine\n");
     expect((await refusal(revert())).code).toBe("E_STALE_ANCHOR");
+  });
+
+  test("a deleted file comes back with its mode, and a deleted link as a link", async () => {
+    const { box, revert } = await start();
+    fs.chmodSync(box.path("g"), 0o750);
+    fs.symlinkSync("f", box.path("link"));
+    const agent = await startMcp(box);
+    await agent.call("read", { path: "g" });
+    await agent.call("edit", { ops: ["g", "link"].map((path) => ({ op: "delete_file", path })) });
+    expect(box.list()).toEqual(["f"]);
+    await until(async () => (await revert()).reverted > 0);
+    expect(box.text("g")).toBe(TEXT);
+    expect(fs.statSync(box.path("g")).mode & 0o777).toBe(0o750);
+    expect(fs.readlinkSync(box.path("link"))).toBe("f");
+  });
+
+  test("a rename is reverted apart from the edits that went with it", async () => {
+    const { box, editor, changes, places, revert } = await start();
+    await editor.edit("g", [...FIVE, { op: "rename_file", to: "sub/h" }]);
+    const listed = await changes();
+    expect(listed).toMatchObject([
+      { kind: "rename", path: "sub/h", from: "g" },
+      { path: "sub/h", start: 5 },
+    ]);
+    await revert([listed[0].id]);
+    expect(await places()).toEqual(["g:5-5"]);
+    await revert();
+    expect(box.text("g")).toBe(TEXT);
+  });
+
+  test("old Latin-1 lines go back to the disk under a buffer opened since, which then reloads", async () => {
+    const bytes = latin1("café\nb\n");
+    const { box, editor, revert } = await start(PLUGIN, { g: bytes });
+    await editor.edit("g", [{ start: at(1, latin1("café")), text: "x" }]);
+    editor.open("g");
+    await revert();
+    expect(box.bytes("g")).toEqual(bytes);
+    expect(editor.sent("hashline/reload")).toEqual([{ uri: box.uri("g") }]);
   });
 
   test("no agent is offered either", async () => {
@@ -225,6 +264,16 @@ describe("without a plugin", () => {
     const { command } = (await actionsAt(editor, box, 15)).find(({ title }) => title === "Revert the agent's change");
     await editor.command(command.command, ...command.arguments);
     expect(editor.text("f")).toBe(TEXT.replace("line 5", "five"));
+  });
+
+  test.each([
+    ["deleted g", { op: "delete_file" }],
+    ["renamed g to h", { op: "rename_file", to: "h" }],
+  ])("a message says that an agent %s", async (words, op) => {
+    const { editor, last } = await start({});
+    await editor.read("g");
+    await editor.edit("g", [op]);
+    expect(last("window/showMessage").message).toBe(`hashline: an agent ${words} on disk`);
   });
 
   test("other lines have no such action", async () => {

@@ -40,9 +40,9 @@ class World {
         .trim();
     });
 
-  revert(changes = this.changes(), { isOpen = false } = {}) {
+  revert(changes = this.changes()) {
     if (changes.length === 0) return;
-    const revert = new FileRevert(this.list.at("f"), changes, "f", isOpen);
+    const revert = new FileRevert(this.list.at("f"), changes, "f");
     this.files.set("f", revert.reversion.plan(this.files.get("f")).after);
     revert.finish(this.list);
   }
@@ -112,10 +112,11 @@ test("when two functions swap, a revert goes to the one that the agent changed",
   expect(world.text()).toBe(expand("g( null ) f( old )"));
 });
 
-test("old lines that are not UTF-8 never go into a buffer", () => {
-  const world = new World({ f: Buffer.from("caf\xe9\n", "latin1") });
-  world.agent("x\n");
-  expect(() => world.revert(undefined, { isOpen: true })).toThrow("Close the file");
+test("old lines from a buffer never go into a Latin-1 file on disk", () => {
+  const world = new World({ f: "é\nb\nà\n" });
+  world.agent("x\nb\nà\n");
+  world.type(Buffer.from("x\nb\nà\n", "latin1"));
+  expect(() => world.revert()).toThrow("Open it");
 });
 
 const splices = fc.array(
@@ -144,14 +145,16 @@ test("after any edits among repeated lines, reverting in any order gives the fir
 
 test("no revert loses a line that the person typed", () => {
   const turn = fc.tuple(splices, fc.nat(), fc.nat(1));
-  const typedLines = (world) => world.text().match(/typed \d+/g);
+  // A line that an agent moved is in the old text of a change.
+  const typedLines = (world) =>
+    [world.text(), ...world.changes().map(({ old }) => old.bytes)].join().match(/typed \d+/g);
   const property = fc.property(fc.array(turn), (turns) => {
     const world = new World({ f: "a\n\nb\n}\n\na\n}\n" });
     for (const [i, [edit, at, count]] of turns.entries()) {
       world.agent(spliced(world.text(), edit));
       world.type(spliced(world.text(), [[at, count, [`typed ${i}`]]]));
     }
-    const typed = typedLines(world) ?? [];
+    const typed = world.text().match(/typed \d+/g) ?? [];
     world.revert(world.changes().filter((change) => !change.typed));
     expect(typedLines(world) ?? []).toEqual(expect.arrayContaining(typed));
   });

@@ -93,7 +93,7 @@ export function serveConnection(
     answer(token, async () => (await describe(wanted, { withText: true })) ?? null),
   );
 
-  connection.onRequest(Apply, ({ path, revision, splices, isWholeCall, approvedElsewhere }, token) =>
+  connection.onRequest(Apply, ({ path, revision, splices, withinLines, isWholeCall, approvedElsewhere }, token) =>
     answer(token, async (signal) => {
       checkAllowed(path);
       checkWritable({ real: path });
@@ -102,10 +102,11 @@ export function serveConnection(
         throw new Refusal("E_DENIED", `${editor.name} now asks for approval. Send the edit again.`);
       const buffer = await editor.buffer(path);
       if (buffer?.revision !== revision) return { delivery: "outdated" as const };
-      const plan = planSplices(
+      const spliced = planSplices(
         buffer.lines,
         splices.map(({ span, text }) => ({ span, bytes: Buffer.from(text) })),
       );
+      const plan = { ...spliced, withinLines };
       if (editor.policy.scans({ real: path, given: path })) await checkNoNewSecret(plan, path);
       const delivery = await editor.apply({ path, revision, plan, isWholeCall }, signal);
       if (delivery !== "landed") return { delivery };

@@ -33,6 +33,7 @@ export const Apply = new RequestType<
     path: string;
     revision: number;
     splices: { span: Span; text: string }[];
+    withinLines?: boolean;
     isWholeCall: boolean;
     approvedElsewhere?: boolean;
   },

@@ -62,8 +62,8 @@ export class RemoteEditor implements Editor {
   /** The known buffer's state, if it came with the last ping and has not been used. */
   private prefetched: RemoteBuffer | undefined;
   private readonly landed = new Map<string, { result: Lines; saving: RemoteSaving | undefined }>();
-  /** The files whose last edit went through this editor's buffer, and so is on its review list already. */
-  private readonly recorded = new Set<string>();
+  /** Edits of these texts went through this editor's buffers, and so are on its review list already. */
+  private readonly recorded = new WeakSet<Lines>();
 
   constructor(id: string) {
     this.id = id;
@@ -135,12 +135,14 @@ export class RemoteEditor implements Editor {
     this.prefetched = undefined;
     const splices = splicesOf(plan).map(({ span, bytes }) => ({ span, text: bytes.toString() }));
     const reply = await this.ask((connection) =>
-      withToken(signal, (token) => connection.sendRequest(Apply, { ...edit, splices }, token)),
+      withToken(signal, (token) =>
+        connection.sendRequest(Apply, { ...edit, splices, withinLines: plan.withinLines }, token),
+      ),
     );
     if (reply === GAVE_UP) return "unconfirmed";
     if (reply.delivery !== "landed") return reply.delivery;
     this.landed.set(edit.path, { result: plan.after, saving: reply.saving });
-    this.recorded.add(edit.path);
+    this.recorded.add(plan.before);
     return reply.delivery;
   }
 
@@ -187,7 +189,7 @@ export class RemoteEditor implements Editor {
 
   async announce({ diff, onDisk, files = [] }: Notice): Promise<void> {
     if (this.entry.protocol !== BRIDGE_PROTOCOL) return;
-    const unknown = files.filter(({ path: real, target }) => !this.recorded.delete(real) || target === "disk");
+    const unknown = files.filter(({ plan, movedFrom }) => !this.recorded.has(plan.before) || movedFrom !== undefined);
     await this.changeSender.send(this.offers(RecordChanges) ? unknown : [], () =>
       // After the reply, which need not wait for it.
       setImmediate(() => void this.ask((connection) => connection.sendNotification(Announce, { diff, onDisk }))),

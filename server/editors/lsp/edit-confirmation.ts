@@ -1,6 +1,6 @@
 import { isAscii } from "node:buffer";
 import { showsFile } from "../../text/encoding.ts";
-import { judgeLanding } from "../../text/arrival.ts";
+import { type Arrival, judgeArrival } from "../../text/arrival.ts";
 import type { Plan } from "../../text/plan.ts";
 import { Refusal } from "../../text/refusal.ts";
 import type { Delivery } from "../editor.ts";
@@ -50,7 +50,7 @@ export class EditConfirmation {
     if (declined !== undefined && !this.landed) throw this.refusal(declined);
     const deadline = Date.now() + REPORT_MS;
     let judged = this.sentAt;
-    let verdict: ReturnType<typeof judgeLanding> = "unclear";
+    let verdict: Arrival = "unclear";
     while (!this.landed && verdict !== "landed" && !this.buffer.isClosed && Date.now() < deadline) {
       const isJudged = judged === this.buffer.revision;
       const wasActive = await this.buffer.nextActivity(isJudged ? deadline - Date.now() : QUIET_MS);
@@ -69,13 +69,13 @@ export class EditConfirmation {
     );
   }
 
-  private judge(): ReturnType<typeof judgeLanding> {
+  private judge(): Arrival {
     const { buffer, plan } = this;
-    const landing = judgeLanding(plan, buffer.lines);
+    const arrival = judgeArrival(plan, buffer.lines);
     // Neovim may report a final newline differently, or an emptied buffer as a blank line. Neither is typing.
     const isOnlyTheEdit =
-      landing === "landed" && showsFile(buffer.document.text, plan.after.bytes, { guessEncoding: false });
+      arrival === "landed" && showsFile(buffer.document.text, plan.after.bytes, { guessEncoding: false });
     if (isOnlyTheEdit) buffer.tookEdit(undefined, { afterTyping: this.afterTyping });
-    return landing;
+    return arrival;
   }
 }

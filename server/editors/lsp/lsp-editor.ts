@@ -136,6 +136,7 @@ export class LspEditor extends EventEmitter<{ edit: [ChangedFile]; announce: [Ch
   /** Takes note of one file's change, ahead of the `announce` that ends the agent's call. */
   record(file: ChangedFile): void {
     this.emit("edit", file);
+    if (file.movedFrom !== undefined) this.unannounced.delete(file.movedFrom);
     // A formatter's change follows the edit, and so does a rollback.
     const earlier = this.unannounced.get(file.path);
     const plan = earlier ? planBetween(earlier.plan.before, file.plan.after) : file.plan;
@@ -157,7 +158,8 @@ export class LspEditor extends EventEmitter<{ edit: [ChangedFile]; announce: [Ch
     if (untold.length > 0) {
       const others = untold.length > 1 ? ` and ${untold.length - 1} more` : "";
       const advice = open.some(({ behind }) => behind) && !traits.plugin.reload ? "; reload its buffer" : "";
-      screen.say(`an agent edited ${this.show(untold[0]!)}${others} on disk${advice}`);
+      const first = recorded.find(({ path }) => path === untold[0]) ?? { path: untold[0]! };
+      screen.say(`an agent ${this.describe(first)}${others} on disk${advice}`);
     }
     for (const buffer of open) if (buffer.unsaved) this.tellIfDiskChanged(buffer);
   }
@@ -187,6 +189,11 @@ export class LspEditor extends EventEmitter<{ edit: [ChangedFile]; announce: [Ch
     this.toldOfDisk.set(buffer, { disk });
     const what = disk ? "changed on disk under your unsaved changes" : "was deleted on disk under its buffer";
     this.parts.screen.say(`${this.show(buffer.real)} ${what}`, MessageType.Warning);
+  }
+
+  private describe({ path, effect, movedFrom }: Pick<ChangedFile, "path" | "effect" | "movedFrom">): string {
+    if (movedFrom !== undefined) return `renamed ${this.show(movedFrom)} to ${this.show(path)}`;
+    return `${effect === "remove" ? "deleted" : "edited"} ${this.show(path)}`;
   }
 
   private show(path: string): string {

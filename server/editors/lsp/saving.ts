@@ -1,5 +1,5 @@
 import type { Connection } from "vscode-languageserver";
-import { judgeLanding } from "../../text/arrival.ts";
+import { judgeArrival } from "../../text/arrival.ts";
 import type { Lines } from "../../text/lines.ts";
 import type { Plan } from "../../text/plan.ts";
 import type { Saving } from "../editor.ts";
@@ -64,5 +64,5 @@ function isOnDisk({ buffer, plan, diskBefore }: LandedEdit, saidSaved: boolean):
   if (buffer.equalsDisk) return true;
   // The person may have typed on since the save.
   const disk = buffer.disk?.lines;
-  return disk !== undefined && disk !== diskBefore && (saidSaved || judgeLanding(plan, disk) === "landed");
+  return disk !== undefined && disk !== diskBefore && (saidSaved || judgeArrival(plan, disk) === "landed");
 }
