@@ -87,6 +87,14 @@ describeWith(EMACS_PROGRAMS, "Emacs buffers", () => {
     expect(await editor.value(`(vconcat ${rests})`)).toEqual(["ne 2!", "ne 3!", "ne 4!"]);
   });
 
+  test("a find keeps markers and point further along the line", async () => {
+    const { editor, edit } = await openInEmacs({ text: "😀 old rest\n" });
+    await editor.run("(setq test-marker (copy-marker 7)) (goto-char 10)");
+    await edit({ find: "old", text: "much newer" });
+
+    expect(await editor.value("(buffer-substring test-marker (point))")).toBe("res");
+  });
+
   test("typing on either side of an edit is undone apart from it", async () => {
     const { editor, terminal, agent, edit } = await openInEmacs();
     await terminal.type("a");

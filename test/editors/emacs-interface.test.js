@@ -206,7 +206,8 @@ describeWith(EMACS_PROGRAMS, "The Emacs package", () => {
     const names = await editor.value(
       "(vconcat (mapcar (lambda (tool) (plist-get tool :name)) (hashline-gptel-tools)))",
     );
-    expect(names).toEqual(["read", "edit", "grep", "write", "undo"].map((name) => `hashline_${name}`));
+    const { tools } = await editor.value("(hashline-request :hashline/tools nil)");
+    expect(names).toEqual(tools.map(({ name }) => name));
     expect(await call("read", { path: FILE, offset: 2, limit: null, outline: false })).toContain(row(2, "line 2"));
     const change = { path: FILE, ops: [{ start: nth(2), end: null, text: "from gptel" }] };
     expect(await call("edit", change)).toContain(SAVED);
@@ -214,6 +215,11 @@ describeWith(EMACS_PROGRAMS, "The Emacs package", () => {
     expect(await call("edit", change)).toContain("E_STALE_ANCHOR");
     expect(await call("undo", {})).toContain(SAVED);
     expect(box.text(FILE)).toBe(numbered(5));
+
+    await editor.run(`(hashline-gptel-tools "numbered")`);
+    expect(await call("read", { path: FILE })).toContain("2\tline 2");
+    await call("edit", { path: FILE, ops: [{ start: "2 line", text: "by number" }] });
+    expect(box.text(FILE)).toContain("line 1\nby number\n");
 
     await editor.run(`(global-hashline-mode -1) (setq hashline-command '("no-such-program"))`);
     expect(await call("read", { path: FILE })).toContain("The tool failed: Cannot find");

@@ -22,8 +22,7 @@ describeWith(EMACS_PROGRAMS, "Review in Emacs", () => {
 
     await terminal.keys("n", "Enter");
     await terminal.expectScreen("▎three", "L3");
-    await editor.review("revert all");
-    await terminal.type("y");
+    await editor.revertAll();
     await terminal.expectScreen("reverted 2 changes", "No changes to review");
     expect(box.text(CLOSED)).toBe(numbered(3));
   });

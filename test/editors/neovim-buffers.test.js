@@ -151,6 +151,16 @@ describeWith(["nvim"], "The Neovim plugin's buffers", () => {
       expect(await nvim.evaluate(`map(${places}, "getline(v:val)")`)).toEqual([line, line, line]);
     });
 
+    test("a find keeps what is marked further along the line", async () => {
+      const { nvim } = await open("😀 old rest\n");
+      await nvim.lua(`Space = vim.api.nvim_create_namespace("test")
+        vim.api.nvim_buf_set_extmark(0, Space, 0, #"😀 old ", { id = 1 })`);
+      await nvim.edit(FILE, { find: "old", text: "much newer" });
+
+      const rest = "vim.fn.getline(1):sub(vim.api.nvim_buf_get_extmark_by_id(0, Space, 1, {})[2] + 1)";
+      expect(await nvim.lua(`return ${rest}`)).toBe("rest");
+    });
+
     test("any lines can be rewritten into any others", async () => {
       const { nvim } = await open(ABC);
       const line = fc.string({ unit: fc.constantFrom("a", "b", " ", "é", "è", "😀", "😁", "\0"), maxLength: 4 });

@@ -6,6 +6,7 @@ import { PROJECT, sandbox, until } from "../support/sandbox.js";
 import { HeadlessNeovim } from "./support/neovim-headless.js";
 
 const FILE = "src/my notes.txt";
+const STAND_IN = path.join(PROJECT, "test/editors/neovim/codecompanion.lua");
 
 async function open(others) {
   const box = sandbox({ [FILE]: ABC, ...others });
@@ -168,7 +169,7 @@ describeWith(["nvim"], "The Neovim plugin's interface", () => {
 
   test("CodeCompanion's stand-in gets the server's tools, and each chat is a caller of its own", async () => {
     const { box, nvim } = await open();
-    await nvim.lua("host = dofile(...)", path.join(PROJECT, "test/editors/neovim/codecompanion.lua"));
+    await nvim.lua("host = dofile(...)", STAND_IN);
     const run = (chat, tool, args) => nvim.lua("return host.run(...)", chat, `hashline_${tool}`, JSON.stringify(args));
 
     const { result } = await nvim.lua(`return await(require("hashline").request, "hashline/tools", {})`);
@@ -192,5 +193,21 @@ describeWith(["nvim"], "The Neovim plugin's interface", () => {
     expect(await run(2, "undo", {})).toMatchObject(refusal);
     expect(await run(1, "undo", {})).toMatchObject({ status: "success" });
     expect(box.text(FILE)).toBe(ABC);
+  });
+
+  test("CodeCompanion's stand-in can use the numbered format, and asks only before a change", async () => {
+    const { box, nvim } = await open();
+    await nvim.lua(`host = loadfile(...)({ format = "numbered" })`, STAND_IN);
+    const run = (tool, args) => nvim.lua("return host.run(1, ...)", `hashline_${tool}`, JSON.stringify(args));
+
+    const { tools } = await nvim.lua("return host.mention()");
+    const unasked = tools.filter(({ asks }) => !asks).map(({ schema }) => schema.function.name);
+    expect(unasked).toContain("hashline_read");
+    expect(unasked).not.toContain("hashline_edit");
+    expect(JSON.stringify(tools)).not.toContain("HASH");
+
+    expect((await run("read", { path: FILE })).for_model).toContain("2\tb");
+    await run("edit", { path: FILE, ops: [{ start: "2 b", text: "new" }] });
+    expect(box.text(FILE)).toBe("a\nnew\nc\n");
   });
 });

@@ -1,7 +1,7 @@
 -- A stand-in for CodeCompanion.nvim 19: it loads the extension, and resolves and runs tools as the host does.
 local registry = { groups = {} }
 package.loaded["codecompanion.config"] = { interactions = { chat = { tools = registry } } }
-require("codecompanion._extensions.hashline").setup({})
+require("codecompanion._extensions.hashline").setup(... or {})
 
 local host = {}
 

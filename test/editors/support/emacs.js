@@ -64,6 +64,11 @@ export async function startEmacs(box, file, config) {
       await terminal.keys("C-Space", ...Array(last - first + 1).fill("C-n"));
     },
     review: (action) => command(`hashline-${REVIEW_COMMANDS[action] ?? action.replace(" ", "-")}`),
+    async revertAll() {
+      await command("hashline-revert-all");
+      await terminal.expectScreen("(y or n)");
+      await terminal.type("y");
+    },
     async reject(reason) {
       await terminal.keys("C-x", "o", "C-c", "C-r");
       await terminal.type(`${reason}\n`);

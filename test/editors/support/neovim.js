@@ -45,6 +45,7 @@ export const neovim = {
       open: (name) => command(`edit ${name}`),
       selectLines: (first, last) => terminal.type(`${first}GV${last}G`),
       review: (action) => command(`Hashline ${action}`),
+      revertAll: () => command("Hashline revert all"),
       reject: (reason) => terminal.type(`\u0017jr${reason}\n`),
     };
   },

@@ -22,6 +22,16 @@ export const CASES = [
     after: "head\na\none\ntwo\nthree\nd\nbefore e\ne\na\nf\nh\ntail\n",
   },
   {
+    title: "finds that share a line, after wide characters",
+    before: "😀 é old, old 😁 oldold gone\r\nkeep\r\nsplit here old",
+    ops: [
+      { find: "old", text: "nëw😀", all: true },
+      { find: " gone", text: "" },
+      { find: " here", text: "\nthere" },
+    ],
+    after: "😀 é nëw😀, nëw😀 😁 nëw😀nëw😀\r\nkeep\r\nsplit\r\nthere nëw😀",
+  },
+  {
     title: "CRLF",
     before: "a\r\nb\r\nc\r\n",
     ops: [

@@ -29,7 +29,8 @@ export const ALL_CHANGED = "line 1\ntwo\ntwo more\nline 3\nline 4\nline 6\nline 
 
 /**
  * What each plugin must do for a review. Beside what `editorSuite` needs, an editor has `open(file)`,
- * `selectLines(first, last)`, `review(action)` and `reject(reason)`. `driver.formatOnSave(command)` gives options.
+ * `selectLines(first, last)`, `review(action)`, `revertAll()` and `reject(reason)`.
+ * `driver.formatOnSave(command)` gives options.
  */
 export function reviewSuite(driver) {
   test("changes to two files are marked; one is reverted and the rest are kept", async () => {
@@ -100,6 +101,26 @@ export function reviewSuite(driver) {
     await terminal.expectScreen("reverted 1 change");
     expect(box.text(CLOSED)).toBe(numbered(3));
     expect(box.text(FILE)).toBe(ALL_CHANGED);
+  });
+
+  test("files that are created, deleted and renamed are announced, listed and brought back", async () => {
+    const box = sandbox({ [FILE]: numbered(3), [CLOSED]: numbered(2) });
+    const { editor, agent, edit } = await startEditorAndAgent(driver, box, FILE);
+    await agent.call("write", { path: "new.txt", text: "fresh\n" });
+    await editor.terminal.expectScreen("an agent created new.txt");
+    await agent.call("read", { path: CLOSED });
+    await agent.call("edit", { path: CLOSED, ops: [{ op: "delete_file" }] });
+    await editor.terminal.expectScreen(`an agent deleted ${CLOSED}`);
+    await edit({ start: nth(2), text: "two" }, { op: "rename_file", to: "moved.txt" });
+    await editor.terminal.expectScreen(`an agent renamed ${FILE} to moved.txt`, changed("two"));
+
+    await editor.review("review");
+    await editor.terminal.expectScreen("renamed", "moved.txt");
+    await editor.revertAll();
+    await editor.terminal.expectScreen("reverted 4 changes", { not: "▎" });
+    expect(box.list()).toEqual([FILE, "src"]);
+    expect(box.text(FILE)).toBe(numbered(3));
+    expect(box.text(CLOSED)).toBe(numbered(2));
   });
 
   test("the agent is told why its edit was rejected", async () => {
