@@ -46,6 +46,22 @@ describe("the syntax check", () => {
     expect([box.text("s.ts"), box.exists("new.py")]).toEqual([SOURCE, false]);
   });
 
+  test("only warns where it may be wrong, and says so", async () => {
+    const { editor } = await serve({}, { settings: { syntaxCheck: "block" } });
+    expect((await editor.write("a.cs", "class A {\n")).warnings).toEqual([
+      { code: "W_SYNTAX", message: expect.stringContaining("may be wrong") },
+    ]);
+  });
+
+  test("falls back to a grammar when a parser's binary is missing", async () => {
+    const { editor } = await serve(
+      { "s.ts": SOURCE },
+      { settings: { syntaxCheck: "block" }, spawn: { env: { NODE_OPTIONS: "--no-addons" } } },
+    );
+    expect(codes(await editor.edit("s.ts", [{ start: RETURN_2, text: "  return 3;" }]))).toEqual([]);
+    expect(codes(await editor.edit("s.ts", [{ start: "4:f80", text: "" }]))).toEqual(["W_SYNTAX"]);
+  });
+
   test.each([
     ["an unknown language", "s.txt", SOURCE, {}],
     ["a file over 1 MB", "s.ts", SOURCE + "// x\n".repeat(2 ** 18), {}],
@@ -87,6 +103,13 @@ describe("an outline", () => {
     ).map(({ anchor }) => anchor);
     expect((await editor.edit("s.ts", [{ start, end, text: "" }])).guard).toBe("seen");
     expect(box.text("s.ts")).toBe(SOURCE.slice(0, SOURCE.indexOf("function g")));
+  });
+
+  test("names symbols, whose rows span a declaration and its comment", async () => {
+    const { editor, box } = await serve({ "s.ts": SOURCE });
+    const rows = parseRows((await editor.read("s.ts", { symbols: ["f"] })).content);
+    await editor.edit("s.ts", [{ start: rows[0].anchor, end: rows.at(-1).anchor, text: "" }]);
+    expect(box.text("s.ts")).toBe(SOURCE.slice(SOURCE.indexOf("function g")));
   });
 
   test("of an unsupported language says so", async () => {
