@@ -65,6 +65,8 @@ It may have a mark only if HAS-MARKS."
          (shown (vector text number width mark)))
     (unless (equal shown (overlay-get overlay 'hashline))
       (overlay-put overlay 'hashline shown)
+      ;; After any old text that is shown above the line, so that the label stays beside the line itself.
+      (overlay-put overlay 'priority 1)
       (let ((label (concat (and (> width 0) (hashline--anchor-label number width)) mark)))
         (overlay-put overlay 'before-string (propertize " " 'display `((margin left-margin) ,label)))))))
 

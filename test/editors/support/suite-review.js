@@ -77,14 +77,14 @@ export function reviewSuite(driver) {
     await editor.stopTyping();
     await untilAgentSees(agent, FILE, "mine eight");
     await editor.review("revert");
-    await terminal.expectScreen(/typed|changed/, "mine eight");
+    await terminal.expectScreen(/typed|typing/, "mine eight");
     expect(box.text(FILE)).toBe(ALL_CHANGED);
   });
 
   test("next and previous cross files, old text shows in place, and a file is reverted whole", async () => {
     const { box, editor, terminal } = await startWithChanges(driver);
     await editor.review("old");
-    await terminal.expectScreen(/line 1\n.*line 2\n.* ?two\n/, /line 4\n.*line 5\n.*line 6\n/);
+    await terminal.expectScreen(/line 1\n +line 2\n.*▎.*two\n/, /line 4\n +line 5\n.*▔.*line 6\n/);
 
     for (const [action, place] of [
       ["next", 1],
