@@ -66,10 +66,9 @@ export class HitParser {
       this.pieces = [];
       if (!hit) continue;
       this.hits.push(hit);
-      if (!hit.isMatch) continue;
-      if (++this.matches > 1 && this.bytesLeft < 0) return true;
-      // The least that any format shows of a line.
-      this.bytesLeft -= Math.min(hit.content.length, LONG_LINE_BYTES / 2) + 2;
+      if (hit.isMatch && ++this.matches > 1 && this.bytesLeft < 0) return true;
+      // The least that any format shows of a line. The first match's context may be cut to fit.
+      if (hit.isMatch || this.matches > 1) this.bytesLeft -= Math.min(hit.content.length, LONG_LINE_BYTES / 2) + 2;
     }
     if (from < chunk.length) this.pieces.push(chunk.subarray(from));
     return false;

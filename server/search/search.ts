@@ -1,6 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import path from "node:path";
 import type { Scope } from "../editors/scope.ts";
+import { looksBinary } from "../editors/snapshots.ts";
 import { statOf } from "../platform/disk-file.ts";
 import type { FilePath } from "../platform/paths.ts";
 import { Refusal, type Warning } from "../text/refusal.ts";
@@ -73,18 +74,13 @@ async function* searchOneFile(
   omissions: Omissions,
   signal: AbortSignal,
 ): AsyncGenerator<FoundFile> {
-  const snapshot = await scope.snapshots.text(file, "show").catch((error: unknown) => {
-    if (!(error instanceof Refusal && error.code === "E_BINARY")) throw error;
-  });
-  const bytes = snapshot?.lines.bytes;
-  if (!bytes || bytes.subarray(0, BINARY_HEAD_BYTES).includes(0)) return omissions.note("binary", file.shown);
+  const { lines } = await scope.snapshots.text(file, "show");
+  if (looksBinary(lines)) return omissions.note("binary", file.shown);
   const wanted = searchOf(scope, query);
-  const hits = await searchBytes(wanted, file.real, bytes, signal);
-  if (dependsOnEncoding(wanted, hits !== undefined) && !isUtf8(bytes)) omissions.note("notUtf8", file.shown);
+  const hits = await searchBytes(wanted, file.real, lines.bytes, signal);
+  if (dependsOnEncoding(wanted, hits !== undefined) && !isUtf8(lines.bytes)) omissions.note("notUtf8", file.shown);
   if (hits) yield { file, hits };
 }
-
-const BINARY_HEAD_BYTES = 8000;
 
 /** One more than a reply can hold, since each takes at least two bytes. */
 const mostItems = ({ settings }: Scope, { limit }: Query): number =>

@@ -105,6 +105,21 @@ describe("ignore files", () => {
   });
 });
 
+test("no_ignore searches ignored files and their buffers, but not denied ones or .git", async () => {
+  const files = { ".gitignore": "*\n", typed: "", ...hitsIn("out/k", "k.pem", ".git/k") };
+  const { editor } = await serve(files, { settings: { denyPaths: ["*.pem"] } });
+  editor.open("typed", "hit\n");
+  expect(await filesOf(editor, "hit", { no_ignore: true })).toEqual(["out/k", "typed"]);
+});
+
+test("a long line is shown around its match, from the disk and from a buffer", async () => {
+  const text = `${"é".repeat(5000)} hit ${"y".repeat(5000)}\n`;
+  const { editor } = await serve({ closed: `\ufeff${text}` });
+  editor.open("f", text);
+  const around = { line: expect.stringContaining("é hit y"), line_hash: hash(text.trimEnd()) };
+  expect((await editor.grep("hit")).matches).toMatchObject([around, around]);
+});
+
 test("include chooses among buffers as it does among files", async () => {
   const { editor } = await serve({ "app/(admin)/k": "", "app/admin/k": "" });
   for (const name of ["app/(admin)/k", "app/(admin)/new", "app/admin/k"]) editor.open(name, "hit\n");
