@@ -13,19 +13,21 @@ import type { Settings } from "../../server/config/settings.ts";
 import { refusalIn, withToken } from "../../server/platform/json-rpc.ts";
 import type { BatchParams, EditParams } from "../../server/requests/edit.ts";
 import type { FileListResult, GrepParams, GrepResult } from "../../server/requests/grep.ts";
+import type { InspectParams, InspectResult } from "../../server/requests/inspect.ts";
 import type { ImageResult, ReadParams, ReadResult } from "../../server/requests/read.ts";
 import type { ToolsResult } from "../../server/requests/tools.ts";
 import type { UndoParams } from "../../server/requests/undo.ts";
 import type { WriteParams } from "../../server/requests/write.ts";
 
 export type { BatchResult, EditResult, Guard, Result } from "../../server/changes/results.ts";
+export type { Diagnostic, Diagnostics } from "../../server/changes/diagnostics.ts";
 export type { ChangeParams, OpParams } from "../../server/requests/edit-ops.ts";
 export type { BatchParams, EditParams, FileEditParams } from "../../server/requests/edit.ts";
 export type { FileListResult, GrepMatch, GrepParams, GrepResult } from "../../server/requests/grep.ts";
 export type { ImageResult, ReadParams, ReadResult } from "../../server/requests/read.ts";
 export type { JsonSchema, ToolDefinition, ToolsResult } from "../../server/requests/tools.ts";
 export { Refusal, type RefusalCode, type Warning, type WarningCode } from "../../server/text/refusal.ts";
-export type { Settings, UndoParams, WriteParams };
+export type { InspectParams, InspectResult, Settings, UndoParams, WriteParams };
 
 export interface ClientOptions {
   /** The workspace. The default is the current folder. */
@@ -94,6 +96,10 @@ export class HashlineClient {
 
   undo(params: UndoParams = {}, signal?: AbortSignal): Promise<BatchResult> {
     return this.request("undo", params, signal);
+  }
+
+  inspect(params: InspectParams, signal?: AbortSignal): Promise<InspectResult> {
+    return this.request("inspect", params, signal);
   }
 
   tools(params: Pick<ReadParams, "format"> = {}): Promise<ToolsResult> {

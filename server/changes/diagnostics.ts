@@ -10,6 +10,7 @@ import {
   SEVERITIES,
   type Severity,
 } from "../language-servers/calls.ts";
+import { mayShow } from "../language-servers/path-checks.ts";
 import { GAVE_UP, within } from "../platform/deadline.ts";
 import { type FilePath, showPath } from "../platform/paths.ts";
 import { checksumOf } from "../text/checksum.ts";
@@ -91,9 +92,8 @@ export async function watchDiagnostics(
         scope.editors.all.every((each) => each.openFiles().has(path) === (each === editor));
       return after.reports.map((report) => compare(baselines[i]?.reports ?? [], report, plans, isOnlyHolder));
     });
-    const isAllowed = ({ path }: Comparison): boolean =>
-      scope.rules.admits(path) && !scope.rules.denies({ real: path, given: path });
-    return summarize((await Promise.all(comparing)).flat().filter(isAllowed), scope.rules.policy.roots[0]);
+    const comparisons = (await Promise.all(comparing)).flat().filter(({ path }) => mayShow(scope, path));
+    return summarize(comparisons, scope.rules.policy.roots[0]);
   };
 }
 

@@ -1,6 +1,7 @@
 import type { Scope } from "../editors/scope.ts";
 import type { Snapshot } from "../editors/snapshots.ts";
 import {
+  changedMeanwhile,
   editorFor,
   type ProposedEdits,
   RenameSymbol,
@@ -11,7 +12,6 @@ import {
   updatesImportsOf,
 } from "../language-servers/calls.ts";
 import { mentionAt, withOtherFiles } from "../language-servers/mentions.ts";
-import { changedMeanwhile } from "../language-servers/symbol.ts";
 import type { FilePath } from "../platform/paths.ts";
 import { checksumOf } from "../text/checksum.ts";
 import { Refusal, type Warning } from "../text/refusal.ts";
@@ -55,7 +55,7 @@ export async function importUpdates(
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     const message = `Imports of ${from.shown} were not updated, so find and edit them. The reason: ${error.message}`;
-    return { edits: [], warnings: [{ code: "W_EDITOR_UNREACHABLE", message }] };
+    return { edits: [], warnings: [{ code: "W_IMPORTS", message }] };
   }
 }
 

@@ -9,7 +9,7 @@ export const Diagnose: EditorCall<DiagnoseParams, Diagnosis> = { name: "servers/
 export const FindPlaces: EditorCall<Mention & { what: "definition" | "references" }, Places> = {
   name: "servers/places",
 };
-export const Hover: EditorCall<Mention, string> = { name: "servers/hover" };
+export const Hover: EditorCall<Mention, { text: string; definedIn: string[] }> = { name: "servers/hover" };
 export const RenameSymbol: EditorCall<Mention & { newName: string }, ProposedEdits[]> = { name: "servers/rename" };
 export const UpdateImports: EditorCall<{ from: string; to: string }, ProposedEdits[]> = { name: "servers/imports" };
 export const GetSelection: EditorCall<Record<string, never>, Selection> = { name: "selection" };
@@ -34,6 +34,9 @@ export function editorFor({ editors }: Scope, real: string, offer: typeof knows 
   );
 }
 
+export const NO_EDITOR =
+  "This needs Neovim or Emacs, with the hashline plugin and a language server, running in this workspace.";
+
 /** As `editorFor`, but it says why there is none, or why that one cannot be asked. */
 export async function requireEditorFor(scope: Scope, real: string): Promise<Editor> {
   const editor = editorFor(scope, real);
@@ -43,7 +46,7 @@ export async function requireEditorFor(scope: Scope, real: string): Promise<Edit
     "E_UNSUPPORTED",
     relays
       ? `${relays.name} runs no language server for ${kindOf(real)} files. The person can open one to start it.`
-      : "This needs Neovim or Emacs, with the hashline plugin and a language server, running in this workspace.",
+      : NO_EDITOR,
   );
 }
 
@@ -52,6 +55,12 @@ export async function requireReachable({ editors }: Scope, editor: Editor): Prom
   if (reason !== undefined) throw new Refusal("E_EDITOR_BUSY", `${editor.name} ${reason}.`);
   return editor;
 }
+
+export const changedMeanwhile = ({ name }: { name: string }): Refusal =>
+  new Refusal(
+    "E_EDITOR_BUSY",
+    `The text that ${name} has is not the current one: the person is typing, or has unsaved changes in another editor. Try again.`,
+  );
 
 export interface DiagnoseParams {
   readonly paths: readonly string[];

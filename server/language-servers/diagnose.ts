@@ -3,7 +3,7 @@ import { checksumOf } from "../text/checksum.ts";
 import { type LspDiagnostic, pulled, textOf } from "./answers.ts";
 import { type DiagnoseParams, type Diagnosis, type Problem, type Report, SEVERITIES } from "./calls.ts";
 import type { Consultation, Held } from "./consultation.ts";
-import { isOffered } from "./editor-rules.ts";
+import { isOffered } from "./path-checks.ts";
 import { type LanguageServer, PULL, type Push } from "./language-server.ts";
 import type { ServerText } from "./server-text.ts";
 import { typescriptDiagnostics } from "./typescript.ts";

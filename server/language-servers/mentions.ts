@@ -4,7 +4,6 @@ import type { Snapshot } from "../editors/snapshots.ts";
 import { checksumOf } from "../text/checksum.ts";
 import type { Lines } from "../text/lines.ts";
 import { Refusal } from "../text/refusal.ts";
-import { search } from "../search/search.ts";
 import { editorFor, type Mention } from "./calls.ts";
 
 const MOST_OCCURRENCES = 8;
@@ -35,6 +34,7 @@ export async function withOtherFiles(scope: Scope, mention: Mention, signal: Abo
     outputMode: "file" as const,
     limit: MOST_FILES,
   };
+  const { search } = await import("../search/search.ts");
   const found: string[] = [];
   for await (const { file } of await search(scope, query, [], signal))
     if (editorFor(scope, file.real)) found.push(file.real);

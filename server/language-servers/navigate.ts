@@ -1,9 +1,8 @@
 import { realPathOfUri } from "../platform/paths.ts";
-import { Refusal } from "../text/refusal.ts";
 import { hover, locations, type Position, textOf } from "./answers.ts";
 import type { Mention, Places } from "./calls.ts";
 import type { Consultation } from "./consultation.ts";
-import { isOffered } from "./editor-rules.ts";
+import { fromDeniedFile, isOffered } from "./path-checks.ts";
 import { ServerText } from "./server-text.ts";
 import { prepareSymbol, type Subject } from "./symbol.ts";
 
@@ -29,27 +28,28 @@ export async function findPlaces(
   return { places, hidden };
 }
 
-export async function describeSymbol(consultation: Consultation, mention: Mention): Promise<string> {
+/** A hover shows a constant's value and its comment, which would give a denied file away. So it says where they are from. */
+export async function describeSymbol(
+  consultation: Consultation,
+  mention: Mention,
+): Promise<{ text: string; definedIn: string[] }> {
   const subject = await prepareSymbol(consultation, "textDocument/hover", mention);
   const { server, pointers } = subject;
-  await checkNotFromDeniedFile(consultation, subject, mention);
+  const definitions = server.state.offers.includes("textDocument/definition")
+    ? await positionsByFile(consultation, subject, "textDocument/definition")
+    : [];
+  const definedIn = [...definitions].flatMap(([real]) => real ?? []);
+  if (definedIn.some((real) => consultation.editor.policy.denies({ real, given: real })))
+    throw fromDeniedFile(mention.name);
+
   const texts = new Set<string>();
   for (const pointer of pointers) {
     const answer = await server.ask("textDocument/hover", pointer, hover, consultation.limit);
     for (const content of [answer?.contents ?? []].flat()) texts.add(textOf(content).trim());
   }
-  const text = [...texts].filter(Boolean).join("\n\n");
-  return text.length > MOST_HOVER_CHARACTERS ? `${text.slice(0, MOST_HOVER_CHARACTERS).toWellFormed()}…` : text;
-}
-
-/** A hover shows a constant's value and its comment, which would give a denied file away. */
-async function checkNotFromDeniedFile(consultation: Consultation, subject: Subject, { name }: Mention): Promise<void> {
-  const { policy } = consultation.editor;
-  if (policy.rules.denyPaths.length === 0 || !subject.server.state.offers.includes("textDocument/definition")) return;
-  for (const real of (await positionsByFile(consultation, subject, "textDocument/definition")).keys()) {
-    if (real && policy.denies({ real, given: real }))
-      throw new Refusal("E_FORBIDDEN", `${name} is defined in a file that the person has excluded with denyPaths.`);
-  }
+  const whole = [...texts].filter(Boolean).join("\n\n");
+  const text = whole.length > MOST_HOVER_CHARACTERS ? `${whole.slice(0, MOST_HOVER_CHARACTERS)}…` : whole;
+  return { text: text.toWellFormed(), definedIn };
 }
 
 /** A place that is in no local file is under `undefined`. */

@@ -3,13 +3,13 @@ import { realPathOfUri } from "../platform/paths.ts";
 import { checksumOf } from "../text/checksum.ts";
 import { Refusal } from "../text/refusal.ts";
 import { type TextEdit, workspaceEdit, type WorkspaceEdit } from "./answers.ts";
-import type { Mention, ProposedEdits } from "./calls.ts";
+import { changedMeanwhile, type Mention, type ProposedEdits } from "./calls.ts";
 import type { Consultation, Held } from "./consultation.ts";
-import { checkOffered } from "./editor-rules.ts";
+import { checkOffered } from "./path-checks.ts";
 import type { LanguageServer } from "./language-server.ts";
 import { replacementsIn } from "./replacements.ts";
 import { ServerText } from "./server-text.ts";
-import { changedMeanwhile, MOST_LOANS, prepareSymbol, serverOffering, warmUp } from "./symbol.ts";
+import { MOST_LOANS, prepareSymbol, serverOffering, warmUp } from "./symbol.ts";
 
 export const WILL_RENAME_FILES = "workspace/willRenameFiles";
 

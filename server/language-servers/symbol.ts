@@ -1,9 +1,9 @@
 import { checksumOf } from "../text/checksum.ts";
 import { Refusal } from "../text/refusal.ts";
 import { type Position, pulled } from "./answers.ts";
-import { kindOf, type Mention } from "./calls.ts";
+import { changedMeanwhile, kindOf, type Mention } from "./calls.ts";
 import type { Consultation, Held } from "./consultation.ts";
-import { checkOffered, isOffered } from "./editor-rules.ts";
+import { checkOffered, isOffered } from "./path-checks.ts";
 import { type LanguageServer, PULL } from "./language-server.ts";
 import { typescriptDiagnostics } from "./typescript.ts";
 
@@ -61,9 +61,3 @@ export async function warmUp(consultation: Consultation, server: LanguageServer,
   await consultation.refresh();
   await consultation.waitWhile(server, () => server.state.busy);
 }
-
-export const changedMeanwhile = ({ name }: { name: string }): Refusal =>
-  new Refusal(
-    "E_EDITOR_BUSY",
-    `The text that ${name} has is not the current one: the person is typing, or has unsaved changes in another editor. Try again.`,
-  );

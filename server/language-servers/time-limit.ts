@@ -1,5 +1,9 @@
+import { setMaxListeners } from "node:events";
 import { GAVE_UP, within } from "../platform/deadline.ts";
 import { Refusal } from "../text/refusal.ts";
+
+/** Long enough for a large project to load, and short enough for the agent's host to be still waiting. */
+export const PATIENCE_MS = 30_000;
 
 /** One limit for a whole series of waits. */
 export class TimeLimit {
@@ -11,6 +15,8 @@ export class TimeLimit {
     this.ms = ms;
     this.endsAt = performance.now() + ms;
     this.signal = signal;
+    // Each file that is asked about waits on it.
+    setMaxListeners(0, signal);
   }
 
   /** Refuses in the name of `who` once the time is up. Work is not started after that. */

@@ -8,6 +8,7 @@ export const REQUESTS = {
   grep: { readOnly: true, load: () => import("./grep.ts") },
   write: { readOnly: false, load: () => import("./write.ts") },
   undo: { readOnly: false, load: () => import("./undo.ts") },
+  inspect: { readOnly: true, load: () => import("./inspect.ts") },
 };
 
 export type Method = keyof typeof REQUESTS;

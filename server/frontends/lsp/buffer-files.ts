@@ -1,6 +1,6 @@
 import { pathToFileURL } from "node:url";
 import type { EditorParts, LspEditor } from "../../editors/lsp/lsp-editor.ts";
-import { checkOffered } from "../../language-servers/editor-rules.ts";
+import { checkOffered } from "../../language-servers/path-checks.ts";
 import { DropBuffer, MoveBuffer } from "../../language-servers/file-calls.ts";
 import { TimeLimit } from "../../language-servers/time-limit.ts";
 import { Refusal } from "../../text/refusal.ts";

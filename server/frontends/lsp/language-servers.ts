@@ -17,10 +17,7 @@ import { describeSymbol, findPlaces } from "../../language-servers/navigate.ts";
 import { proposeImports, proposeRename, WILL_RENAME_FILES } from "../../language-servers/refactor.ts";
 import type { Relay, ServerState } from "../../language-servers/relay.ts";
 import { Roster } from "../../language-servers/roster.ts";
-import { TimeLimit } from "../../language-servers/time-limit.ts";
-
-/** Long enough for a large project to load, and short enough for the agent's host to be still waiting. */
-const PATIENCE_MS = 30_000;
+import { PATIENCE_MS, TimeLimit } from "../../language-servers/time-limit.ts";
 
 const CHANGE_TYPES = { created: 1, changed: 2, deleted: 3 };
 

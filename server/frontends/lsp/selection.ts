@@ -5,7 +5,7 @@ import type { EditorParts, LspEditor } from "../../editors/lsp/lsp-editor.ts";
 import { diagnostics } from "../../language-servers/answers.ts";
 import { GetSelection, type Selection } from "../../language-servers/calls.ts";
 import { problemOf } from "../../language-servers/diagnose.ts";
-import { checkOffered } from "../../language-servers/editor-rules.ts";
+import { checkOffered } from "../../language-servers/path-checks.ts";
 import { ServerText } from "../../language-servers/server-text.ts";
 import { TimeLimit } from "../../language-servers/time-limit.ts";
 import { align } from "../../text/align.ts";

@@ -1,5 +1,10 @@
 import type { Editor } from "../editors/editor.ts";
+import type { Scope } from "../editors/scope.ts";
 import { Refusal } from "../text/refusal.ts";
+
+/** The asker's path rules, for a file that a server has named. */
+export const mayShow = ({ rules }: Scope, real: string): boolean =>
+  rules.admits(real) && !rules.denies({ real, given: real });
 
 /** The editor's own path rules, which hold whatever the asker's are. */
 export const isOffered = (editor: Editor, real: string): boolean =>
@@ -12,3 +17,6 @@ export function checkOffered(editor: Editor, real: string, what = "this file"): 
     `${editor.name} does not offer ${what}: it is outside its workspace, or in its denyPaths.`,
   );
 }
+
+export const fromDeniedFile = (name: string): Refusal =>
+  new Refusal("E_FORBIDDEN", `${name} is defined in a file that the person has excluded with denyPaths.`);
