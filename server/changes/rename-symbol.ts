@@ -11,7 +11,7 @@ import {
   UpdateImports,
   updatesImportsOf,
 } from "../language-servers/calls.ts";
-import { mentionAt, withOtherFiles } from "../language-servers/mentions.ts";
+import { filesHolding, importedAs, mentionAt } from "../language-servers/mentions.ts";
 import type { FilePath } from "../platform/paths.ts";
 import { checksumOf } from "../text/checksum.ts";
 import { Refusal, type Warning } from "../text/refusal.ts";
@@ -35,7 +35,7 @@ export async function symbolRenameEdits(
   if (!/^\S+$/.test(newName)) throw new Refusal("E_BAD_SHAPE", '"text" must be the new name alone, with no spaces.');
   const mention = mentionAt(snapshot, line, name);
   const editor = await requireEditorFor(scope, snapshot.file.real);
-  const params = { ...(await withOtherFiles(scope, mention, signal)), newName };
+  const params = { ...mention, alsoIn: await filesHolding(scope, name, mention.path, signal), newName };
   return onSnapshots(scope, await editor.call(RenameSymbol, params, signal));
 }
 
@@ -50,7 +50,8 @@ export async function importUpdates(
   if (!editor) return { edits: [], warnings: [] };
   try {
     await requireReachable(scope, editor);
-    const proposal = await editor.call(UpdateImports, { from: from.real, to: to.real }, signal);
+    const alsoIn = await filesHolding(scope, importedAs(from.real), from.real, signal);
+    const proposal = await editor.call(UpdateImports, { from: from.real, to: to.real, alsoIn }, signal);
     return { edits: await onSnapshots(scope, proposal), warnings: [] };
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;

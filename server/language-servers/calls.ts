@@ -11,7 +11,7 @@ export const FindPlaces: EditorCall<Mention & { what: "definition" | "references
 };
 export const Hover: EditorCall<Mention, { text: string; definedIn: string[] }> = { name: "servers/hover" };
 export const RenameSymbol: EditorCall<Mention & { newName: string }, ProposedEdits[]> = { name: "servers/rename" };
-export const UpdateImports: EditorCall<{ from: string; to: string }, ProposedEdits[]> = { name: "servers/imports" };
+export const UpdateImports: EditorCall<FileMove, ProposedEdits[]> = { name: "servers/imports" };
 export const GetSelection: EditorCall<Record<string, never>, Selection> = { name: "selection" };
 
 /**
@@ -109,6 +109,13 @@ export interface Mention {
   /** In bytes. There are several if the line has the name more than once. */
   readonly offsets: readonly number[];
   /** Other files that hold the name, for a server that has not loaded them. */
+  readonly alsoIn: readonly string[];
+}
+
+export interface FileMove {
+  readonly from: string;
+  readonly to: string;
+  /** Files that may import it, for a server that has not loaded them. */
   readonly alsoIn: readonly string[];
 }
 

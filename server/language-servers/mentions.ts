@@ -20,12 +20,13 @@ export function mentionAt({ file, lines }: Snapshot, line: number, name: string)
 }
 
 /**
- * Adds the other files that hold the name, nearest first. A server looks only in what it has loaded, which may
- * lack a file written a moment ago, or another project of the same repository.
+ * The files that hold the word, nearest to `near` first. A server looks only in what it has loaded, which may lack a
+ * file written a moment ago, or another project of the same repository.
  */
-export async function withOtherFiles(scope: Scope, mention: Mention, signal: AbortSignal): Promise<Mention> {
+export async function filesHolding(scope: Scope, word: string, near: string, signal: AbortSignal): Promise<string[]> {
+  const { search } = await import("../search/search.ts");
   const query = {
-    pattern: mention.name,
+    pattern: word,
     path: undefined,
     include: [],
     literal: true,
@@ -34,12 +35,18 @@ export async function withOtherFiles(scope: Scope, mention: Mention, signal: Abo
     outputMode: "file" as const,
     limit: MOST_FILES,
   };
-  const { search } = await import("../search/search.ts");
-  const found: string[] = [];
-  for await (const { file } of await search(scope, query, [], signal))
-    if (editorFor(scope, file.real)) found.push(file.real);
-  const distance = (other: string): number => path.relative(mention.path, other).split(path.sep).length;
-  return { ...mention, alsoIn: found.toSorted((a, b) => distance(a) - distance(b)) };
+  const found: { real: string; distance: number }[] = [];
+  for await (const { file } of await search(scope, query, [], signal)) {
+    const { real } = file;
+    if (editorFor(scope, real)) found.push({ real, distance: path.relative(near, real).split(path.sep).length });
+  }
+  return found.toSorted((a, b) => a.distance - b.distance).map(({ real }) => real);
+}
+
+/** The word by which other files import this one. */
+export function importedAs(real: string): string {
+  const { dir, name } = path.parse(real);
+  return /^(index|__init__|mod)$/.test(name) ? path.basename(dir) : name.replace(/\.d$/, "");
 }
 
 function wordOffsets(lines: Lines, line: number, name: string): number[] {

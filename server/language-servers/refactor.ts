@@ -3,13 +3,13 @@ import { realPathOfUri } from "../platform/paths.ts";
 import { checksumOf } from "../text/checksum.ts";
 import { Refusal } from "../text/refusal.ts";
 import { type TextEdit, workspaceEdit, type WorkspaceEdit } from "./answers.ts";
-import { changedMeanwhile, type Mention, type ProposedEdits } from "./calls.ts";
+import { changedMeanwhile, type FileMove, type Mention, type ProposedEdits } from "./calls.ts";
 import type { Consultation, Held } from "./consultation.ts";
 import { checkOffered } from "./path-checks.ts";
 import type { LanguageServer } from "./language-server.ts";
 import { replacementsIn } from "./replacements.ts";
 import { ServerText } from "./server-text.ts";
-import { MOST_LOANS, prepareSymbol, serverOffering, warmUp } from "./symbol.ts";
+import { MOST_LOANS, prepareSymbol, readyFor, serverOffering } from "./symbol.ts";
 
 export const WILL_RENAME_FILES = "workspace/willRenameFiles";
 
@@ -43,14 +43,12 @@ export async function proposeRename(
 
 export async function proposeImports(
   consultation: Consultation,
-  { from, to }: { from: string; to: string },
+  { from, to, alsoIn }: FileMove,
 ): Promise<ProposedEdits[]> {
   checkOffered(consultation.editor, to);
   const server = await serverOffering(consultation, WILL_RENAME_FILES, from);
   if (!server) return [];
-  const held = (await consultation.hold(server, [from])).get(from);
-  if (!held) throw changedMeanwhile(server);
-  await warmUp(consultation, server, held);
+  const held = await readyFor(consultation, server, from, alsoIn);
   const params = { files: [{ oldUri: held.uri, newUri: pathToFileURL(to).href }] };
   return propose(consultation, server, () => server.ask(WILL_RENAME_FILES, params, workspaceEdit, consultation.limit));
 }

@@ -23,11 +23,8 @@ export async function prepareSymbol(consultation: Consultation, method: string, 
     const message = `No language server in ${consultation.editor.name} offers ${method} for this ${kindOf(path)} file.`;
     throw new Refusal("E_UNSUPPORTED", message);
   }
-  const others = alsoIn.filter((other) => server.handles(other) && isOffered(consultation.editor, other));
-  const held = (await consultation.hold(server, [path, ...others.slice(0, MOST_LOANS)])).get(path);
-  if (!held) throw new Refusal("E_UNSUPPORTED", `This file cannot be given to ${server.name}: it may be too large.`);
+  const held = await readyFor(consultation, server, path, alsoIn);
   if (checksumOf(path, held.text.lines) !== checksum) throw changedMeanwhile(server);
-  await warmUp(consultation, server, held);
   const pointers = offsets.map((offset) => ({
     textDocument: { uri: held.uri },
     position: held.text.positionOf(offset),
@@ -49,8 +46,22 @@ export async function serverOffering(
   return undefined;
 }
 
+/** Gives the server the file and those that may use it, and waits until it has taken them in. */
+export async function readyFor(
+  consultation: Consultation,
+  server: LanguageServer,
+  path: string,
+  alsoIn: readonly string[],
+): Promise<Held> {
+  const others = alsoIn.filter((other) => server.handles(other) && isOffered(consultation.editor, other));
+  const held = (await consultation.hold(server, [path, ...others.slice(0, MOST_LOANS)])).get(path);
+  if (!held) throw new Refusal("E_UNSUPPORTED", `This file cannot be given to ${server.name}: it may be too large.`);
+  await warmUp(consultation, server, held);
+  return held;
+}
+
 /** A cold server answers at once from the little that it has read: TypeScript renames in one file only. */
-export async function warmUp(consultation: Consultation, server: LanguageServer, { uri }: Held): Promise<void> {
+async function warmUp(consultation: Consultation, server: LanguageServer, { uri }: Held): Promise<void> {
   const { limit } = consultation;
   // Another server may have TypeScript's command, or no pull, so only lateness counts against it.
   const unlessLate = (error: unknown): void => {

@@ -8,7 +8,7 @@ import type { Editor } from "../editors/editor.ts";
 import { renderRows } from "../formats/rows.ts";
 import { FindPlaces, Hover, type Mention, requireEditorFor } from "../language-servers/calls.ts";
 import { findReports, findSelection } from "../language-servers/inspection.ts";
-import { mentionAt, withOtherFiles } from "../language-servers/mentions.ts";
+import { filesHolding, mentionAt } from "../language-servers/mentions.ts";
 import { fromDeniedFile, mayShow } from "../language-servers/path-checks.ts";
 import { showPath } from "../platform/paths.ts";
 import { describeSpans, lengthOf, through } from "../text/span.ts";
@@ -143,8 +143,8 @@ async function places(
   what: "definition" | "references",
 ): Promise<PlacesResult> {
   const { editor, mention } = await pointedAt(context, scope, params);
-  const widened = what === "references" ? await withOtherFiles(scope, mention, context.signal) : mention;
-  const found = await editor.call(FindPlaces, { ...widened, what }, context.signal);
+  const alsoIn = what === "references" ? await filesHolding(scope, mention.name, mention.path, context.signal) : [];
+  const found = await editor.call(FindPlaces, { ...mention, alsoIn, what }, context.signal);
   const all = found.places
     .filter(({ path }) => mayShow(scope, path))
     .map(({ path, line }) => ({ path: shown(scope, path), line }))
