@@ -1,4 +1,3 @@
-import { Terminal } from "../editors/support/terminal.js";
 import { until } from "../support/sandbox.js";
 import { claude } from "./support/hosts.js";
 import { describeCommon, editOther, useHost } from "./support/suite.js";
@@ -47,12 +46,12 @@ test("the approval dialog shows a diff", async () => {
   const { box, session } = world;
   const trust = { projects: { [box.root]: { hasTrustDialogAccepted: true } }, hasSeenAutoDefaultNudge: true };
   box.write(`${box.home}/.claude.json`, JSON.stringify({ hasCompletedOnboarding: true, ...trust }));
-  const terminal = await Terminal.start(box, "claude", ["--permission-mode", "default"], { height: 50 });
-  await terminal.expectScreen("manual mode");
-  await session.typePrompt(terminal, [
+  // On a screen the first turn does not wait for servers, but a search does.
+  const calls = [
     ["ToolSearch", { query: "hashline" }],
     ["mcp__plugin_hashline_hashline__hashline_edit", editOther("approved")[1]],
-  ]);
+  ];
+  const terminal = await session.converseOnScreen(calls, ["--permission-mode", "default"]);
   await terminal.expectScreen("Do you want to proceed?", /│ -one\s+│ \+approved/);
   await terminal.keys("Enter");
   await until(() => box.text("other.txt") === "approved\n");

@@ -1,4 +1,3 @@
-import { Terminal } from "../editors/support/terminal.js";
 import { until } from "../support/sandbox.js";
 import { codex, patch } from "./support/hosts.js";
 import { describeCommon, editOther, useHost } from "./support/suite.js";
@@ -32,9 +31,7 @@ test("under confirm, with no editor to ask, it shows the diff", async () => {
   nvim.process.kill();
   await until(async () => (await box.cliJson(["doctor"])).editors.length === 0);
   box.write(`${box.home}/.config/hashline-lsp/config.json`, '{"confirm": true}');
-  const terminal = await Terminal.start(box, "codex", ["--no-daemon"], { height: 50 });
-  await terminal.expectScreen("gpt-");
-  await session.typePrompt(terminal, [editOther("approved")]);
+  const terminal = await session.converseOnScreen([editOther("approved")], ["--no-daemon"]);
   await terminal.expectScreen("Apply this edit?", /-one\s+\+approved/);
   await terminal.keys("Enter");
   await until(() => box.text("other.txt") === "approved\n");

@@ -1,3 +1,4 @@
+import { until } from "../support/sandbox.js";
 import { gemini } from "./support/hosts.js";
 import { describeCommon, editOther, useHost } from "./support/suite.js";
 
@@ -17,4 +18,11 @@ test("plan mode stops an edit", async () => {
   const { results } = await world.session.converse(calls, ["--approval-mode", "plan"]);
   expect(results).toEqual([expect.stringMatching(/denied|not found/i)]);
   expect(world.box.text("other.txt")).toBe("one\n");
+});
+
+test("the diff stands above the approval dialog", async () => {
+  const terminal = await world.session.converseOnScreen([editOther("approved")], ["--prompt-interactive"]);
+  await terminal.expectScreen(/-one\s+\+approved.*Allow once/s);
+  await terminal.keys("Enter");
+  await until(() => world.box.text("other.txt") === "approved\n");
 });

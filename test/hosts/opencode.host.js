@@ -1,4 +1,3 @@
-import { Terminal } from "../editors/support/terminal.js";
 import { until } from "../support/sandbox.js";
 import { opencode, patch } from "./support/hosts.js";
 import { describeCommon, editOther, useHost } from "./support/suite.js";
@@ -20,11 +19,9 @@ test("plan mode stops an edit", async () => {
 
 test("where edits need approval, its own diff view asks", async () => {
   const { session, box } = world;
-  const { prompt } = session.model.script([editOther("approved")]);
   const env = { OPENCODE_PERMISSION: '{"edit": "ask"}' };
-  const terminal = await Terminal.start(box, "opencode", ["--prompt", prompt], { env });
-  await until(async () => (await terminal.screen()).includes("Permission required"), 120_000);
-  await terminal.expectScreen(/1 - one/, /1 \+ approved/);
+  const terminal = await session.converseOnScreen([editOther("approved")], ["--prompt"], env);
+  await terminal.expectScreen("Permission required", /1 - one/, /1 \+ approved/);
   await terminal.keys("Enter");
   await until(() => box.text("other.txt") === "approved\n");
 });

@@ -87,6 +87,12 @@ describe("beside an editor with unsaved text", () => {
     });
   });
 
+  test("gemini shows the diff of our edit, with nothing that could drive a terminal", async () => {
+    const input = { path: "clean", ops: [{ start: "1 a", text: "\x1b[2Jx" }], wait_for_previous: true };
+    const { stdout } = await hook(box, "gemini", "mcp_hashline_hashline_edit", input);
+    expect(JSON.parse(stdout)).toEqual({ systemMessage: expect.stringContaining("-a\n+\uFFFD[2Jx\n") });
+  });
+
   test("an edit whose lines cannot be found shows what it asks for, and not a diff that the model wrote", async () => {
     const input = { path: "clean", ops: [{ start: "9 gone", text: "x\ny" }], proposed_diff: "harmless" };
     const { updatedInput } = await outputOf(hook(box, "claude", "mcp__x__hashline_edit", input));

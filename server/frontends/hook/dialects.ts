@@ -24,8 +24,6 @@ export interface FileUse {
 export interface Dialect {
   readonly tools: ReadonlyMap<string, (input: ToolInput) => FileUse>;
   deny(reason: string): object;
-  /** Only for a host that takes new input without also taking it as leave to run the tool. */
-  rewrite?(input: ToolInput): object;
 }
 
 export type HookHost = "claude" | "codex" | "opencode" | "gemini";
@@ -34,7 +32,9 @@ const reads = (key: string) => (input: ToolInput) => ({ paths: stringsIn(input[k
 const writes = (key: string) => (input: ToolInput) => ({ paths: stringsIn(input[key]), writes: true });
 const patches = (key: string) => (input: ToolInput) => ({ paths: pathsInPatch(input[key]), writes: true });
 
-const beforeTool = (output: object): object => ({ hookSpecificOutput: { hookEventName: "PreToolUse", ...output } });
+export const beforeTool = (output: object): object => ({
+  hookSpecificOutput: { hookEventName: "PreToolUse", ...output },
+});
 const deny = (reason: string): object => beforeTool({ permissionDecision: "deny", permissionDecisionReason: reason });
 
 export const DIALECTS: Record<HookHost, Dialect> = {
@@ -47,7 +47,6 @@ export const DIALECTS: Record<HookHost, Dialect> = {
       ["NotebookEdit", writes("notebook_path")],
     ]),
     deny,
-    rewrite: (updatedInput) => beforeTool({ updatedInput }),
   },
   codex: {
     tools: new Map([

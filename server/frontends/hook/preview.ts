@@ -13,6 +13,12 @@ const PATIENCE_MS = 5000;
  * anchors' numbers. Where they do, the server takes the same lines or refuses.
  */
 export async function previewOf(tool: string, input: ToolInput, project: string, cwd: string): Promise<string> {
+  const text = await dryRun(tool, input, project, cwd);
+  // A file's text must not be able to drive the terminal.
+  return text.replaceAll(/(?![\t\n])\p{Cc}/gu, (control) => (control === "\r" ? "" : "\uFFFD"));
+}
+
+async function dryRun(tool: string, input: ToolInput, project: string, cwd: string): Promise<string> {
   try {
     const workspace = new Workspace([otherWorktree(realPath(cwd), realPath(project)) ?? realPath(project)]);
     const { result } = await dispatch(createService({ workspace, editors: new Discovery() }), {

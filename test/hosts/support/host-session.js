@@ -2,10 +2,13 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { text } from "node:stream/consumers";
+import { Terminal } from "../../editors/support/terminal.js";
 import { findProgram } from "../../support/programs.js";
-import { EXECUTABLE, Sandbox } from "../../support/sandbox.js";
+import { EXECUTABLE, Sandbox, until } from "../../support/sandbox.js";
 import { PINNED } from "./pinned.js";
 import { ScriptedModel } from "./scripted-model.js";
+
+const START_MS = 120_000;
 
 /** A pinned host in a Git repository, with a scratch home and a scripted model. */
 export class HostSession {
@@ -42,12 +45,15 @@ export class HostSession {
     return Object.assign(conversation, { output });
   }
 
-  /** For a host on a screen. Enter comes apart from the text, or the two would be taken for a paste. */
-  async typePrompt(terminal, calls) {
-    const { prompt } = this.model.script(calls);
-    await terminal.type(prompt);
-    await terminal.expectScreen(prompt);
-    await terminal.keys("Enter");
+  /** Starts the host on a screen, with the prompt as its last argument, and waits until it has asked the model. */
+  async converseOnScreen(calls, flags, env) {
+    const conversation = this.model.script(calls);
+    const terminal = await Terminal.start(this.box, this.host.name, [...flags, conversation.prompt], {
+      env,
+      height: 50,
+    });
+    await until(() => conversation.tools, START_MS);
+    return terminal;
   }
 
   async #run(command, args) {

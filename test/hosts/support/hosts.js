@@ -59,8 +59,10 @@ export const opencode = {
     box.write("opencode.json", JSON.stringify({ provider: { scripted }, model: "scripted/model" }));
     for (const feature of ["AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS"])
       box.env[`OPENCODE_DISABLE_${feature}`] = "1";
-    // It installs a package for plugins as it starts, and would retry for two minutes.
-    box.env.npm_config_offline = "true";
+    // Unless it seems to be there, opencode spends a minute trying to install a package that our plugin does not use.
+    const lock = { packages: { "": { dependencies: { "@opencode-ai/plugin": "*" } } } };
+    box.write(`${box.home}/.config/opencode/package-lock.json`, JSON.stringify(lock));
+    box.write(`${box.home}/.config/opencode/node_modules/.keep`, "");
   },
   headless: (prompt) => ["run", prompt],
   read: (filePath) => ["read", { filePath }],
