@@ -6,7 +6,7 @@ import type { Hit } from "../search/ripgrep.ts";
 import type { Query } from "../search/search.ts";
 import { formatHash, hashOf } from "../text/anchor.ts";
 import type { Warning } from "../text/refusal.ts";
-import { badShape } from "./parse.ts";
+import { badShape, path } from "./parse.ts";
 import { type Reply, warningLines } from "./reply.ts";
 import { defineRequest, type Params, type Parsed } from "./request.ts";
 import { type ShownHit, ShownHits } from "./shown-hits.ts";
@@ -14,7 +14,7 @@ import { choice, flag, integer, name, oneOrMore, unused } from "./slips.ts";
 
 const fields = {
   pattern: name("a regular expression"),
-  path: unused(name("the path of a file or folder")),
+  path: unused(path),
   include: unused(oneOrMore('a glob such as "*.ts"')),
   literal: unused(flag),
   ignore_case: unused(flag),

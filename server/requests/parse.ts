@@ -13,7 +13,11 @@ export const formatField = unused(choice(FORMAT_NAMES));
 export const requestFields = <Shape extends z.core.$ZodLooseShape>(shape: Shape) =>
   object({ ...shape, format: formatField, caller: unused(name("a string")) });
 
-export const path = name("the path of a file");
+const MAX_PATH_LENGTH = 4096;
+
+export const path = name("the path of a file").check(
+  z.maxLength(MAX_PATH_LENGTH, `is over ${MAX_PATH_LENGTH} characters long, which no path is`),
+);
 
 /** `offered` gives the fields that the caller's tool definition has. No other is advised. */
 export function parse<T extends z.ZodMiniType>(schema: T, params: unknown, offered?: () => string[]): z.output<T> {

@@ -52,8 +52,8 @@ export function rewriteLines(
       copied = lines.offset(end);
     } while (end <= lines.count && length > begin && output[length - 1] !== LF);
 
-    if (length > begin && end > lines.count) {
-      const isEnded = output[length - 1] === LF;
+    if (end > lines.count) {
+      const isEnded = length === begin || output[length - 1] === LF;
       if (isEnded !== lines.finalNewline) finalNewline = isEnded ? "add" : "remove";
       if (!isEnded) length += output.write(ending, length);
     }

@@ -38,10 +38,10 @@ export function trace(before: Lines, after: Lines, region: Hunk = { before: befo
     after: clamp(widen(core.after, MARGIN), region.after),
   };
   const [above, below] = [near.before.start > region.before.start, near.before.end < region.before.end];
-  const pairing = new Pairing(classify(before, after, near));
+  const pairing = new Pairing(before, after, near);
   // Doubt that reaches the margin's edge may go on beyond it.
   if ((above && !pairing.keepsFirstLine()) || (below && !pairing.keepsLastLine()))
-    return new Pairing(classify(before, after, region)).runs(region);
+    return new Pairing(before, after, region).runs(region);
   const outside = runsAround([near], region);
   return [...outside.slice(0, above ? 1 : 0), ...pairing.runs(near), ...outside.slice(above ? 1 : 0)];
 }
@@ -80,8 +80,8 @@ class Pairing {
   private readonly owners: Int32Array;
   private readonly doubts: Uint8Array;
 
-  constructor(classes: Classes) {
-    this.classes = classes;
+  constructor(before: Lines, after: Lines, region: Hunk) {
+    const classes = (this.classes = classify(before, after, region));
     this.partners = new Int32Array(classes.old.length).fill(NONE);
     this.owners = new Int32Array(classes.new.length).fill(NONE);
     this.doubts = new Uint8Array(classes.old.length);
@@ -91,7 +91,7 @@ class Pairing {
       if (width > 1) wide = doubleWidth(wide, width / 2);
       this.spreadFrom(uniquePartners(wide), width);
     }
-    this.doubtLoneJumps();
+    this.doubtLoneJumps((i) => /[\p{L}\p{N}]/u.test(before.head(region.before.start + i, 20)));
     if (this.hasLinesToPair()) this.guessTheRest();
   }
 
@@ -168,7 +168,7 @@ class Pairing {
   }
 
   /** A line that jumped with neither neighbour may as well have been deleted here and typed there. */
-  private doubtLoneJumps(): void {
+  private doubtLoneJumps(hasWords: (i: number) => boolean): void {
     const { partners, doubts } = this;
     const sure: number[] = [];
     for (let i = 0; i < partners.length; i++) if (partners[i] !== NONE && !doubts[i]) sure.push(i);
@@ -178,7 +178,9 @@ class Pairing {
       const upper = above === undefined ? -Infinity : partners[above]!;
       const lower = below === undefined ? Infinity : partners[below]!;
       const hasCompany = (above === i - 1 && upper === j - 1) || (below === i + 1 && lower === j + 1);
-      if (!hasCompany && !(upper < j && j < lower)) doubts[i] = 1;
+      if (hasCompany || (upper < j && j < lower)) continue;
+      // A closing brace below it could be anyone's.
+      if (partners[i + 1] !== j + 1 || !hasWords(i + 1)) doubts[i] = 1;
     }
   }
 

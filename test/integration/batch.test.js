@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { FakeEditor } from "../support/fake-editor.js";
 import { A, ABC, at, B, C, codes, nth, numbered, refusal } from "../support/rows.js";
@@ -148,6 +149,30 @@ test("batches in opposite orders never deadlock, in one process or two", async (
     }),
   );
   expect([box.text("f"), box.text("g")]).toEqual(Array(2).fill(numbered(40).replaceAll("line", "done")));
+});
+
+test("an op may name its own file, and a move changes the file that it takes from", async () => {
+  const { editor, box } = await serve({ g: "z\r\n" });
+  const ops = [
+    { path: "g", op: "insert_tail", from: B, from_end: C, from_path: "f", move: true },
+    { path: "g", find: "z", text: "y" },
+  ];
+  expect(await editor.request("hashline/edit", { ops })).toMatchObject({
+    kind: "batch",
+    matches: [{ op: 2, count: 1 }],
+  });
+  expect(box.text("f")).toBe("a\n");
+  expect(box.text("g")).toBe("y\r\nb\r\nc\r\n");
+});
+
+test("a batch has more files than the process may open, and is undone whole", async () => {
+  const names = Array.from({ length: 400 }, (_, i) => `n${i}`);
+  const { editor, box } = await serve(Object.fromEntries(names.map((name) => [name, ABC])));
+  execFileSync("prlimit", ["--pid", String(editor.server.pid), "--nofile=150:150"]);
+  await editor.batch(Object.fromEntries(names.map((name) => [name, X])));
+  expect(new Set(names.map(box.text))).toEqual(new Set(["x\nb\nc\n"]));
+  await editor.undo();
+  expect(new Set(names.map(box.text))).toEqual(new Set([ABC]));
 });
 
 test("a copy takes unsaved text from a file that it leaves alone", async () => {

@@ -1,4 +1,5 @@
 import fs from "node:fs";
+import path from "node:path";
 import { CancellationTokenSource } from "vscode-jsonrpc";
 import { FakeEditor } from "../support/fake-editor.js";
 import { A, ABC, B, C, nth, numbered, refusal, row } from "../support/rows.js";
@@ -66,7 +67,8 @@ describe("a fault leaves the old file, no litter, and a server that goes on", ()
   });
 
   test("a read-only folder", async () => {
-    const box = sandbox({ f: ABC, "../server.cjs": fs.readFileSync(EXECUTABLE) });
+    const box = sandbox({ f: ABC });
+    fs.cpSync(path.dirname(EXECUTABLE), box.path("../dist"), { recursive: true });
     for (const [name, mode] of [
       ["..", 0o755],
       ["f", 0o666],
@@ -77,7 +79,7 @@ describe("a fault leaves the old file, no litter, and a server that goes on", ()
     // Permissions do not bind root.
     const spawn = isRoot ? { uid: NOBODY, gid: NOBODY } : {};
     const editor = await FakeEditor.start(box, {
-      command: [process.execPath, box.path("../server.cjs"), "--stdio"],
+      command: [process.execPath, box.path("../dist/hashline-lsp.cjs"), "--stdio"],
       spawn,
     });
     await expectIntact(editor, box, "EACCES");

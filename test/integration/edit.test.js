@@ -1,82 +1,23 @@
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
+import { EDITS } from "../support/edit-cases.js";
 import { applyEdits } from "../support/fake-editor.js";
 import { A, ABC, at, B, C, codes, nth, numbered, parseRows, refusal, row } from "../support/rows.js";
 import { latin1, serve } from "../support/serve.js";
 
-const edits = [
-  ["one line", ABC, [{ start: B, text: "x\n" }], "a\nx\nc\n"],
-  ["a blank line", ABC, [{ start: B, text: "\n" }], "a\n\nc\n"],
-  ["a range given backwards", ABC, [{ start: C, end: B, text: "x" }], "a\nx\n"],
-  ["every line deleted", ABC, [{ start: A, end: C, text: [] }], ""],
-  ["a list with one blank line", ABC, [{ start: A, text: [""] }], "\nb\nc\n"],
-  [
-    "inserts around a replace",
-    ABC,
-    [
-      { op: "insert_after", start: B, text: "q" },
-      { start: B, text: "x" },
-      { op: "insert_before", start: B, text: "p" },
-    ],
-    "a\np\nx\nq\nc\n",
-  ],
-  [
-    "both ends",
-    ABC,
-    [
-      { op: "insert_tail", text: "t" },
-      { op: "insert_head", text: "h" },
-    ],
-    "h\na\nb\nc\nt\n",
-  ],
-  ["an empty file", "", [{ op: "insert_head", text: "x" }], "x\n"],
-  ["an append with no final newline", "a\r\nb", [{ op: "insert_tail", text: "x" }], "a\r\nb\r\nx"],
-  ["an append after a last CR", "a\nb\r", [{ op: "insert_tail", text: "x" }], "a\nb\r\r\nx"],
-  ["a blank last line", "a\nb", [{ start: B, text: "\n" }], "a\n\n"],
-  [
-    "mixed endings",
-    "a\r\nb\nc\r\n",
-    [
-      { start: B, text: "x\r\ny" },
-      { start: C, text: "z" },
-    ],
-    "a\r\nx\ny\nz\r\n",
-  ],
-  ["repeated lines keep their endings", "a\r\nb\nc\r\n", [{ start: A, end: C, text: "x\nb\nc" }], "x\r\nb\nc\r\n"],
-  ["a BOM", "\ufeffa\nb\n", [{ op: "insert_head", text: "h" }], "\ufeffh\na\nb\n"],
-  [
-    "a move down",
-    ABC,
-    [
-      { start: A, text: "" },
-      { op: "insert_tail", from: A, text: "" },
-    ],
-    "b\nc\na\n",
-  ],
-  [
-    "a swap with an unterminated line",
-    "a\nb",
-    [
-      { start: A, from: B },
-      { start: B, from: A },
-    ],
-    "b\na",
-  ],
-];
-
-describe.each(["disk", "buffer"])("on %s", (target) => {
-  test.each(edits)("%s", async (_, before, ops, after) => {
-    const { editor, box } = await serve({ f: before });
-    if (target === "buffer") editor.open("f");
-    expect(await editor.edit("f", ops)).toMatchObject({
-      success: true,
+test.each(["disk", "buffer"])("every kind of op lands on %s", async (target) => {
+  const { editor, box } = await serve(Object.fromEntries(EDITS.map(([name, before]) => [name, before])));
+  for (const [name, before, ops, after] of EDITS) {
+    if (target === "buffer") editor.open(name);
+    expect(await editor.edit(name, ops)).toMatchObject({
+      path: name,
       status: "applied",
       target,
       saved: target === "disk",
     });
-    expect(target === "disk" ? box.text("f") : editor.text("f")).toBe(after);
-    expect(box.text("f")).toBe(target === "disk" ? after : before);
-  });
+    expect(target === "disk" ? box.text(name) : editor.text(name)).toBe(after);
+    expect(box.text(name)).toBe(target === "disk" ? after : before);
+  }
 });
 
 test("conflicts, bad ranges and stale anchors name their op and write nothing", async () => {
@@ -137,6 +78,7 @@ test("conflicts, bad ranges and stale anchors name their op and write nothing", 
     expect(refused).toMatchObject({ code, op: 2, path: "f", rpcCode: -32803, message: expect.stringMatching(message) });
     expect(refused.message).toContain("Nothing was written.");
   }
+  expect(await refusal(editor.edit("f", []))).toMatchObject({ code: "E_BAD_SHAPE", rpcCode: -32602 });
   expect(await refusal(editor.edit("empty", [{ op: "insert_tail", ...x }]))).toMatchObject({ code: "E_BAD_RANGE" });
   expect(await refusal(editor.edit("missing", [{ op: "insert_head", ...x }]))).toMatchObject({ code: "E_NOT_FOUND" });
   expect([box.text("f"), box.list()]).toEqual([ABC, ["empty", "f"]]);
@@ -199,7 +141,8 @@ describe("fresh rows", () => {
     const { editor } = await serve({ f: numbered(3) }, { settings: { maxOutputBytes: 1000 } });
     const { content } = await editor.edit("f", [{ op: "insert_tail", text: numbered(500) }]);
     expect(Buffer.byteLength(content)).toBeLessThanOrEqual(1000);
-    expect(content).toContain(`[Not shown: lines ${parseRows(content).length + 1}-503.`);
+    // Changed rows go before context.
+    expect(content).toContain(`[Not shown: lines 1-3, ${parseRows(content).length + 4}-503.`);
   });
 
   test("are off without autoRead", async () => {
@@ -300,7 +243,7 @@ describe("limits", () => {
   test("a 50 MB line can be read, searched and replaced", async () => {
     const { editor, box } = await serve({ f: `${"x".repeat(50_000_000)}\n` });
     const { content } = await editor.read("f");
-    expect((await editor.grep("x$")).content).toBe(`f\n${content}`);
+    expect((await editor.grep("^x")).content).toBe(`f\n${content}`);
     await editor.edit("f", [{ start: parseRows(content)[0].anchor, text: "y" }]);
     expect(box.text("f")).toBe("y\n");
   });

@@ -1,158 +1,65 @@
-import { A, ABC, at, B, C, codes, nth, numbered, parseRows, refusal, row } from "../support/rows.js";
+import { A, at, C, codes, nth, numbered, refusal } from "../support/rows.js";
 import { serve } from "../support/serve.js";
 
-const BRACES = "f {\n}\ng {\n}\n";
 const STALE = { code: "E_STALE_ANCHOR" };
-const range = (first, last) => [{ start: nth(first), end: nth(last), text: "x" }];
+const format = "numbered";
 
-test.each([
-  ["a changed interior", ABC, "a\nB\nc\n", { start: A, end: C }],
-  ["a changed line with the same hash", "const b = 2;\n", "const b = 3;\n", { start: "1:c03" }],
-  ["an identical line that slid into place", BRACES, `e {\n}\n${BRACES}`, { start: "4:f80" }],
-  ["the same for an insert", BRACES, `e {\n}\n${BRACES}`, { op: "insert_after", start: "2:f80" }],
-  ["the source of a copy", ABC, "a\nB\nc\n", { op: "insert_head", from: A, from_end: C, text: "" }],
-])("refuses %s once, and then takes the call", async (_, seen, now, op) => {
-  const { editor, box } = await serve({ f: seen });
-  await editor.read("f");
-  box.write("f", now);
-  const ops = [{ text: "x", ...op }];
-  expect(await refusal(editor.edit("f", ops))).toMatchObject(STALE);
-  expect(box.text("f")).toBe(now);
-  expect(await editor.edit("f", ops)).toMatchObject({ status: "applied", guard: "seen" });
+test("an interior is guarded in a file that the caller created", async () => {
+  const { editor, box } = await serve();
+  await editor.write("new", numbered(30));
+  box.write("new", numbered(30).replace("line 15", "mine"));
+  await editor.read("new", { limit: 4 });
+  expect(await refusal(editor.edit("new", [{ start: nth(3), end: nth(25), text: "x" }]))).toMatchObject(STALE);
 });
 
-test.each([
-  ["changes on both sides", "A\nf {\n}\ng {\n}\nZ\nmore\n"],
-  ["a line added above and another removed", "new\nf {\n}\ng {\n}\n"],
-  ["other endings and a BOM", "\ufeffa\r\nf {\r\n}\r\ng {\r\n}\r\nz\r\n"],
-  ["a block added just below", "A\nf {\n}\ne {\n}\ng {\n}\nz\n"],
-])("accepts a brace after %s", async (_, now) => {
-  const { editor, box } = await serve({ f: `a\n${BRACES}z\n` });
-  await editor.read("f");
-  box.write("f", now);
-  expect((await editor.edit("f", [{ start: "3:f80", text: "};" }])).guard).toBe("seen");
-});
-
-test("a refusal says where the line went, and shows every changed part of a long range", async () => {
-  const { editor, box } = await serve({ f: numbered(500) });
-  await editor.read("f");
-  box.write("f", "top\n".repeat(50) + numbered(500).replace("line 200\n", "mine\n").replace("line 300\n", "too\n"));
-  const { message, content } = await refusal(editor.edit("f", range(100, 400)));
-  const [start, end] = [at(150, "line 100"), at(450, "line 400")];
-  expect([message.includes(start), message.includes(end)]).toEqual([true, true]);
-  expect(content.split("\n")).toEqual(expect.arrayContaining([row(250, "mine"), row(350, "too")]));
-  expect((await editor.edit("f", [{ start, end, text: "x" }])).guard).toBe("seen");
-});
-
-test("changes too many to show are named, and the call passes once they are read", async () => {
-  const { editor, box } = await serve({ f: numbered(3000) });
-  for (const offset of [1, 2001]) await editor.read("f", { offset });
-  box.write("f", numbered(3000).replaceAll(/^line (?!1$|3000$)/gm, "new "));
-  const { content } = await refusal(editor.edit("f", range(1, 3000)));
-  await editor.read("f", { offset: Number(/Not shown: lines (\d+)-3000/.exec(content)[1]) });
-  expect((await editor.edit("f", range(1, 3000))).guard).toBe("seen");
-});
-
-describe("an interior", () => {
-  const readLines = async (editor, ...offsets) => {
-    for (const offset of offsets) await editor.read("f", { offset, limit: 1 });
+describe.each([
+  ["a small file", ""],
+  ["a file too large to load for a search", "filler\n".repeat(200_000)],
+])("a line that grep showed of %s", (_, filler) => {
+  const start = async (text) => {
+    const started = await serve({ f: text + filler });
+    await started.editor.grep("const", { format });
+    return started;
   };
 
-  test("that was never shown is compared with the snapshot that showed the start", async () => {
-    const { editor, box } = await serve({ f: numbered(100) });
-    await readLines(editor, 10, 30);
-    box.write("f", numbered(100).replace("line 20", "one").replace("line 70", "two"));
-    await readLines(editor, 60, 80);
-    expect(await refusal(editor.edit("f", range(10, 30)))).toMatchObject(STALE);
-    expect((await editor.edit("f", range(60, 80))).guard).toBe("seen");
+  test("is not one with the same hash", async () => {
+    const { editor, box } = await start("const b = 2;\n");
+    box.write("f", `const b = 3;\n${filler}`);
+    expect(await refusal(editor.edit("f", [{ start: "1:c03", text: "x" }]))).toMatchObject(STALE);
   });
 
-  test("that was shown stays stale when only the ends are read again", async () => {
-    const { editor, box } = await serve({ f: numbered(100) });
-    await editor.read("f");
-    box.write("f", numbered(100).replace("line 20\n", ""));
-    await readLines(editor, 10, 29);
-    expect(await refusal(editor.edit("f", [{ start: nth(10), end: at(29, "line 30"), text: "x" }]))).toMatchObject(
-      STALE,
-    );
+  test("is not an identical one that slid into its place", async () => {
+    const { editor, box } = await start("a\nconst x;\nb\nconst x;\n");
+    box.write("f", `z\nconst x;\na\nconst x;\nb\nconst x;\n${filler}`);
+    expect(await refusal(editor.edit("f", [{ start: at(2, "const x;"), text: "x" }]))).toMatchObject(STALE);
   });
 
-  test("is guarded in a file that the caller created", async () => {
-    const { editor, box } = await serve();
-    await editor.write("new", numbered(30));
-    box.write("new", numbered(30).replace("line 15", "mine"));
-    await editor.read("new", { limit: 4 });
-    expect(await refusal(editor.edit("new", range(3, 25)))).toMatchObject(STALE);
-  });
-
-  test("is kept current by the caller's own edits", async () => {
-    const { editor } = await serve({ f: numbered(100) }, { settings: { autoRead: false } });
-    await editor.read("f");
-    await editor.edit("f", range(50, 50));
-    expect((await editor.edit("f", range(10, 90))).guard).toBe("seen");
+  test("is followed through others' changes and the caller's own", async () => {
+    const { editor, box } = await start("a\nconst b;\nc\n");
+    box.write("f", `top\na\nconst b;\nc\n${filler}`);
+    await editor.edit("f", [{ op: "insert_head", text: "mine" }], { format });
+    expect((await editor.edit("f", [{ start: "2 const", text: "x" }], { format })).guard).toBe("seen");
+    expect(box.text("f").slice(0, 15)).toBe("mine\ntop\na\nx\nc\n");
   });
 });
 
-describe("calls sent in one turn", () => {
-  test("an anchor that fresh rows repeat is refused at its first use", async () => {
-    const { editor, box } = await serve({ f: BRACES });
-    await editor.read("f");
-    const second = [{ start: "4:f80", text: "};" }];
-    const outcomes = await Promise.all([
-      editor.edit("f", [{ op: "insert_head", text: "e {\n}" }]),
-      refusal(editor.edit("f", second)),
-    ]);
-    expect(outcomes[1]).toMatchObject({ ...STALE, message: expect.stringContaining("now 6:f80") });
-    await editor.edit("f", [{ start: "6:f80", text: "};" }]);
-    expect(box.text("f")).toBe("e {\n}\nf {\n}\ng {\n};\n");
-  });
-
-  test("an old anchor stays stale through two shifts", async () => {
-    const { editor } = await serve({ f: BRACES });
-    await editor.read("f");
-    for (const text of ["x", "y"]) await editor.edit("f", [{ op: "insert_head", text }]);
-    expect(await refusal(editor.edit("f", [{ start: "4:f80", text: "};" }]))).toMatchObject(STALE);
-  });
-
-  test("one call's refusal does not revive the next call's old anchor", async () => {
-    const { editor } = await serve({ f: `${BRACES}h {\n}\n` }, { settings: { autoRead: false } });
-    await editor.read("f");
-    await editor.edit("f", [{ op: "insert_head", text: "e {\n}" }]);
-    expect(await refusal(editor.edit("f", [{ start: at(1, "f {"), text: "F {" }]))).toMatchObject(STALE);
-    expect(await refusal(editor.edit("f", [{ start: "6:f80", text: "};" }]))).toMatchObject(STALE);
-  });
-
-  test("a line rewritten with the same hash can be edited again at once", async () => {
-    const { editor } = await serve({ f: "const b = 2;\n" });
-    await editor.read("f");
-    await editor.edit("f", [{ start: "1:c03", text: "const b = 3;" }]);
-    expect((await editor.edit("f", [{ start: "1:c03", text: "x" }])).guard).toBe("seen");
-  });
-
-  test("so can a line that is changed and changed back, or undone", async () => {
-    const { editor } = await serve();
-    await editor.read("f");
-    for (const [from, to] of ["ax", "xa", "ay"]) await editor.edit("f", [{ start: at(1, from), text: to }]);
-    await editor.undo();
-    expect((await editor.edit("f", [{ start: A, text: "z" }])).guard).toBe("seen");
-  });
-
-  test("anchors that an undo or a second edit puts back are good again", async () => {
-    const { editor } = await serve({ f: numbered(100) });
-    await editor.read("f");
-    await editor.edit("f", range(10, 30));
-    await editor.undo();
-    expect((await editor.edit("f", [...range(20, 20), ...range(90, 90)])).guard).toBe("seen");
-  });
+test("rows of one file are not written into another, even by a process that never showed them", async () => {
+  const { editor, box } = await serve();
+  for (const name of ["anchored", "numbered"]) {
+    const { content } = await editor.read("f", { format: name });
+    expect((await refusal(editor.write("new", content, { format: name }))).code).toBe("E_COPIED_ROW");
+  }
+  const { stdout } = await box.cli(["read", "f"]);
+  expect((await box.cli(["write", "new"], stdout)).stderr).toContain("E_COPIED_ROW");
 });
 
-test("a line shown only by grep is checked by its text", async () => {
-  const { editor, box } = await serve({ f: "const b = 2;\nx\nconst c = 1;\n" });
-  const [first, last] = parseRows((await editor.grep("const")).content).map(({ anchor }) => anchor);
-  expect((await editor.edit("f", [{ start: first, end: last, text: "x" }], { dry_run: true })).guard).toBe("hash");
-  box.write("f", "const b = 3;\ny\nconst c = 1;\n");
-  expect((await editor.edit("f", [{ start: last, text: "x" }], { dry_run: true })).guard).toBe("seen");
-  expect(await refusal(editor.edit("f", [{ start: first, text: "x" }]))).toMatchObject(STALE);
+test("the command line checks a numbered anchor by its words", async () => {
+  const { box } = await serve();
+  const edit = (start) =>
+    box.cliJson(["edit", "--format", format], JSON.stringify({ path: "f", ops: [{ start, text: "x" }] }));
+  expect((await box.cli(["read", "f", "--format", format, "--offset", "-2"])).stdout).toBe("2\tb\n3\tc\n");
+  expect((await edit("3 b")).code).toBe("E_STALE_ANCHOR");
+  expect((await edit("2 b")).guard).toBe("words");
 });
 
 test("other callers, previews, lenses and hints teach a caller nothing", async () => {
@@ -166,24 +73,6 @@ test("other callers, previews, lenses and hints teach a caller nothing", async (
   const ops = [{ start: A, end: C, text: "x" }];
   expect(await refusal(editor.edit("f", ops, { caller: "one" }))).toMatchObject(STALE);
   expect((await editor.edit("f", ops, { caller: "two" })).guard).toBe("seen");
-});
-
-test("guard names the weakest check", async () => {
-  const { editor } = await serve();
-  await editor.read("f", { limit: 1 });
-  const guardOf = async (...ops) =>
-    (
-      await editor.edit(
-        "f",
-        ops.map((op) => ({ ...op, text: "x" })),
-        { dry_run: true },
-      )
-    ).guard;
-  expect([
-    await guardOf({ start: A }),
-    await guardOf({ start: A }, { start: B }),
-    await guardOf({ op: "insert_tail" }),
-  ]).toEqual(["seen", "hash", "none"]);
 });
 
 test("a file pushed out of memory is checked by hash, with a warning", async () => {

@@ -33,9 +33,9 @@ test.each([
 });
 
 test("odd bytes are content, with a warning", async () => {
-  const { editor } = await serve({ cr: "a\rb\0\n", old: latin1("caf\xe9\n") });
+  const { editor } = await serve({ cr: "a\rb\x01\n", old: latin1("caf\xe9\n") });
   const [cr, old] = [await editor.read("cr"), await editor.read("old")];
-  expect([cr.content, codes(cr)]).toEqual([row(1, "a\rb\0"), ["W_LONE_CR"]]);
+  expect([cr.content, codes(cr)]).toEqual([row(1, "a\rb\x01"), ["W_LONE_CR"]]);
   expect([old.content, codes(old)]).toEqual([`${at(1, latin1("caf\xe9"))}|caf\ufffd`, ["W_NOT_UTF8"]]);
 });
 
@@ -67,7 +67,12 @@ test("a long line is cut by code points and keeps its whole hash", async () => {
 });
 
 test("what cannot be read is refused by name", async () => {
-  const { editor, box } = await serve({ "d/x": "", huge: "", wide: Buffer.from("\ufeffa\n", "utf16le") });
+  const { editor, box } = await serve({
+    "d/x": "",
+    huge: "",
+    binary: "a\0b\n",
+    wide: Buffer.from("\ufeffa\n", "utf16le"),
+  });
   execFileSync("mkfifo", [box.path("pipe")]);
   fs.truncateSync(box.path("huge"), 2 ** 32);
   fs.symlinkSync("loop", box.path("loop"));
@@ -79,6 +84,7 @@ test("what cannot be read is refused by name", async () => {
     pipe: "E_NOT_A_FILE",
     huge: "E_FILE_TOO_LARGE",
     wide: "E_ENCODING",
+    binary: "E_BINARY",
     loop: "E_IO",
   };
   for (const [path, code] of Object.entries(expected))
@@ -88,6 +94,12 @@ test("what cannot be read is refused by name", async () => {
     message: expect.stringContaining("3 lines"),
   });
   expect(await editor.read("d/x")).toMatchObject({ content: "", total_lines: 0, truncated: false });
+});
+
+test("a missing file's near twin is named, unless the rules hide it", async () => {
+  const { editor } = await serve({ "Key.pem": "" }, { settings: { denyPaths: ["Key.pem"] } });
+  expect((await refusal(editor.read("@f"))).message).toContain('Did you mean "f"?');
+  expect((await refusal(editor.read("@Key.pem"))).message).not.toContain("Did you mean");
 });
 
 test("an image comes as data, and text that starts like one does not", async () => {

@@ -49,6 +49,18 @@ describe("write", () => {
     expect([editor.text("f"), editor.text("new"), box.text("f"), box.list()]).toEqual(["x\n", "y\n", ABC, ["f"]]);
   });
 
+  test("creates a deleted file that a clean buffer still shows, but not under unsaved text", async () => {
+    const { editor, box } = await serve({ g: ABC });
+    for (const name of ["f", "g"]) editor.open(name);
+    editor.type("g", "typed\n");
+    await editor.settle();
+    for (const name of ["f", "g"]) fs.rmSync(box.path(name));
+    expect((await editor.read("f")).warnings[0].message).toContain("was deleted on disk");
+    await editor.write("f", "new\n");
+    expect(box.text("f")).toBe("new\n");
+    expect((await refusal(editor.write("g", "new\n"))).code).toBe("E_EXISTS");
+  });
+
   test("leaves no folder behind when it fails", async () => {
     const { editor, box, inject } = await serveWithFaults();
     inject({ call: "writeSync", error: "ENOSPC" });
@@ -95,7 +107,7 @@ describe("undo", () => {
     ["its line changed", ABC, { start: B, text: "x" }, "a\ntheirs\nc\n"],
     ["a deletion's neighbour changed", ABC, { start: B, text: "" }, "a\ntheirs\n"],
     ["the person put back what it deleted at the end", ABC, { start: B, end: C, text: "" }, ABC],
-    ["an identical line slid in", "f {\n}\ng {\nx\n", { start: at(4, "x"), text: "}" }, "e {\n}\nf {\n}\ng {\n}\n"],
+    ["its line cannot be told from a twin", "f {\nx\n", { start: at(2, "x"), text: "}" }, "top\ne {\n}\n}\nend\n"],
   ])("is refused when %s, and then no longer blocks earlier edits", async (_, before, op, theirs) => {
     const { editor, box } = await serve({ g: before });
     await editor.edit("f", [{ start: A, text: "x" }]);
@@ -104,6 +116,68 @@ describe("undo", () => {
     expect(await refusal(editor.undo())).toMatchObject(STALE);
     await editor.undo();
     expect([box.text("f"), box.text("g")]).toEqual([ABC, theirs]);
+  });
+
+  test("may bring a syntax error back", async () => {
+    const { editor, box } = await serve({ "s.js": "let a = (;\n" }, { settings: { syntaxCheck: "block" } });
+    await editor.edit("s.js", [{ find: "(", text: "1" }]);
+    await editor.undo();
+    expect(box.text("s.js")).toBe("let a = (;\n");
+  });
+
+  test("takes back what a formatter did as the edit was saved", async () => {
+    const { editor, box } = await serve({}, { plugin: { save: true } });
+    const { onSave } = editor;
+    editor.open("f");
+    editor.onSave = (params) => (editor.type("f", "X;\nb\nc;\n"), onSave(params));
+    expect((await editor.edit("f", [{ start: A, text: "x" }])).diff).toContain("-a\n+X;\n b\n-c\n+c;");
+    editor.onSave = onSave;
+    await editor.undo();
+    expect(box.text("f")).toBe(ABC);
+  });
+
+  describe("after an unconfirmed edit", () => {
+    async function start() {
+      const { editor, box } = await serve({ g: ABC });
+      await editor.edit("g", [{ start: A, text: "good" }]);
+      editor.open("f");
+      const { onApplyEdit } = editor;
+      editor.onApplyEdit = () => ({ applied: true });
+      await editor.edit("f", [{ start: B, text: "late" }]);
+      editor.onApplyEdit = onApplyEdit;
+      return { editor, box };
+    }
+
+    test("reverts it if it has landed since", async () => {
+      const { editor, box } = await start();
+      editor.type("f", "typed\na\nlate\nc\n");
+      await editor.undo();
+      expect(editor.text("f")).toBe(`typed\n${ABC}`);
+      expect(box.text("g")).toBe("good\nb\nc\n");
+    });
+
+    test("refuses if it has not, and only then goes to the edit before", async () => {
+      const { editor, box } = await start();
+      expect((await refusal(editor.undo())).message).toContain("never confirmed");
+      expect(box.text("g")).toBe("good\nb\nc\n");
+      await editor.undo();
+      expect(box.text("g")).toBe(ABC);
+    });
+  });
+
+  test("after E_PARTIAL reverts what landed, and not the edit before", async () => {
+    const { editor, box } = await serve({ g: ABC, earlier: ABC });
+    await editor.edit("earlier", [{ start: A, text: "good" }]);
+    for (const name of ["f", "g"]) editor.open(name);
+    const { onApplyEdit } = editor;
+    let count = 0;
+    editor.onApplyEdit = (change) => (count++ === 0 ? onApplyEdit(change) : { applied: false });
+    const ops = [{ start: A, text: "x" }];
+    expect((await refusal(editor.batch({ f: ops, g: ops }))).code).toBe("E_PARTIAL");
+    editor.onApplyEdit = onApplyEdit;
+    await editor.undo();
+    expect(editor.text("f")).toBe(ABC);
+    expect(box.text("earlier")).toBe("good\nb\nc\n");
   });
 
   test("keeps a created file that was touched, on disk or in a buffer", async () => {

@@ -28,10 +28,10 @@ function takeFault(call, target) {
   return isDue ? fault : undefined;
 }
 
-for (const call of ["writeSync", "renameSync", "fsyncSync", "readSync"]) {
+for (const call of ["writeSync", "renameSync", "fsyncSync", "readSync", "unlinkSync"]) {
   const original = fs[call];
   fs[call] = (...args) => {
-    const target = typeof args[0] === "number" ? fs.readlinkSync(`/dev/fd/${args[0]}`) : args[1];
+    const target = typeof args[0] === "number" ? fs.readlinkSync(`/dev/fd/${args[0]}`) : (args[1] ?? args[0]);
     const fault = target.startsWith(process.cwd()) ? takeFault(call, target) : undefined;
     if (fault?.kill) process.kill(process.pid, "SIGKILL");
     if (fault?.error)

@@ -2,7 +2,7 @@ import * as fc from "fast-check";
 import { at } from "./rows.js";
 
 /** Few distinct lines, so that repeats and no-ops are common. */
-const line = fc.constantFrom("", "a", "b", "}", "  x = 1;", "😀é", "日本", "l\rm", "\0", "$& \\n");
+const line = fc.constantFrom("", "a", "b", "}", "  x = 1;", "😀é", "日本", "l\rm", "\x01", "$& \\n");
 const typedLine = line.filter((text) => !text.includes("\r"));
 
 /** A file as `{bom, lines: [{text, ending}]}`. */

@@ -24,6 +24,8 @@ export const numbered = (count) => Array.from({ length: count }, (_, i) => `line
 /** The anchor of a line of `numbered`. */
 export const nth = (number) => at(number, `line ${number}`);
 
+export const fn = (name) => `function ${name}() {\n  return null;\n}\n`;
+
 export const ABC = "a\nb\nc\n";
 export const [A, B, C] = [at(1, "a"), at(2, "b"), at(3, "c")];
 
@@ -33,5 +35,6 @@ export const codes = (result) => result.warnings.map(({ code }) => code);
 export const refusal = (request) =>
   request.then(
     (accepted) => ({ accepted }),
-    (error) => ({ ...error.data, message: error.message, rpcCode: error.code }),
+    ({ data, details, code, message }) =>
+      details ? { ...details, code, message } : { ...data, message, rpcCode: code },
   );

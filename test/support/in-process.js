@@ -1,0 +1,56 @@
+import { Policy } from "../../server/config/policy.ts";
+import { DEFAULT_SETTINGS } from "../../server/config/settings.ts";
+import { dispatch } from "../../server/requests/dispatch.ts";
+import { createService } from "../../server/requests/service.ts";
+import { callTool } from "../../server/requests/tool-call.ts";
+import { Lines } from "../../server/text/lines.ts";
+import { ABC } from "./rows.js";
+
+const ROOT = "/hashline-in-memory";
+
+/**
+ * The real service in this process, beside an editor that holds every file in memory. File `f` holds a, b, c unless
+ * given. Calls are for one file each, since a batch keeps its journal on disk.
+ */
+export function inProcess(files = {}, { format, settings: given } = {}) {
+  const settings = { ...DEFAULT_SETTINGS, syntaxCheck: "off", ...given };
+  const policy = new Policy([ROOT], settings);
+  const buffers = new Map();
+  let revision = 0;
+  const put = (path, lines) => buffers.set(path, { lines, revision: ++revision, unsaved: true, editable: true });
+  const own = {
+    name: "Memory",
+    policy,
+    openFiles: () => buffers,
+    whyUnreachable: async () => undefined,
+    buffer: async (path) => buffers.get(path),
+    apply: async ({ path, plan }) => (put(path, plan.after), "landed"),
+    save: async (path) => ({ saved: true, lines: buffers.get(path).lines }),
+    announce: async () => {},
+    offers: () => false,
+  };
+  const service = createService({
+    workspace: { settings, current: () => ({ settings, policy, problems: [] }) },
+    editors: { own, discover: async () => ({ editors: [] }) },
+  });
+  const { signal } = new AbortController();
+  const request = async (method, params) => (await dispatch(service, { method, params, signal, format })).result;
+  const type = (name, text) => put(`${ROOT}/${name}`, Lines.ofFile(Buffer.from(text)));
+  for (const [name, text] of Object.entries({ f: ABC, ...files })) type(name, text);
+  return {
+    request,
+    type,
+    text: (name) => buffers.get(`${ROOT}/${name}`).lines.bytes.toString(),
+    read: (path, more) => request("read", { path, ...more }),
+    edit: (path, ops, more) => request("edit", { path, ops, ...more }),
+    undo: (params) => request("undo", params),
+    tool: async (name, params) => (await callTool(service, { name: `hashline_${name}`, params, signal, format })).text,
+  };
+}
+
+/** The same, with file `f` read already. */
+export async function afterReading(text, options) {
+  const editor = inProcess({ f: text }, options);
+  await editor.read("f");
+  return editor;
+}
