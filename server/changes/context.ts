@@ -13,7 +13,7 @@ import type { History } from "./history.ts";
 
 /** What lasts from one call to the next. */
 export interface State {
-  readonly workspace: Workspace;
+  readonly workspace: Pick<Workspace, "current" | "settings">;
   readonly disk: Disk;
   readonly guard: SeenGuard;
   readonly history: History;

@@ -148,8 +148,7 @@ function byIdentity({ tracker }: FileView, { witnesses, time }: Followed): Locat
     const start = tracker.lineOf(identities[0]!, witness.start);
     if (start === undefined || identities.some((identity, i) => tracker.identityAt(start + i) !== identity))
       return undefined;
-    const isDoubtful =
-      start !== witness.start && tracker.isDoubtfulSince(time, { start, end: start + identities.length });
+    const isDoubtful = start !== witness.start && identities.every((_, i) => tracker.isDoubtfulSince(time, start + i));
     return isDoubtful ? undefined : start;
   };
 }

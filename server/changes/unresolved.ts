@@ -28,8 +28,9 @@ export function unresolvedRefusal(view: FileView, failed: readonly Unresolved[],
   const retries = new Map<number, number[]>();
   const [wanted, covered]: [Span[], Span[]] = [[], []];
   for (const { range, intent, onlyBounds, resolution } of failed) {
-    const places = resolution.kind === "stale" ? [withChangesBeside(view, resolution.span)] : resolution.spans;
+    const places = resolution.kind === "stale" ? [withChangesBeside(view, resolution)] : resolution.spans;
     const ends = [...places, ...(resolution.kind === "stale" ? [resolution.span] : [])].flatMap(endsOf);
+    if (resolution.kind === "stale") ends.push(...resolution.ends.flatMap(({ rivals = [] }) => rivals));
     if (!retries.has(intent)) retries.set(intent, []);
     retries.get(intent)!.push(...ends);
     // A hashed anchor means its number literally, so the call covered what is there now too.
@@ -61,10 +62,11 @@ export function unresolvedRefusal(view: FileView, failed: readonly Unresolved[],
 const endsOf = ({ start, end }: Span): number[] => [start, end - 1];
 
 /** An end line that someone changed may have become several. */
-function withChangesBeside({ marks }: FileView, { start, end }: Span): Span {
-  let [first, last] = [start, end - 1];
-  while (marks.isForeign(first) && marks.isForeign(first - 1)) first--;
-  while (marks.isForeign(last) && marks.isForeign(last + 1)) last++;
+function withChangesBeside({ marks }: FileView, { span, ends }: Stale): Span {
+  let [first, last] = [span.start, span.end - 1];
+  const changed = new Set(ends.filter(({ fault, shown }) => fault === "changed" && shown).map(({ line }) => line));
+  while (changed.has(span.start) && marks.isForeign(first) && marks.isForeign(first - 1)) first--;
+  while (changed.has(span.end - 1) && marks.isForeign(last) && marks.isForeign(last + 1)) last++;
   return through(first, last);
 }
 
@@ -82,14 +84,17 @@ function explain(lines: Lines, { range, resolution }: Unresolved, format: Format
   );
 }
 
-function explainEnd(lines: Lines, { anchor, line, fault }: Candidate, format: Format): string {
+function explainEnd(lines: Lines, { anchor, line, fault, rivals = [] }: Candidate, format: Format): string {
   if (anchor.kind === "hash") {
     const actual = lines.hash(anchor.line);
+    const twin = fault === "reused" ? "that anchor was shown for two lines" : "is not the line that you saw there";
     const now =
       actual === anchor.hash
-        ? `line ${anchor.line} still has hash ${formatHash(actual)}, but ${fault === "reused" ? "that anchor was shown for two lines" : "is not the line that you saw there"}`
+        ? `line ${anchor.line} still has hash ${formatHash(actual)}, but ${twin}`
         : `line ${anchor.line} now has hash ${formatHash(actual)}`;
-    const hint = fault === "moved" ? ` The line that you saw is now ${formatAnchor(line, anchor.hash)}.` : "";
+    const places = (fault === "moved" ? [line] : rivals).map((each) => formatAnchor(each, anchor.hash));
+    const hint =
+      places.length > 0 ? ` ${fault === "moved" ? "The" : "A"} line that you saw is now ${places.join(" or ")}.` : "";
     return `anchor ${written(anchor)} is stale: ${now}.${hint}`;
   }
   if (fault === "doubtful")

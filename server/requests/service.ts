@@ -2,7 +2,6 @@ import type { State } from "../changes/context.ts";
 import { History } from "../changes/history.ts";
 import type { BatchResult } from "../changes/results.ts";
 import { type Reversion, revertForPerson } from "../changes/revert-for-person.ts";
-import type { Workspace } from "../config/workspace.ts";
 import type { Editors } from "../editors/editor.ts";
 import { openScope } from "../editors/scope.ts";
 import { DEFAULT_FORMAT, FORMATS } from "../formats/table.ts";
@@ -16,7 +15,7 @@ export interface Service {
   readonly revertForPerson: (reversions: readonly Reversion[], signal: AbortSignal) => Promise<BatchResult>;
 }
 
-export function createService({ workspace, editors }: { workspace: Workspace; editors: Editors }): Service {
+export function createService({ workspace, editors }: { workspace: State["workspace"]; editors: Editors }): Service {
   const disk = new Disk();
   const state: State = {
     workspace,

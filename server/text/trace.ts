@@ -79,6 +79,8 @@ class Pairing {
   private readonly partners: Int32Array;
   private readonly owners: Int32Array;
   private readonly doubts: Uint8Array;
+  /** For a line that only one landmark places: the step that leads away from that landmark. */
+  private readonly openSides: Int8Array;
 
   constructor(before: Lines, after: Lines, region: Hunk) {
     const classes = (this.classes = classify(before, after, region));
@@ -86,11 +88,14 @@ class Pairing {
     this.owners = new Int32Array(classes.new.length).fill(NONE);
     this.doubts = new Uint8Array(classes.old.length);
 
+    this.openSides = new Int8Array(classes.old.length);
+
     let wide = classes;
     for (let width = 1; width <= WIDEST_LANDMARK && this.hasLinesToPair(); width *= 2) {
       if (width > 1) wide = doubleWidth(wide, width / 2);
       this.spreadFrom(uniquePartners(wide), width);
     }
+    for (const step of [1, -1]) this.doubtOpenEnds(step);
     this.doubtLoneJumps((i) => /[\p{L}\p{N}]/u.test(before.head(region.before.start + i, 20)));
     if (this.hasLinesToPair()) this.guessTheRest();
   }
@@ -140,10 +145,14 @@ class Pairing {
     for (let i = 0; i < landmarks.length; i++) {
       if (fromAbove[i] === NONE) continue;
       this.claim(i, fromAbove[i]!);
-      if (fromBelow[i] !== NONE && fromBelow[i] !== fromAbove[i]) this.doubts[i] = 1;
+      if (fromBelow[i] === NONE) this.openSides[i] = 1;
+      else if (fromBelow[i] !== fromAbove[i]) this.doubts[i] = 1;
     }
-    for (let i = 0; i < landmarks.length; i++)
-      if (fromAbove[i] === NONE && fromBelow[i] !== NONE) this.claim(i, fromBelow[i]!);
+    for (let i = 0; i < landmarks.length; i++) {
+      if (fromAbove[i] !== NONE || fromBelow[i] === NONE) continue;
+      this.claim(i, fromBelow[i]!);
+      this.openSides[i] = -1;
+    }
   }
 
   /** Where the nearest landmark in one direction puts each line. */
@@ -164,6 +173,24 @@ class Pairing {
     else {
       this.partners[i] = j;
       this.owners[j] = i;
+    }
+  }
+
+  /** Lines that end at a change are doubtful if new lines just like them lie by their old neighbour on that side. */
+  private doubtOpenEnds(step: number): void {
+    const { classes, partners, owners, openSides, doubts } = this;
+    const isOpen = (i: number): boolean => openSides[i] === step && partners[i] !== NONE;
+    for (let end = 0; end < partners.length; end++) {
+      if (!isOpen(end) || (isOpen(end + step) && partners[end + step] === partners[end]! + step)) continue;
+      let neighbour = end + step;
+      while (partners[neighbour] === NONE) neighbour += step;
+      let rival = (partners[neighbour] ?? (step === 1 ? owners.length : -1)) - step;
+      const stretch = new Set<number>();
+      for (let i = end; isOpen(i) && partners[i]! - i === partners[end]! - end; i -= step) stretch.add(i);
+      const texts = new Set([...stretch].map((i) => classes.old[i]));
+      const rivals = new Set<number | undefined>();
+      for (; owners[rival] === NONE; rival -= step) if (texts.has(classes.new[rival])) rivals.add(classes.new[rival]);
+      for (const i of stretch) if (rivals.has(classes.old[i])) doubts[i] = 1;
     }
   }
 

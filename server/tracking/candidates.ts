@@ -11,6 +11,8 @@ export interface Candidate {
   readonly line: number;
   /** Why an op cannot land there. */
   readonly fault?: Fault;
+  /** For a hashed anchor that was shown for several lines: where they are now. */
+  readonly rivals?: readonly number[];
   /** Missing for a line that merely has the number now. */
   readonly shown?: Pick<ShownLine, "time" | "version">;
 }
@@ -75,10 +77,12 @@ function byHash(view: FileView, anchor: HashedAnchor, { intent }: Use): Candidat
     ({ identity }) => identity !== here && !(isHere && gaveWay(view, identity, anchor.line)),
   );
   if (!rival) return { anchor, line: anchor.line, shown: oldest };
-  const movedTo = tracker.lineOf(rival.identity);
-  const fault = oldest.identity === here ? "reused" : movedTo === undefined ? "changed" : "moved";
-  const line = fault === "reused" ? anchor.line : (tracker.placeOf(rival.identity) ?? anchor.line);
-  return { anchor, line, fault, shown: oldest };
+  const elsewhere = meant.flatMap(({ identity }) => (identity === here ? [] : (tracker.lineOf(identity) ?? [])));
+  const rivals = [...new Set(elsewhere)];
+  if (oldest.identity === here || rivals.length > 1)
+    return { anchor, line: anchor.line, fault: "reused", rivals, shown: oldest };
+  const fault = rivals.length === 0 ? "changed" : "moved";
+  return { anchor, line: rivals[0] ?? tracker.placeOf(rival.identity) ?? anchor.line, fault, shown: oldest };
 }
 
 function byWords(view: FileView, anchor: WordsAnchor, use: Use): Candidate[] {

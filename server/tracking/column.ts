@@ -18,7 +18,7 @@ export class Column {
     (this.values ??= new Uint32Array(this.size))[line - 1] = value;
   }
 
-  fill({ start, end }: Span, value: number): void {
+  setAll({ start, end }: Span, value: number): void {
     (this.values ??= new Uint32Array(this.size)).fill(value, start - 1, end - 1);
   }
 
@@ -32,7 +32,7 @@ export class Column {
     this.size = after.count + 1;
     if (!old) return;
     if (this.size === oldSize && runs.every((run) => run.before === run.after)) {
-      for (const gap of gaps) this.fill(gap.after, 0);
+      for (const gap of gaps) this.setAll(gap.after, 0);
       return;
     }
     const values = (this.values = new Uint32Array(this.size));

@@ -113,10 +113,10 @@ export class LineMarks {
     const inherited = step.rewrites.map(({ before }) => this.marksIn(before) & (SHOWN | NEWS));
     const ownSeams = step.rewrites.map(({ before }) => this.marks.at(before.start) & SEAM_NEWS);
     this.start(step);
-    for (const { after } of step.gaps) if (lengthOf(after) > 0) this.marks.fill(after, OWN | SHOWN);
+    for (const { after } of step.gaps) if (lengthOf(after) > 0) this.marks.setAll(after, OWN | SHOWN);
     // Changing a part of a line shows the caller nothing of the rest.
     for (const [i, { after }] of step.rewrites.entries()) {
-      if (lengthOf(after) > 0) this.marks.fill(after, OWN | inherited[i]!);
+      if (lengthOf(after) > 0) this.marks.setAll(after, OWN | inherited[i]!);
       if (ownSeams[i]) this.markSeam(after.start, ownSeams[i]);
     }
     for (const [i, { after }] of step.gaps.entries()) if (seams[i]) this.markSeam(after.start, seams[i]);
@@ -126,11 +126,11 @@ export class LineMarks {
     const news = step.gaps.map((gap) => FOREIGN | UNTOLD | (this.knewOf(gap) ? OUTDATED : 0));
     this.start(step);
     for (const [i, { after }] of step.gaps.entries()) {
-      if (lengthOf(after) > 0) this.marks.fill(after, news[i]!);
+      if (lengthOf(after) > 0) this.marks.setAll(after, news[i]!);
       else this.markSeam(after.start, news[i]! << SEAM);
     }
-    for (const { after, length, moved } of step.runs)
-      for (let line = after; moved && line < after + length; line++) this.change(line, UNTOLD, 0);
+    for (const { after, length } of step.runs.filter(({ moved }) => moved))
+      for (let line = after; line < after + length; line++) this.change(line, UNTOLD, 0);
     this.hasForeign = this.hasUntold = true;
   }
 

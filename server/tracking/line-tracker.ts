@@ -79,10 +79,8 @@ export class LineTracker {
     return undefined;
   }
 
-  /** One sure line settles those that came along with it. */
-  isDoubtfulSince(time: number, { start, end }: Span): boolean {
-    for (let line = start; line < end; line++) if (this.doubtedAt.at(line) < time) return false;
-    return true;
+  isDoubtfulSince(time: number, line: number): boolean {
+    return this.doubtedAt.at(line) >= time;
   }
 
   /** Whether one of two lines has moved away from the other. */
@@ -98,9 +96,9 @@ export class LineTracker {
     for (const column of [this.identities, this.doubtedAt, this.movedAt]) column.follow(step);
     for (const { after } of step.gaps)
       for (let line = after.start; line < after.end; line++) this.identities.set(line, this.now++);
-    for (const span of step.doubts) this.doubtedAt.fill(span, time);
+    for (const span of step.doubts) this.doubtedAt.setAll(span, time);
     for (const { after, length, moved } of step.runs)
-      if (moved) this.movedAt.fill({ start: after, end: after + length }, this.now++);
+      if (moved) this.movedAt.setAll({ start: after, end: after + length }, this.now++);
 
     for (const [line, { identity, place, isHeir }] of going) {
       const successor = this.identityAt(place) || undefined;

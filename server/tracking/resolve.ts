@@ -40,9 +40,12 @@ export function resolve(view: FileView, range: AnchorRange, use: Use): Resolutio
   if (pairs.length === 0) return staleAt(view, [starts[0]!, ends[0]!]);
 
   const readings = pairs.map((pair) => check(view, pair, use));
-  const stale = readings.find((reading) => reading.kind === "stale");
-  if (stale) return stale;
   const spans = new Map(readings.map(({ span }) => [`${span.start} ${span.end}`, span]));
+  // Changed lines that merely have the numbers now are one more reading, and no fault of the lines that were shown.
+  const stale = readings.find(
+    ({ kind }, i) => kind === "stale" && (spans.size === 1 || pairs[i]!.some(({ shown }) => shown)),
+  );
+  if (stale) return stale;
   if (spans.size > 1) return { kind: "ambiguous", spans: [...spans.values()] };
   return readings.find((reading) => reading.kind === "span" && reading.guard === "seen") ?? readings[0]!;
 }
@@ -67,9 +70,9 @@ function check(view: FileView, pair: Pair, { onlyBounds }: Use): Resolved | Stal
   const span = through(start.line, end.line);
   if (end.line < start.line || tracker.partedSince(time, start.line, end.line)) return staleAt(view, pair);
 
-  // A hashed anchor has its number as one more witness: it is never followed.
+  // A sure start settles the lines that came along with it. A hashed anchor has its number as one more witness.
   const isFollowed = start.anchor.kind === "words" && end.anchor.kind === "words";
-  if (isFollowed && tracker.isDoubtfulSince(time, span))
+  if (isFollowed && tracker.isDoubtfulSince(time, start.line))
     return { kind: "stale", span, ends: [{ ...start, fault: "doubtful" }], interior: [] };
   const interior = onlyBounds ? [] : marks.changedInside(span, time);
   if (interior.length > 0) return { kind: "stale", span, ends: [], interior };

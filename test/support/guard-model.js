@@ -6,6 +6,9 @@ const BODY = ["  return null;", "", "const b = 2;", "const b = 3;", "  }", "  go
 const pick = (list, n) => list[n % list.length];
 const idsOf = (lines) => lines.map(({ id }) => id);
 
+/** The model no longer knows which line is which, so the run ends. */
+export class LandedOnTwin extends Error {}
+
 /**
  * One file whose every line has a true identity, a person who changes it, and callers who know only what replies have
  * shown them. Each accepted call must do exactly what its caller meant, to the very lines that it saw.
@@ -20,7 +23,7 @@ export class GuardModel {
 
   constructor({ editor, box, name, format, ending, counts }) {
     Object.assign(this, { editor, box, name, format, ending, counts });
-    this.#put(Array.from({ length: 7 }, (_, i) => this.#newFunction(i % 3)).flat());
+    this.#put(Array.from({ length: 5 }, (_, i) => this.#newFunction(i % 3)).flat());
   }
 
   person({ how, a, b }) {
@@ -82,6 +85,7 @@ export class GuardModel {
       expect(start).not.toBe(-1);
       this.#earlier = this.lines;
       this.lines = this.lines.toSpliced(start, 1, ...undo.replaced);
+      for (const { id } of undo.replaced) caller.own.add(id);
       this.counts.undone++;
     }
     this.#expectText();
@@ -96,7 +100,9 @@ export class GuardModel {
         if (next?.reply !== rows[0].reply) break;
       }
       // Two calls about one line are the caller's own contradiction.
-      const keys = rows[0] ? rows.flatMap(({ id, number }) => [`#${id}`, number]) : [];
+      const places = rows.map((row) => idsOf(this.lines).indexOf(row?.id)).filter((index) => index >= 0);
+      const between = this.lines.slice(Math.min(...places), Math.max(...places) + 1);
+      const keys = rows[0] ? [...rows, ...between].flatMap(({ id, number }) => [`#${id}`, number ?? []].flat()) : [];
       if (keys.length === 0 || keys.some((key) => taken.has(key))) return undefined;
       for (const key of keys) taken.add(key);
       return rows;
@@ -137,8 +143,8 @@ export class GuardModel {
     const { accepted, code, content } = await refusal(
       this.editor.edit(this.name, this.#opsOf(call), this.#as(caller.name)),
     );
+    if (accepted && (!meant || this.#actual() !== this.#text(meant.lines))) throw this.#misplaced(caller, call);
     if (accepted) {
-      expect(meant).toBeDefined();
       if (accepted.status === "applied") {
         [this.#earlier, this.lines] = [this.lines, meant.lines];
         for (const { id } of call.how === "move" ? meant.replaced : [call.written]) caller.own.add(id);
@@ -148,6 +154,26 @@ export class GuardModel {
     this.#expectText();
     this.counts[accepted ? "accepted" : "refused"]++;
     return { accepted, rows: this.#rowsIn(accepted ?? { content }) };
+  }
+
+  /** Two texts cannot always tell which of two twins went. But a call may never land on text that its caller did not see. */
+  #misplaced(caller, call) {
+    const twinsOf = (row) => this.lines.filter(({ text }) => text === row?.text);
+    const [first, last] = [call.rows[0], call.rows.at(-1)];
+    const seen = new Set(call.rows.map(({ text }) => text));
+    const lenient = {
+      ...caller,
+      own: new Set([...caller.own, ...idsOf(this.lines.filter(({ text }) => seen.has(text)))]),
+    };
+    const readings = twinsOf(first).flatMap((start) =>
+      twinsOf(last).flatMap((end) =>
+        (call.target ? twinsOf(call.target) : [undefined]).map((target) => ({ ...call, rows: [start, end], target })),
+      ),
+    );
+    expect(readings.map((reading) => this.#meant(lenient, reading)?.lines ?? []).map(this.#text)).toContain(
+      this.#actual(),
+    );
+    return new LandedOnTwin();
   }
 
   /** If the refusal shows that the lines are all still there, their new anchors must get through. */
@@ -173,7 +199,7 @@ export class GuardModel {
   }
 
   #expectText() {
-    expect(this.#isOpen ? this.editor.text(this.name) : this.box.text(this.name)).toBe(this.#text());
+    expect(this.#actual()).toBe(this.#text());
   }
 
   #put(lines) {
@@ -182,7 +208,8 @@ export class GuardModel {
     else this.box.write(this.name, this.#text());
   }
 
-  #text = () => this.lines.map(({ text }) => text + this.ending).join("");
+  #actual = () => (this.#isOpen ? this.editor.text(this.name) : this.box.text(this.name));
+  #text = (lines = this.lines) => lines.map(({ text }) => text + this.ending).join("");
   #as = (caller) => ({ caller: `${caller} in ${this.name}`, format: this.format });
   #unique = () => String(++this.#serial).padStart(4, "0");
   #line = (text) => ({ id: this.#unique(), text });

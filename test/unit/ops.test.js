@@ -114,7 +114,8 @@ describe("on files as people save them", () => {
         return checkEdit(textOf(file), [find(part, text, { all })], (after, code) => {
           expect(plain(after)).toBe(plain(textOf(file)).replaceAll(part, () => text));
           expect(code).toBe(plain(textOf(file)).includes(part) ? undefined : "E_NO_MATCH");
-          if (!(part + text).includes("\n")) expect(after).toBe(textOf(file).replaceAll(part, () => text));
+          const keepsEndings = !(part + text).includes("\n");
+          expect(keepsEndings && after).toBe(keepsEndings && textOf(file).replaceAll(part, () => text));
         });
       }),
       options,
