@@ -51,7 +51,8 @@ export class LaterChanges {
     }
     const last = this.move(span.end, "end");
     const now = { start: lengthOf(span) === 0 ? last : this.move(span.start, "start"), end: last };
-    if (!this.changes.slice(first, end).some(({ before }) => intrudes(before, span))) return { span: now, typed: false };
+    if (!this.changes.slice(first, end).some(({ before }) => intrudes(before, span)))
+      return { span: now, typed: false };
     const intact = lengthOf(span) > 0 ? this.intactAtEdge(span, now) : undefined;
     return { span: intact ?? now, typed: !intact };
   }

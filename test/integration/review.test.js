@@ -197,6 +197,13 @@ describe("keep and revert", () => {
     expect(editor.sent("hashline/reload")).toEqual([{ uri: box.uri("g") }]);
   });
 
+  test("the syntax check does not block the way back to a broken file", async () => {
+    const { box, editor, revert } = await start({ settings: { syntaxCheck: "block" } }, { "a.js": "f(\n" });
+    await editor.edit("a.js", [{ start: at(1, "f("), text: "f();" }]);
+    await revert();
+    expect(box.text("a.js")).toBe("f(\n");
+  });
+
   test("no agent is offered either", async () => {
     const { editor } = await start();
     const { tools } = await editor.request("hashline/tools", {});

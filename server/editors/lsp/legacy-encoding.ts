@@ -1,4 +1,7 @@
 import { utf16Encoding } from "../../text/encoding.ts";
+import type { Plan } from "../../text/plan.ts";
+import { Refusal } from "../../text/refusal.ts";
+import type { OpenBuffer } from "./open-buffer.ts";
 
 /** What editors guess that a file which is not UTF-8 may be in. */
 const ENCODINGS = [
@@ -7,6 +10,17 @@ const ENCODINGS = [
   ..."koi8-u ibm866 shift_jis euc-jp euc-kr gbk big5".split(" "),
 ];
 const SAMPLE_BYTES = 64 * 1024;
+
+/** For a buffer whose file is not UTF-8, in an editor that would not decline the edit itself. */
+export function checkEncodable({ document, disk }: OpenBuffer, plan: Plan, editorName: string): void {
+  const added = plan.hunks.map(({ after }) => plan.after.raw(after).toString()).join("");
+  const character = disk && doubtfulCharacter(added, document.text, disk.lines.bytes);
+  if (!character) return;
+  throw new Refusal(
+    "E_ENCODING",
+    `The file is not UTF-8, and its encoding may lack "${character}", which ${editorName} would then save as something else. Do without it, or ask the person to convert the file.`,
+  );
+}
 
 /**
  * The first character of `added` that the file's encoding may lack. LSP does not say which encoding the editor chose,

@@ -1,6 +1,5 @@
 import { EventEmitter } from "node:events";
-import { type Connection, MessageType } from "vscode-languageserver";
-import type { Lines } from "../../text/lines.ts";
+import type { Connection } from "vscode-languageserver";
 import { planBetween } from "../../text/plan-between.ts";
 import type { Plan } from "../../text/plan.ts";
 import type {
@@ -15,14 +14,14 @@ import type {
   Question,
   Saving,
 } from "../editor.ts";
-import { showPath } from "../../platform/paths.ts";
 import type { Policy } from "../../config/policy.ts";
 import type { Workspace } from "../../config/workspace.ts";
 import { Refusal } from "../../text/refusal.ts";
 import type { Buffers } from "./buffers.ts";
 import type { ClientTraits } from "./client-traits.ts";
+import { DiskNotices } from "./disk-notices.ts";
 import { EditSender } from "./edit-sender.ts";
-import { doubtfulCharacter } from "./legacy-encoding.ts";
+import { checkEncodable } from "./legacy-encoding.ts";
 import type { OpenBuffer } from "./open-buffer.ts";
 import { type LandedEdit, saveEdit } from "./saving.ts";
 import type { Screen } from "./screen.ts";
@@ -48,13 +47,13 @@ export class LspEditor extends EventEmitter<{ edit: [ChangedFile]; announce: [Ch
   private readonly handlers = new Map<string, (params: any, signal: AbortSignal) => Promise<any>>();
   private readonly awaitingSave = new WeakMap<Plan, LandedEdit>();
   private readonly unannounced = new Map<string, ChangedFile>();
-  /** The disk as it was when the person was last told that it changed under a buffer. */
-  private readonly toldOfDisk = new WeakMap<OpenBuffer, { disk: Lines | undefined }>();
+  private readonly notices: DiskNotices;
 
   constructor(parts: EditorParts) {
     super();
     this.name = parts.traits.name;
     this.parts = parts;
+    this.notices = new DiskNotices(parts.screen, parts.workspace);
     this.sender = new EditSender(parts.connection, parts.traits);
   }
 
@@ -73,7 +72,7 @@ export class LspEditor extends EventEmitter<{ edit: [ChangedFile]; announce: [Ch
     const buffer = this.parts.buffers.at(path);
     if (!buffer) return undefined;
     this.reloadIfBehind(buffer);
-    this.tellIfDiskChanged(buffer);
+    this.notices.tellIfChangedUnder(buffer);
     const { lines, revision, uri, unsaved, diskChanged, behind, usedAt } = buffer;
     const editable = this.parts.traits.appliesEdits;
     return { lines, revision, uri, version: buffer.document.version, unsaved, diskChanged, behind, editable, usedAt };
@@ -82,7 +81,7 @@ export class LspEditor extends EventEmitter<{ edit: [ChangedFile]; announce: [Ch
   async apply({ path, revision, plan }: BufferEdit, signal: AbortSignal): Promise<Delivery> {
     const buffer = this.parts.buffers.at(path);
     if (!buffer || buffer.behind) return "outdated";
-    if (buffer.recoded && !this.parts.traits.guardsEncoding) this.checkEncodable(buffer, plan);
+    if (buffer.recoded && !this.parts.traits.guardsEncoding) checkEncodable(buffer, plan, this.name);
     const diskBefore = buffer.disk?.lines;
     const delivery = await this.sender.send(buffer, revision, plan, signal);
     if (delivery === "landed") this.awaitingSave.set(plan, { buffer, plan, diskBefore });
@@ -145,23 +144,21 @@ export class LspEditor extends EventEmitter<{ edit: [ChangedFile]; announce: [Ch
   }
 
   async announce({ diff, onDisk, files = [] }: Notice): Promise<void> {
-    const { screen, traits } = this.parts;
+    const { plugin } = this.parts.traits;
     if (diff) this.lastDiff = diff;
     for (const file of files) this.record(file);
-    const recorded = [...this.unannounced.values()];
-    // A plugin that reviews words its own notice.
-    const untold = traits.plugin.review ? onDisk.filter((path) => !this.unannounced.has(path)) : onDisk;
+    const recorded = new Map(this.unannounced);
     this.unannounced.clear();
 
     const open = this.reload(onDisk);
-    if (recorded.length > 0) this.emit("announce", recorded);
-    if (untold.length > 0) {
-      const others = untold.length > 1 ? ` and ${untold.length - 1} more` : "";
-      const advice = open.some(({ behind }) => behind) && !traits.plugin.reload ? "; reload its buffer" : "";
-      const first = recorded.find(({ path }) => path === untold[0]) ?? { path: untold[0]! };
-      screen.say(`an agent ${this.describe(first)}${others} on disk${advice}`);
-    }
-    for (const buffer of open) if (buffer.unsaved) this.tellIfDiskChanged(buffer);
+    if (recorded.size > 0) this.emit("announce", [...recorded.values()]);
+    // A plugin that reviews words its own notice.
+    const untold = plugin.review ? onDisk.filter((path) => !recorded.has(path)) : onDisk;
+    this.notices.tellOfEdits(
+      untold.map((path) => recorded.get(path) ?? { path }),
+      { needsReload: !plugin.reload && open.some(({ behind }) => behind) },
+    );
+    for (const buffer of open) if (buffer.unsaved) this.notices.tellIfChangedUnder(buffer);
   }
 
   /** Has a plugin reload those of the files' buffers that are behind the disk. Gives all their buffers. */
@@ -169,35 +166,6 @@ export class LspEditor extends EventEmitter<{ edit: [ChangedFile]; announce: [Ch
     const buffers = paths.flatMap((path) => this.parts.buffers.allAt(path));
     for (const buffer of buffers) this.reloadIfBehind(buffer);
     return buffers;
-  }
-
-  private checkEncodable({ document, disk }: OpenBuffer, plan: Plan): void {
-    const added = plan.hunks.map(({ after }) => plan.after.raw(after).toString()).join("");
-    const character = disk && doubtfulCharacter(added, document.text, disk.lines.bytes);
-    if (!character) return;
-    throw new Refusal(
-      "E_ENCODING",
-      `The file is not UTF-8, and its encoding may lack "${character}", which ${this.name} would then save as something else. Do without it, or ask the person to convert the file.`,
-    );
-  }
-
-  /** No editor notices by itself, and from then on agents' edits to the buffer are not saved. */
-  private tellIfDiskChanged(buffer: OpenBuffer): void {
-    const disk = buffer.disk?.lines;
-    const told = this.toldOfDisk.get(buffer);
-    if (!buffer.diskChanged || buffer.behind || (told && told.disk === disk)) return;
-    this.toldOfDisk.set(buffer, { disk });
-    const what = disk ? "changed on disk under your unsaved changes" : "was deleted on disk under its buffer";
-    this.parts.screen.say(`${this.show(buffer.real)} ${what}`, MessageType.Warning);
-  }
-
-  private describe({ path, effect, movedFrom }: Pick<ChangedFile, "path" | "effect" | "movedFrom">): string {
-    if (movedFrom !== undefined) return `renamed ${this.show(movedFrom)} to ${this.show(path)}`;
-    return `${effect === "remove" ? "deleted" : "edited"} ${this.show(path)}`;
-  }
-
-  private show(path: string): string {
-    return showPath(path, this.policy.roots[0]);
   }
 
   private reloadIfBehind({ behind, uri }: OpenBuffer): void {
