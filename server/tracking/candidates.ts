@@ -17,11 +17,19 @@ export interface Candidate {
   readonly shown?: Pick<ShownLine, "time" | "version">;
 }
 
-/**
- * "changed": it has changed or gone. "moved": a hashed anchor's line has another number now. "reused": a hashed anchor was
- * shown for another line too. "doubtful": its place is uncertain. "mismatch": no line fits the anchor.
- */
-export type Fault = "changed" | "moved" | "reused" | "doubtful" | "mismatch";
+export type Fault =
+  /** It has changed or gone. */
+  | "changed"
+  /** Someone else wrote it, and the anchor fits an older text too. */
+  | "unseen"
+  /** A hashed anchor's line has another number now. */
+  | "moved"
+  /** A hashed anchor was shown for another line too. */
+  | "reused"
+  /** Its place is uncertain. */
+  | "doubtful"
+  /** No line fits the anchor. */
+  | "mismatch";
 
 export interface Use {
   /** Tells an op's retry from the other calls of its turn. */
@@ -34,7 +42,7 @@ export interface Use {
 export function candidatesOf(view: FileView, anchor: Anchor, use: Use): Candidate[] {
   const found = anchor.kind === "hash" ? [byHash(view, anchor, use)] : byWords(view, anchor, use);
   return found.map((each) =>
-    !each.fault && !use.onlyBounds && hidesUnseenChange(view, each) ? { ...each, fault: "changed" } : each,
+    !each.fault && !use.onlyBounds && hidesUnseenChange(view, each) ? { ...each, fault: "unseen" } : each,
   );
 }
 

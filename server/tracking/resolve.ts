@@ -42,9 +42,9 @@ export function resolve(view: FileView, range: AnchorRange, use: Use): Resolutio
   const readings = pairs.map((pair) => check(view, pair, use));
   const spans = new Map(readings.map(({ span }) => [`${span.start} ${span.end}`, span]));
   // Changed lines that merely have the numbers now are one more reading, and no fault of the lines that were shown.
-  const stale = readings.find(
-    ({ kind }, i) => kind === "stale" && (spans.size === 1 || pairs[i]!.some(({ shown }) => shown)),
-  );
+  const wasKnown = (pair: Pair): boolean =>
+    pair.some(({ shown }) => shown) && pair.every(({ fault }) => fault !== "unseen");
+  const stale = readings.find(({ kind }, i) => kind === "stale" && (spans.size === 1 || wasKnown(pairs[i]!)));
   if (stale) return stale;
   if (spans.size > 1) return { kind: "ambiguous", spans: [...spans.values()] };
   return readings.find((reading) => reading.kind === "span" && reading.guard === "seen") ?? readings[0]!;

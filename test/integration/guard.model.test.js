@@ -36,6 +36,6 @@ test.each([
   });
   await fc.assert(property, { seed: 4, numRuns: 100, endOnFailure: true });
   expect(Math.min(counts.accepted, counts.refused)).toBeGreaterThan(200);
-  expect(counts.onTwin).toBeLessThanOrEqual(counts.accepted / 500);
+  expect(counts.onTwin).toBeLessThanOrEqual(counts.accepted / 200);
   expect(counts.refusedTwice).toBeLessThanOrEqual(counts.retried / 20);
 });

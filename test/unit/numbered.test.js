@@ -59,6 +59,14 @@ test.each(["5 return", "8 return"])("a refusal shows both candidates, and settle
   expect(editor.text("f").split("\n").indexOf("x") + 1).toBe(Number.parseInt(start, 10));
 });
 
+test("a refusal for ambiguity lifts no guard on the lines that it shows", async () => {
+  const editor = await play(AB, [fn("a") + fn("z") + fn("b"), [{ op: "insert_tail", text: "told" }]]);
+  expect((await refusal(editor.edit("f", [{ start: "5 return", text: "x" }]))).code).toBe("E_AMBIGUOUS");
+  expect((await refusal(editor.edit("f", [{ start: "1 function a", end: "4 function b", text: "" }]))).code).toBe(
+    "E_STALE_ANCHOR",
+  );
+});
+
 test("a line that was never shown is checked by its words", async () => {
   expect((await inProcess({}, NUMBERED).edit("f", [{ start: "2 b", text: "x" }])).guard).toBe("words");
 });
