@@ -54,7 +54,7 @@ test("each request is a command, a disk edit is announced, and showLastDiff open
   const { editor } = await serve();
   const { diff } = await editor.command("hashline.edit", { path: "f", ops: X });
   expect((await editor.command("hashline.grep", { pattern: "x" })).count).toBe(1);
-  expect((await editor.command("hashline.tools")).tools).toHaveLength(5);
+  expect(await editor.command("hashline.tools")).toEqual(await editor.request("hashline/tools", {}));
   await editor.command("hashline.showLastDiff");
   expect(fs.readFileSync(fileURLToPath(editor.sent("window/showDocument")[0].uri), "utf8")).toBe(diff);
   expect(messages(editor)).toEqual(["hashline: an agent edited f on disk"]);
