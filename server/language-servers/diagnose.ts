@@ -12,6 +12,8 @@ const MOST_CLOSED_FILES = 20;
 const MOST_OTHER_FILES = 10;
 /** A server that has owed us an answer for this long is not waited for again. */
 const STUCK_MS = 5000;
+/** Some servers push nothing about a clean file, so patience with one that has loaded must end sooner. */
+const SILENCE_MS = 5000;
 const MOST_CHARACTERS = 300;
 
 interface Finding {
@@ -56,7 +58,8 @@ async function reportsOf(
       const last = server.pushes.get(path);
       return last && last.at > (params.since ?? 0) && (last.version ?? version) === version ? last : undefined;
     };
-    if (waits && !server.isMute) while (!latest()) await server.nextPush(consultation.limit);
+    const limit = params.isPatient ? consultation.limit.atMost(SILENCE_MS) : consultation.limit;
+    if (waits && !server.isMute) while (!latest()) await server.nextPush(limit);
     const found = latest();
     return found && { diagnostics: found.diagnostics, isCertain: found.version !== undefined };
   }

@@ -19,6 +19,10 @@ export class TimeLimit {
     setMaxListeners(0, signal);
   }
 
+  atMost(ms: number): TimeLimit {
+    return new TimeLimit(Math.min(ms, this.endsAt - performance.now()), this.signal);
+  }
+
   /** Refuses in the name of `who` once the time is up. Work is not started after that. */
   async wait<T>(who: string, start: () => Promise<T>): Promise<T> {
     const left = this.endsAt - performance.now();

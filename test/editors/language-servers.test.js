@@ -153,6 +153,15 @@ for (const driver of [neovimWithServers, emacsWithServers]) {
         expect(box.text(moved).replace("\ufeff", "")).toBe(typed.replaceAll("\n", "\r\n"));
       });
 
+      test("the person can revert a rename from the review list", async () => {
+        await editor.open(userFile(5));
+        await agent.edit(userFile(5), [{ op: "rename_file", to: "other.txt" }]);
+        expect(await editor.files()).toContain("other.txt");
+        await editor.revert("other.txt");
+        expect(await editor.files()).toContain(userFile(5));
+        expect(box.text(userFile(5))).toBe(USER_TEXT);
+      });
+
       test("a deleted file's buffer goes", async () => {
         await agent.read(userFile(1));
         await agent.edit(userFile(1), [{ op: "delete_file" }]);

@@ -159,6 +159,19 @@ describe("rename_symbol", () => {
     expect(box.text("b.x")).toBe("use(fresh)\n");
   });
 
+  test("has TypeScript load the project first", async () => {
+    const { box, editor, relay } = await start(FILES);
+    relay.state = { commands: ["typescript.tsserverRequest"] };
+    let isLoaded = false;
+    relay.answers["workspace/executeCommand"] = ({ arguments: [name] }) => {
+      isLoaded ||= name === "semanticDiagnosticsSync";
+      return { result: { body: [] } };
+    };
+    relay.answers[RENAME] = () => both(box, isLoaded ? undefined : []);
+    await rename(editor);
+    expect(box.text("b.x")).toBe("use(fresh)\n");
+  });
+
   test("gives the server a closed file that it has not loaded", async () => {
     const { box, editor, relay } = await start(FILES);
     relay.answers[RENAME] = () => both(box, relay.loans.has(box.uri("b.x")) ? undefined : []);

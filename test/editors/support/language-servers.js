@@ -41,6 +41,14 @@ export const neovimWithServers = {
       select: (first, last) => nvim.lua("vim.api.nvim_input(...)", `${first}GV${last}G`),
       undo: () => nvim.keys("u"),
       save: () => nvim.command("write"),
+      revert: (name) =>
+        nvim.lua(
+          `local request = require("hashline").request
+          local change = await(request, "hashline/changes", { path = ... }).result.changes[1]
+          local failure = await(request, "hashline/revert", { ids = { change.id } }).failure
+          assert(not failure, failure and failure.message)`,
+          name,
+        ),
       text: async () => `${(await nvim.lines()).join("\n")}\n`,
       files: () =>
         nvim.lua(`return vim.iter(vim.api.nvim_list_bufs()):filter(vim.api.nvim_buf_is_loaded)
@@ -79,6 +87,9 @@ export const emacsWithServers = {
       select: (first, last) => editor.run(`${goTo(first)} (push-mark nil t t) ${goTo(last + 1)}`),
       undo: () => editor.run("(undo-boundary) (let ((last-command nil)) (undo))"),
       save: () => editor.run("(save-buffer)"),
+      revert: (name) =>
+        editor.run(`(let ((changes (plist-get (hashline-request "hashline/changes" '(:path ${quoted(name)})) :changes)))
+          (hashline-request "hashline/revert" (list :ids (vector (plist-get (elt changes 0) :id)))))`),
       text: editor.text,
       files: () =>
         editor.value(`(vconcat (mapcar (lambda (name) (file-relative-name name ${quoted(box.root)}))
