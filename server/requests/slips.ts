@@ -74,12 +74,11 @@ export const list = <T extends z.ZodMiniType>(item: T, most: number) =>
       return typeof parsed === "object" && parsed !== null && !Array.isArray(parsed) ? [parsed] : parsed;
     },
     z.pipe(
-      z
-        .array(z.unknown(), expected("a list of objects"))
-        .check(
-          z.minLength(1, "is empty"),
-          z.maxLength(most, `has more than ${most.toLocaleString("en")} entries. Split the call`),
-        ),
+      z.array(z.unknown(), expected("a list of objects")).check(
+        z.minLength(1, "is empty"),
+        // Only when it is needed: formatting a number loads ICU, which slows start-up.
+        z.maxLength(most, { error: () => `has more than ${most.toLocaleString("en")} entries. Split the call` }),
+      ),
       z.array(item),
     ),
   );
