@@ -1,43 +1,64 @@
-import { chmodSync, readFileSync } from "node:fs";
+import fs from "node:fs";
 import path from "node:path";
+import v8 from "node:v8";
+import vm from "node:vm";
 import { build } from "esbuild";
 
+const PROGRAMS = { "hashline-lsp": "server/main.ts", parsers: "server/syntax/parsers/main.ts" };
+
 /**
- * Starting up is mostly parsing, so each command is a CommonJS file of its own, and `import()` of one of these loads that
- * file. Each has its own copy of what it imports: pass no class instance between them.
+ * Each command is a bundle of its own, so that it starts without the others. `import()` of one of these files goes to
+ * `loadPart`. Each has its own copy of what it imports: pass no class instance between them.
  */
 const PARTS = {
-  "hashline-lsp": "server/main.ts",
   lsp: "server/frontends/lsp/server.ts",
   mcp: "server/frontends/mcp/server.ts",
   "mcp-calls": "server/frontends/mcp/tool-calls.ts",
   requests: "server/frontends/cli/request-commands.ts",
-  "setup-helix": "server/frontends/cli/setup-helix.ts",
-  doctor: "server/frontends/cli/doctor.ts",
   hook: "server/frontends/hook/hook.ts",
   "hook-preview": "server/frontends/hook/preview.ts",
-  parsers: "server/syntax/parsers/main.ts",
+  doctor: "server/frontends/cli/doctor.ts",
+  "setup-helix": "server/frontends/cli/setup-helix.ts",
 };
 
-const { dependencies } = JSON.parse(readFileSync("package.json", "utf8"));
-const common = { bundle: true, platform: "node", target: "node20", logLevel: "warning" };
+/** The parts that an editor or a host waits for. */
+const PRECOMPILED = ["lsp", "mcp", "requests", "hook"];
 
-await Promise.all([
+const { dependencies } = JSON.parse(fs.readFileSync("package.json", "utf8"));
+const common = { bundle: true, platform: "node", target: "node20", logLevel: "warning" };
+const preamble = '"use strict";const importMetaUrl = require("node:url").pathToFileURL(__filename).href;';
+const commands = {
+  ...common,
+  outdir: "dist",
+  outExtension: { ".js": ".cjs" },
+  // What holds binaries, or is seldom needed, stays outside and loads on demand.
+  external: Object.keys(dependencies).filter((name) => name !== "vscode-jsonrpc" && name !== "zod"),
+  // Its UMD build hides its imports from a bundler.
+  alias: { "jsonc-parser": "jsonc-parser/lib/esm/main.js" },
+  minifyWhitespace: true,
+  minifySyntax: true,
+  lineLimit: 200,
+  define: { "import.meta.url": "importMetaUrl" },
+};
+
+// V8 would take old code for any source of the same length.
+for (const name of fs.existsSync("dist") ? fs.readdirSync("dist") : [])
+  if (name.endsWith(".cache")) fs.rmSync(path.join("dist", name));
+
+const [parts] = await Promise.all([
   build({
-    ...common,
+    ...commands,
     entryPoints: PARTS,
-    outdir: "dist",
-    outExtension: { ".js": ".cjs" },
-    // What holds binaries, or is seldom needed, stays outside and loads on demand.
-    external: Object.keys(dependencies).filter((name) => name !== "vscode-jsonrpc" && name !== "zod"),
-    // Its UMD build hides its imports from a bundler.
-    alias: { "jsonc-parser": "jsonc-parser/lib/esm/main.js" },
-    plugins: [{ name: "parts", setup: requireParts }],
-    minifyWhitespace: true,
-    minifySyntax: true,
-    lineLimit: 200,
-    define: { "import.meta.url": "importMetaUrl" },
-    banner: { js: '"use strict";const importMetaUrl = require("node:url").pathToFileURL(__filename).href;' },
+    plugins: [partsBy("loadPart")],
+    banner: { js: `(function (module, require, __filename, __dirname, importPackage, loadPart) {${preamble}` },
+    footer: { js: "})" },
+    write: false,
+  }),
+  build({
+    ...commands,
+    entryPoints: PROGRAMS,
+    plugins: [partsBy('require("./load-part.ts").loadPart')],
+    banner: { js: preamble },
   }),
   build({
     ...common,
@@ -47,17 +68,32 @@ await Promise.all([
     packages: "external",
   }),
 ]);
-chmodSync("dist/hashline-lsp.cjs", 0o755);
+fs.chmodSync("dist/hashline-lsp.cjs", 0o755);
+for (const { path: file, text } of parts.outputFiles) writePart(file, text);
 
-/** With `require`, since a real `import()` would start Node's module loader and scan the file for its exports. */
-function requireParts(bundler) {
+function writePart(file, bundle) {
+  const source = bundle.replaceAll(/\bimport\((?=\s*")/g, "importPackage(");
+  fs.writeFileSync(file, source);
+  if (!PRECOMPILED.includes(path.basename(file, ".cjs"))) return;
+  // Every function, and not only the outermost. The flag must be back as it was when the code is saved.
+  v8.setFlagsFromString("--no-lazy");
+  const script = new vm.Script(source, { filename: file });
+  v8.setFlagsFromString("--lazy");
+  fs.writeFileSync(`${file}.${process.version}-${process.arch}.cache`, script.createCachedData());
+}
+
+/** Turns `import()` of a part into a call of this function. */
+function partsBy(loader) {
   const names = new Map(Object.entries(PARTS).map(([name, source]) => [path.resolve(source), name]));
-  bundler.onResolve({ filter: /\.ts$/ }, ({ kind, resolveDir, path: file }) => {
-    const name = kind === "dynamic-import" && names.get(path.resolve(resolveDir, file));
-    return name ? { path: name, namespace: "part" } : undefined;
-  });
-  bundler.onLoad({ filter: /./, namespace: "part" }, (part) => ({
-    contents: `module.exports = require("./${part.path}.cjs");`,
-  }));
-  bundler.onResolve({ filter: /./, namespace: "part" }, () => ({ external: true }));
+  const setup = (bundler) => {
+    bundler.onResolve({ filter: /\.ts$/ }, ({ kind, resolveDir, path: file }) => {
+      const name = kind === "dynamic-import" && names.get(path.resolve(resolveDir, file));
+      return name ? { path: name, namespace: "part" } : undefined;
+    });
+    bundler.onLoad({ filter: /./, namespace: "part" }, (part) => ({
+      contents: `module.exports = ${loader}(__dirname, "${part.path}.cjs");`,
+      resolveDir: "server/platform",
+    }));
+  };
+  return { name: "parts", setup };
 }

@@ -25,9 +25,15 @@ async function main(): Promise<void> {
   for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
   const status = await run(invocation);
   if (status === "serving") return;
-  // Connections to editors would keep the process alive. The delay lets a last notice to them go out.
   process.exitCode = status;
-  process.stdout.write("", () => process.stderr.write("", () => setTimeout(() => process.exit(), 10).unref()));
+  process.stdout.write("", () => process.stderr.write("", () => setImmediate(exitOnceSent)));
+}
+
+/** Connections to editors would keep the process alive. A long last notice to one gets a moment to go out. */
+function exitOnceSent(): void {
+  const isSending = process.getActiveResourcesInfo().some((name) => name.endsWith("WriteWrap"));
+  if (isSending) setTimeout(() => process.exit(), 100).unref();
+  else process.exit();
 }
 
 /** Each front end is loaded only when it is asked for. */

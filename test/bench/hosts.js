@@ -42,7 +42,7 @@ export async function* hostStartup() {
 async function timeToolList(box) {
   let server;
   const ms = await timed(async () => {
-    server = box.spawn(process.execPath, [EXECUTABLE, "mcp", "--format", "anchored"]);
+    server = box.spawn(process.execPath, [EXECUTABLE, "mcp", "--format", "numbered"]);
     const replies = readline.createInterface(server.stdout)[Symbol.asyncIterator]();
     const send = (message) => server.stdin.write(`${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`);
     const params = { protocolVersion: "2025-06-18", capabilities: {}, clientInfo: { name: "bench", version: "1" } };

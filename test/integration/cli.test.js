@@ -1,3 +1,6 @@
+import { execFileSync } from "node:child_process";
+import fs from "node:fs";
+import path from "node:path";
 import { describeWith } from "../support/programs.js";
 import { A, ABC, B, numbered, row } from "../support/rows.js";
 import { EXECUTABLE, sandbox } from "../support/sandbox.js";
@@ -93,4 +96,15 @@ test("doctor shows the editors, their roots and their unsaved files", async () =
     [{ name: "Neovim", roots: [box.root], unsaved_files: [box.path("f")] }],
     [],
   ]);
+});
+
+test.each([
+  ["is missing, as under another release of Node", (file) => fs.rmSync(file)],
+  ["is refused", (file) => fs.writeFileSync(file, "not compiled code")],
+])("a command runs when its compiled code %s", (_, spoil) => {
+  const box = sandbox({ f: "a\n" });
+  fs.cpSync(path.dirname(EXECUTABLE), box.path("../dist"), { recursive: true, filter: (file) => !file.endsWith("types") });
+  spoil(box.path(`../dist/requests.cjs.${process.version}-${process.arch}.cache`));
+  const args = ["../dist/hashline-lsp.cjs", "read", "f"];
+  expect(execFileSync(process.execPath, args, { cwd: box.root, env: box.env, encoding: "utf8" })).toBe("1:e40|a\n");
 });

@@ -5,7 +5,7 @@ import { A, ABC, B, C, numbered, row } from "../support/rows.js";
 import { EXECUTABLE, sandbox, until } from "../support/sandbox.js";
 import { never, serve } from "../support/serve.js";
 
-describe.each(["anchored", "checksum"])("the %s tool definitions", (format) => {
+describe.each(["anchored", "checksum", "numbered"])("the %s tool definitions", (format) => {
   test("are the same over MCP and LSP, load on every host, and fit their budget", async () => {
     const { editor, box } = await serve();
     const { client } = await startMcp(box, { args: [EXECUTABLE, "mcp", "--format", format] });
