@@ -103,7 +103,10 @@ test.each([
   ["is refused", (file) => fs.writeFileSync(file, "not compiled code")],
 ])("a command runs when its compiled code %s", (_, spoil) => {
   const box = sandbox({ f: "a\n" });
-  fs.cpSync(path.dirname(EXECUTABLE), box.path("../dist"), { recursive: true, filter: (file) => !file.endsWith("types") });
+  fs.cpSync(path.dirname(EXECUTABLE), box.path("../dist"), {
+    recursive: true,
+    filter: (file) => !file.endsWith("types"),
+  });
   spoil(box.path(`../dist/requests.cjs.${process.version}-${process.arch}.cache`));
   const args = ["../dist/hashline-lsp.cjs", "read", "f"];
   expect(execFileSync(process.execPath, args, { cwd: box.root, env: box.env, encoding: "utf8" })).toBe("1:e40|a\n");

@@ -5,7 +5,11 @@ import { A, ABC, B, C, numbered, row } from "../support/rows.js";
 import { EXECUTABLE, sandbox, until } from "../support/sandbox.js";
 import { never, serve } from "../support/serve.js";
 
-describe.each(["anchored", "checksum", "numbered"])("the %s tool definitions", (format) => {
+describe.each([
+  ["anchored", 1200],
+  ["checksum", 1200],
+  ["numbered", 1000],
+])("the %s tool definitions", (format, budget) => {
   test("are the same over MCP and LSP, load on every host, and fit their budget", async () => {
     const { editor, box } = await serve();
     const { client } = await startMcp(box, { args: [EXECUTABLE, "mcp", "--format", format] });
@@ -22,9 +26,11 @@ describe.each(["anchored", "checksum", "numbered"])("the %s tool definitions", (
       inputSchema: { properties, required = [] },
     } of tools)
       expect(Object.keys(properties).slice(0, required.length)).toEqual(required);
-    expect(tools.map(({ annotations }) => annotations.readOnlyHint)).toEqual([true, false, true, false, false]);
-    expect(countTokens(JSON.stringify(tools) + described.instructions)).toBeLessThan(1200);
-    expect(countTokens(JSON.stringify(described))).toBeLessThan(1200);
+    expect(tools.filter(({ annotations }) => annotations.readOnlyHint).map(({ name }) => name)).toEqual(
+      ["read", "grep", "inspect"].map((method) => `hashline_${method}`),
+    );
+    // What a host passes on to its model.
+    expect(countTokens(JSON.stringify(definitions) + described.instructions)).toBeLessThanOrEqual(budget);
   });
 });
 

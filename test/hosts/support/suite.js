@@ -46,7 +46,7 @@ export function describeCommon(host, world) {
       for (const [i, name] of Object.keys(calls).entries()) results[name] = conversation.results[i];
     });
 
-    test.each(["read", "grep", "edit", "write", "undo"])("hashline_%s is in the first request", (name) => {
+    test.each(["read", "grep", "edit", "write", "undo", "inspect"])("hashline_%s is in the first request", (name) => {
       expect(conversation.tools).toContainEqual(expect.stringMatching(new RegExp(`hashline_${name}$`)));
     });
 
