@@ -118,6 +118,12 @@ describeWith(["nvim"], "The Neovim plugin's interface", () => {
       await expect(nvim.lua(`require("hashline").read("new.txt")`)).rejects.toThrow("params: expected table");
     });
 
+    test("inspect gives the row under the cursor", async () => {
+      const { nvim } = await open();
+      await nvim.keys("j");
+      expect((await nvim.call("inspect", { action: "selection" })).result.content).toContain(row(2, "b"));
+    });
+
     test("a server that ends fails what is waiting, and the next request starts another", async () => {
       const box = sandbox({ [FILE]: ABC });
       const nvim = await HeadlessNeovim.start(box, [FILE], { settings: { confirm: true } });
@@ -202,7 +208,7 @@ describeWith(["nvim"], "The Neovim plugin's interface", () => {
 
     const { tools } = await nvim.lua("return host.mention()");
     const unasked = tools.filter(({ asks }) => !asks).map(({ schema }) => schema.function.name);
-    expect(unasked).toContain("hashline_read");
+    expect(unasked).toEqual(expect.arrayContaining(["hashline_read", "hashline_inspect"]));
     expect(unasked).not.toContain("hashline_edit");
     expect(JSON.stringify(tools)).not.toContain("HASH");
 
