@@ -20,47 +20,41 @@ const client = await HashlineClient.start({ root, capabilities: { workspace: { a
 try {
   const buffer = await openBuffer("greet.js", SAVED);
   await buffer.set(`// Typed, and not saved.\n${SAVED}`);
-  const { content } = await client.read({ path: "greet.js" });
-  show("The agent reads the buffer, unsaved first line included", content);
+  await call("The agent reads the buffer, unsaved first line included", "read", { path: "greet.js" });
 
-  const edited = await client.edit({
+  await call("It renames a variable and adds a line, retyping nothing", "edit", {
     path: "greet.js",
     ops: [
-      { start: anchorOf(content, "var message"), text: "  const message = `Hello, ${name}`;" },
-      { op: "insert_after", start: anchorOf(content, "console.log"), text: "  return message;" },
-      { op: "insert_tail", text: "\nexport { greet };" },
+      { find: "message", text: "greeting", all: true, word: true },
+      { op: "insert_after", start: "4 console.log", text: "  return greeting;" },
     ],
   });
-  show(`Three ops in one call: ${edited.status} to the ${edited.target}`, edited.diff);
+
+  await buffer.set(`"use strict";\n${buffer.text()}`);
+  await call("The person types a line at the top. The agent's old number still finds its line", "edit", {
+    path: "greet.js",
+    ops: [{ start: "3 var", text: "  const greeting = `Hello, ${name}`;" }],
+  });
 
   await buffer.set(buffer.text().replace("console.log", "console.info"));
-  const range = { start: anchorOf(edited.content, "function greet"), end: anchorOf(edited.content, "|}") };
-  const refused = await client.edit({ path: "greet.js", ops: [{ ...range, text: "" }] }).catch((error) => error);
-  show(
-    `The person types inside the function, and the agent then tries to delete it: ${refused.code}`,
-    `${refused.message}\n${refused.details.content}`,
-  );
-
-  const found = await client.grep({ pattern: "TODO" });
-  const done = await client.edit({
-    path: "notes.md",
-    ops: [{ start: anchorOf(found.content, "TODO"), text: "- Done" }],
+  await call("The person types inside the function, and the agent then tries to delete it", "edit", {
+    path: "greet.js",
+    ops: [{ start: "2 function greet", end: "5 }", text: "" }],
   });
-  show(`A closed file, by an anchor from grep: ${done.status} to the ${done.target}`, done.diff);
+
+  await call("It searches, and finds a closed file", "grep", { pattern: "TODO" });
+  await call("That one is edited on disk", "edit", { path: "notes.md", ops: [{ start: "2 - TODO", text: "- Done" }] });
+  console.log(`== The buffer in the end\n${buffer.text()}`);
 } finally {
   await client.close();
   fs.rmSync(root, { recursive: true });
 }
 
-function show(title, text) {
-  console.log(`== ${title}\n${text.trimEnd()}\n`);
-}
-
-function anchorOf(rows, part) {
-  return rows
-    .split("\n")
-    .find((row) => row.includes(part))
-    .split("|")[0];
+/** Prints a tool call in the numbered format, and the very words that a model would get back. */
+async function call(title, tool, input) {
+  const params = { name: `hashline_${tool}`, arguments: input, format: "numbered" };
+  const { text } = await client.connection.sendRequest("hashline/callTool", params);
+  console.log(`== ${title}\n> ${tool} ${JSON.stringify(input)}\n${text}\n`);
 }
 
 /** The least that an editor does: report its text, and apply the server's edits to it. */

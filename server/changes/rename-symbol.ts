@@ -34,7 +34,11 @@ export async function symbolRenameEdits(
 ): Promise<FileEdits[]> {
   if (!/^\S+$/.test(newName)) throw new Refusal("E_BAD_SHAPE", '"text" must be the new name alone, with no spaces.');
   const mention = mentionAt(snapshot, line, name);
-  const editor = await requireEditorFor(scope, snapshot.file.real);
+  const editor = await requireEditorFor(
+    scope,
+    snapshot.file.real,
+    "Meanwhile, grep for the name, and use find with all and word.",
+  );
   const params = { ...mention, alsoIn: await filesHolding(scope, name, mention.path, signal), newName };
   return onSnapshots(scope, await editor.call(RenameSymbol, params, signal));
 }

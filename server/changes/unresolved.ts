@@ -75,8 +75,13 @@ function explain(lines: Lines, { range, resolution }: Unresolved, format: Format
     const places = resolution.spans.map((span) => describeSpans([span])).join(" or ");
     return `lines have moved, and ${written(range.start)} could now mean ${places}.`;
   }
-  const { ends, interior } = resolution;
-  const reasons = ends.map((end) => explainEnd(lines, end, format));
+  const { ends, interior, span } = resolution;
+  const reasons = ends.map((end) => {
+    const counted = end.anchor === range.start ? span.start : span.end - 1;
+    return end.fault === "mismatch" && end.anchor.kind === "words" && fits(end.anchor, lines, counted)
+      ? `${written(end.anchor)} was not shown to you, so it is not followed. It may be line ${counted} now.`
+      : explainEnd(lines, end, format);
+  });
   if (interior.length > 0) reasons.push(`${describeSpans(interior)} inside the range changed since you saw it.`);
   return (
     reasons.join(" ") ||

@@ -21,7 +21,7 @@ export const numbered: Format = {
   words: {
     row: "numbered",
     read: "",
-    edit: 'An anchor is a line\'s number as you saw it and its first words: "12 const a", "20 }", or "21" if blank. Anchors stay good as lines move: no need to read again.',
+    edit: 'An anchor is a line\'s number as you saw it and its first words: "12 const a", "20 }", or "21" if blank. Those of lines you saw stay good as lines move: no need to read again.',
     anchor: "a line's number, a space and the first words of its text",
     anchorExample: "12 const a",
   },

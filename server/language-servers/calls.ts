@@ -38,16 +38,14 @@ export const NO_EDITOR =
   "This needs Neovim or Emacs, with the hashline plugin and a language server, running in this workspace.";
 
 /** As `editorFor`, but it says why there is none, or why that one cannot be asked. */
-export async function requireEditorFor(scope: Scope, real: string): Promise<Editor> {
+export async function requireEditorFor(scope: Scope, real: string, advice = ""): Promise<Editor> {
   const editor = editorFor(scope, real);
   if (editor) return requireReachable(scope, editor);
   const relays = scope.editors.of(real).find((each) => each.offers(Diagnose));
-  throw new Refusal(
-    "E_UNSUPPORTED",
-    relays
-      ? `${relays.name} runs no language server for ${kindOf(real)} files. The person can open one to start it.`
-      : NO_EDITOR,
-  );
+  const reason = relays
+    ? `${relays.name} runs no language server for ${kindOf(real)} files. The person can open one to start it.`
+    : NO_EDITOR;
+  throw new Refusal("E_UNSUPPORTED", `${reason} ${advice}`.trim());
 }
 
 export async function requireReachable({ editors }: Scope, editor: Editor): Promise<Editor> {

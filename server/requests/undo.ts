@@ -16,7 +16,7 @@ export const request = defineRequest({
   fields,
   run: undo,
   reply: editReply,
-  tool: () => ({ description: "Revert your last edit or write.", offers: { edit_id: "" } }),
+  tool: () => ({ description: "Revert your last edit or write, in all its files.", offers: { edit_id: "" } }),
 });
 
 export type UndoParams = Params<typeof fields>;

@@ -33,7 +33,7 @@ export const request = defineRequest({
   run: write,
   reply: editReply,
   tool: (format) => ({
-    description: "Create a file.",
+    description: "Create a new file.",
     offers: {
       path: "",
       text: "",

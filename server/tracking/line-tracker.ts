@@ -62,6 +62,7 @@ export class LineTracker {
   /** `guess` is where it probably is, which saves the search. */
   lineOf(identity: Identity, guess = 0): number | undefined {
     if (this.identityAt(guess) === identity) return guess;
+    if (this.traces.has(identity)) return undefined;
     const index = (this.index ??= this.buildIndex());
     const stretch = index[countWhile(index, (each) => each.identity <= identity) - 1];
     const offset = identity - (stretch?.identity ?? 0);

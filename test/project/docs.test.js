@@ -21,7 +21,7 @@ test("the protocol's examples run, and give what the page shows", async () => {
     const shown = blocks[i + 1].language === "text" ? { content: blocks[i + 1].code.slice(0, -1) } : { success: true };
     expect({ ...result, codes: codes(result) }).toMatchObject({ ...shown, codes: warning ? [warning] : [] });
   }
-  expect(box.text("total.js")).toMatch(/^function total.*item\.count;.*\n}\n$/s);
+  expect(box.text("total.js")).toMatch(/^function total.*item\.count;.*cost;\n}\n$/s);
 
   box.write("../example.mjs", codeIn("docs/protocol.md", "js")[0]);
   fs.mkdirSync(box.path("../node_modules"));
@@ -44,11 +44,17 @@ test("the README's shell session is real", () => {
   expect(steps.map((step) => run(step).trimEnd())).toEqual(steps.map(withoutCommand));
 });
 
-test("the protocol names every code and setting", async () => {
+const missingFrom = (page, names) => names.filter((name) => !projectText(page).includes(`\`${name}\``));
+
+test("the protocol names every code", () => {
+  expect(missingFrom("docs/protocol.md", projectText("server/text/refusal.ts").match(/\b[EW]_[A-Z_0-9]+/g))).toEqual(
+    [],
+  );
+});
+
+test("the settings page names every setting", async () => {
   const { settings } = await sandbox().cliJson(["doctor"]);
-  const names = [...projectText("server/text/refusal.ts").match(/\b[EW]_[A-Z_0-9]+/g), ...Object.keys(settings)];
-  const page = projectText("docs/protocol.md");
-  expect(names.filter((name) => !page.includes(`\`${name}\``))).toEqual([]);
+  expect(missingFrom("docs/settings.md", Object.keys(settings))).toEqual([]);
 });
 
 test.each(PAGES)("the links in %s lead somewhere", (page) => {

@@ -88,9 +88,8 @@ test(
   INSTALL_MS,
 );
 
-test("the demo shows a buffer edit, a refusal and a disk edit", () => {
+test("the demo shows a buffer edit, a followed anchor, a refusal and a disk edit", () => {
   const output = run(PROJECT, process.execPath, ["clients/node/demo.js"], { env: sandbox().env });
-  expect(output).toMatch(
-    /not saved\..*applied to the buffer.*\+ {2}return message;.*E_STALE_ANCHOR.*applied to the disk.*\+- Done/s,
-  );
+  expect(output).toMatch(/1\t\/\/ Typed.*Matches: 2.*Someone else changed line 1.*E_STALE_ANCHOR.*notes.md on disk/s);
+  expect(output).toMatch(/const greeting = .*\n {2}console.info\(greeting\);\n {2}return greeting;\n}\n\n$/);
 });

@@ -67,6 +67,14 @@ test("a refusal for ambiguity lifts no guard on the lines that it shows", async 
   );
 });
 
+test("an end that the caller guessed in an old numbering is refused, with its number now", async () => {
+  const editor = inProcess({ f: `${TWENTY}\nend\n` }, NUMBERED);
+  await editor.read("f", { limit: 20 });
+  await editor.edit("f", head("one\ntwo"));
+  const { message } = await refusal(editor.edit("f", [{ start: "18 line 18", end: "21", text: "" }]));
+  expect(message).toContain('"21" was not shown to you, so it is not followed. It may be line 23 now.');
+});
+
 test("a line that was never shown is checked by its words", async () => {
   expect((await inProcess({}, NUMBERED).edit("f", [{ start: "2 b", text: "x" }])).guard).toBe("words");
 });
