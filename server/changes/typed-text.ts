@@ -110,8 +110,7 @@ function workReverted(view: FileView, { before, after }: Plan, hunk: Hunk, typed
 }
 
 function lookAlikeLost(_: FileView, { before, after }: Plan, hunk: Hunk, typed: Typed): Warning | undefined {
-  // A line that is replaced alone was meant to change.
-  if (lengthOf(typed.before) < 2 || lengthOf(hunk.before) <= 0 || lengthOf(hunk.after) <= 0) return undefined;
+  if (lengthOf(hunk.before) <= 0 || lengthOf(hunk.after) <= 0) return undefined;
   if (isAscii(before.raw(hunk.before)) && isAscii(after.raw(hunk.after))) return undefined;
   const old = new Map([...linesOf(hunk.before)].map((line) => [asRetyped(before.text(line)), line]));
   for (const newLine of linesOf(hunk.after)) {
