@@ -49,7 +49,7 @@ const [parts] = await Promise.all([
   build({
     ...commands,
     entryPoints: PARTS,
-    plugins: [partsBy("loadPart")],
+    plugins: [partsBy("loadPart"), { name: "built-ins", setup: importBuiltInsOnce }],
     banner: { js: `(function (module, require, __filename, __dirname, importPackage, loadPart) {${preamble}` },
     footer: { js: "})" },
     write: false,
@@ -96,4 +96,14 @@ function partsBy(loader) {
     }));
   };
   return { name: "parts", setup };
+}
+
+/** esbuild would copy all of such a module's exports again for each file that imports it. */
+function importBuiltInsOnce(bundler) {
+  bundler.onResolve({ filter: /^node:(fs|path)$/, namespace: "file" }, ({ kind, path: name }) =>
+    kind === "import-statement" ? { path: name, namespace: "built-in" } : undefined,
+  );
+  bundler.onLoad({ filter: /./, namespace: "built-in" }, ({ path: name }) => ({
+    contents: `export * from "${name}"; export default require("${name}");`,
+  }));
 }

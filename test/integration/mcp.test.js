@@ -29,8 +29,8 @@ describe.each([
     expect(tools.filter(({ annotations }) => annotations.readOnlyHint).map(({ name }) => name)).toEqual(
       ["read", "grep", "inspect"].map((method) => `hashline_${method}`),
     );
-    // What a host passes on to its model.
-    expect(countTokens(JSON.stringify(definitions) + described.instructions)).toBeLessThanOrEqual(budget);
+    expect(countTokens(JSON.stringify(tools) + described.instructions)).toBeLessThan(budget);
+    expect(countTokens(JSON.stringify(described))).toBeLessThan(budget);
   });
 });
 

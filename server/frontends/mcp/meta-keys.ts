@@ -1,5 +1,8 @@
-/** Without these, Claude Code hides a tool behind a search, and swaps a long reply for a preview. */
-export const TOOL_META = { "anthropic/alwaysLoad": true, "anthropic/maxResultSizeChars": 100_000 };
+/** On a tool: without it, Claude Code hides the tool behind a search. */
+export const ALWAYS_LOAD = { "anthropic/alwaysLoad": true };
+
+/** On a tool that gives pages: without it, Claude Code swaps a long one for a preview. */
+export const LONG_REPLIES = { "anthropic/maxResultSizeChars": 100_000 };
 
 /** A server that lists this capability gets Codex's sandbox with each call, under the same key. */
 export const CODEX_SANDBOX = "codex/sandbox-state-meta";

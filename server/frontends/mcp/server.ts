@@ -5,7 +5,7 @@ import { NAME, VERSION } from "../../platform/version.ts";
 import { describeTools } from "../../requests/tools.ts";
 import { MAX_FILE_BYTES } from "../../text/limits.ts";
 import { Host } from "./host.ts";
-import { CODEX_SANDBOX, TOOL_META } from "./meta-keys.ts";
+import { ALWAYS_LOAD, CODEX_SANDBOX, LONG_REPLIES } from "./meta-keys.ts";
 import type { ToolCalls } from "./tool-calls.ts";
 
 export { DEFAULT_FORMAT, FORMAT_NAMES, isFormatName } from "../../formats/table.ts";
@@ -40,7 +40,7 @@ async function createServer(options: McpOptions): Promise<Server> {
       description,
       inputSchema: input_schema,
       annotations: { readOnlyHint: read_only, destructiveHint: !read_only, openWorldHint: false },
-      _meta: TOOL_META,
+      _meta: { ...ALWAYS_LOAD, ...(read_only && LONG_REPLIES) },
     })),
   }));
 
