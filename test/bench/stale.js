@@ -1,6 +1,7 @@
-import { count, resultsFile, saveResults, share, sum, table } from "./formats/output.js";
+import { count, mark, markShare, resultsFile, saveResults, share, sum, table } from "./formats/output.js";
 import { parseRepositoryArguments, readHistory } from "./revisions.js";
-import { StaleChecks } from "./stale-checks.js";
+import { loadStaleChecks } from "./stale-checks.js";
+import { Following, followingReport } from "./stale-following.js";
 import { probesOf } from "./stale-probes.js";
 
 const SHAPES = { "One line": 1, "Ten lines": 10 };
@@ -14,28 +15,27 @@ export default async function stale(args) {
   const shapes = await measureStaleEdits(revisions);
   const file = resultsFile("stale");
   saveResults(file, { ...options, summary, shapes });
-  console.log(`${summary}.\n\n${staleReport(shapes)}\n\nEach edit where the guard and git disagree is in ${file}`);
+  const closing = `Each edit where the guard and git disagree is in ${file}`;
+  console.log([`${summary}.`, staleReport(shapes), followingReport(shapes), closing].join("\n\n"));
 }
 
 export async function measureStaleEdits(revisions) {
-  const server = await StaleChecks.start();
-  try {
-    const shapes = [];
-    for (const [name, length] of Object.entries(SHAPES)) {
-      const shape = { name, all: tally(), hash: tally(), checksum: tally(), seen: tally(), disagreements: [] };
-      for (const revision of revisions) {
-        const probes = probesOf(revision, length);
-        const accepted = await server.accepted(revision, probes);
-        add(shape.all, probes);
-        for (const check of Object.keys(CHECKS)) add(shape[check], accepted[check]);
-        shape.disagreements.push(...disagreements(revision, probes, new Set(accepted.seen)));
-      }
-      shapes.push(shape);
+  const checksOf = await loadStaleChecks();
+  const shapes = [];
+  for (const [name, length] of Object.entries(SHAPES)) {
+    const shape = { name, all: tally(), hash: tally(), checksum: tally(), seen: tally(), disagreements: [] };
+    shape.numbered = new Following();
+    for (const revision of revisions) {
+      const [probes, checks] = [probesOf(revision, length), checksOf(revision)];
+      const accepted = await checks.accepted(probes);
+      add(shape.all, probes);
+      for (const check of Object.keys(CHECKS)) add(shape[check], accepted[check]);
+      shape.disagreements.push(...disagreements(revision, probes, new Set(accepted.seen)));
+      shape.numbered.add(revision, probes, await checks.landings(probes));
     }
-    return shapes;
-  } finally {
-    await server.close();
+    shapes.push(shape);
   }
+  return shapes;
 }
 
 const tally = () => ({ valid: 0, stale: 0, textDiffers: 0, staleInCommonPrefix: 0 });
@@ -73,16 +73,15 @@ export function staleReport(shapes) {
     ["Target for the seen guard", ...shapes.map(({ name }) => name)],
     [
       row("None accepted over other text", ({ seen }) => mark(count(seen.textDiffers), seen.textDiffers === 0)),
-      row("Under 1% of what the hash lets through", ({ seen, hash }) => underOnePercent(seen.stale, hash.stale)),
-      row("Under 1% of valid edits refused", ({ seen, all }) => underOnePercent(all.valid - seen.valid, all.valid)),
+      row("Under 1% of what the hash lets through", ({ seen, hash }) =>
+        markShare(seen.stale, hash.stale, (part) => part < 0.01),
+      ),
+      row("Under 0.1% of valid edits refused", ({ seen, all }) =>
+        markShare(all.valid - seen.valid, all.valid, (part) => part < 0.001),
+      ),
     ],
   );
   const [accepted, inPrefix] = ["stale", "staleInCommonPrefix"].map((key) => sum(shapes, ({ seen }) => seen[key]));
   const note = `Of the ${count(accepted)} stale edits that the guard accepted, ${count(inPrefix)} have no change at or above them: git chose to draw a later change higher up, among identical lines.`;
   return [outcomes, targets, ...(accepted > 0 ? [note] : [])].join("\n\n");
 }
-
-const mark = (figure, met) => `${figure}: ${met ? "met" : "missed"}`;
-
-const underOnePercent = (part, whole) =>
-  whole === 0 ? "no such edits" : mark(`${share(part, whole)} of ${count(whole)}`, part < whole / 100);

@@ -2,6 +2,7 @@ import { numbered } from "../support/rows.js";
 import { sandbox } from "../support/sandbox.js";
 import { applyHunks } from "./formats/hunks.js";
 import { readHistory } from "./revisions.js";
+import { Following, followingReport } from "./stale-following.js";
 import stale, { measureStaleEdits, staleReport } from "./stale.js";
 import { tinyRepository } from "./tiny-repository.js";
 
@@ -46,6 +47,18 @@ test("a change inside a range passes the hash alone, and only the checksum refus
 test("an identical line that slid into place is stale", async () => {
   const [line] = await measure("a\n}\nb\n}\nc\n", "x\ny\na\n}\nb\n}\nc\n");
   expect(line).toMatchObject({ all: { valid: 0, stale: 5 }, hash: { stale: 1, textDiffers: 0 }, seen: { stale: 0 } });
+});
+
+test("numbered ranges follow a shift, and none lands over a change", async () => {
+  const [line, range] = await measure(numbered(30), `top\n${numbered(30).replace("line 15\n", "line 15 too\n")}`);
+  expect(line.numbered).toMatchObject({ shifted: { all: 29, followed: 29 }, changed: { all: 1, misplaced: 0 } });
+  expect(range.numbered).toMatchObject({ shifted: { all: 11, followed: 11 }, changed: { all: 10, misplaced: 0 } });
+});
+
+test("a numbered edit that lands elsewhere, over other text, misses every target", () => {
+  const [following, probe] = [new Following(), { start: 1, end: 1, keptAt: 2, valid: false }];
+  following.add({ before: ["a"], after: ["b", "a"] }, [probe], new Map([[probe, { start: 1, count: 1 }]]));
+  expect(followingReport([{ name: "One line", numbered: following }]).match(/: missed/g)).toHaveLength(3);
 });
 
 test("a missed target is marked", () => {

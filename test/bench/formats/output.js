@@ -8,6 +8,11 @@ export const ratio = (part, whole) => `${(part / whole).toFixed(2)}×`;
 
 export const share = (part, whole) => `${count(part)} (${whole ? ((100 * part) / whole).toFixed(2) : "0.00"}%)`;
 
+export const mark = (figure, isMet) => `${figure}: ${isMet ? "met" : "missed"}`;
+
+export const markShare = (part, whole, meets) =>
+  whole === 0 ? "no such edits" : mark(`${share(part, whole)} of ${count(whole)}`, meets(part / whole));
+
 export const sum = (items, valueOf) => items.reduce((total, item) => total + valueOf(item), 0);
 
 export const table = (header, rows) =>
