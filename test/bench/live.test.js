@@ -3,6 +3,7 @@ import { parseRows } from "../support/rows.js";
 import { sandbox } from "../support/sandbox.js";
 import live, { liveReport } from "./formats/live.js";
 import { startScriptedProvider, USAGE_A_TURN } from "./formats/scripted-provider.js";
+import { wordsAnchor } from "./words-anchor.js";
 
 const KEY = "scripted-key-123";
 const path = "linkedMap.js";
@@ -17,6 +18,9 @@ function careful({ tools, replies }, rewrite = floored) {
   if (!line) return { name: read, input: { path } };
   const [row] = parseRows(line);
   if (row) return { name: edit, input: { path, ops: [{ start: row.anchor, text: rewrite(row.text) }] } };
+  const [, shownAt, shown] = /^(\d+)\t(.*)/.exec(line) ?? [];
+  if (shownAt)
+    return { name: edit, input: { path, ops: [{ start: wordsAnchor(shownAt, shown), text: rewrite(shown) }] } };
   const [, number, text] = /^(\d+)│(.*)/.exec(line) ?? [];
   if (!number) return { name: edit, input: { path, edits: [{ old_text: line, new_text: rewrite(line) }] } };
   const changes = [{ range: [Number(number), Number(number)], content_lines: [rewrite(text)] }];
@@ -49,18 +53,24 @@ test.each(["gemini", "anthropic", "openai", "local"])("%s: runs each format and 
   const { runs, configuration, printed, stored } = await run({ provider });
   const tokens = { inputTokens: 3 * USAGE_A_TURN.input, outputTokens: 3 * USAGE_A_TURN.output };
   expect(runs).toMatchObject(
-    ["replace", "anchors", "checksum"].map((format) => ({ format, firstAttempt: true, retries: 0, ...tokens })),
+    ["replace", "anchors", "numbered", "checksum"].map((format) => ({
+      format,
+      firstAttempt: true,
+      retries: 0,
+      ...tokens,
+    })),
   );
   expect(configuration).toMatchObject({ provider, model: "scripted" });
   expect(JSON.stringify(runs[1].transcript)).toContain("Edited linkedMap.js");
-  expect(printed).toContain("kept the first-attempt success rate (1 against 1 of 1)");
+  for (const kind of ["hashed", "numbered"])
+    expect(printed).toContain(`${kind} anchors kept the first-attempt success rate (1 against 1 of 1)`);
   expect(stored).not.toContain(KEY);
 });
 
 test("an outside change to the line costs each format one retry", async () => {
   const { runs } = await run({ scenario: "The line changed, and a retry" });
   const retried = { success: true, firstAttempt: false, retries: 1 };
-  expect(runs).toMatchObject([retried, retried, retried]);
+  expect(runs).toMatchObject([retried, retried, retried, retried]);
 });
 
 test("an accepted edit with one wrong byte is a failure", async () => {

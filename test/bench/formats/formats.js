@@ -1,7 +1,7 @@
 import { startMcp } from "../../support/mcp-client.js";
 import { EXECUTABLE, Sandbox } from "../../support/sandbox.js";
 import { replaceTools } from "./replace-tools.js";
-import { anchoredRequest, checksumRequest, replaceRequest } from "./requests.js";
+import { anchoredRequest, checksumRequest, numberedRequest, replaceRequest } from "./requests.js";
 
 const replace = (title, { numbered, context }) => ({
   title,
@@ -16,6 +16,7 @@ const hashline = (title, format, request) => ({
   open: (box) => mcpTools(box, format),
   request,
   showsRows: true,
+  batch: (files) => ({ files }),
 });
 
 /** The two baselines bracket search-and-replace: a sparing use of it, and a comfortable one. */
@@ -23,6 +24,11 @@ export const FORMATS = {
   replace: replace("Replace, lean", { numbered: false, context: 0 }),
   "replace-numbered": replace("Replace, numbered", { numbered: true, context: 2 }),
   anchors: hashline("Anchors", "anchored", anchoredRequest),
+  numbered: {
+    ...hashline("Numbered", "numbered", numberedRequest),
+    followsLines: true,
+    batch: (files) => ({ ops: files.flatMap(({ path, ops }) => ops.map((op) => ({ path, ...op }))) }),
+  },
   checksum: hashline("Checksum", "checksum", checksumRequest),
 };
 
@@ -40,11 +46,15 @@ export async function withTools(format, work, settings = {}) {
 async function mcpTools(box, format) {
   const { client } = await startMcp(box, { args: [EXECUTABLE, "mcp", "--format", format] });
   const { tools } = await client.listTools();
+  let conversation = 0;
   return {
+    /** A new caller has been shown nothing, so one server can stand for many. */
+    startConversation: () => void conversation++,
     instructions: client.getInstructions(),
     definitions: tools.map(({ name, description, inputSchema }) => ({ name, description, inputSchema })),
     async call(name, input) {
-      const { content, isError } = await client.callTool({ name, arguments: input });
+      const caller = conversation > 0 ? { caller: `conversation ${conversation}` } : {};
+      const { content, isError } = await client.callTool({ name, arguments: { ...input, ...caller } });
       return { text: content[0].text, failed: isError === true };
     },
   };

@@ -7,7 +7,7 @@ const SYSTEM =
   "You edit files in a project with the tools given. Make exactly the change asked for, all in one turn, and keep any change that someone else makes. Then say that you are done.";
 const TURN_TIMEOUT_MS = 600_000;
 
-const isWriting = (toolName) => !/(read|grep)$/.test(toolName);
+const isWriting = (toolName) => !/(read|grep|inspect)$/.test(toolName);
 
 /**
  * One model, one format, one scenario, in a new project. An attempt is a turn that calls a writing tool, even with

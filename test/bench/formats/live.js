@@ -8,7 +8,9 @@ import { SCENARIOS } from "./scenarios.js";
 const KEY_VARIABLE = "HASHLINE_BENCH_KEY";
 const USAGE = `Usage: live --provider ${Object.keys(PROVIDERS).join("|")} --endpoint URL --model NAME
   [--format NAME]... [--scenario NAME]... [--runs N] [--max-turns N] [--results FILE], with the key in ${KEY_VARIABLE}`;
-const DEFAULT_FORMATS = ["replace", "anchors", "checksum"];
+const DEFAULT_FORMATS = ["replace", "anchors", "numbered", "checksum"];
+/** The formats that get a verdict, as it names them. */
+const JUDGED = { anchors: "hashed anchors", numbered: "numbered anchors" };
 
 /** Has a model do each scenario in each format, and compares success and the provider's token counts. */
 export default async function live(args) {
@@ -89,9 +91,11 @@ export function liveReport(runs) {
     ...[each.inputTokens, each.outputTokens].map(tokens),
   ]);
   const header = ["Format", "Runs", "Right at once", "Right in the end", "Retries", "Input tokens", "Output tokens"];
-  const anchors = totals.find(({ format }) => format === "anchors");
-  const baselines = anchors ? totals.filter(({ format }) => format.startsWith("replace")) : [];
-  return [table(header, rows), ...baselines.map((baseline) => verdict(anchors, baseline))].join("\n\n");
+  const baselines = totals.filter(({ format }) => format.startsWith("replace"));
+  const verdicts = totals
+    .filter(({ format }) => Object.hasOwn(JUDGED, format))
+    .flatMap((anchors) => baselines.map((baseline) => verdict(anchors, baseline)));
+  return [table(header, rows), ...verdicts].join("\n\n");
 }
 
 function totalsOf(format, allRuns) {
@@ -104,7 +108,7 @@ function totalsOf(format, allRuns) {
 function verdict(anchors, baseline) {
   const rate = (key, name) =>
     `${anchors[key] >= baseline[key] ? "kept" : "did not keep"} the ${name} success rate (${anchors[key]} against ${baseline[key]} of ${anchors.runs})`;
-  const success = `Against "${FORMATS[baseline.format].title}", anchors ${rate("firstAttempt", "first-attempt")} and ${rate("success", "final")}.`;
+  const success = `Against "${FORMATS[baseline.format].title}", ${JUDGED[anchors.format]} ${rate("firstAttempt", "first-attempt")} and ${rate("success", "final")}.`;
   const counts = [anchors, baseline].flatMap(({ inputTokens, outputTokens }) => [inputTokens, outputTokens]);
   if (!counts.every(Boolean)) return `${success} The provider did not count tokens.`;
   const [ours, theirs] = [anchors, baseline].map(({ inputTokens, outputTokens }) => inputTokens + outputTokens);

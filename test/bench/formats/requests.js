@@ -1,4 +1,5 @@
 import { textOf } from "../revisions.js";
+import { wordsAnchor } from "../words-anchor.js";
 import { around, coveredBy, widenHunks } from "./hunks.js";
 import { occursOnce } from "./replace-tools.js";
 
@@ -12,13 +13,45 @@ const EXCERPT_STEP = 10;
  */
 export function anchoredRequest({ hunks, shown }) {
   const anchor = (line) => shown.rows.get(line).anchor;
-  const ops = hunks.map(({ start, count, lines }) => {
-    const text = lines.at(-1) === "" ? textOf(lines) : lines.join("\n");
-    if (count === 1) return { start: anchor(start), text };
-    if (count > 1) return { start: anchor(start), end: anchor(start + count - 1), text };
-    return start === 1 ? { op: "insert_head", text } : { op: "insert_after", start: anchor(start - 1), text };
+  return { ops: hunks.map((hunk) => opFor(hunk, anchor)) };
+}
+
+/** A line that was read goes by the number that it was shown with, and one that the model wrote by its current one. */
+export function numberedRequest({ lines, hunks, shown }) {
+  const anchor = (line) => wordsAnchor(shown.rows.get(line).anchor ?? line, lines[line - 1]);
+  const ops = hunks.map((hunk) => {
+    const retyped = opFor(hunk, anchor);
+    const part = hunk.count === 1 && hunk.lines.length === 1 && changedWords(lines[hunk.start - 1], hunk.lines[0]);
+    const found = part && { start: retyped.start, ...part };
+    return found && JSON.stringify(found).length < JSON.stringify(retyped).length ? found : retyped;
   });
   return { ops };
+}
+
+function opFor({ start, count, lines }, anchor) {
+  const text = lines.at(-1) === "" ? textOf(lines) : lines.join("\n");
+  if (count === 1) return { start: anchor(start), text };
+  if (count > 1) return { start: anchor(start), end: anchor(start + count - 1), text };
+  return start === 1 ? { op: "insert_head", text } : { op: "insert_after", start: anchor(start - 1), text };
+}
+
+/** The whole words that differ between two lines, with enough beside them to occur once. Nothing for a blank line. */
+function changedWords(oldLine, newLine) {
+  if (oldLine.trim() === "") return undefined;
+  const [old, current] = [oldLine, newLine].map((line) => line.match(/[\p{L}\p{N}_]+|\s+|./gsu) ?? []);
+  let { head, tail } = commonEnds(old, current);
+  const cut = (words) => words.slice(head, words.length - tail).join("");
+  while (cut(old).trim() === "" || !occursOnce(cut(old), oldLine))
+    [head, tail] = [head, tail].map((length) => Math.max(0, length - 1));
+  return { find: cut(old), text: cut(current) };
+}
+
+function commonEnds(old, current) {
+  const shorter = Math.min(old.length, current.length);
+  let [head, tail] = [0, 0];
+  while (head < shorter && old[head] === current[head]) head++;
+  while (head + tail < shorter && old.at(-1 - tail) === current.at(-1 - tail)) tail++;
+  return { head, tail };
 }
 
 export function checksumRequest({ lines, hunks, shown }) {
@@ -59,10 +92,7 @@ function smallestUnique(lines, text, span) {
 /** The characters that differ, with enough on each side to occur once. */
 function excerpt({ old_text, new_text }, text) {
   const [old, current] = [Array.from(old_text), Array.from(new_text)];
-  const shorter = Math.min(old.length, current.length);
-  let [head, tail] = [0, 0];
-  while (head < shorter && old[head] === current[head]) head++;
-  while (head + tail < shorter && old.at(-1 - tail) === current.at(-1 - tail)) tail++;
+  let { head, tail } = commonEnds(old, current);
   const cut = (characters) => characters.slice(head, characters.length - tail).join("");
   do [head, tail] = [head, tail].map((length) => Math.max(0, length - EXCERPT_STEP));
   while (!occursOnce(cut(old), text));

@@ -1,9 +1,10 @@
-import { around, coveredBy, widenHunks } from "./hunks.js";
+import { applyHunks, around, coveredBy, widenHunks } from "./hunks.js";
 import { holdsExactly, writeFiles } from "./project-files.js";
 import { afterChange, expectedFiles, hunksOf } from "./scenarios.js";
 
 /** As many lines as the server's refusals show on each side. */
 const RETRY_MARGIN = 10;
+const MAX_RETRIES = 4;
 
 /** Does a scenario with no wasted call, and checks the bytes. With a `margin` it reads only near each change. */
 export async function playScenario(tools, scenario, { margin } = {}) {
@@ -35,6 +36,7 @@ export class ScriptedAgent {
 
   constructor(tools) {
     this.#tools = tools;
+    tools.startConversation?.();
   }
 
   /** Makes calls of one kind side by side, as a model does in one turn. */
@@ -81,13 +83,23 @@ export class ScriptedAgent {
 
   /** Gives the refusal's text, if there is one. */
   async edit(files, change) {
-    const { request, showsRows } = this.#tools.format;
+    const { request, batch, followsLines } = this.#tools.format;
     const entries = Object.entries(change).map(([path, spots]) => ({
       path,
       ...request({ lines: files[path], hunks: hunksOf(spots, files[path]), shown: this.shown(path) }),
     }));
-    const calls = await this.turn("edit", showsRows && entries.length > 1 ? [{ files: entries }] : entries);
-    return calls.find(({ failed }) => failed)?.reply;
+    const calls = await this.turn("edit", batch && entries.length > 1 ? [batch(entries)] : entries);
+    const refusal = calls.find(({ failed }) => failed)?.reply;
+    if (followsLines && !refusal)
+      for (const [path, spots] of Object.entries(change)) this.#follow(path, files[path], hunksOf(spots, files[path]));
+    return refusal;
+  }
+
+  /** Each retry uses the rows of the refusal before it. */
+  async editWithRetries(files, change) {
+    let refusal = await this.edit(files, change);
+    for (let retry = 0; refusal && retry < MAX_RETRIES; retry++) refusal = await this.edit(files, change);
+    return refusal;
   }
 
   shown(path) {
@@ -100,11 +112,22 @@ export class ScriptedAgent {
     await this.#read((await this.turn("read", pages)).flatMap(remainderOf));
   }
 
+  /** Rows keep their anchors as the agent's own edit moves them. The lines that it wrote have none. */
+  #follow(path, lines, hunks) {
+    const shown = this.shown(path);
+    const written = hunks.map((hunk) => ({ ...hunk, lines: hunk.lines.map((text) => ({ text })) }));
+    const rows = applyHunks(
+      lines.map((_, i) => shown.rows.get(i + 1)),
+      written,
+    );
+    shown.rows = new Map(rows.flatMap((row, i) => (row ? [[i + 1, row]] : [])));
+  }
+
   #takeIn(path, reply) {
     const shown = this.shown(path);
     shown.checksum = /^checksum:(\S+)/m.exec(reply)?.[1] ?? shown.checksum;
     for (const row of reply.split("\n")) {
-      const [, anchor, line, text] = /^((\d+)(?::[0-9a-f]{3})?)[|│](.*)/s.exec(row) ?? [];
+      const [, anchor, line, text] = /^((\d+)(?::[0-9a-f]{3})?)[|│\t](.*)/s.exec(row) ?? [];
       if (anchor) shown.rows.set(Number(line), { anchor, text });
     }
   }

@@ -8,23 +8,24 @@ export const ENCODING_NAMES = Object.keys(ENCODINGS);
 /** A file may spell a special token, which is then ordinary text. */
 const AS_TEXT = { disallowedSpecial: new Set() };
 
-/** What a conversation costs in one encoding. `resent` adds the history that each turn sends again. */
+/** What a conversation costs in one encoding. `written` is the model's part of it, and `resent` adds the history that each turn sends again. */
 export function tokensOf({ instructions, definitions }, turns, encoding = "o200k") {
   const tokens = (text) => ENCODINGS[encoding](text, AS_TEXT);
   const cost = { definitions: tokens(instructions + JSON.stringify(definitions)), read: 0, request: 0, reply: 0 };
   const soFar = () => cost.definitions + cost.read + cost.request + cost.reply;
-  let resent = 0;
+  let [written, resent] = [0, 0];
   for (const calls of turns) {
     resent += soFar();
     for (const { kind, request, reply } of calls) {
       const [sent, received] = [tokens(request), tokens(reply)];
       cost[kind === "read" ? "read" : "request"] += sent;
       cost[kind === "read" ? "read" : "reply"] += received;
+      written += sent;
       resent += sent;
     }
   }
   // The last replies are input to one more turn, in which the model says that it is done.
-  return { ...cost, total: soFar(), resent: resent + soFar(), turns: turns.length };
+  return { ...cost, total: soFar(), written, resent: resent + soFar(), turns: turns.length };
 }
 
 export const addCosts = (costs) =>
