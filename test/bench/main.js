@@ -1,11 +1,36 @@
-// npm run bench [-- PART...] for speed and memory, or -- stale|replay|live ARGUMENTS for the studies.
+// npm run bench [-- PART...] for speed and memory, or -- STUDY ARGUMENTS for the studies.
 import os from "node:os";
+import * as batch from "./batch.js";
+import * as grepMemory from "./grep-memory.js";
+import * as hosts from "./hosts.js";
+import * as languageServers from "./language-servers.js";
+import * as marks from "./marks.js";
 import * as memory from "./memory.js";
+import * as numbered from "./numbered.js";
 import * as peers from "./peers.js";
+import * as review from "./review.js";
 import * as speed from "./speed.js";
+import * as tracking from "./tracking.js";
 
-const STUDIES = { stale: "./stale.js", replay: "./formats/replay.js", live: "./formats/live.js" };
-const PARTS = { ...speed, ...peers, ...memory };
+const STUDIES = {
+  stale: "./stale.js",
+  replay: "./formats/replay.js",
+  live: "./formats/live.js",
+  "syntax-accuracy": "./syntax-accuracy.js",
+};
+const PARTS = {
+  ...speed,
+  ...tracking,
+  ...numbered,
+  ...batch,
+  ...hosts,
+  ...review,
+  ...marks,
+  ...languageServers,
+  ...peers,
+  ...memory,
+  ...grepMemory,
+};
 const [first, ...rest] = process.argv.slice(2);
 
 if (Object.hasOwn(STUDIES, first)) await study(first, rest);

@@ -48,6 +48,17 @@ export class Target {
   ops = (round) => [{ start: at(this.line, this.at(round)), text: this.at(round + 1) }];
 }
 
+export const BARE_WRITE = "read, write, fsync, rename";
+
+export function rewrite(file) {
+  const bytes = fs.readFileSync(file);
+  const descriptor = fs.openSync(`${file}.new`, "w");
+  fs.writeSync(descriptor, bytes);
+  fs.fsyncSync(descriptor);
+  fs.closeSync(descriptor);
+  fs.renameSync(`${file}.new`, file);
+}
+
 /** Guards against timing a refusal or a weaker check. */
 export function requireSeen(result) {
   if (result.status !== "applied" || result.guard !== "seen")

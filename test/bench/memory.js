@@ -3,10 +3,15 @@ import { at } from "../support/rows.js";
 import { sourceText } from "./corpus.js";
 import { addsAtMost, atMostTimes, inSandbox, peakMegabytes, requireSeen, Target } from "./measure.js";
 
-export async function* memory() {
+/** 900,000 lines in 95 MB, just under the largest file that is read. */
+function hugeText() {
   const lines = sourceText(900_000).split("\n", 900_000);
   const padding = Math.round((95 * 2 ** 20 - Buffer.byteLength(lines.join("\n"))) / lines.length);
-  const target = new Target(lines.map((line) => `${" ".repeat(padding)}${line}\n`).join(""));
+  return lines.map((line) => `${" ".repeat(padding)}${line}\n`).join("");
+}
+
+export async function* memory() {
+  const target = new Target(hugeText());
   yield await inSandbox({ f: target.text }, async (box) => {
     const editor = await FakeEditor.start(box);
     await editor.read("f", { offset: target.line });
@@ -52,4 +57,16 @@ export async function* guardMemory() {
       for (const name of names) await editor.read(name);
     },
   );
+}
+
+export async function* pagingMemory() {
+  yield await growth("paging through all of a 95 MB file", { f: hugeText() }, async (editor) => {
+    let rows = 0;
+    for (let offset = 1; offset;) {
+      const page = await editor.read("f", { offset });
+      rows += page.content.split("\n").length;
+      offset = page.next_offset;
+    }
+    if (rows !== 900_000) throw new Error(`The pages held ${rows} rows`);
+  });
 }

@@ -2,9 +2,9 @@ import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import { createInterface } from "node:readline";
-import { build } from "esbuild";
 import { startMcp } from "../support/mcp-client.js";
 import { PROJECT } from "../support/sandbox.js";
+import { bundle } from "./bundle.js";
 import { sourceText } from "./corpus.js";
 import { inSandbox, race, shortCount, Target, timesFaster } from "./measure.js";
 
@@ -62,15 +62,7 @@ export async function* filesystemServer() {
 
 export async function* ohMyPi() {
   install();
-  const [worker, peerWorker] = [path.join(FOLDER, "ours.mjs"), path.join(FOLDER, "theirs.mjs")];
-  await build({
-    entryPoints: [path.join(PROJECT, "test/bench/workers/ours.js")],
-    outfile: worker,
-    bundle: true,
-    platform: "node",
-    format: "esm",
-    packages: "external",
-  });
+  const [worker, peerWorker] = [await bundle("test/bench/workers/ours.js"), path.join(FOLDER, "theirs.mjs")];
   fs.copyFileSync(path.join(PROJECT, "test/bench/workers/oh-my-pi.js"), peerWorker);
   const [platform] = fs.readdirSync(path.join(FOLDER, "node_modules/@oven"));
   const bun = path.join(FOLDER, "node_modules/@oven", platform, "bin/bun");

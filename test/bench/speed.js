@@ -1,5 +1,4 @@
 import { once } from "node:events";
-import fs from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { rgPath } from "@vscode/ripgrep";
 import { TextDocument } from "vscode-languageserver-textdocument";
@@ -8,7 +7,19 @@ import { findProgram } from "../support/programs.js";
 import { at } from "../support/rows.js";
 import { EXECUTABLE } from "../support/sandbox.js";
 import { sourceText } from "./corpus.js";
-import { addsAtMost, atMostTimes, inSandbox, race, requireSeen, shortCount, Target, timed, under } from "./measure.js";
+import {
+  addsAtMost,
+  atMostTimes,
+  BARE_WRITE,
+  inSandbox,
+  race,
+  requireSeen,
+  rewrite,
+  shortCount,
+  Target,
+  timed,
+  under,
+} from "./measure.js";
 
 export async function* startup() {
   yield await inSandbox({}, async (box) => {
@@ -36,15 +47,6 @@ export async function* startup() {
   });
 }
 
-function rewrite(file) {
-  const bytes = fs.readFileSync(file);
-  const descriptor = fs.openSync(`${file}.new`, "w");
-  fs.writeSync(descriptor, bytes);
-  fs.fsyncSync(descriptor);
-  fs.closeSync(descriptor);
-  fs.renameSync(`${file}.new`, file);
-}
-
 /** Reads the target's line, and gives a contender that edits it under the seen guard. */
 async function guardedEdits(editor, name, target) {
   await editor.read(name, { offset: target.line, limit: 1 });
@@ -61,10 +63,7 @@ export async function* edit() {
     yield await inSandbox({ "a.txt": target.text, "b.txt": target.text }, async (box) => {
       const contender = await guardedEdits(await FakeEditor.start(box), "a.txt", target);
       const { ours, floor } = await race({ ours: contender, floor: () => rewrite(box.path("b.txt")) }, { rounds });
-      return atMostTimes(`One-line disk edit over stdio, ${shortCount(count)} lines`, most, ours, [
-        "read, write, fsync, rename",
-        floor,
-      ]);
+      return atMostTimes(`One-line disk edit over stdio, ${shortCount(count)} lines`, most, ours, [BARE_WRITE, floor]);
     });
   }
 }
