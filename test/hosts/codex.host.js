@@ -26,6 +26,16 @@ test("its sandbox decides which folders can be written", async () => {
   expect(results).toEqual([expect.stringContaining("Created"), expect.stringContaining("E_FORBIDDEN")]);
 });
 
+test("a subagent is a caller of its own", async () => {
+  const subagent = world.session.model.script([["hashline_undo", {}]]);
+  await world.session.converse([
+    ["hashline_write", { path: "new.txt", text: "new\n" }],
+    ["spawn_agent", { task_name: "undo", message: subagent.prompt, fork_turns: "none" }],
+    () => until(() => subagent.results.length > 0).then(() => ["hashline_read", { path: "new.txt" }]),
+  ]);
+  expect(subagent.results).toEqual([expect.stringContaining("E_NOTHING_TO_UNDO")]);
+});
+
 test("under confirm, with no editor to ask, it shows the diff", async () => {
   const { session, box, nvim } = world;
   nvim.process.kill();

@@ -11,6 +11,15 @@ test("apply_patch, which GPT models get, is stopped too", async () => {
   expect(results).toEqual([expect.stringContaining("unsaved changes in Neovim")]);
 });
 
+test("a subagent is a caller of its own", async () => {
+  const subagent = world.session.model.script([["hashline_undo", {}]]);
+  await world.session.converse([
+    ["hashline_write", { path: "new.txt", text: "new\n" }],
+    ["task", { description: "Undo", prompt: subagent.prompt, subagent_type: "general" }],
+  ]);
+  expect(subagent.results).toEqual([expect.stringContaining("E_NOTHING_TO_UNDO")]);
+});
+
 test("plan mode stops an edit", async () => {
   const { results } = await world.session.converse([editOther("planned")], ["--agent", "plan"]);
   expect(results).toEqual([expect.stringContaining("prevents you from using this")]);

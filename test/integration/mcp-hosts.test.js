@@ -2,6 +2,8 @@ import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
+import { ErrorCodes, ResponseError } from "vscode-jsonrpc";
+import { FakeEditor } from "../support/fake-editor.js";
 import { A, ABC, B, C, row } from "../support/rows.js";
 import { EXECUTABLE, sandbox } from "../support/sandbox.js";
 
@@ -61,6 +63,25 @@ describe.each([
     expect(await call("edit", { path: "f", ops: [{ start: A, end: C, text: "x" }] })).toContain("E_STALE_ANCHOR");
     expect(box.text("f")).toBe("a\ntyped\nc\n");
   });
+});
+
+test("under confirm, the host asks in the place of Helix, which cannot", async () => {
+  const box = sandbox({ f: ABC });
+  const editor = await FakeEditor.start(box, { name: "helix", settings: { confirm: true } });
+  editor.onQuestion = () => Promise.reject(new ResponseError(ErrorCodes.MethodNotFound, "Method not found"));
+  editor.open("f", "a\ntyped\n");
+  await editor.settle();
+  const messages = [];
+  const { call } = await startHost(box, { onForm: ({ message }) => (messages.push(message), { action: "accept" }) });
+  await call("edit", EDIT);
+  expect(messages).toEqual([expect.stringContaining("+x\n typed")]);
+  expect(editor.text("f")).toBe("x\ntyped\n");
+});
+
+test("opencode's limit on rows does not get in the way of other reads", async () => {
+  const { call } = await startHost(sandbox({ "a.js": "let a;\nfunction f() {}\n" }), { name: "opencode" });
+  for (const input of [{ symbols: ["f"] }, { outline: true }, { offset: -1 }])
+    expect(await call("read", { path: "a.js", ...input })).toContain(row(2, "function f() {}"));
 });
 
 test("--root takes the place of the host's roots", async () => {

@@ -39,7 +39,10 @@ export const DIALECTS = [
       [...tools, ...input.flatMap((item) => item.tools ?? [])].flatMap(
         (tool) => tool.tools?.map((each) => ({ ...each, namespace: tool.name })) ?? tool,
       ),
-    said: ({ input }) => input.filter(({ role }) => role === "user").map(({ content }) => textOf(content)),
+    said: ({ input }) =>
+      input
+        .filter(({ role, type }) => role === "user" || type === "agent_message")
+        .map(({ content }) => JSON.stringify(content)),
     results: ({ input }) => input.filter(({ type }) => type?.endsWith("_output")).map(({ output }) => textOf(output)),
     events(call, id) {
       const named = call && { call_id: id, name: call.tool.name, namespace: call.tool.namespace };
