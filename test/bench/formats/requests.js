@@ -16,10 +16,16 @@ export function anchoredRequest({ hunks, shown }) {
   return { ops: hunks.map((hunk) => opFor(hunk, anchor)) };
 }
 
-/** A line that was read goes by the number that it was shown with, and one that the model wrote by its current one. */
-export function numberedRequest({ lines, hunks, shown }) {
-  const anchor = (line) => wordsAnchor(shown.rows.get(line).anchor ?? line, lines[line - 1]);
+/**
+ * A line that was read goes by the number that it was shown with, and one that the model wrote by its current one.
+ * Only after a refusal does it take care that a range from the one kind to the other has current numbers at both ends.
+ */
+export function numberedRequest({ lines, hunks, shown, isRetry }) {
+  const asShown = (line) => shown.rows.get(line).anchor;
   const ops = hunks.map((hunk) => {
+    const { first, last } = coveredBy(hunk);
+    const renumbers = isRetry && !(asShown(first) && asShown(last));
+    const anchor = (line) => wordsAnchor(renumbers ? line : (asShown(line) ?? line), lines[line - 1]);
     const retyped = opFor(hunk, anchor);
     const part = hunk.count === 1 && hunk.lines.length === 1 && changedWords(lines[hunk.start - 1], hunk.lines[0]);
     const found = part && { start: retyped.start, ...part };

@@ -82,11 +82,11 @@ export class ScriptedAgent {
   }
 
   /** Gives the refusal's text, if there is one. */
-  async edit(files, change) {
+  async edit(files, change, { isRetry } = {}) {
     const { request, batch, followsLines } = this.#tools.format;
     const entries = Object.entries(change).map(([path, spots]) => ({
       path,
-      ...request({ lines: files[path], hunks: hunksOf(spots, files[path]), shown: this.shown(path) }),
+      ...request({ lines: files[path], hunks: hunksOf(spots, files[path]), shown: this.shown(path), isRetry }),
     }));
     const calls = await this.turn("edit", batch && entries.length > 1 ? [batch(entries)] : entries);
     const refusal = calls.find(({ failed }) => failed)?.reply;
@@ -98,7 +98,8 @@ export class ScriptedAgent {
   /** Each retry uses the rows of the refusal before it. */
   async editWithRetries(files, change) {
     let refusal = await this.edit(files, change);
-    for (let retry = 0; refusal && retry < MAX_RETRIES; retry++) refusal = await this.edit(files, change);
+    for (let retry = 0; refusal && retry < MAX_RETRIES; retry++)
+      refusal = await this.edit(files, change, { isRetry: true });
     return refusal;
   }
 
