@@ -21,6 +21,8 @@ export interface Change {
   /** The lines that the change replaces, is anchored on or copies, in this file or another. */
   readonly covered: readonly Coverage[];
   readonly lineage?: Lineage;
+  /** The lines of the result that the caller typed whole. */
+  readonly typed?: readonly Span[];
   /** For an undo: the lines that it brings back, by where they start in the result. */
   readonly restores?: ReadonlyMap<number, Memento>;
   /** How to show the result; without it there are no fresh rows. */

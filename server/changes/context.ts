@@ -7,7 +7,7 @@ import type { RowOptions } from "../formats/rows.ts";
 import { stampOf } from "../platform/disk-file.ts";
 import type { Disk } from "../platform/disk.ts";
 import type { KeyedMutex } from "../platform/keyed-mutex.ts";
-import type { FileView } from "../tracking/file-view.ts";
+import type { FileView, Shown } from "../tracking/file-view.ts";
 import type { SeenGuard } from "../tracking/seen-guard.ts";
 import type { History } from "./history.ts";
 
@@ -24,10 +24,13 @@ export interface State {
 /** What one call works with: the lasting state, who is asking, and how they want the answer. */
 export interface Context extends State {
   readonly caller: string;
+  readonly arrivedAt: number;
   readonly signal: AbortSignal;
   readonly format: Format;
   /** The result becomes text for a model, which must stay within `maxOutputBytes` with all its notes. */
   readonly forModel?: boolean;
+  /** What the reply has spent before the request runs. */
+  readonly spentBytes?: number;
   /** For approval when no editor can ask. */
   readonly askPerson?: AskPerson;
   /** The agent's host wants a say in every change, whatever the settings. */
@@ -43,11 +46,29 @@ export function withView<T>({ guard, caller }: Context, snapshot: Snapshot, work
   });
 }
 
-const NOTE_BYTES = 2000;
+/**
+ * For rows that were taken outside the file's turn. If an edit or another look has crossed them, their text must not
+ * replace the view's: the caller's own edit would then count as someone else's.
+ */
+export function recordRows(context: Context, snapshot: Snapshot, rows: Shown, reason: "asked" | "unasked"): void {
+  if (isCrossed(context, snapshot))
+    context.guard.use(context.caller, snapshot.file.real, (view) => view.recordCrossed(snapshot.lines, rows, reason));
+  else withView(context, snapshot, (view) => (reason === "asked" ? view.recordRead(rows) : view.recordUnasked(rows)));
+}
+
+export function isCrossed({ guard, caller, mutex, arrivedAt }: Context, { file, lines }: Snapshot): boolean {
+  const view = guard.peek(caller, file.real);
+  return (
+    view?.hasText === true && (view.updatedAt > arrivedAt || mutex.isTaken(file.real)) && !lines.sameBytes(view.lines)
+  );
+}
+
+export const NOTE_BYTES = 2000;
 
 /** The limits for a reply's rows, which in text for a model leave room for its notes. */
-export function rowOptions({ format, forModel }: Context, { settings }: Scope, noteBytes = NOTE_BYTES): RowOptions {
+export function rowOptions(context: Context, { settings }: Scope, noteBytes: number = NOTE_BYTES): RowOptions {
+  const { format, forModel, spentBytes = 0 } = context;
   const { maxOutputBytes } = settings;
-  const reserved = forModel ? Math.min(noteBytes, Math.floor(maxOutputBytes / 2)) : 0;
+  const reserved = forModel ? Math.min(noteBytes + spentBytes, Math.floor(maxOutputBytes / 2)) : 0;
   return { format, maxBytes: maxOutputBytes - reserved, isStrict: forModel };
 }

@@ -65,12 +65,12 @@ class Drafter {
       requireNotBinary(requireText(draft.snapshot));
       return draft;
     });
-    for (const { ops: own, context, finalNewline, checksum } of entries) {
+    for (const { path, ops: own, context, finalNewline, checksum } of entries) {
       for (const op of own) {
         const draft = this.targets.get(op) ?? (await open(op.path));
         if (draft.isDeleted && !isFileOp(op)) throw conflict(op, "changes a file that the call deletes", draft);
         draft.context ??= context;
-        draft.finalNewline ??= finalNewline;
+        if (path === undefined || op.path === path) draft.finalNewline ??= finalNewline;
         this.targets.set(op, draft);
         drafts.set(draft.snapshot.file.real, draft);
       }
@@ -186,7 +186,8 @@ class Drafter {
     const wantsGapAlone = op.range ? op.range.start.kind === "hash" : !context.format.followsLines;
     const placed: PlacedOp = { ...at(whole(source.text)), origin: "typed", wantsGapAlone };
     if (source.verbatim) draft.verbatim.add(number);
-    else checkNoRows(context, lines, placed.span, source.text, number);
+    else
+      checkNoRows(context, { file: lines, replaced: placed.span, namedAs: op.range?.start.line }, source.text, number);
     draft.placed.push(placed);
     if (op.kind !== "change") return;
     draft.guards.add("checksum");
@@ -198,7 +199,7 @@ class Drafter {
     const replacement = this.show(draft, (showing) => replacementOfFind(op, span, showing));
     const start = lines.lineAt(replacement.from[0]!);
     const text = Lines.ofPiece(Buffer.from(op.text));
-    if (!op.verbatim) checkNoRows(this.context, lines, { start, end: start }, text, op.number);
+    if (!op.verbatim) checkNoRows(this.context, { file: lines, replaced: { start, end: start } }, text, op.number);
     draft.replacements.push(replacement);
     draft.matches.push({ op: op.number, count: replacement.from.length });
   }

@@ -66,7 +66,7 @@ function undoFile(context: Context, scope: Scope, current: Snapshot, record: Fil
     const restores = new Map(isFollowed ? followed?.mementos.map((memento) => [1, memento]) : []);
     return { ...restorationOf(scope, current, removed.lines, removed.entry), restores };
   }
-  if (!exists(current) || ((record.isCreated || movedFrom) && !statOf(current.file.real)))
+  if (record.displacedBy || !exists(current) || ((record.isCreated || movedFrom) && !statOf(current.file.real)))
     throw stale("The file is gone.");
   if (record.isCreated) return undoCreation(context, scope, current, record);
 

@@ -74,6 +74,7 @@ export class FileDraft {
       guard,
       covered: [...this.covered, ...union(rewrites.map(({ span }) => span)).map((span) => ({ snapshot, span }))],
       lineage: addsUp ? lineage : NO_LINEAGE,
+      typed: addsUp ? union(typed.map(({ after }) => after).filter((span) => lengthOf(span) > 0)) : [],
       rows: this.freshRows(context, sorted, regions),
       givesChecksum: context.format.addressing === "checksum" || this.guards.has("checksum"),
       matches: this.matches.length > 0 ? this.matches : undefined,

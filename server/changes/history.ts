@@ -17,6 +17,8 @@ export interface HistoryEntry {
 export interface FileRecord {
   /** Where the file is now. */
   real: string;
+  /** How many other files have been renamed onto its name, and are there still. */
+  displacedBy?: number;
   readonly source: "buffer" | "disk";
   readonly reversal: Reversal;
   readonly isCreated: boolean;
@@ -94,10 +96,16 @@ export class History {
       ?.findLast((entry) => (id === undefined ? entry.state === "undoable" : entry.id === id));
   }
 
-  /** A renamed file takes its history along. */
+  /** A renamed file takes its own history along, and leaves that of a deleted file whose name it had taken. */
   move(from: string, to: string): void {
-    for (const { files } of this.entries.keys())
-      for (const file of files) if (file.real === from && !file.removed) file.real = to;
+    for (const { files } of this.entries.keys()) {
+      for (const file of files) {
+        if (file.removed) continue;
+        if (file.real === to) file.displacedBy = (file.displacedBy ?? 0) + 1;
+        else if (file.real === from && file.displacedBy) file.displacedBy--;
+        else if (file.real === from) file.real = to;
+      }
+    }
   }
 
   private drop(entry: HistoryEntry): void {

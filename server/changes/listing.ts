@@ -2,7 +2,7 @@ import type { Scope } from "../editors/scope.ts";
 import type { Snapshot } from "../editors/snapshots.ts";
 import { renderRows, type Rows } from "../formats/rows.ts";
 import { through } from "../text/span.ts";
-import { type Context, rowOptions, withView } from "./context.ts";
+import { type Context, recordRows, rowOptions } from "./context.ts";
 import type { Diagnostic } from "./diagnostics.ts";
 
 const MAX_ROW_LENGTH = 200;
@@ -40,7 +40,7 @@ export async function listLines(
   }
   // Rows that a cancelled request never delivers must not count as seen.
   for (const { snapshot, rows } of context.signal.aborted ? [] : shown)
-    withView(context, snapshot, (view) => (isAsked ? view.recordRead(rows) : view.recordUnasked(rows)));
+    recordRows(context, snapshot, rows, isAsked ? "asked" : "unasked");
   return { content: parts.filter(Boolean).join("\n"), count };
 }
 

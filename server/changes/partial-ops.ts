@@ -1,7 +1,8 @@
+import { isUtf8 } from "node:buffer";
 import { renderWindows, type RowOptions } from "../formats/rows.ts";
 import { findAll, type Matches } from "../text/find.ts";
 import type { Lines } from "../text/lines.ts";
-import { nearMiss } from "../text/near-miss.ts";
+import { type NearMiss, nearMiss } from "../text/near-miss.ts";
 import { Refusal, type RefusalCode } from "../text/refusal.ts";
 import type { Replacement } from "../text/replacements.ts";
 import { clamp, describeSpans, type Span, through } from "../text/span.ts";
@@ -61,11 +62,19 @@ function noMatch(op: Op & FindOp, within: Span, showing: Showing): Refusal {
     return refuse(`${missing}, but it is at ${describeSpans(spansOf(lines, elsewhere))}.`, elsewhere);
 
   const advice = near
-    ? `The nearest text is at ${describeSpans([near.span])}${near.differsIn ? `, and differs only in ${near.differsIn}` : ""}. Copy it exactly.`
+    ? `The nearest text is at ${describeSpans([near.span])}${whyNot(lines, needle.text, near)}`
     : "Nothing like it is there. Read the text again.";
   const spans = near ? [near.span] : range ? [through(within.start, within.start)] : [];
   const focus = new Map(near ? [[near.span.start, near.focus]] : []);
   return refusalWithRows("E_NO_MATCH", op, `${missing}. ${advice}`, spans, showing, focus);
+}
+
+function whyNot(lines: Lines, wanted: string, { span, differsIn }: NearMiss): string {
+  if (wanted.includes("\uFFFD") && !isUtf8(lines.raw(span)))
+    return ". Its \uFFFD stands for bytes that are not UTF-8, so find the text beside it.";
+  if (wanted.endsWith("\n") && span.end > lines.count && !lines.finalNewline)
+    return ". The file has no final newline, so leave that out.";
+  return `${differsIn ? `, and differs only in ${differsIn}` : ""}. Copy it exactly.`;
 }
 
 function manyMatches(op: Op & FindOp, matches: Matches, showing: Showing): Refusal {

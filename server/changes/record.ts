@@ -1,3 +1,4 @@
+import type { Format } from "../formats/format.ts";
 import { reversalOf, witnessesOf } from "../text/reversal.ts";
 import type { FileView } from "../tracking/file-view.ts";
 import { NO_LINEAGE } from "../tracking/step.ts";
@@ -14,19 +15,21 @@ export interface Remembered {
 
 /** Tells the line trackers and the undo history what has landed. */
 export function record(context: Context, kind: Transaction["kind"], outcomes: readonly Outcome[]): Remembered {
-  const { guard, history, caller } = context;
+  const { guard, history, caller, format } = context;
   const changes = outcomes.map(({ change }) => change);
+  const hasRevertible = outcomes.some(({ status }) => status !== "on_disk_only");
   const records = outcomes.flatMap((outcome): FileRecord[] => {
     const { change, wholePlan, isUnsure, isMoved, status, newFolder } = outcome;
     const { snapshot, effect } = change;
     const followed =
-      kind === "revert" || isUnsure ? undefined : withView(context, snapshot, (view) => follow(view, outcome));
+      kind === "revert" || isUnsure ? undefined : withView(context, snapshot, (view) => follow(view, outcome, format));
     const real = isMoved ? finalFileOf(change).real : pathOf(change);
     if (isMoved) {
       guard.move(pathOf(change), real);
       history.move(pathOf(change), real);
     }
-    if (kind !== "edit" || status === "on_disk_only") return [];
+    // With no record at all, the next undo would revert some earlier edit in this one's stead.
+    if (kind !== "edit" || (status === "on_disk_only" && hasRevertible)) return [];
     return [
       {
         real,
@@ -47,10 +50,13 @@ export function record(context: Context, kind: Transaction["kind"], outcomes: re
   return { editId, isTooLarge: editId === undefined };
 }
 
-function follow(view: FileView, { change, saving, wholePlan }: Outcome): Followed {
+function follow(view: FileView, { change, saving, wholePlan }: Outcome, format: Format): Followed {
   const mementos = wholePlan.hunks.map(({ before }) => view.mementoOf(before));
   view.recordEdit(change.plan, change.lineage ?? NO_LINEAGE);
   for (const [start, memento] of change.restores ?? []) view.restore(start, memento);
+  if (format.followsLines) view.recordTyped(change.typed ?? []);
+  // What became of an earlier file of this name is no news to the author of the new one.
+  if (change.effect === "create" && !change.entry) view.marks.lift(view.lines.all);
   if (saving.reformatted) view.recordReformat(wholePlan.after);
   return {
     view: new WeakRef(view),

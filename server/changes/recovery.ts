@@ -73,10 +73,10 @@ async function recoverOne(context: Context, scope: Scope, file: string): Promise
       list(paths.map((real) => showPath(real, scope.rules.policy.roots[0])));
     return [
       `A batch of ${steps.length} ${steps.length === 1 ? "file" : "files"} was cut off by a crash.`,
-      undone.length > 0 && `It has been undone in ${named(undone)}.`,
       left.length > 0
         ? `Left alone, to spare later work or moved lines, and so perhaps holding the edit: ${named(left)}. Read them.`
         : "No file holds any of it now.",
+      undone.length > 0 && `It has been undone in ${named(undone)}.`,
     ]
       .filter(Boolean)
       .join(" ");

@@ -9,7 +9,7 @@ import type { Warning } from "../text/refusal.ts";
 import { follow, lengthOf, widen } from "../text/span.ts";
 import { toTextEdits } from "../text/text-edits.ts";
 import { type Change, diffOf, donorsOf, finalFileOf } from "./change.ts";
-import { type Context, rowOptions } from "./context.ts";
+import { type Context, NOTE_BYTES, rowOptions } from "./context.ts";
 import { takeOthersChanges } from "./others-changes.ts";
 import type { Remembered } from "./record.ts";
 import type { BatchResult, EditResult } from "./results.ts";
@@ -30,7 +30,7 @@ export function renderResult(context: Context, scope: Scope, finished: Finished)
   const warnings = [...scope.warnings, ...finished.warnings, ...onlyCopyWarnings(outcomes)];
   if (finished.isTooLarge) warnings.push({ code: "W_NO_UNDO", message: "The edit is too large to keep for undo." });
 
-  const options = rowOptions(context, scope);
+  const options = rowOptions(context, scope, NOTE_BYTES + wordsBytes(changes));
   const share = { ...options, maxBytes: options.maxBytes / Math.max(1, outcomes.length) };
   const outcomeOf = new Map(outcomes.map((outcome) => [outcome.change, outcome]));
   const files = changes.map((change): EditResult => {
@@ -42,6 +42,16 @@ export function renderResult(context: Context, scope: Scope, finished: Finished)
   });
   return { kind: "batch", success, edit_id, files, warnings };
 }
+
+const SUMMARY_BYTES = 100;
+
+/** In text, each file has a summary and its warnings, all under its name. */
+const wordsBytes = (changes: readonly Change[]): number =>
+  changes
+    .flatMap(({ snapshot, warnings }) =>
+      [{ message: "" }, ...warnings].map(({ message }) => snapshot.file.shown + message),
+    )
+    .reduce((sum, text) => sum + SUMMARY_BYTES + Buffer.byteLength(text), 0);
 
 export function renderPreview(scope: Scope, changes: readonly Change[]): BatchResult {
   const files = changes.map((change): EditResult => {

@@ -34,7 +34,7 @@ export function resolveAnchors(
     const failed: Unresolved[] = [];
     for (const each of wanted) {
       checkInRange(snapshot, each);
-      const resolution = resolve(view, each.range, each);
+      const resolution = resolve(view, each.range, { ...each, arrivedAt: context.arrivedAt });
       if (resolution.kind === "span") ranges.set(each.range, resolution);
       else failed.push({ ...each, resolution });
     }
@@ -46,7 +46,7 @@ export function resolveAnchors(
 
 /** For a request that only points at a line. */
 export function resolveRange(context: Context, scope: Scope, snapshot: Snapshot, range: AnchorRange): Span {
-  const { ranges } = resolveAnchors(context, scope, snapshot, [{ range, intent: 0, onlyBounds: true }]);
+  const { ranges } = resolveAnchors(context, scope, snapshot, [{ range, onlyBounds: true }]);
   return ranges.get(range)!.span;
 }
 

@@ -1,6 +1,7 @@
 import { isAscii } from "node:buffer";
 import { checkNotCopied, copiedRow, ON_CUT } from "../formats/copied-rows.ts";
 import { cutLine } from "../formats/cut-line.ts";
+import type { Evidence } from "../formats/format.ts";
 import type { Lines } from "../text/lines.ts";
 import { asRetyped, firstOddCharacter } from "../text/look-alikes.ts";
 import type { Plan } from "../text/plan.ts";
@@ -23,11 +24,11 @@ export interface Typed extends Hunk {
 
 const MAX_REPORTED = 5;
 
-export function checkNoRows(context: Context, file: Lines, replaced: Span, text: Lines, op?: number): void {
+export function checkNoRows(context: Context, place: Omit<Evidence, "shownAt">, text: Lines, op?: number): void {
   let views: { view: FileView }[] | undefined;
   const everShownAt = (number: number): ReturnType<typeof shownAt> =>
     (views ??= context.guard.recent(context.caller)).flatMap(({ view }) => shownAt(view, number));
-  checkNotCopied(text, context.format, { file, replaced, shownAt: everShownAt }, op);
+  checkNotCopied(text, context.format, { ...place, shownAt: everShownAt }, op);
 }
 
 /** Refuses the shown part of a cut line in place of all of it, and warns of lesser slips. */

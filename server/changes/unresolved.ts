@@ -3,7 +3,7 @@ import { renderWindows, type RowOptions } from "../formats/rows.ts";
 import { type Anchor, type AnchorRange, formatAnchor, formatHash } from "../text/anchor.ts";
 import type { Lines } from "../text/lines.ts";
 import { Refusal } from "../text/refusal.ts";
-import { describeSpans, type Span, through } from "../text/span.ts";
+import { countWhile, describeSpans, type Span, through, union } from "../text/span.ts";
 import { type Candidate, fits } from "../tracking/candidates.ts";
 import type { FileView } from "../tracking/file-view.ts";
 import type { Ambiguous, Stale } from "../tracking/resolve.ts";
@@ -11,7 +11,7 @@ import type { Ambiguous, Stale } from "../tracking/resolve.ts";
 export interface Unresolved {
   readonly range: AnchorRange;
   readonly op?: number;
-  readonly intent: number;
+  readonly intent?: number;
   readonly onlyBounds?: boolean;
   readonly resolution: Stale | Ambiguous;
 }
@@ -25,10 +25,11 @@ const NEAR = 3;
 export function unresolvedRefusal(view: FileView, failed: readonly Unresolved[], options: RowOptions): Refusal {
   const { format } = options;
   const numbers = failed.flatMap(({ range }) => [range.start.line, range.end.line]);
-  const retries = new Map<number, number[]>();
-  const [wanted, covered]: [Span[], Span[]] = [[], []];
+  const retries = new Map<number | undefined, number[]>();
+  const [wanted, touched, covered]: [Span[], Span[], Span[]] = [[], [], []];
+  const foreign = view.marks.foreignSpans();
   for (const { range, intent, onlyBounds, resolution } of failed) {
-    const places = resolution.kind === "stale" ? [withChangesBeside(view, resolution)] : resolution.spans;
+    const places = resolution.kind === "stale" ? [withChangesBeside(foreign, resolution)] : resolution.spans;
     const ends = [...places, ...(resolution.kind === "stale" ? [resolution.span] : [])].flatMap(endsOf);
     if (resolution.kind === "stale") ends.push(...resolution.ends.flatMap(({ rivals = [] }) => rivals));
     if (!retries.has(intent)) retries.set(intent, []);
@@ -36,12 +37,13 @@ export function unresolvedRefusal(view: FileView, failed: readonly Unresolved[],
     // A hashed anchor means its number literally, so the call covered what is there now too.
     const literal = range.start.kind === "hash" ? [through(range.start.line, range.end.line)] : [];
     for (const span of [...places, ...literal]) {
-      for (const changed of view.marks.changedInside(span, 0)) wanted.push(changed);
+      touched.push(span);
       if (!onlyBounds && resolution.kind === "stale") covered.push(span);
     }
     wanted.push(...[...ends, range.start.line, range.end.line].map((line) => through(line, line)));
   }
-  const rows = renderWindows(view.lines, { spans: wanted, context: format.context.inRefusal }, options);
+  const spans = [...wanted, ...union(touched).flatMap((span) => view.marks.changedInside(span, 0))];
+  const rows = renderWindows(view.lines, { spans, context: format.context.inRefusal }, options);
 
   const explained = failed.slice(0, MAX_OPS_EXPLAINED);
   const others = [...new Set(failed.slice(MAX_OPS_EXPLAINED).map(({ op }) => op))];
@@ -55,19 +57,20 @@ export function unresolvedRefusal(view: FileView, failed: readonly Unresolved[],
     .filter(Boolean)
     .join(" ");
 
-  view.recordRefusal(rows, { covered, numbers, retries });
+  view.recordRefusal(rows, { covered: union(covered), numbers, retries });
   return new Refusal(isStale ? "E_STALE_ANCHOR" : "E_AMBIGUOUS", message, { op: failed[0]!.op, content: rows.content });
 }
 
 const endsOf = ({ start, end }: Span): number[] => [start, end - 1];
 
 /** An end line that someone changed may have become several. */
-function withChangesBeside({ marks }: FileView, { span, ends }: Stale): Span {
-  let [first, last] = [span.start, span.end - 1];
+function withChangesBeside(foreign: readonly Span[], { span, ends }: Stale): Span {
   const changed = new Set(ends.filter(({ fault, shown }) => fault === "changed" && shown).map(({ line }) => line));
-  while (changed.has(span.start) && marks.isForeign(first) && marks.isForeign(first - 1)) first--;
-  while (changed.has(span.end - 1) && marks.isForeign(last) && marks.isForeign(last + 1)) last++;
-  return through(first, last);
+  const around = (line: number): Span => {
+    const stretch = foreign[countWhile(foreign, ({ start }) => start <= line) - 1];
+    return changed.has(line) && stretch && line < stretch.end ? stretch : through(line, line);
+  };
+  return { start: around(span.start).start, end: around(span.end - 1).end };
 }
 
 function explain(lines: Lines, { range, resolution }: Unresolved, format: Format): string {
@@ -78,7 +81,8 @@ function explain(lines: Lines, { range, resolution }: Unresolved, format: Format
   const { ends, interior, span } = resolution;
   const reasons = ends.map((end) => {
     const counted = end.anchor === range.start ? span.start : span.end - 1;
-    return end.fault === "mismatch" && end.anchor.kind === "words" && fits(end.anchor, lines, counted)
+    const isGuessed = range.start !== range.end && end.fault === "mismatch" && end.anchor.kind === "words";
+    return isGuessed && fits(end.anchor, lines, counted)
       ? `${written(end.anchor)} was not shown to you, so it is not followed. It may be line ${counted} now.`
       : explainEnd(lines, end, format);
   });

@@ -47,12 +47,13 @@ export function checkNothingUnseen(context: Context, scope: Scope, snapshot: Sna
   if (!known) return false;
   return withView(context, snapshot, (view) => {
     const spans = view.marks.changedAnywhere().map((span) => clamp(span, view.lines.all));
-    if (spans.length === 0) return true;
+    if (view.warnedAtVersion === view.tracker.version || (spans.length === 0 && !view.hasMissedChange)) return true;
+    view.warnedAtVersion = view.tracker.version;
+    view.hasMissedChange = false;
     const rows = renderWindows(view.lines, { spans, context: 1 }, rowOptions(context, scope));
     view.recordRefusal(rows, { covered: spans.map((span) => widen(span, 1)), numbers: [], retries: new Map() });
-    if (view.lines.count === 0) view.marks.lift(view.lines.all);
-    const message = `Op ${op}: ${describeSpans(spans)} changed since you saw the file. If that work may go too, send the call again.`;
-    throw new Refusal("E_STALE_ANCHOR", message, { op, content: rows.content }).about(snapshot.file.shown);
+    const message = `Op ${op}: ${spans.length > 0 ? describeSpans(spans) : "something"} changed since you saw the file. If that work may go too, send the call again.`;
+    throw new Refusal("E_STALE_ANCHOR", message, { op, content: rows.content || undefined }).about(snapshot.file.shown);
   });
 }
 

@@ -37,6 +37,8 @@ export interface Format {
 export interface Evidence {
   readonly file: Lines;
   readonly replaced: Span;
+  /** The number by which the caller named the first of those lines. */
+  readonly namedAs?: number;
   /** The lines that the caller was shown at the number, in any file. */
   readonly shownAt: (number: number) => Likeness[];
 }

@@ -39,7 +39,7 @@ const ROW = /^([1-9]\d*)\t(.*)/s;
 /** Tab-separated data looks the same, so only text that repeats shown lines, or their very numbers, counts. */
 function findCopiedRow(text: Lines, evidence: Evidence): number | undefined {
   if (!text.bytes.includes("\t") || isAmongData(evidence)) return undefined;
-  const { file, replaced, shownAt } = evidence;
+  const { file, replaced, namedAs = replaced.start, shownAt } = evidence;
   const repeating = findLine(text, (content) => {
     const [, number, rest] = ROW.exec(content) ?? [];
     const head = rest?.trimStart().slice(0, HEAD_LENGTH);
@@ -47,10 +47,9 @@ function findCopiedRow(text: Lines, evidence: Evidence): number | undefined {
     const line = Number(number);
     return (line <= file.count && file.text(line) === rest) || shownAt(line).some((shown) => shown.head === head);
   });
-  let next = replaced.start;
-  const countsAlong =
-    lengthOf(replaced) > 0 && findLine(text, (content) => Number(ROW.exec(content)?.[1]) !== next++) === undefined;
-  return repeating ?? (countsAlong ? 1 : undefined);
+  const countsFrom = (next: number): boolean =>
+    findLine(text, (content) => Number(ROW.exec(content)?.[1]) !== next++) === undefined;
+  return repeating ?? (lengthOf(replaced) > 0 && [replaced.start, namedAs].some(countsFrom) ? 1 : undefined);
 }
 
 function isAmongData({ file, replaced }: Evidence): boolean {

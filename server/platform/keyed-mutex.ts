@@ -2,6 +2,10 @@
 export class KeyedMutex {
   private readonly latest = new Map<string, Promise<unknown>>();
 
+  isTaken(key: string): boolean {
+    return this.latest.has(key);
+  }
+
   /** Joins the queues of all its keys at once, so two callers can never wait for each other. */
   async run<T>(keys: readonly string[], work: () => Promise<T>): Promise<T> {
     const earlier = keys.flatMap((key) => this.latest.get(key) ?? []);

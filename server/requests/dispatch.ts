@@ -3,9 +3,10 @@ import { orphanedJournals, recover } from "../changes/recovery.ts";
 import { DEFAULT_FORMAT, type FormatName, FORMATS } from "../formats/table.ts";
 import { asRefusal } from "../platform/system-error.ts";
 import { Refusal, type Warning } from "../text/refusal.ts";
+import { moment } from "../tracking/clock.ts";
 import { loadRequests, type MethodResult } from "./load.ts";
 import { parse } from "./parse.ts";
-import type { Reply } from "./reply.ts";
+import { bytesOf, type Reply } from "./reply.ts";
 import type { Offers } from "./request.ts";
 import type { Service } from "./service.ts";
 import { changesFiles, type Method } from "./table.ts";
@@ -27,17 +28,18 @@ export interface Answer {
 /** The way from any front end into the service. It gives an answer or throws a `Refusal`. */
 export async function dispatch(service: Service, call: Call): Promise<Answer> {
   const { method, params, format: usual = DEFAULT_FORMAT, ...rest } = call;
+  const arrivedAt = moment();
   const { request, schema } = (await loadRequests())[method];
   let recovered: Warning[] = [];
   try {
     const offered = call.forModel ? () => namesIn(request.tool(FORMATS[usual]).offers) : undefined;
     const { caller = "", format: named, ...parsed } = parse(schema, params, offered);
     const format = FORMATS[named ?? request.impliedFormat?.(parsed) ?? usual];
-    const context: Context = { ...service.state, ...rest, caller, format };
+    const context: Context = { ...service.state, ...rest, caller, format, arrivedAt };
 
     const journals = orphanedJournals();
     if (journals.length > 0) recovered = await context.mutex.run(["recovery\0"], () => recover(context, journals));
-    const result = await request.run(context, parsed);
+    const result = await request.run({ ...context, spentBytes: bytesOf(recovered) }, parsed);
     result.warnings.unshift(...recovered);
     return { result, reply: () => request.reply(result, format) };
   } catch (error) {

@@ -66,11 +66,15 @@ const FIELDS = [...new Set(Object.values(TAKES).flat())];
 export function toOp(given: OpParams & { path: string }, number: number, format: Format, at: Location): Op {
   const named = given.op ?? "replace";
   const kind = named === "replace" && given.find !== undefined ? "find" : named;
-  const stray = FIELDS.find((field) => given[field] && !TAKES[kind].includes(field));
+  const stray = FIELDS.find((field) => isUsed(given[field]) && !TAKES[kind].includes(field));
   if (stray) throw badShape([...at, stray], `does not go with ${kind}${adviceOn(stray, kind)}`);
   const gist = [kind, given.find, given.text?.length, given.text?.slice(0, 200)].join("\0");
-  return { ...toAction(kind, given, format, at), number, path: given.path, intent: fingerprint(Buffer.from(gist)) };
+  // One deletion or copy looks like the next, so nothing tells its retry from another call.
+  const intent = given.find || isUsed(given.text) ? fingerprint(Buffer.from(gist)) : undefined;
+  return { ...toAction(kind, given, format, at), number, path: given.path, intent };
 }
+
+const isUsed = (value: unknown): boolean => (Array.isArray(value) ? value.length > 0 : Boolean(value));
 
 export function toChange(
   { range: [first, last], content_lines, verbatim = false }: ChangeParams,
@@ -81,7 +85,7 @@ export function toChange(
   if (first > last)
     throw badShape([...at, "range"], "is reversed. It must be [first, last]; to insert, repeat a line and add to it");
   const source = { kind: "typed", text: toLines(joinLines(content_lines)), verbatim } as const;
-  return { kind: "change", span: through(first, last), source, number, path: file, intent: 0 };
+  return { kind: "change", span: through(first, last), source, number, path: file };
 }
 
 function adviceOn(field: Field, kind: keyof typeof TAKES): string {

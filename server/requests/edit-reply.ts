@@ -32,6 +32,7 @@ function fileText(result: EditResult, closing: string, format: Format): string {
 export function editSummary(result: EditResult): string {
   const { status, path, target, saved, created, removed, reverted, renamed_from, total_lines } = result;
   if (status === "preview") return `Preview of ${path}; nothing was written.`;
+  if (status === "unchanged" && reverted) return `${path} is unchanged: there is nothing left of that edit to undo.`;
   if (status === "unchanged") return `${path} is unchanged: it already has this text.`;
   if (status === "unconfirmed") return `Unconfirmed: the edit to ${path} may not have landed.`;
   if (removed) return `Removed ${path}.`;

@@ -1,4 +1,4 @@
-import { type Context, rowOptions, withView } from "../changes/context.ts";
+import { type Context, recordRows, rowOptions } from "../changes/context.ts";
 import { bySeverity, type Diagnostic, diagnosticOf } from "../changes/diagnostics.ts";
 import { type Item, listLines } from "../changes/listing.ts";
 import { resolveRange } from "../changes/resolve-anchors.ts";
@@ -101,7 +101,7 @@ async function selection(context: Context, scope: Scope): Promise<SelectionResul
   const { first, last } = selected ?? { first: cursor, last: cursor };
   const rows = renderRows(snapshot.lines, [through(first, last)], rowOptions(context, scope));
   context.signal.throwIfAborted();
-  withView(context, snapshot, (view) => view.recordRead(rows));
+  recordRows(context, snapshot, rows, "asked");
   return {
     kind: "selection",
     path: snapshot.file.shown,

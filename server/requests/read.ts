@@ -1,9 +1,10 @@
-import { type Context, rowOptions, withView } from "../changes/context.ts";
+import { type Context, isCrossed, recordRows, rowOptions, withView } from "../changes/context.ts";
 import { takeOthersChanges } from "../changes/others-changes.ts";
 import { pastTheEnd } from "../changes/placing.ts";
 import type { OthersChanges, Result } from "../changes/results.ts";
 import { requireNotBinary, type Snapshot } from "../editors/snapshots.ts";
 import { CUT_MARKER } from "../formats/cut-line.ts";
+import type { Format } from "../formats/format.ts";
 import { renderRows } from "../formats/rows.ts";
 import { aboutAsync } from "../platform/system-error.ts";
 import { checksumOf } from "../text/checksum.ts";
@@ -113,11 +114,10 @@ async function read(context: Context, params: Parsed<typeof fields>): Promise<Re
   );
   // Rows that a cancelled request never delivers must not count as seen.
   context.signal.throwIfAborted();
-  const others = withView(context, snapshot, (view) => {
-    const changes = takeOthersChanges(view, options, rows.shown);
-    view.recordRead(rows);
-    return changes;
-  });
+  const others = isCrossed(context, snapshot)
+    ? {}
+    : withView(context, snapshot, (view) => takeOthersChanges(view, options, rows.shown));
+  recordRows(context, snapshot, rows, "asked");
 
   return {
     kind: "rows",
@@ -144,7 +144,7 @@ async function wantedLines({ file, lines }: Snapshot, { outline, symbols }: Pars
   ];
 }
 
-function reply(result: ReadResult | ImageResult): Reply {
+function reply(result: ReadResult | ImageResult, { addressing }: Format): Reply {
   const warnings = warningLines(result.warnings);
   if (result.kind === "image") {
     const { path: name, image } = result;
@@ -155,7 +155,8 @@ function reply(result: ReadResult | ImageResult): Reply {
     total_lines === 0 && "The file is empty.",
     outline &&
       `Outline of ${total_lines} lines: ${content === "" ? "no declarations" : "only declarations' first and last rows"}.`,
-    CUT_MARKER.test(content) && "To change a cut line, use find, or read it with a larger max_line_length.",
+    CUT_MARKER.test(content) &&
+      `To change a cut line, ${addressing === "anchors" ? "use find, or " : ""}read it with a larger max_line_length.`,
     next_offset !== undefined && `${total_lines} lines in all. Continue with offset ${next_offset}.`,
   ].filter(Boolean);
   return {

@@ -7,6 +7,7 @@ import { openScope } from "../editors/scope.ts";
 import { DEFAULT_FORMAT, FORMATS } from "../formats/table.ts";
 import { Disk } from "../platform/disk.ts";
 import { KeyedMutex } from "../platform/keyed-mutex.ts";
+import { moment } from "../tracking/clock.ts";
 import { SeenGuard } from "../tracking/seen-guard.ts";
 
 /** The product, without a front end. Agents' requests reach it through `dispatch`. */
@@ -28,6 +29,9 @@ export function createService({ workspace, editors }: { workspace: State["worksp
   return {
     state,
     revertForPerson: (reversions, signal) =>
-      revertForPerson({ ...state, caller: "", format: FORMATS[DEFAULT_FORMAT], signal }, reversions),
+      revertForPerson(
+        { ...state, caller: "", arrivedAt: moment(), format: FORMATS[DEFAULT_FORMAT], signal },
+        reversions,
+      ),
   };
 }

@@ -1,4 +1,4 @@
-import { type Context, withView } from "../changes/context.ts";
+import { type Context, recordRows } from "../changes/context.ts";
 import type { Scope } from "../editors/scope.ts";
 import { stampOf, statOf } from "../platform/disk-file.ts";
 import type { FilePath } from "../platform/paths.ts";
@@ -42,11 +42,11 @@ export class ShownHits {
       if (snapshot && line <= snapshot.lines.count && snapshot.lines.content(line).equals(content)) {
         current.push(line);
         if (part !== undefined) cut.set(line, part);
-      } else glimpses.set(line, glimpseOf(content, stats ? stampOf(stats) : ""));
+      } else glimpses.set(line, { ...glimpseOf(content, stats ? stampOf(stats) : ""), part });
     }
     this.pending.push(() => {
       const shown = union(current.map((line) => through(line, line)));
-      if (snapshot) withView(context, snapshot, (view) => view.recordRead({ shown, cut }));
+      if (snapshot) recordRows(context, snapshot, { shown, cut }, "asked");
       if (glimpses.size > 0) guard.use(caller, file.real, (view) => view.recordGlimpses(glimpses));
     });
   }

@@ -87,7 +87,7 @@ function draftWrite(context: Context, snapshot: Snapshot, lines: Lines, params: 
   const { format } = context;
   const { lines: old } = snapshot;
   const { verbatim = false } = params;
-  if (!verbatim) checkNoRows(context, old, old.all, lines);
+  if (!verbatim) checkNoRows(context, { file: old, replaced: old.all }, lines);
   checkEncoding(lines.raw(lines.all), () => isUtf8(old.bytes));
   const plan = planWrite(snapshot, lines);
   const typed = { before: old.all, after: plan.after.all, verbatim };
@@ -98,6 +98,7 @@ function draftWrite(context: Context, snapshot: Snapshot, lines: Lines, params: 
     guard: params.checksum === undefined ? "none" : "checksum",
     covered: [{ snapshot, span: old.all }],
     lineage: { copies: [], rewrites: [], retyped: [typed] },
+    typed: plan.after.count > 0 ? [plan.after.all] : [],
     rows: format.followsLines ? undefined : { context: format.context.afterEdit },
     givesChecksum: true,
     warnings: old.count > 0 ? withView(context, snapshot, (view) => checkRetyping(view, plan, [typed])) : [],

@@ -26,7 +26,7 @@ export function findAll(lines: Lines, within: Span, needle: Needle, options: Opt
   const { overlapping = false, limit = Infinity } = options;
   const wanted = Buffer.from(needle.text);
   const raw = lines.raw(within);
-  const { text, rawOffset } = wanted.includes(LF) && raw.includes(CR) ? withPlainEndings(raw) : asItIs(raw);
+  const { text, rawOffset } = wanted.includes(LF) && raw.includes(CR) ? plainOnce(raw) : asItIs(raw);
   const guardsStart = needle.wholeWords && startsWord(wanted, 0);
   const guardsEnd = needle.wholeWords && endsWord(wanted, wanted.length);
   const base = lines.offset(within.start);
@@ -50,6 +50,17 @@ interface Haystack {
 }
 
 const asItIs = (text: Buffer): Haystack => ({ text, rawOffset: (offset) => offset });
+
+let latest: WeakRef<{ raw: Buffer; plain: Haystack }> | undefined;
+
+/** The finds of one call mostly search the same bytes. */
+function plainOnce(raw: Buffer): Haystack {
+  const known = latest?.deref();
+  if (known?.raw.equals(raw)) return known.plain;
+  const plain = withPlainEndings(raw);
+  latest = new WeakRef({ raw, plain });
+  return plain;
+}
 
 function withPlainEndings(raw: Buffer): Haystack {
   const text = Buffer.allocUnsafe(raw.length);

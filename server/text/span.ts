@@ -84,12 +84,6 @@ export function follow(span: Span, hunks: readonly Hunk[]): Span {
   return { start: move(span.start, "start"), end: move(span.end, "end") };
 }
 
-/** Whether the hunks leave every line of the span as it was, at the same number. */
-export function staysInPlace(span: Span, hunks: readonly Hunk[]): boolean {
-  const nearest = hunks[countAbove(span.end, hunks) - 1];
-  return !nearest || (nearest.before.end <= span.start && nearest.before.end === nearest.after.end);
-}
-
 /** How many hunks start above the line. */
 const countAbove = (line: number, hunks: readonly Hunk[]): number =>
   countWhile(hunks, ({ before }) => before.start < line);

@@ -33,7 +33,9 @@ export type Fault =
 
 export interface Use {
   /** Tells an op's retry from the other calls of its turn. */
-  readonly intent: number;
+  readonly intent?: number;
+  /** A call that came before a refusal went out is no retry. */
+  readonly arrivedAt?: number;
   /** The anchors only bound a search, so the text between them, and the rest of their own, may have changed. */
   readonly onlyBounds?: boolean;
 }
@@ -52,7 +54,7 @@ export function shownAt({ glimpses, shown, tracker, lines }: FileView, number: n
   if (glimpse) return [glimpse];
   return shown.at(number).flatMap(({ identity }) => {
     const line = tracker.lineOf(identity, number);
-    return line === undefined ? (tracker.traces.get(identity) ?? []) : likenessOf(lines, line);
+    return line === undefined ? (tracker.remains.get(identity) ?? []) : likenessOf(lines, line);
   });
 }
 
@@ -67,10 +69,13 @@ export function resembles(anchor: Anchor, { hash, head }: Likeness): boolean {
   return anchor.words === "" ? head === "" : head.startsWith(anchor.words.slice(0, HEAD_LENGTH));
 }
 
-function byHash(view: FileView, anchor: HashedAnchor, { intent }: Use): Candidate {
+const wasOffered = ({ reason, sentAt }: ShownLine, { intent, arrivedAt = Infinity }: Use): boolean =>
+  reason === intent && sentAt < arrivedAt;
+
+function byHash(view: FileView, anchor: HashedAnchor, use: Use): Candidate {
   const { tracker } = view;
   const all = view.shown.at(anchor.line);
-  const lastAsked = all.findIndex(({ reason }) => reason === "asked" || reason === intent);
+  const lastAsked = all.findIndex((shown) => shown.reason === "asked" || wasOffered(shown, use));
   const isHere = fits(anchor, view.lines, anchor.line);
   const meant = all.slice(0, lastAsked + 1 || undefined).filter(({ identity }) => {
     const line = tracker.lineOf(identity, anchor.line);
@@ -103,7 +108,7 @@ function byWords(view: FileView, anchor: WordsAnchor, use: Use): Candidate[] {
     if (!candidate || (candidate.fault && isHere && gaveWay(view, shown.identity, anchor.line))) continue;
     found.push(candidate);
     hasUnsettled ||= !shown.isSettled;
-    if (shown.reason === use.intent) break;
+    if (wasOffered(shown, use)) break;
   }
   if (isHere) found.push({ anchor, line: anchor.line });
   return found.length > 0 ? found : [{ anchor, line: anchor.line, fault: "mismatch" }];
@@ -113,33 +118,37 @@ function byWords(view: FileView, anchor: WordsAnchor, use: Use): Candidate[] {
 function follow(view: FileView, anchor: WordsAnchor, shown: ShownLine, use: Use): Candidate | undefined {
   const { tracker } = view;
   let fitted = false;
-  for (let identity: Identity | undefined = shown.identity, hops = 0; identity && hops <= tracker.traces.size; hops++) {
+  for (
+    let identity: Identity | undefined = shown.identity, hops = 0;
+    identity && hops <= tracker.remains.size;
+    hops++
+  ) {
     const line = tracker.lineOf(identity, anchor.line);
     if (line !== undefined && fits(anchor, view.lines, line)) return { anchor, line, shown };
     if (line !== undefined) break;
     fitted ||= mayHaveFitted(view, anchor, identity);
-    const trace = tracker.traces.get(identity);
-    identity = trace?.isHeir && (trace.byCaller || use.onlyBounds) ? trace.successor : undefined;
+    const gone = tracker.remains.get(identity);
+    identity = gone?.isHeir && (gone.byCaller || use.onlyBounds) ? gone.successor : undefined;
   }
   return fitted ? { anchor, line: tracker.placeOf(shown.identity) ?? anchor.line, fault: "changed", shown } : undefined;
 }
 
 function mayHaveFitted({ tracker }: FileView, anchor: Anchor, identity: Identity): boolean {
-  const trace = tracker.traces.get(identity);
-  return !trace || resembles(anchor, trace);
+  const gone = tracker.remains.get(identity);
+  return !gone || resembles(anchor, gone);
 }
 
 /** Where the caller replaced a line and has since written one with its anchor, it can mean no other. */
 function gaveWay({ tracker, marks }: FileView, identity: Identity, line: number): boolean {
-  const trace = tracker.traces.get(identity);
-  return trace?.byCaller === true && marks.isOwn(line) && tracker.identityAt(line) >= trace.time;
+  const gone = tracker.remains.get(identity);
+  return gone?.byCaller === true && marks.isOwn(line) && tracker.identityAt(line) >= gone.time;
 }
 
 /** An anchor proves that the caller knows someone else's line only if it fits no older text. */
 function hidesUnseenChange({ tracker, marks }: FileView, { anchor, line }: Candidate): boolean {
   if (!marks.isOutdated(line)) return false;
   // After a find, the caller can guess a line's first words without having seen the rest.
-  if (anchor.kind === "words" && (marks.isOwn(line) || tracker.lacksTraces)) return true;
-  for (const trace of tracker.traces.values()) if (!trace.byCaller && resembles(anchor, trace)) return true;
+  if (anchor.kind === "words" && (marks.isOwn(line) || tracker.lacksRemains)) return true;
+  for (const gone of tracker.remains.values()) if (!gone.byCaller && resembles(anchor, gone)) return true;
   return false;
 }

@@ -1,9 +1,11 @@
 import type { Lines } from "../text/lines.ts";
 import type { Plan } from "../text/plan.ts";
-import { includes, intersect, lengthOf, type Span, through, union } from "../text/span.ts";
+import { countWhile, includes, intersect, lengthOf, type Span, through, union } from "../text/span.ts";
+import { trace } from "../text/trace.ts";
+import { moment } from "./clock.ts";
 import { type Glimpse, Glimpses } from "./glimpses.ts";
 import { LineMarks } from "./line-marks.ts";
-import { type Identity, LineTracker } from "./line-tracker.ts";
+import { type Identity, likenessOf, LineTracker } from "./line-tracker.ts";
 import { ShownLines } from "./shown-lines.ts";
 import { type Lineage, plannedStep, type Step, tracedStep } from "./step.ts";
 
@@ -20,7 +22,7 @@ export interface Refused {
   /** The numbers in its anchors. */
   readonly numbers: readonly number[];
   /** For each op's intent, the lines that its retry is likely to name. */
-  readonly retries: ReadonlyMap<number, readonly number[]>;
+  readonly retries: ReadonlyMap<number | undefined, readonly number[]>;
 }
 
 /** The lines of a span as the view knew them, for an undo to bring back. */
@@ -40,6 +42,12 @@ export class FileView {
   readonly marks: LineMarks = new LineMarks(this.tracker);
   readonly shown: ShownLines = new ShownLines(this.tracker);
   readonly glimpses: Glimpses = new Glimpses();
+  /** The moment at which it took in its text. */
+  updatedAt = 0;
+  /** The file changed between a glimpse and its first text, in places unknown. */
+  hasMissedChange = false;
+  /** The version at which the caller was told what deleting the file would destroy. */
+  warnedAtVersion: number | undefined;
   /** The part that was shown, of lines that were never shown whole. */
   private readonly cuts = new Map<Identity, string>();
   /** The fingerprints of the lines that the caller replaced with this one. */
@@ -68,6 +76,7 @@ export class FileView {
     else {
       this.tracker.follow(step, (line) => this.marks.isShown(line));
       this.marks.followOthers(step);
+      this.updatedAt = moment();
     }
   }
 
@@ -93,6 +102,27 @@ export class FileView {
     }
   }
 
+  /** Rows from a text that crossed another call, which the view may be past already. They lift no guard. */
+  recordCrossed(lines: Lines, { shown, cut }: Shown, reason: "asked" | "unasked"): void {
+    const { tracker } = this;
+    const runs = trace(lines, this.lines).toSorted((a, b) => a.before - b.before);
+    const occasion = { time: 1, version: -moment(), reason };
+    for (const { start, end } of shown) {
+      for (let number = start; number < end; number++) {
+        const run = runs[countWhile(runs, ({ before }) => before <= number) - 1];
+        const line = run && !run.doubtful && number < run.before + run.length && number - run.before + run.after;
+        if (line) this.markLineShown(line, cut.get(number));
+        const identity = line ? tracker.identityAt(line) : tracker.invent(likenessOf(lines, number), number);
+        this.shown.recordEarlier(number, identity, occasion);
+      }
+    }
+  }
+
+  /** A caller can count the lines that it typed, and name them by those numbers after they have moved. */
+  recordTyped(spans: readonly Span[]): void {
+    this.shown.record(spans, "unasked");
+  }
+
   /** Fresh rows and notices lift no guard, since the caller's next call may have been written before them. */
   recordUnasked(rows: Shown): void {
     this.markShown(rows);
@@ -104,7 +134,7 @@ export class FileView {
     const among = (lines: readonly number[]): Span[] =>
       union(lines.filter((line) => includes(rows.shown, line)).map((line) => through(line, line)));
     this.recordUnasked(rows);
-    for (const [intent, lines] of retries) this.shown.record(among(lines), intent);
+    for (const [intent, lines] of retries) if (intent !== undefined) this.shown.record(among(lines), intent);
     this.shown.record(among(numbers), "asked", rows.shown);
     for (const span of intersect(covered, rows.shown)) this.marks.lift(span);
   }
@@ -142,14 +172,16 @@ export class FileView {
     const step = tracedStep(this.lines, lines, { byCaller: false });
     tracker.follow(step, () => false);
     marks.start(step);
+    this.updatedAt = moment();
 
     const { sighted, isUnchanged } = this.glimpses.take(lines, stamp);
+    this.hasMissedChange = !isUnchanged;
     // If the file has changed, nothing is known of the lines between two glimpses.
     const occasion = isUnchanged ? { time: tracker.now, version: tracker.version } : { time: Infinity, version: 0 };
-    for (const { number, line, hash, head } of sighted) {
+    for (const { number, line, hash, head, part } of sighted) {
       const identity = line === undefined ? tracker.invent({ hash, head }, number) : tracker.identityAt(line);
       shown.recordEarlier(number, identity, { ...occasion, reason: "asked" });
-      if (line !== undefined) marks.markShown(through(line, line));
+      if (line !== undefined) this.markLineShown(line, part);
     }
   }
 
@@ -158,6 +190,7 @@ export class FileView {
     const cutParts = cuts.size > 0 ? step.rewrites.map(({ before }) => this.shownPartOf(before.start)) : [];
     tracker.follow(step, (line) => this.marks.isShown(line));
     this.marks.followCaller(step);
+    this.updatedAt = moment();
 
     for (const [i, part] of cutParts.entries())
       if (part !== undefined) keep(cuts, tracker.identityAt(step.rewrites[i]!.after.start), part);
@@ -167,6 +200,10 @@ export class FileView {
       if (prints.length !== lengthOf(after)) keep(formers, tracker.identityAt(after.start), prints);
       else for (const [i, print] of prints.entries()) keep(formers, tracker.identityAt(after.start + i), [print]);
     }
+  }
+
+  private markLineShown(line: number, part: string | undefined): void {
+    this.markShown({ shown: [through(line, line)], cut: new Map(part === undefined ? [] : [[line, part]]) });
   }
 
   private markShown({ shown, cut }: Shown): void {

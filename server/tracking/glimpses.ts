@@ -7,9 +7,11 @@ export interface Glimpse extends Likeness {
   readonly digest: string;
   /** Names the version of the file that it is from. */
   readonly stamp: string;
+  /** What was shown of the line, if it was cut. */
+  readonly part?: string;
 }
 
-export interface Sighted extends Likeness {
+export interface Sighted extends Glimpse {
   readonly number: number;
   /** Where it is now, if that is known. */
   readonly line: number | undefined;
@@ -41,11 +43,10 @@ export class Glimpses {
       ([number, glimpse]) => glimpse.stamp === stamp && glimpse.digest === digestOf(lines.content(number)),
     );
     const places = isUnchanged ? undefined : uniquePlaces(lines, glimpses);
-    const sighted = glimpses.map(([number, { hash, head, digest }]) => ({
+    const sighted = glimpses.map(([number, glimpse]) => ({
+      ...glimpse,
       number,
-      hash,
-      head,
-      line: places ? places.get(digest) : number,
+      line: places ? places.get(glimpse.digest) : number,
     }));
     return { sighted, isUnchanged };
   }

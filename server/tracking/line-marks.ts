@@ -42,12 +42,16 @@ export class LineMarks {
     return this.has(line, OWN);
   }
 
-  isForeign(line: number): boolean {
-    return this.has(line, FOREIGN);
-  }
-
   isOutdated(line: number): boolean {
     return this.has(line, OUTDATED);
+  }
+
+  foreignSpans(): Span[] {
+    const spans: Span[] = [];
+    for (let line = 1; this.hasForeign && line <= this.tracker.lines.count; line++)
+      if (this.has(line, FOREIGN))
+        spans.push({ start: spans.at(-1)?.end === line ? spans.pop()!.start : line, end: line + 1 });
+    return spans;
   }
 
   /** What differs, between the span's two end lines, from what the caller was shown or from the text at the time. */

@@ -13,7 +13,7 @@ export interface Likeness {
 }
 
 /** What is remembered of a line that has changed or gone. */
-export interface Trace extends Likeness {
+export interface Remains extends Likeness {
   readonly byCaller: boolean;
   readonly time: number;
   /** The line that now stands where it stood. Nothing at the end of the file. */
@@ -23,9 +23,9 @@ export interface Trace extends Likeness {
 }
 
 export const HEAD_LENGTH = 120;
-const MAX_TRACES = 20_000;
+const MAX_REMAINS = 20_000;
 /** Four times its own size, as V8 lets the heap grow fourfold between collections. */
-const TRACE_BYTES = 800;
+const REMAINS_BYTES = 800;
 
 /**
  * Follows the lines of one file, so that an identical line that slides into another's place is still a different line.
@@ -37,9 +37,9 @@ export class LineTracker {
   version = 0;
   /** The next identity. Whatever has a time of at least this happened later than now. */
   now: number = 1;
-  /** Some lines left no trace, to save memory. */
-  lacksTraces = false;
-  readonly traces: Map<Identity, Trace> = new Map();
+  /** Some lines left no remains, to save memory. */
+  lacksRemains = false;
+  readonly remains: Map<Identity, Remains> = new Map();
   private readonly identities = new Column();
   private readonly doubtedAt = new Column();
   private readonly movedAt = new Column();
@@ -48,7 +48,7 @@ export class LineTracker {
 
   get bytesHeld(): number {
     const columns = this.identities.bytesHeld + this.doubtedAt.bytesHeld + this.movedAt.bytesHeld;
-    return this.lines.bytes.length + 4 * this.lines.count + columns + TRACE_BYTES * this.traces.size;
+    return this.lines.bytes.length + 4 * this.lines.count + columns + REMAINS_BYTES * this.remains.size;
   }
 
   identityAt(line: number): Identity {
@@ -62,7 +62,7 @@ export class LineTracker {
   /** `guess` is where it probably is, which saves the search. */
   lineOf(identity: Identity, guess = 0): number | undefined {
     if (this.identityAt(guess) === identity) return guess;
-    if (this.traces.has(identity)) return undefined;
+    if (this.remains.has(identity)) return undefined;
     const index = (this.index ??= this.buildIndex());
     const stretch = index[countWhile(index, (each) => each.identity <= identity) - 1];
     const offset = identity - (stretch?.identity ?? 0);
@@ -71,11 +71,11 @@ export class LineTracker {
 
   /** Where the line is, or else where it was. */
   placeOf(identity: Identity): number | undefined {
-    for (let next: Identity | undefined = identity, hops = 0; hops <= this.traces.size; hops++) {
+    for (let next: Identity | undefined = identity, hops = 0; hops <= this.remains.size; hops++) {
       if (next === undefined) return this.lines.count;
-      const [line, trace]: [number | undefined, Trace | undefined] = [this.lineOf(next), this.traces.get(next)];
-      if (line !== undefined || !trace) return line;
-      next = trace.successor;
+      const [line, gone]: [number | undefined, Remains | undefined] = [this.lineOf(next), this.remains.get(next)];
+      if (line !== undefined || !gone) return line;
+      next = gone.successor;
     }
     return undefined;
   }
@@ -90,10 +90,10 @@ export class LineTracker {
     return first !== second && Math.max(first, second) >= time;
   }
 
-  /** Only lines that pass `leavesTrace` are remembered when they go. */
-  follow(step: Step, leavesTrace: (line: number) => boolean): void {
+  /** Only lines that pass `leavesRemains` are remembered when they go. */
+  follow(step: Step, leavesRemains: (line: number) => boolean): void {
     const time = this.now++;
-    const going = this.linesGoing(step, leavesTrace);
+    const going = this.linesGoing(step, leavesRemains);
     for (const column of [this.identities, this.doubtedAt, this.movedAt]) column.follow(step);
     for (const { after } of step.gaps)
       for (let line = after.start; line < after.end; line++) this.identities.set(line, this.now++);
@@ -103,12 +103,18 @@ export class LineTracker {
 
     for (const [line, { identity, place, isHeir }] of going) {
       const successor = this.identityAt(place) || undefined;
-      this.traces.set(identity, { ...likenessOf(step.before, line), byCaller: step.byCaller, time, successor, isHeir });
+      this.remains.set(identity, {
+        ...likenessOf(step.before, line),
+        byCaller: step.byCaller,
+        time,
+        successor,
+        isHeir,
+      });
     }
-    for (const identity of this.traces.keys()) {
-      if (this.traces.size <= MAX_TRACES) break;
-      this.traces.delete(identity);
-      this.lacksTraces = true;
+    for (const identity of this.remains.keys()) {
+      if (this.remains.size <= MAX_REMAINS) break;
+      this.remains.delete(identity);
+      this.lacksRemains = true;
     }
     this.lines = step.after;
     this.version++;
@@ -119,28 +125,28 @@ export class LineTracker {
   restore(start: number, identities: Uint32Array): void {
     for (const [i, identity] of identities.entries()) {
       this.identities.set(start + i, identity);
-      this.traces.delete(identity);
+      this.remains.delete(identity);
     }
     this.index = undefined;
   }
 
   /** An identity for a line that went before the tracker had the text. */
-  invent(likeness: Likeness, place: number): Identity {
+  invent({ hash, head }: Likeness, place: number): Identity {
     const [time, successor] = [this.now, this.identityAt(place) || undefined];
-    this.traces.set(time, { ...likeness, byCaller: false, time, successor, isHeir: false });
+    this.remains.set(time, { hash, head, byCaller: false, time, successor, isHeir: false });
     return this.now++;
   }
 
-  private linesGoing(step: Step, leavesTrace: (line: number) => boolean): Map<number, Going> {
+  private linesGoing(step: Step, leavesRemains: (line: number) => boolean): Map<number, Going> {
     const going = new Map<number, Going>();
     for (const hunks of [step.gaps, step.rewrites]) {
       for (const { before, after } of hunks) {
         const isHeir = lengthOf(before) === lengthOf(after);
         for (let line = before.start; line < before.end; line++) {
-          if (hunks === step.gaps ? !leavesTrace(line) : !going.has(line)) continue;
+          if (hunks === step.gaps ? !leavesRemains(line) : !going.has(line)) continue;
           const place = after.start + (isHeir ? line - before.start : 0);
-          if (going.size < MAX_TRACES) going.set(line, { identity: this.identityAt(line), place, isHeir });
-          else this.lacksTraces = true;
+          if (going.size < MAX_REMAINS) going.set(line, { identity: this.identityAt(line), place, isHeir });
+          else this.lacksRemains = true;
         }
       }
     }

@@ -1,4 +1,5 @@
 import { clamp, includes, type Span } from "../text/span.ts";
+import { moment } from "./clock.ts";
 import type { Identity, LineTracker } from "./line-tracker.ts";
 
 /** One line, as it was shown at one number. */
@@ -6,6 +7,7 @@ export interface ShownLine extends Occasion {
   readonly identity: Identity;
   /** A later reply showed what has this number now, and where this line went. */
   readonly isSettled: boolean;
+  readonly sentAt: number;
 }
 
 interface Occasion {
@@ -25,6 +27,7 @@ export type Reason = "asked" | "unasked" | number;
 interface Showing extends Occasion {
   readonly start: number;
   readonly identities: Uint32Array;
+  readonly sentAt: number;
   settled?: Uint8Array;
 }
 
@@ -48,9 +51,9 @@ export class ShownLines {
   /** Newest first. */
   at(number: number): ShownLine[] {
     const found: ShownLine[] = [];
-    for (const { start, identities, settled, time, version, reason } of this.pages.get(pageOf(number)) ?? []) {
+    for (const { start, identities, settled, time, version, reason, sentAt } of this.pages.get(pageOf(number)) ?? []) {
       const identity = identities[number - start];
-      if (identity) found.push({ identity, time, version, reason, isSettled: settled?.[number - start] === 1 });
+      if (identity) found.push({ identity, time, version, reason, sentAt, isSettled: settled?.[number - start] === 1 });
     }
     return found;
   }
@@ -69,11 +72,11 @@ export class ShownLines {
       const { start } = parts[0]!;
       const identities = new Uint32Array(parts.at(-1)!.end - start);
       for (const part of parts) identities.set(tracker.identitiesOf(part), part.start - start);
-      this.add({ start, identities, time: tracker.now, version: tracker.version, reason }, reply);
+      this.add({ start, identities, time: tracker.now, version: tracker.version, reason, sentAt: moment() }, reply);
     }
   }
 
-  /** For a line that was shown before the tracker had the text. */
+  /** For a line that was shown from another text than the tracker's. */
   recordEarlier(number: number, identity: Identity, occasion: Occasion): void {
     const [latest] = this.pages.get(pageOf(number)) ?? [];
     if (latest?.version === occasion.version) latest.identities[number - latest.start] = identity;
@@ -81,7 +84,7 @@ export class ShownLines {
       const start = pageOf(number) * PAGE;
       const identities = new Uint32Array(PAGE);
       identities[number - start] = identity;
-      this.add({ ...occasion, start, identities }, []);
+      this.add({ ...occasion, start, identities, sentAt: moment() }, []);
     }
   }
 

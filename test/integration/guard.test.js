@@ -82,3 +82,11 @@ test("a file pushed out of memory is checked by hash, with a warning", async () 
   const result = await editor.edit("f", [{ start: A, text: "x" }]);
   expect([result.guard, codes(result)]).toEqual(["hash", ["W_FORGOTTEN"]]);
 });
+
+test("the part that grep showed of a long line in a large file does not replace all of it", async () => {
+  const long = `const data = [${Array.from({ length: 900 }, (_, i) => i).join()}];`;
+  const { editor } = await serve({ f: `${long}\n${numbered(120_000)}` });
+  const [{ line }] = (await editor.grep("const data")).matches;
+  const retyped = [{ start: at(1, long), text: line.split("…")[0].replace("const", "let") }];
+  expect(await refusal(editor.edit("f", retyped))).toMatchObject({ code: "E_COPIED_ROW" });
+});

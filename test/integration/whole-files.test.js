@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { FakeEditor } from "../support/fake-editor.js";
-import { A, ABC, B, codes, refusal } from "../support/rows.js";
+import { A, ABC, B, codes, numbered, refusal } from "../support/rows.js";
 import { serve, serveWithFaults } from "../support/serve.js";
 
 const send = (editor, ...ops) => editor.request("hashline/edit", { ops });
@@ -192,4 +192,37 @@ describe("after kill -9", () => {
   test("a one-file edit had kept no journal", async () => {
     expect(journalsOf(await crash({ call: "renameSync" }, [BATCH[0]]))).toEqual([]);
   });
+});
+
+test("a file that takes a deleted one's name does not take its history", async () => {
+  const { editor, box } = await serve({ f: "x\nv=2\n", g: "x\nv=1\n" });
+  await editor.edit("g", [{ find: "1", text: "2" }]);
+  await send(editor, remove("g"));
+  await send(editor, rename("f", "g"));
+  for (let i = 0; i < 3; i++) await editor.undo();
+  expect([box.text("f"), box.text("g")]).toEqual(["x\nv=2\n", "x\nv=1\n"]);
+});
+
+test.each([
+  ["more lines than a refusal can show", ABC, (editor) => editor.read("f")],
+  ["a file that only grep showed", numbered(120_000), (editor) => editor.grep("^line 5$")],
+])("a deletion is refused once over a change to %s", async (_, text, look) => {
+  const { editor, box } = await serve({ f: text });
+  await look(editor);
+  box.write("f", text + numbered(30_000));
+  expect(await refusal(send(editor, remove("f")))).toMatchObject({ code: "E_STALE_ANCHOR" });
+  expect((await send(editor, remove("f"))).removed).toBe(true);
+});
+
+test("final_newline is about the call's own path", async () => {
+  const { editor, box } = await serve({ g: ABC });
+  await editor.edit(
+    "f",
+    [
+      { start: A, text: "x" },
+      { path: "g", start: A, text: "x" },
+    ],
+    { final_newline: "remove" },
+  );
+  expect([box.text("f"), box.text("g")]).toEqual(["x\nb\nc", "x\nb\nc\n"]);
 });

@@ -38,6 +38,7 @@ export function inProcess(files = {}, { format, settings: given } = {}) {
   const type = (name, text) => put(`${ROOT}/${name}`, Lines.ofFile(Buffer.from(text)));
   for (const [name, text] of Object.entries({ f: ABC, ...files })) type(name, text);
   return {
+    own,
     request,
     type,
     text: (name) => buffers.get(`${ROOT}/${name}`).lines.bytes.toString(),

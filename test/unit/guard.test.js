@@ -319,3 +319,17 @@ describe("a warning marks", () => {
       expect((await refusal(editor.edit("f", [{ start: at(1, LONG), text }]))).code).toBe("E_COPIED_ROW");
   });
 });
+
+test("a second deletion is not taken for the retry of a refused one", async () => {
+  const editor = await afterReading(fn("a") + fn("b"));
+  editor.type("f", fn("top") + fn("a") + fn("b"));
+  for (const line of [2, 5])
+    expect(await refusal(editor.edit("f", [{ start: at(line, "  return null;"), text: "" }]))).toMatchObject(STALE);
+});
+
+test("a call that was sent before a refusal is not taken for its retry", async () => {
+  const editor = await afterReading(fn("a") + fn("b"));
+  editor.type("f", fn("top") + fn("a") + fn("b"));
+  const calls = [2, 5].map((line) => refusal(editor.edit("f", [{ start: at(line, "  return null;"), text: "x" }])));
+  expect(await Promise.all(calls)).toMatchObject([STALE, STALE]);
+});

@@ -124,3 +124,46 @@ test.each([
   const { content } = await (await play(TWENTY, [])).edit("f", [op], { context });
   expect(content?.split("\n").map((row) => Number.parseInt(row, 10))).toEqual(numbers);
 });
+
+test("lines that the caller typed are followed by the numbers that they got", async () => {
+  const editor = await play("a\n", [[{ start: "1 a", text: "one\ntwo" }], "top\none\ntwo\n"]);
+  await editor.edit("f", [{ start: "2 two", text: "x" }]);
+  expect(editor.text("f")).toBe("top\none\nx\n");
+});
+
+test("a twin that slid onto the number of a typed line is not taken for it", async () => {
+  const editor = await play("a\n", [[{ start: "1 a", text: AB }], fn("top") + AB]);
+  expect(await refusal(editor.edit("f", [{ start: "5 return", text: "x" }]))).toMatchObject({ code: "E_AMBIGUOUS" });
+});
+
+test("a row's prefix is noticed after its line has moved", async () => {
+  const editor = await play(ABC, [head("top")]);
+  expect(await refusal(editor.edit("f", [{ start: "2 b", text: "2\tB" }]))).toMatchObject({ code: "E_COPIED_ROW" });
+});
+
+describe("a read that crosses an edit", () => {
+  test("does not make that edit someone else's when it ends later", async () => {
+    const editor = await play(ABC, []);
+    const { buffer } = editor.own;
+    editor.own.buffer = async (path) => {
+      editor.own.buffer = buffer;
+      const old = await buffer(path);
+      await editor.edit("f", head("top"));
+      return old;
+    };
+    expect((await editor.read("f")).changed_by_others).toBeUndefined();
+    expect((await editor.edit("f", [{ start: "3 c", text: "x" }])).changed_by_others).toBeUndefined();
+    await editor.undo();
+    await editor.undo();
+    expect(editor.text("f")).toBe(ABC);
+  });
+
+  test("nor when it sees the edit before the edit's reply", async () => {
+    const editor = await play(ABC, []);
+    let read;
+    const { save } = editor.own;
+    editor.own.save = async (path) => ((read = await editor.read("f")), save(path));
+    const result = await editor.edit("f", head("top"));
+    expect([read.changed_by_others, result.changed_by_others]).toEqual([undefined, undefined]);
+  });
+});

@@ -56,6 +56,8 @@ test.each([
   ["E_NO_MATCH", "if (a)\n\tgo();\n", [find("if (a)\n  go();", "x")], "lines 1-2, and differs only in whitespace"],
   ["E_NO_MATCH", "say(\u201chi\u201d)\n", [find("say('hi')", "x")], "differs only in quotes"],
   ["E_NO_MATCH", "a\nreturn total * rate;\n", [find("return total + rate", "x")], "nearest text is at line 2."],
+  ["E_NO_MATCH", "a\nlast", [find("a\nlast\n", "x")], "no final newline"],
+  ["E_NO_MATCH", Buffer.from("caf\xe9 = 1\n", "latin1"), [find("caf\ufffd = 1", "x")], "not UTF-8"],
   ["E_NO_MATCH", "value\n", [find("val", "x", { word: true })], "only inside longer ones"],
   ["E_NO_MATCH", "a\nb\n", [find("b", "x", { start: "1 a" })], "but it is at line 2"],
   ["E_NO_MATCH", "\ta\n  b\n", [{ op: "dedent", start: "1 a", end: "2 b", text: "\t" }], 'line 2 is indented by "  "'],
