@@ -56,7 +56,7 @@ export function parseRange<Field extends string>(
   if (!start) return undefined;
   const end = anchorIn(last) ?? start;
   if (JSON.stringify(start) === JSON.stringify(end)) return { start, end: start };
-  return start.line <= end.line ? { start, end } : { start: end, end: start };
+  return start.line <= end.line ? { start, end } : { start: end, end: start, wasReversed: true };
 }
 
 export type Location = readonly PropertyKey[];

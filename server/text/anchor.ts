@@ -19,6 +19,8 @@ export interface WordsAnchor {
 export interface AnchorRange {
   readonly start: Anchor;
   readonly end: Anchor;
+  /** It was sent with the higher number first. */
+  readonly wasReversed?: boolean;
 }
 
 export function parseHashedAnchor(text: string): HashedAnchor | undefined {

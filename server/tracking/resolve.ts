@@ -37,7 +37,9 @@ export function resolve(view: FileView, range: AnchorRange, use: Use): Resolutio
     ends === starts
       ? starts.map((only) => [only, only])
       : starts.flatMap((start) => ends.filter((end) => shareNumbering(view, start, end)).map((end) => [start, end]));
-  if (pairs.length === 0) return staleAt(view, [starts[0]!, ends[0]!]);
+  // Once lines have moved, a reversed range is less likely a slip than two numberings mixed.
+  const isMixed = range.wasReversed && [...starts, ...ends].some((each) => !each.fault && shiftOf(each) !== 0);
+  if (pairs.length === 0 || isMixed) return staleAt(view, [starts[0]!, ends[0]!]);
 
   const readings = pairs.map((pair) => check(view, pair, use));
   const spans = new Map(readings.map(({ span }) => [`${span.start} ${span.end}`, span]));

@@ -25,6 +25,8 @@ test.each([
   ["the caller's find, by words that are gone", "let a;\nb\n", [[{ find: "a", text: "z" }]], { start: "1 let a" }, "E_STALE_ANCHOR"],
   ["the caller's insert into the range", ABC, [[{ op: "insert_after", start: "2 b", text: "new" }]], { start: "1 a", end: "3 c" }, "x\n"],
   ["the caller's move of the range's end", TWENTY, [[{ op: "insert_tail", from: "3 line 3", move: true }]], { start: "1 line 1", end: "3 line 3" }, "E_STALE_ANCHOR"],
+  ["nothing, with its ends reversed", ABC, [], { start: "3 c", end: "2 b" }, "a\nx\n"],
+  ["the caller's edit, with ends from two numberings", "x\ny\nz\n\nkeep\ndrop\nend\n", [[{ start: "1 x", end: "3 z", text: "" }, { op: "insert_after", start: "6 drop", text: "\n" }]], { start: "6 drop", end: "4" }, "E_STALE_ANCHOR"],
   ["a deletion, sent again", "a\n}\n}\nc\n", [[{ start: "2 }", text: "" }]], { start: "2 }" }, "E_STALE_ANCHOR"],
   ["a deletion above, past the end", TWENTY, [[{ start: "1 line", end: "19 line", text: "" }]], { start: "20 line" }, "x\n"],
   ["typing above", ABC, [`top\n${ABC}`], { start: "2 b" }, "top\na\nx\nc\n"],

@@ -75,7 +75,7 @@ test.each([
 ])("%s in %.30j says what to do (%#)", async (code, before, ops, advice) => {
   const editor = await afterReading(before, NUMBERED);
   expect(await refusal(editor.edit("f", ops))).toMatchObject({ code, message: expect.stringContaining(advice) });
-  expect(editor.text("f")).toBe(before);
+  expect(editor.text("f")).toBe(String(before));
 });
 
 test("a change within a line is a TextEdit within that line, in whole characters", async () => {
