@@ -49,7 +49,9 @@ async function mcpTools(box, format) {
   let conversation = 0;
   return {
     /** A new caller has been shown nothing, so one server can stand for many. */
-    startConversation: () => void conversation++,
+    startConversation() {
+      conversation++;
+    },
     instructions: client.getInstructions(),
     definitions: tools.map(({ name, description, inputSchema }) => ({ name, description, inputSchema })),
     async call(name, input) {
