@@ -62,7 +62,7 @@ function cutLineLost(view: FileView, { before, after }: Plan, hunk: Hunk, typed:
   let warning: Warning | undefined;
   let next = hunk.after.start;
   for (const line of linesOf(hunk.before)) {
-    const known = view.shownPartOf(line);
+    const known = view.notes.shownPartOf(line);
     const length = before.contentEnd(line) - before.offset(line);
     if (known === undefined && (length <= SURELY_WHOLE_BYTES || view.marks.isShown(line))) continue;
     // With no memory of a read, as on the command line, the line would have been cut by default.
@@ -96,7 +96,7 @@ function workReverted(view: FileView, { before, after }: Plan, hunk: Hunk, typed
   if (lengthOf(typed.before) < 2) return undefined;
   let written: Set<number> | undefined;
   for (const line of linesOf(hunk.before)) {
-    const formers = view.formerTextsOf(line);
+    const formers = view.notes.formerTextsOf(line);
     if (formers.length === 0) continue;
     const telling = (written ??= new Set(
       [...linesOf(hunk.after)]

@@ -1,11 +1,12 @@
 import type { Lines } from "../text/lines.ts";
 import type { Plan } from "../text/plan.ts";
-import { countWhile, includes, intersect, lengthOf, type Span, through, union } from "../text/span.ts";
+import { countWhile, includes, intersect, type Span, through, union } from "../text/span.ts";
 import { trace } from "../text/trace.ts";
 import { moment } from "./clock.ts";
 import { type Glimpse, Glimpses } from "./glimpses.ts";
 import { LineMarks } from "./line-marks.ts";
-import { type Identity, likenessOf, LineTracker } from "./line-tracker.ts";
+import { LineNotes } from "./line-notes.ts";
+import { likenessOf, LineTracker } from "./line-tracker.ts";
 import { ShownLines } from "./shown-lines.ts";
 import { type Lineage, plannedStep, type Step, tracedStep } from "./step.ts";
 
@@ -31,27 +32,19 @@ export interface Memento {
   readonly marks: Uint32Array;
 }
 
-const MAX_NOTES = 2000;
-const NOTE_BYTES = 4000;
-/** Of a longer hunk, older texts are not kept. */
-const MAX_FORMER_LINES = 50;
-
 /** What one caller knows of one file. */
 export class FileView {
   readonly tracker: LineTracker = new LineTracker();
   readonly marks: LineMarks = new LineMarks(this.tracker);
   readonly shown: ShownLines = new ShownLines(this.tracker);
   readonly glimpses: Glimpses = new Glimpses();
+  readonly notes: LineNotes = new LineNotes(this.tracker);
   /** The moment at which it took in its text. */
   updatedAt = 0;
   /** The file changed between a glimpse and its first text, in places unknown. */
   hasMissedChange = false;
   /** The version at which the caller was told what deleting the file would destroy. */
   warnedAtVersion: number | undefined;
-  /** The part that was shown, of lines that were never shown whole. */
-  private readonly cuts = new Map<Identity, string>();
-  /** The fingerprints of the lines that the caller replaced with this one. */
-  private readonly formers = new Map<Identity, number[]>();
   private lastRead: { end: number; version: number } | undefined;
 
   get lines(): Lines {
@@ -63,9 +56,8 @@ export class FileView {
   }
 
   get bytesHeld(): number {
-    const { tracker, marks, shown, glimpses, cuts, formers } = this;
-    const notes = NOTE_BYTES * cuts.size + (NOTE_BYTES / 10) * formers.size;
-    return tracker.bytesHeld + marks.bytesHeld + shown.bytesHeld + glimpses.bytesHeld + notes;
+    const { tracker, marks, shown, glimpses, notes } = this;
+    return tracker.bytesHeld + marks.bytesHeld + shown.bytesHeld + glimpses.bytesHeld + notes.bytesHeld;
   }
 
   /** Takes in what others did since the last look. `stamp` names the file's version on disk. */
@@ -158,15 +150,6 @@ export class FileView {
     this.marks.restore(start, marks);
   }
 
-  /** What was shown of a line that was only ever shown cut. */
-  shownPartOf(line: number): string | undefined {
-    return this.cuts.get(this.tracker.identityAt(line));
-  }
-
-  formerTextsOf(line: number): readonly number[] {
-    return this.formers.get(this.tracker.identityAt(line)) ?? [];
-  }
-
   private start(lines: Lines, stamp: string | undefined): void {
     const { tracker, marks, shown } = this;
     const step = tracedStep(this.lines, lines, { byCaller: false });
@@ -186,20 +169,14 @@ export class FileView {
   }
 
   private followCaller(step: Step): void {
-    const { tracker, cuts, formers } = this;
-    const cutParts = cuts.size > 0 ? step.rewrites.map(({ before }) => this.shownPartOf(before.start)) : [];
-    tracker.follow(step, (line) => this.marks.isShown(line));
-    this.marks.followCaller(step);
+    const { tracker, marks, notes } = this;
+    const parts = notes.hasCuts ? step.rewrites.map(({ before }) => notes.shownPartOf(before.start)) : [];
+    tracker.follow(step, (line) => marks.isShown(line));
+    marks.followCaller(step);
+    for (const [i, part] of parts.entries())
+      if (part !== undefined) notes.setShownPart(step.rewrites[i]!.after.start, part);
+    notes.keepFormerTexts(step);
     this.updatedAt = moment();
-
-    for (const [i, part] of cutParts.entries())
-      if (part !== undefined) keep(cuts, tracker.identityAt(step.rewrites[i]!.after.start), part);
-    for (const { before, after } of step.gaps.slice(-MAX_NOTES)) {
-      if (lengthOf(before) === 0 || lengthOf(before) > MAX_FORMER_LINES || lengthOf(after) === 0) continue;
-      const prints = Array.from({ length: lengthOf(before) }, (_, i) => step.before.fingerprint(before.start + i));
-      if (prints.length !== lengthOf(after)) keep(formers, tracker.identityAt(after.start), prints);
-      else for (const [i, print] of prints.entries()) keep(formers, tracker.identityAt(after.start + i), [print]);
-    }
   }
 
   private markLineShown(line: number, part: string | undefined): void {
@@ -207,21 +184,13 @@ export class FileView {
   }
 
   private markShown({ shown, cut }: Shown): void {
-    const { tracker, marks, cuts } = this;
-    for (const [line, part] of cut) {
-      const identity = tracker.identityAt(line);
-      if (!marks.isShown(line) || cuts.has(identity)) keep(cuts, identity, part);
-    }
+    const { marks, notes } = this;
+    for (const [line, part] of cut)
+      if (!marks.isShown(line) || notes.shownPartOf(line) !== undefined) notes.setShownPart(line, part);
     for (const span of shown) {
       marks.markShown(span);
-      for (let line = span.start; cuts.size > 0 && line < span.end; line++)
-        if (!cut.has(line)) cuts.delete(tracker.identityAt(line));
+      for (let line = span.start; notes.hasCuts && line < span.end; line++)
+        if (!cut.has(line)) notes.setShownPart(line, undefined);
     }
   }
-}
-
-/** The oldest note goes when there are too many. */
-function keep<T>(notes: Map<Identity, T>, identity: Identity, note: T): void {
-  notes.set(identity, note);
-  if (notes.size > MAX_NOTES) notes.delete(notes.keys().next().value!);
 }
