@@ -3,6 +3,8 @@ import type { Span } from "./span.ts";
 
 export const LF = 0x0a;
 export const CR = 0x0d;
+/** Up to this many bytes, a loop beats the call into native code. */
+const SHORT_LINE = 100;
 export const BOM: Buffer = Buffer.from("\ufeff");
 
 /**
@@ -113,7 +115,10 @@ export class Lines {
   sameContent(line: number, other: Lines, otherLine: number): boolean {
     const [from, to] = [this.offset(line), this.contentEnd(line)];
     const [otherFrom, otherTo] = [other.offset(otherLine), other.contentEnd(otherLine)];
-    return to - from === otherTo - otherFrom && this.bytes.compare(other.bytes, otherFrom, otherTo, from, to) === 0;
+    if (to - from !== otherTo - otherFrom) return false;
+    if (to - from > SHORT_LINE) return this.bytes.compare(other.bytes, otherFrom, otherTo, from, to) === 0;
+    for (let i = 0; i < to - from; i++) if (this.bytes[from + i] !== other.bytes[otherFrom + i]) return false;
+    return true;
   }
 
   sameBytes(other: Lines): boolean {

@@ -33,17 +33,18 @@ export function trace(before: Lines, after: Lines, region: Hunk = { before: befo
   if (lengthOf(core.before) + lengthOf(core.after) === 0) return runsAround([], region);
   if (lengthOf(region.before) * lengthOf(region.after) <= 1) return [];
 
-  const near = {
-    before: clamp(widen(core.before, MARGIN), region.before),
-    after: clamp(widen(core.after, MARGIN), region.after),
-  };
-  const [above, below] = [near.before.start > region.before.start, near.before.end < region.before.end];
-  const pairing = new Pairing(before, after, near);
-  // Doubt that reaches the margin's edge may go on beyond it.
-  if ((above && !pairing.keepsFirstLine()) || (below && !pairing.keepsLastLine()))
-    return new Pairing(before, after, region).runs(region);
-  const outside = runsAround([near], region);
-  return [...outside.slice(0, above ? 1 : 0), ...pairing.runs(near), ...outside.slice(above ? 1 : 0)];
+  for (let margin = MARGIN; ; margin *= 16) {
+    const near = {
+      before: clamp(widen(core.before, margin), region.before),
+      after: clamp(widen(core.after, margin), region.after),
+    };
+    const [above, below] = [near.before.start > region.before.start, near.before.end < region.before.end];
+    const pairing = new Pairing(before, after, near);
+    // Doubt that reaches the margin's edge may go on beyond it.
+    if ((above && !pairing.keepsFirstLine()) || (below && !pairing.keepsLastLine())) continue;
+    const outside = runsAround([near], region);
+    return [...outside.slice(0, above ? 1 : 0), ...pairing.runs(near), ...outside.slice(above ? 1 : 0)];
+  }
 }
 
 /** The lines of the region that the hunks leave alone. */

@@ -19,7 +19,19 @@ export class Column {
   }
 
   setAll({ start, end }: Span, value: number): void {
-    (this.values ??= new Uint32Array(this.size)).fill(value, start - 1, end - 1);
+    if (end - start === 1) this.set(start, value);
+    else (this.values ??= new Uint32Array(this.size)).fill(value, start - 1, end - 1);
+  }
+
+  lineWith(value: number): number | undefined {
+    return (this.values?.indexOf(value) ?? -1) + 1 || undefined;
+  }
+
+  linesWithAny(bits: number): number[] {
+    const { values = new Uint32Array() } = this;
+    const lines: number[] = [];
+    for (let i = 0; i < values.length; i++) if (values[i]! & bits) lines.push(i + 1);
+    return lines;
   }
 
   copyOf({ start, end }: Span): Uint32Array {
@@ -36,7 +48,10 @@ export class Column {
       return;
     }
     const values = (this.values = new Uint32Array(this.size));
-    for (const run of runs) values.set(old.subarray(run.before - 1, run.before - 1 + run.length), run.after - 1);
+    for (const { before, after: to, length } of runs) {
+      if (length === 1) values[to - 1] = old[before - 1]!;
+      else values.set(old.subarray(before - 1, before - 1 + length), to - 1);
+    }
     values[this.size - 1] = old[oldSize - 1]!;
   }
 }

@@ -48,9 +48,8 @@ export class LineMarks {
 
   foreignSpans(): Span[] {
     const spans: Span[] = [];
-    for (let line = 1; this.hasForeign && line <= this.tracker.lines.count; line++)
-      if (this.has(line, FOREIGN))
-        spans.push({ start: spans.at(-1)?.end === line ? spans.pop()!.start : line, end: line + 1 });
+    for (const line of this.marks.linesWithAny(FOREIGN))
+      spans.push({ start: spans.at(-1)?.end === line ? spans.pop()!.start : line, end: line + 1 });
     return spans;
   }
 
@@ -76,8 +75,7 @@ export class LineMarks {
   /** The changes by others that the caller has not been told of, and now will be. A deletion is an empty span. */
   takeUntold(): Span[] {
     const untold: Span[] = [];
-    for (let line = 1; this.hasUntold && line <= this.tracker.lines.count + 1; line++) {
-      if (!this.has(line, UNTOLD | (UNTOLD << SEAM))) continue;
+    for (const line of this.hasUntold ? this.marks.linesWithAny(UNTOLD | (UNTOLD << SEAM)) : []) {
       const start = untold.at(-1)?.end === line ? untold.pop()!.start : line;
       untold.push({ start, end: this.has(line, UNTOLD) ? line + 1 : line });
       this.change(line, 0, UNTOLD | (UNTOLD << SEAM));

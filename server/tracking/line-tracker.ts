@@ -23,6 +23,8 @@ export interface Remains extends Likeness {
 }
 
 export const HEAD_LENGTH = 120;
+/** Most steps are followed by a few searches, which cost less than sorting. */
+const SCANS_BEFORE_INDEX = 16;
 const MAX_REMAINS = 20_000;
 /** Four times its own size, as V8 lets the heap grow fourfold between collections. */
 const REMAINS_BYTES = 800;
@@ -43,8 +45,9 @@ export class LineTracker {
   private readonly identities = new Column();
   private readonly doubtedAt = new Column();
   private readonly movedAt = new Column();
-  /** Stretches of rising identities, sorted by identity. Built on first use after a step. */
+  /** Stretches of rising identities, sorted by identity. */
   private index: { identity: Identity; line: number; length: number }[] | undefined;
+  private scans = 0;
 
   get bytesHeld(): number {
     const columns = this.identities.bytesHeld + this.doubtedAt.bytesHeld + this.movedAt.bytesHeld;
@@ -63,6 +66,7 @@ export class LineTracker {
   lineOf(identity: Identity, guess = 0): number | undefined {
     if (this.identityAt(guess) === identity) return guess;
     if (this.remains.has(identity)) return undefined;
+    if (this.scans++ < SCANS_BEFORE_INDEX) return this.identities.lineWith(identity);
     const index = (this.index ??= this.buildIndex());
     const stretch = index[countWhile(index, (each) => each.identity <= identity) - 1];
     const offset = identity - (stretch?.identity ?? 0);
@@ -118,6 +122,7 @@ export class LineTracker {
     }
     this.lines = step.after;
     this.version++;
+    this.scans = 0;
     this.index = undefined;
   }
 

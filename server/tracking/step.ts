@@ -47,8 +47,15 @@ export function plannedStep({ before, after, hunks }: Plan, { copies, rewrites, 
   return { before, after, byCaller: true, runs, gaps: gapsOf(runs, before, after), rewrites, doubts };
 }
 
-const doubtsIn = (runs: readonly Run[]): Span[] =>
-  runs.filter(({ doubtful }) => doubtful).map(({ after, length }) => ({ start: after, end: after + length }));
+function doubtsIn(runs: readonly Run[]): Span[] {
+  const doubts: { start: number; end: number }[] = [];
+  for (const { doubtful, after, length } of runs) {
+    const last = doubts.at(-1);
+    if (doubtful && last?.end === after) last.end += length;
+    else if (doubtful) doubts.push({ start: after, end: after + length });
+  }
+  return doubts;
+}
 
 function movesIn(copies: readonly Hunk[], changed: readonly Hunk[]): Run[] {
   const [gone, come] = [changed.map(({ before }) => before), changed.map(({ after }) => after)];
@@ -72,15 +79,18 @@ function movesIn(copies: readonly Hunk[], changed: readonly Hunk[]): Run[] {
 function gapsOf(runs: readonly Run[], before: Lines, after: Lines): Hunk[] {
   const top: Run = { before: 1, after: 1, length: 0 };
   const chain = [top, ...runs, { before: before.all.end, after: after.all.end, length: 0 }];
-  const inOldOrder = chain.toSorted((a, b) => a.before - b.before);
-  const successors = new Map(inOldOrder.map((run, i) => [run, inOldOrder[i + 1]]));
+  // Only after a move is the next run of the old text not the next of the new.
+  const startsRun = runs.some(({ moved }) => moved) ? new Uint8Array(before.all.end + 1) : undefined;
+  if (startsRun) for (const run of chain.slice(1)) startsRun[run.before] = 1;
   const gaps: Hunk[] = [];
   for (let i = 1; i < chain.length; i++) {
     const [upper, lower] = [chain[i - 1]!, chain[i]!];
     const [oldEnd, newEnd] = [upper.before + upper.length, upper.after + upper.length];
     if (oldEnd === lower.before && newEnd === lower.after) continue;
+    let end = startsRun ? oldEnd : lower.before;
+    while (startsRun?.[end] === 0) end++;
     gaps.push({
-      before: { start: oldEnd, end: successors.get(upper)!.before },
+      before: { start: oldEnd, end },
       after: { start: newEnd, end: lower.after },
     });
   }
