@@ -73,8 +73,7 @@ export function donorsOf(change: Change, all: readonly Change[]): Change[] {
 }
 
 export function diffOf({ plan, snapshot, effect, moveTo }: Change): string {
-  const nameOf = ({ shown }: FilePath): string => shown.replace(/^\.?\//, "");
   const isBinary = effect !== undefined && (looksBinary(plan.before) || looksBinary(plan.after));
   const shown = isBinary ? { ...plan, hunks: [] } : plan;
-  return unifiedDiff(shown, nameOf(snapshot.file), effect, moveTo && nameOf(moveTo));
+  return unifiedDiff(shown, snapshot.file.shown, effect, moveTo?.shown);
 }

@@ -5,6 +5,7 @@ import * as z from "zod/mini";
 const count = z.int().check(z.gte(0));
 const position = z.object({ line: count, character: count });
 const range = z.object({ start: position, end: position });
+const markup = z.union([z.string(), z.object({ value: z.string() })]);
 
 export type Position = z.infer<typeof position>;
 export type Range = z.infer<typeof range>;
@@ -13,7 +14,7 @@ export const diagnostics = z.array(
   z.object({
     range,
     severity: z.nullish(z.int()),
-    message: z.union([z.string(), z.object({ value: z.string() })]),
+    message: markup,
     source: z.nullish(z.string()),
   }),
 );
@@ -28,7 +29,6 @@ const location = z.union([
 ]);
 export const locations = z.nullish(z.union([location, z.array(location)]));
 
-const markup = z.union([z.string(), z.object({ value: z.string() })]);
 export const hover = z.nullish(z.object({ contents: z.union([markup, z.array(markup)]) }));
 export const textOf = (content: z.infer<typeof markup>): string =>
   typeof content === "string" ? content : content.value;

@@ -43,7 +43,7 @@ export class HostEdits {
       if (change || !was) onDisk.push(path);
     }
     if (onDisk.length === 0) return;
-    const name = (path: string): string => showPath(path, this.editor.policy.roots[0]).replace(/^\.?\//, "");
+    const name = (path: string): string => showPath(path, this.editor.policy.roots[0]);
     const diff = files.map(({ path, plan, effect }) => unifiedDiff(plan, name(path), effect)).join("");
     await this.editor.announce({ diff, onDisk, files });
   }

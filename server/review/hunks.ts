@@ -2,7 +2,7 @@ import { isAscii, isUtf8 } from "node:buffer";
 import { LF, Lines, whole } from "../text/lines.ts";
 import { planBetween } from "../text/plan-between.ts";
 import { type Plan, planEdit, planSplices } from "../text/plan.ts";
-import { lengthOf, type Span } from "../text/span.ts";
+import { lengthOf, shifted, type Span } from "../text/span.ts";
 
 /** Lines that an agent wrote, and what they replaced. */
 export interface AgentHunk {
@@ -28,7 +28,7 @@ export function withEdit({ hunks }: MarkedText, plan: Plan, nextId: () => number
     const now = { start: span.start + shift, end: span.end + shift + growth };
     shift += growth;
     if (!isEdited) {
-      for (const hunk of earlier) merged.push(shifted(hunk, shift));
+      for (const hunk of earlier) merged.push(shiftedHunk(hunk, shift));
       continue;
     }
     const old = oldBytes({ text: plan.before, hunks: earlier }, span);
@@ -38,7 +38,9 @@ export function withEdit({ hunks }: MarkedText, plan: Plan, nextId: () => number
     const parts = earlier.length > 0 ? planBetween(was, is).hunks : [{ before: was.all, after: is.all }];
     for (const [i, { before, after }] of parts.entries()) {
       const id = earlier[i]?.id ?? nextId();
-      merged.push(shifted({ id, span: after, old: Lines.ofPiece(Buffer.from(was.raw(before))), typed }, now.start - 1));
+      merged.push(
+        shiftedHunk({ id, span: after, old: Lines.ofPiece(Buffer.from(was.raw(before))), typed }, now.start - 1),
+      );
     }
   }
   return { text: plan.after, hunks: merged };
@@ -63,7 +65,7 @@ export function revertHunks(
   let shift = 0;
   for (const hunk of hunks) {
     if (isChosen(hunk)) shift += hunk.old.count - lengthOf(hunk.span);
-    else rest.push(shifted(hunk, shift));
+    else rest.push(shiftedHunk(hunk, shift));
   }
   return { plan, rest: { text: plan.after, hunks: rest } };
 }
@@ -139,5 +141,5 @@ function oldBytes({ text, hunks }: MarkedText, span: Span): Buffer {
   );
 }
 
-const shifted = (hunk: AgentHunk, by: number): AgentHunk =>
-  by === 0 ? hunk : { ...hunk, span: { start: hunk.span.start + by, end: hunk.span.end + by } };
+const shiftedHunk = (hunk: AgentHunk, by: number): AgentHunk =>
+  by === 0 ? hunk : { ...hunk, span: shifted(hunk.span, by) };

@@ -1,6 +1,6 @@
 import type { Lines } from "../text/lines.ts";
-import { countWhile, type Hunk, lengthOf, type Span, widen } from "../text/span.ts";
-import { hunksBetween, type Run, trace } from "../text/trace.ts";
+import { countWhile, type Hunk, lengthOf, shifted, type Span, widen } from "../text/span.ts";
+import { hunksBetween, type Run, runHolding, trace } from "../text/trace.ts";
 import type { AgentHunk } from "./hunks.ts";
 
 type Place = Pick<AgentHunk, "span" | "typed">;
@@ -43,11 +43,10 @@ export class LaterChanges {
     if (this.undoes(hunk, first, end) || this.undoes(hunk, first, end + 1) || this.undoes(hunk, first - 1, end))
       return undefined;
 
-    const run = this.runAround(lengthOf(span) > 0 ? span : widen(span, 1));
+    const run = runHolding(this.runs, lengthOf(span) > 0 ? span : widen(span, 1));
     if (run) {
-      const shift = run.after - run.before;
       // Old lines must not go back into what may be the hunk's twin.
-      return { span: { start: span.start + shift, end: span.end + shift }, typed: run.doubtful === true };
+      return { span: shifted(span, run.after - run.before), typed: run.doubtful === true };
     }
     const last = this.move(span.end, "end");
     const now = { start: lengthOf(span) === 0 ? last : this.move(span.start, "start"), end: last };
@@ -55,11 +54,6 @@ export class LaterChanges {
       return { span: now, typed: false };
     const intact = lengthOf(span) > 0 ? this.intactAtEdge(span, now) : undefined;
     return { span: intact ?? now, typed: !intact };
-  }
-
-  private runAround({ start, end }: Span): Run | undefined {
-    const run = this.runs[countWhile(this.runs, ({ before }) => before <= start) - 1];
-    return run && end <= run.before + run.length ? run : undefined;
   }
 
   /** Whether changes `from` up to `to` come to the same as putting the hunk's old lines back. */

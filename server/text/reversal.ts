@@ -1,6 +1,6 @@
 import { Lines, whole } from "./lines.ts";
 import { type Plan, planEdit, planSplices } from "./plan.ts";
-import { clamp, countWhile, lengthOf, type Span, widen } from "./span.ts";
+import { clamp, countWhile, lengthOf, shifted, type Span, widen } from "./span.ts";
 import { trace } from "./trace.ts";
 
 /** What it takes to revert a plan later. It holds copies of the changed lines, never the whole file. */
@@ -77,8 +77,6 @@ export function byTracing(edited: Lines, current: Lines): Locate {
     return isWhole && (shift === 0 || touched.some(({ doubtful }) => !doubtful)) ? start + shift : undefined;
   };
 }
-
-const shifted = ({ start, end }: Span, by: number): Span => ({ start: start + by, end: end + by });
 
 function holds({ span, witness, witnessBytes, oldBytes }: Part, current: Lines): boolean {
   if (lengthOf(witness) === 0) return current.bytes.length - current.bomLength <= 1 && current.text(1) === "";

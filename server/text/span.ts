@@ -16,6 +16,8 @@ export const through = (first: number, last: number): Span => ({ start: first, e
 
 export const widen = (span: Span, margin: number): Span => ({ start: span.start - margin, end: span.end + margin });
 
+export const shifted = ({ start, end }: Span, by: number): Span => ({ start: start + by, end: end + by });
+
 export const clamp = (span: Span, bounds: Span): Span => ({
   start: Math.max(span.start, bounds.start),
   end: Math.min(span.end, bounds.end),

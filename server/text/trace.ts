@@ -1,7 +1,7 @@
 import { pairTheRest } from "./align.ts";
 import { type Classes, classify, doubleWidth, inOrderOnly, NONE, uniquePartners } from "./line-classes.ts";
 import type { Lines } from "./lines.ts";
-import { clamp, type Hunk, lengthOf, widen } from "./span.ts";
+import { clamp, countWhile, type Hunk, lengthOf, type Span, widen } from "./span.ts";
 import { trim } from "./trim.ts";
 
 /** Lines in a row that are in both texts. Lists of runs are in the order of the new text. */
@@ -57,6 +57,12 @@ export function runsAround(hunks: readonly Hunk[], region: Hunk): Run[] {
   }
   if (region.before.end > before) runs.push({ before, after, length: region.before.end - before });
   return runs;
+}
+
+/** The run that has all of these old lines. The runs must be in the order of the old text. */
+export function runHolding(runs: readonly Run[], { start, end }: Span): Run | undefined {
+  const run = runs[countWhile(runs, ({ before }) => before <= start) - 1];
+  return run && end <= run.before + run.length ? run : undefined;
 }
 
 /** The change as hunks, in which a moved run is deleted and inserted. */

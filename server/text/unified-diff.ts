@@ -16,8 +16,8 @@ export function unifiedDiff(plan: Plan, path: string, effect?: "create" | "remov
     return formatBlock(plan, block, hunks.slice(first, next));
   });
   const patch = {
-    oldFileName: effect === "create" ? "/dev/null" : `a/${path}`,
-    newFileName: effect === "remove" ? "/dev/null" : `b/${newPath ?? path}`,
+    oldFileName: effect === "create" ? "/dev/null" : nameOn("a", path),
+    newFileName: effect === "remove" ? "/dev/null" : nameOn("b", newPath ?? path),
     oldHeader: undefined,
     newHeader: undefined,
     hunks: blocks,
@@ -29,6 +29,8 @@ export function unifiedDiff(plan: Plan, path: string, effect?: "create" | "remov
   }
   return formatPatch(patch, FILE_HEADERS_ONLY);
 }
+
+const nameOn = (side: "a" | "b", path: string): string => `${side}/${path.replace(/^\.?\//, "")}`;
 
 function formatBlock({ before, after }: Plan, block: Hunk, hunks: readonly Hunk[]): StructuredPatchHunk {
   const old = clamp(widen(block.before, CONTEXT), rawLines(before));

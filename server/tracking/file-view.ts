@@ -1,7 +1,7 @@
 import type { Lines } from "../text/lines.ts";
 import type { Plan } from "../text/plan.ts";
-import { countWhile, includes, intersect, type Span, through, union } from "../text/span.ts";
-import { trace } from "../text/trace.ts";
+import { includes, intersect, type Span, through, union } from "../text/span.ts";
+import { runHolding, trace } from "../text/trace.ts";
 import { moment } from "./clock.ts";
 import { type Glimpse, Glimpses } from "./glimpses.ts";
 import { LineMarks } from "./line-marks.ts";
@@ -101,8 +101,8 @@ export class FileView {
     const occasion = { time: 1, version: -moment(), reason };
     for (const { start, end } of shown) {
       for (let number = start; number < end; number++) {
-        const run = runs[countWhile(runs, ({ before }) => before <= number) - 1];
-        const line = run && !run.doubtful && number < run.before + run.length && number - run.before + run.after;
+        const run = runHolding(runs, through(number, number));
+        const line = run && !run.doubtful && number - run.before + run.after;
         if (line) this.markLineShown(line, cut.get(number));
         const identity = line ? tracker.identityAt(line) : tracker.invent(likenessOf(lines, number), number);
         this.shown.recordEarlier(number, identity, occasion);

@@ -1,4 +1,4 @@
-import { type Hunk, lengthOf, type Span, union, widen } from "../text/span.ts";
+import { type Hunk, lengthOf, type Span, through, union, widen } from "../text/span.ts";
 import { Column } from "./column.ts";
 import type { LineTracker } from "./line-tracker.ts";
 import type { Step } from "./step.ts";
@@ -47,10 +47,7 @@ export class LineMarks {
   }
 
   foreignSpans(): Span[] {
-    const spans: Span[] = [];
-    for (const line of this.marks.linesWithAny(FOREIGN))
-      spans.push({ start: spans.at(-1)?.end === line ? spans.pop()!.start : line, end: line + 1 });
-    return spans;
+    return union(this.marks.linesWithAny(FOREIGN).map((line) => through(line, line)));
   }
 
   /** What differs, between the span's two end lines, from what the caller was shown or from the text at the time. */
