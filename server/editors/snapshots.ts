@@ -132,7 +132,7 @@ export function requireText(snapshot: Snapshot): Snapshot {
 }
 
 /** As far as git looks. */
-const BINARY_PROBE_BYTES = 8000;
+export const BINARY_PROBE_BYTES = 8000;
 
 export const looksBinary = ({ bytes }: Lines): boolean => bytes.subarray(0, BINARY_PROBE_BYTES).includes(0);
 

@@ -42,9 +42,9 @@ export function refreshDiskFile(real: string, earlier: DiskFile | undefined): Di
   return earlier?.settled && sameVersion(earlier.stats, statOf(real)) ? earlier : readDiskFile(real, earlier?.lines);
 }
 
-/** The first bytes, enough for a BOM. Zeros if the file cannot be read. */
-export function headOf(real: string): Buffer {
-  const head = Buffer.alloc(2);
+/** The first bytes. Zeros stand for those that the file lacks, or that cannot be read. */
+export function headOf(real: string, length: number): Buffer {
+  const head = Buffer.alloc(length);
   tryTo(() => {
     const descriptor = fs.openSync(real, READ_FLAGS);
     tryTo(() => fs.readSync(descriptor, head));

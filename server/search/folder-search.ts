@@ -1,11 +1,12 @@
 import type { Scope } from "../editors/scope.ts";
+import { looksBinary } from "../editors/snapshots.ts";
 import { headOf, statOf } from "../platform/disk-file.ts";
 import type { FilePath } from "../platform/paths.ts";
 import { utf16Encoding } from "../text/encoding.ts";
 import { MAX_FILE_BYTES, MEGABYTE } from "../text/limits.ts";
 import { messageOf } from "../text/refusal.ts";
 import { FirstByPath } from "./first-by-path.ts";
-import { noteIgnoredMatches, noteOtherEncodings } from "./hidden-matches.ts";
+import { noteIgnoredMatches, noteLateNuls, noteOtherEncodings } from "./hidden-matches.ts";
 import type { Omissions, Reason } from "./omissions.ts";
 import { type FileOutput, FileSplitter, type Hit, hitsIn, LONG_LINE_BYTES } from "./output.ts";
 import { rowArguments, type Search, searchBytes, searchFile } from "./ripgrep.ts";
@@ -58,12 +59,12 @@ export class FolderSearch {
       after = first.cutoff;
     } while (after !== undefined);
 
+    const { wanted } = selection.includeOf();
     if (this.matched.size > 0) omissions.forget("worktree");
-    else if (selection.include.wanted.some((pattern) => /\(.*\|.*\)/.test(pattern)))
-      omissions.note("extglob", selection.include.wanted.join(" "));
+    else if (wanted.some((pattern) => /\(.*\|.*\)/.test(pattern))) omissions.note("extglob", wanted.join(" "));
     const finished = { ...this.parts, matched: this.matched };
     for (const walk of selection.walks)
-      await Promise.all([noteIgnoredMatches(walk, finished), noteOtherEncodings(walk, finished)]);
+      await Promise.all([noteIgnoredMatches, noteOtherEncodings, noteLateNuls].map((note) => note(walk, finished)));
   }
 
   private async firstAfter(after: string | undefined): Promise<FirstByPath> {
@@ -78,7 +79,7 @@ export class FolderSearch {
     };
     const output = ["--heading", "--with-filename", `--max-columns=${LONG_LINE_BYTES}`, ...rowArguments(search)];
     const walks = selection.walks.map(async (walk) => {
-      const splitter = new FileSplitter(wants, add);
+      const splitter = new FileSplitter((real) => selection.walkOf(real) === walk && wants(real), add);
       const complaints = await walk.run(
         [...selection.walkArguments, ...output],
         (chunk) => splitter.push(chunk),
@@ -103,7 +104,7 @@ export class FolderSearch {
       }),
     );
     for (const snapshot of await Promise.all(snapshots)) {
-      if (!snapshot || snapshot.lines.bytes.includes(0)) continue;
+      if (!snapshot || looksBinary(snapshot.lines)) continue;
       const hits = await searchBytes(search, snapshot.file.real, snapshot.lines.bytes, signal);
       if (hits) found.set(snapshot.file.real, hits);
     }
@@ -120,7 +121,7 @@ export class FolderSearch {
       return unsure.size === 0;
     };
     for (const walk of selection.walks) if (unsure.size > 0) await walk.list(["--files"], onFile, signal);
-    if (selection.include.wanted.length > 0 || selection.hasPath)
+    if (selection.includeOf().wanted.length > 0 || selection.hasPath)
       for (const real of unsure) omissions.note("ignored", selection.show(real));
     return inBuffers.filter((real) => !unsure.has(real));
   }
@@ -154,7 +155,7 @@ function whyNotShown({ path, hasNul }: FileOutput): Reason | undefined {
   const stats = statOrNothing(path);
   if (!stats) return "badName";
   if (stats.size > MAX_FILE_BYTES) return "tooLarge";
-  if (utf16Encoding(headOf(path))) return "utf16";
+  if (utf16Encoding(headOf(path, 2))) return "utf16";
   return hasNul ? "binary" : undefined;
 }
 

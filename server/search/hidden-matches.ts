@@ -1,6 +1,8 @@
 import { createReadStream } from "node:fs";
 import { escapeGlob } from "../config/globs.ts";
+import { BINARY_PROBE_BYTES } from "../editors/snapshots.ts";
 import { GAVE_UP, within } from "../platform/deadline.ts";
+import { headOf } from "../platform/disk-file.ts";
 import { relativeTo } from "../platform/paths.ts";
 import type { Omissions } from "./omissions.ts";
 import { patternArguments, type Search } from "./ripgrep.ts";
@@ -17,8 +19,8 @@ export interface Finished {
   readonly signal: AbortSignal;
 }
 
-/** Ignored folders can be far larger than the rest. */
-const IGNORED_SEARCH_MS = 2000;
+/** Ignored folders and binary files can be far larger than the rest. */
+const SECOND_SEARCH_MS = 2000;
 const MAX_ENCODING_SUSPECTS = 200;
 /** A byte that cannot start a character, or a first byte with no second. */
 const INVALID_UTF8 = String.raw`(?-u)(?:^|[\x00-\x7f])[\x80-\xbf]|[\xc0-\xff](?:[^\x80-\xbf]|$)`;
@@ -26,26 +28,43 @@ const INVALID_UTF8 = String.raw`(?-u)(?:^|[\x00-\x7f])[\x80-\xbf]|[\xc0-\xff](?:
 /** Looks behind the ignore rules, if they may hide what was asked for by name. */
 export async function noteIgnoredMatches(walk: Walk, finished: Finished): Promise<void> {
   const { search, selection, matched, omissions, signal } = finished;
-  const { wanted } = selection.include;
+  const { wanted } = selection.includeOf(walk);
   if (selection.noIgnore) return;
   if (wanted.length === 0 && (matched.size > 0 || (!selection.hasPath && (await visitsAnyFile(walk, signal))))) return;
 
   // Next to real matches, only what `rg -g` itself would add is worth a word: "*.js" does not ask for node_modules.
   const reach = matched.size === 0 ? ["--no-ignore"] : [];
-  const globs = wanted.flatMap((pattern) => overridesFor(pattern, walk)).map((glob) => `--glob=${glob}`);
+  const patterns = matched.size === 0 ? [...wanted, ...wanted.map(asFolder)] : wanted;
+  const globs = patterns.flatMap((pattern) => overridesFor(pattern, walk)).map((glob) => `--glob=${glob}`);
   const onFile = (real: string): boolean => {
-    const isHidden = !matched.has(real) && !selection.inBuffers.has(real) && selection.takes(real);
+    const isHidden =
+      !matched.has(real) &&
+      !selection.inBuffers.has(real) &&
+      selection.takes(real, matched.size === 0 ? omissions : undefined);
     if (isHidden) omissions.note("ignored", selection.show(real));
     return omissions.isFull("ignored");
   };
   const args = ["--files-with-matches", ...reach, ...globs, ...patternArguments(search)];
-  const stopper = new AbortController();
-  const listing = walk.list(args, onFile, stopper.signal);
-  const complaints = await within(IGNORED_SEARCH_MS, listing, signal).finally(() => stopper.abort());
-  signal.throwIfAborted();
+  const complaints = await listBriefly(walk, args, onFile, signal);
   const isComplete = complaints !== GAVE_UP && !complaints.some((each) => each.startsWith("error parsing glob"));
   if (!isComplete && matched.size === 0) omissions.note("maybeIgnored", selection.show(walk.folder));
 }
+
+async function listBriefly(
+  walk: Walk,
+  args: readonly string[],
+  onFile: (real: string) => boolean,
+  signal: AbortSignal,
+): Promise<string[] | typeof GAVE_UP> {
+  const stopper = new AbortController();
+  const listing = walk.list(args, onFile, stopper.signal);
+  const complaints = await within(SECOND_SEARCH_MS, listing, signal).finally(() => stopper.abort());
+  signal.throwIfAborted();
+  return complaints;
+}
+
+/** What the pattern would cover if it were meant as a folder. */
+const asFolder = (pattern: string): string => `${/\/./.test(pattern) ? "" : "**/"}${pattern.replace(/\/$/, "")}/**`;
 
 async function visitsAnyFile(walk: Walk, signal: AbortSignal): Promise<boolean> {
   let found = false;
@@ -61,6 +80,24 @@ function overridesFor(pattern: string, { top, folder }: Walk): string[] {
   const globs = [pattern, ...spelled];
   if (folder === top || !pattern.includes("/")) return globs;
   return [...globs, ...globs.map((glob) => `/${escapeGlob(relativeTo(top, folder))}/${glob.replace(/^\//, "")}`)];
+}
+
+/** Ripgrep leaves a file at its first NUL without a word, though a read shows it if that NUL is far enough in. */
+export async function noteLateNuls(walk: Walk, finished: Finished): Promise<void> {
+  const { search, selection, matched, omissions, signal } = finished;
+  if (matched.size > 0) return;
+  const onFile = (real: string): boolean => {
+    const isShown =
+      selection.takes(real) && !selection.inBuffers.has(real) && !headOf(real, BINARY_PROBE_BYTES).includes(0);
+    if (isShown) omissions.note("binary", selection.show(real));
+    return omissions.isFull("binary");
+  };
+  await listBriefly(
+    walk,
+    ["--files-with-matches", "--binary", ...selection.walkArguments, ...patternArguments(search)],
+    onFile,
+    signal,
+  );
 }
 
 /** Whether text beyond ASCII, in a file that is not UTF-8, could have been a match. */

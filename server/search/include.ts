@@ -27,7 +27,7 @@ export class Include {
     this.wantedFolders = new PatternList(this.wanted, EXACT_CASE);
   }
 
-  /** A file has two names when a folder is searched: from that folder, and from the root. */
+  /** A file can have several names, such as from the searched folder and from the root. */
   takes(names: readonly string[]): boolean {
     const verdicts = names.map((name) => this.verdictOn(name));
     return !verdicts.includes(false) && (this.wanted.length === 0 || verdicts.includes(true));

@@ -235,3 +235,38 @@ test("a cancelled search ends as cancelled, and the server goes on", async () =>
   expect(await search).toMatchObject({ rpcCode: -32800 });
   expect((await editor.grep("line 500000")).count).toBe(1);
 });
+
+describe("no matches is not the whole answer", () => {
+  test("for a file that a read shows, though it has a NUL further on", async () => {
+    const { editor } = await serve({ late: `hit\n${"x\n".repeat(5000)}\0\n`, binary: "hit\0" });
+    expect(await notesOf(editor, "hit")).toEqual(["late: binary, since it holds a NUL."]);
+  });
+
+  test.each(["dist", "dist/"])("for an ignored folder that include names as %s", async (include) => {
+    const { editor } = await serve({ ".gitignore": "dist\n", ...hitsIn("dist/a.js") });
+    expect(await notesOf(editor, "hit", { include })).toEqual([expect.stringMatching(/^dist\/a\.js: .*"\/\*\*"/)]);
+  });
+});
+
+test("include may go through the link that path names", async () => {
+  const { editor, box } = await serve(hitsIn("src/a.js", "src/b.ts"));
+  fs.symlinkSync("src", box.path("link"));
+  expect(await filesOf(editor, "hit", { path: "link", include: "link/*.js" })).toEqual(["src/a.js"]);
+});
+
+describe("with several roots", () => {
+  const search = async (box, roots, ...args) =>
+    (await box.cliJson(["grep", "hit", "-l", ...roots.flatMap((root) => ["--root", root]), ...args])).files;
+
+  test("one inside another is searched once, even if the outer one ignores it", async () => {
+    const box = sandbox({ ".gitignore": "ignored/\n", ...hitsIn("a", "ignored/b", "plain/c") });
+    expect(await search(box, [".", "ignored", "plain"])).toEqual(["a", "ignored/b", "plain/c"]);
+    expect(await search(box, [".", "ignored", "plain"], "--include", "plain/*")).toEqual(["plain/c"]);
+  });
+
+  test("an absolute include picks files under its own root alone", async () => {
+    const box = sandbox(hitsIn("src/a.js", "../other/src/a.js"));
+    const found = await search(box, [".", "../other"], "--include", box.path("../other/src/*.js"));
+    expect(found).toEqual([box.path("../other/src/a.js")]);
+  });
+});
