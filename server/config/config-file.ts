@@ -15,6 +15,8 @@ import { statOf } from "../platform/disk-file.ts";
 import { realPath } from "../platform/paths.ts";
 import { isRule, NO_SETTINGS, parseSettings, type Settings, type SettingsLayer } from "./settings.ts";
 
+const SAVE_GAP_MS = 100;
+
 /** A `config.json`, which may have comments and trailing commas. */
 export class ConfigFile {
   readonly path: string;
@@ -68,7 +70,8 @@ export class ConfigFile {
 
   private parse(text: string): SettingsLayer {
     // An editor that saves in place empties the file first.
-    if (text === "" && this.exists && this.lastGood) throw new Error("it is empty (write {} to have no settings)");
+    if (text.trim() === "" && this.exists && this.lastGood)
+      throw new Error("it is empty (write {} to have no settings)");
     const tree = treeOf(text);
     const layer = tree ? parseSettings(getNodeValue(tree), this.path, this.lastGood) : NO_SETTINGS;
     // Having had no rules is nothing to fall back on: the person may be writing their first.
@@ -83,16 +86,22 @@ export class ConfigFile {
   }
 
   private readText(): string {
+    // An editor that saves by way of a backup renames the file away first.
+    if (this.lastGood && !statOf(this.path)) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, SAVE_GAP_MS);
     this.exists = true;
     // Most users have no file, and asking is far cheaper than failing. A link to nothing is a file that went missing.
-    this.exists = statOf(this.path) !== undefined || isDanglingLink(path.dirname(this.path));
+    this.exists = statOf(this.path) !== undefined || isBehindDanglingLink(this.path);
     if (!this.exists) return "";
     const bytes = fs.readFileSync(this.path);
     return new TextDecoder(utf16Encoding(bytes), { fatal: true }).decode(bytes);
   }
 }
 
-const isDanglingLink = (file: string): boolean => statOf(file)?.isSymbolicLink() === true && !fs.existsSync(file);
+function isBehindDanglingLink(missing: string): boolean {
+  const folder = path.dirname(missing);
+  const stats = statOf(folder);
+  return stats ? stats.isSymbolicLink() && !fs.existsSync(folder) : folder !== missing && isBehindDanglingLink(folder);
+}
 
 /** Nothing for a file that holds no settings. Throws where some could be misread. */
 function treeOf(text: string): Node | undefined {

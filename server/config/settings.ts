@@ -97,7 +97,14 @@ export function parseSettings(input: unknown, source: string, fallback: Partial<
       problems.push(`${source}: ${flaw}, so it is taken as ${JSON.stringify(fallback[key]).slice(0, 200)}.`);
     }
   }
-  return { values, problems, faults };
+  return { values, problems: [...problems, ...variablesIn(values, source)], faults };
+}
+
+/** Such a rule is a valid glob, and matches nothing that the person meant. */
+function variablesIn({ denyPaths = [], secretScan = [] }: Partial<Settings>, source: string): string[] {
+  return [...denyPaths, ...secretScan]
+    .filter((rule) => /^(?:\$\{?[A-Z_]+\}?|%[A-Z_]+%)[\\/]/.test(rule))
+    .map((rule) => `${source}: variables are not expanded in ${JSON.stringify(rule)}. Write ~ for the home folder.`);
 }
 
 const isSetting = (key: string): key is keyof Settings => Object.hasOwn(RULES, key);

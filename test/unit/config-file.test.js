@@ -34,10 +34,25 @@ test.each([
   expect(configWith(content).file.read().faults).toEqual([expect.stringContaining(place)]);
 });
 
-test("a link to a file that is gone is a fault", () => {
-  const box = sandbox();
-  fs.symlinkSync("dotfiles/config.json", box.path("config.json"));
-  expect(new ConfigFile(box.path("config.json")).read().faults).toHaveLength(1);
+test.each(["link", "link/config.json", "link/hashline-lsp/config.json"])(
+  "a link to nothing at %s is a fault",
+  (name) => {
+    const box = sandbox();
+    fs.symlinkSync("dotfiles/gone", box.path("link"));
+    expect(new ConfigFile(box.path(name)).read().faults).toHaveLength(1);
+  },
+);
+
+test.each(["", "\n"])("a file emptied to %j keeps its last good rules", (text) => {
+  const { box, file } = configWith(TEXT);
+  file.read();
+  box.write("config.json", text);
+  expect(file.read()).toMatchObject({ values: { confirm: true }, problems: [expect.stringContaining("empty")] });
+});
+
+test("a rule that starts with a variable is a problem", () => {
+  const { problems } = configWith('{"denyPaths": ["$HOME/.ssh", "routes/$id/**"]}').file.read();
+  expect(problems).toEqual([expect.stringContaining('"$HOME/.ssh". Write ~')]);
 });
 
 test("a bad preference is only a problem", () => {
