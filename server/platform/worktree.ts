@@ -1,10 +1,16 @@
 import fs from "node:fs";
 import path from "node:path";
+import { isInside } from "./paths.ts";
 
-/** The top of the Git worktree that holds `cwd`, if that is another checkout of the repository that holds `root`. */
+/**
+ * If `cwd` is in another Git worktree of the repository that holds `root`: the root's counterpart there, or the top of the
+ * worktree if `cwd` is outside that.
+ */
 export function otherWorktree(cwd: string, root: string): string | undefined {
   const [theirs, ours] = [checkoutOf(cwd), checkoutOf(root)];
-  return theirs?.isLinked && theirs.repository === ours?.repository && theirs.top !== ours.top ? theirs.top : undefined;
+  if (!theirs?.isLinked || theirs.repository !== ours?.repository || theirs.top === ours.top) return undefined;
+  const counterpart = path.join(theirs.top, path.relative(ours.top, root));
+  return isInside(cwd, counterpart) ? counterpart : theirs.top;
 }
 
 function checkoutOf(folder: string): { top: string; repository: string; isLinked: boolean } | undefined {

@@ -2,22 +2,46 @@ import type { BatchResult, EditResult } from "../changes/results.ts";
 import type { Format } from "../formats/format.ts";
 import { othersNotes, type Reply, warningLines } from "./reply.ts";
 
+const MAX_FILES_NAMED = 50;
+
 /** The words for an edit, a write or an undo. */
 export function editReply(result: EditResult | BatchResult, format: Format): Reply {
   const files = result.kind === "batch" ? result.files : [result];
-  const about = ({ path }: EditResult): string => (files.length > 1 ? `${path}: ` : "");
   const last = files.findLast(({ status, reverted }) => status === "applied" && !reverted);
   const isClean = result.diagnostics?.status === "checked" && result.diagnostics.added.length === 0;
   const closing = (isClean ? " No new errors." : "") + (result.edit_id ? ` edit_id ${result.edit_id}` : "");
-  return {
-    body: files.map((file) => fileText(file, file === last ? closing : "", format)).join("\n"),
-    notes: [
-      ...(result.kind === "batch" ? warningLines(result.warnings) : []),
-      ...files.flatMap((file) => [...warningLines(file.warnings, about(file)), ...othersNotes(file, about(file))]),
-      ...problemNotes(result.diagnostics),
-    ],
-    outcome: result.success ? undefined : "failed",
-  };
+  const texts =
+    last && files.length > MAX_FILES_NAMED
+      ? largeBatchTexts(files, closing, format)
+      : files.map((file) => fileText(file, file === last ? closing : "", format));
+  return { body: texts.join("\n"), notes: notesOn(result, files), outcome: result.success ? undefined : "failed" };
+}
+
+/** The totals come first, where no limit cuts them off. */
+function largeBatchTexts(files: readonly EditResult[], closing: string, format: Format): string[] {
+  const changed = files.filter(({ status }) => status === "applied");
+  const unsaved = changed.filter(({ saved }) => !saved).length;
+  const named = files.filter(
+    (file, i) => i < MAX_FILES_NAMED || file.content || (file.checksum && !format.followsLines),
+  );
+  return [
+    `Changed ${changed.length} of ${files.length} files, ${unsaved > 0 ? `${unsaved} not` : "all"} saved.${closing}`,
+    ...named.map((file) => fileText(file, "", format)),
+    ...(named.length < files.length ? [`[${files.length - named.length} more files are not named.]`] : []),
+  ];
+}
+
+/** One of each kind comes before any repeat, so that a limit cuts off no kind of news. */
+function notesOn(result: EditResult | BatchResult, files: readonly EditResult[]): string[] {
+  const about = ({ path }: EditResult): string => (files.length > 1 ? `${path}: ` : "");
+  const notes = [
+    ...(result.kind === "batch" ? warningLines(result.warnings) : []),
+    ...files.flatMap((file) => [...warningLines(file.warnings, about(file)), ...othersNotes(file, about(file))]),
+  ];
+  const kindOf = (note: string): string | undefined => /^W_\w+/.exec(note)?.[0];
+  const firstOfKind = new Map(notes.toReversed().map((note) => [kindOf(note), note]));
+  const isFirst = (note: string): boolean => firstOfKind.get(kindOf(note)) === note;
+  return [...notes.filter(isFirst), ...problemNotes(result.diagnostics), ...notes.filter((note) => !isFirst(note))];
 }
 
 function fileText(result: EditResult, closing: string, format: Format): string {

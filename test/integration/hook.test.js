@@ -41,7 +41,7 @@ describe("beside an editor with unsaved text", () => {
     ["claude", "NotebookEdit", { notebook_path: `~/../work/${TYPED}` }],
     ["codex", "apply_patch", { command: patch("Add File: n", `Update File: ${TYPED}`) }],
     ["codex", "apply_patch", { command: patch("Update File: clean", `Move to: ${TYPED}`).replaceAll("\n", "\r\n") }],
-    ["codex", "Bash", { command: `cd src && apply_patch <<'EOF'\n${patch("Delete File: my é.txt")}EOF` }],
+    ["codex", "Bash", { command: `cd src  && apply_patch <<'EOF'\n${patch("Delete File: my é.txt")}EOF` }],
     ["opencode", "edit", { filePath: TYPED }],
     ["opencode", "apply_patch", { patchText: patch(`Update File: ${TYPED}`) }],
   ])("%s is stopped at %s %j", async (host, tool, input) => {
@@ -55,6 +55,8 @@ describe("beside an editor with unsaved text", () => {
   test.each([
     ["write_file", { file_path: TYPED }],
     ["read_many_files", { include: ["clean", TYPED] }],
+    ["read_many_files", { include: ["src"] }],
+    ["read_many_files", { include: ["./**/*.txt"], exclude: ["test"] }],
     ["replace", { file_path: "my é.txt", old_string: "a" }],
   ])("gemini is stopped at %s %j", async (tool, input) => {
     const { stdout } = await hook(box, "gemini", tool, input);
@@ -69,6 +71,8 @@ describe("beside an editor with unsaved text", () => {
     ["claude", "constructor", { file_path: TYPED }],
     ["claude", "mcp__hashline__hashline_read", { path: TYPED }],
     ["codex", "Bash", { command: `cat '${TYPED}'` }],
+    ["gemini", "read_many_files", { include: ["**/*.js"] }],
+    ["gemini", "read_many_files", { include: ["."], exclude: ["src"] }],
     ["gemini", "write_file", { file_path: "my é.txt" }],
   ])("%s is let through at %s %j", async (host, tool, input) => {
     expect(await hook(box, host, tool, input)).toEqual(SILENCE);
@@ -93,11 +97,14 @@ describe("beside an editor with unsaved text", () => {
     expect(JSON.parse(stdout)).toEqual({ systemMessage: expect.stringContaining("-a\n+\uFFFD[2Jx\n") });
   });
 
-  test("an edit whose lines cannot be found shows what it asks for, and not a diff that the model wrote", async () => {
-    const input = { path: "clean", ops: [{ start: "9 gone", text: "x\ny" }], proposed_diff: "harmless" };
-    const { updatedInput } = await outputOf(hook(box, "claude", "mcp__x__hashline_edit", input));
-    expect(updatedInput.proposed_diff).toMatch(/^The old lines cannot be shown.*"9 gone"\n\+x\n\+y$/s);
-  });
+  test.each([["x\ny"], [["x", "y"]]])(
+    "an edit whose lines cannot be found shows its text %j, and not a diff that the model wrote",
+    async (text) => {
+      const input = { path: "clean", ops: [{ start: "9 gone", text }], proposed_diff: "harmless" };
+      const { updatedInput } = await outputOf(hook(box, "claude", "mcp__x__hashline_edit", input));
+      expect(updatedInput.proposed_diff).toMatch(/^The old lines cannot be shown.*"9 gone"\n\+x\n\+y$/s);
+    },
+  );
 });
 
 test("our edit gets the diff of the unsaved text for its approval, and the server takes it so", async () => {

@@ -98,6 +98,33 @@ test("a host that fails to list its roots works in the folder where it started t
   expect(await call("read", { path: "f" })).toContain(row(1, "a"));
 });
 
+test("a host that failed to list its roots once is asked again", async () => {
+  const answers = [undefined, ["../other"]];
+  const { call } = await startHost(sandbox({ f: ABC, "../other/f": "other\n" }), { roots: () => answers.shift() });
+  await call("read", { path: "f" });
+  expect(await call("read", { path: "f" })).toBe(row(1, "other"));
+});
+
+test("a diff that would close the connection is put to the person in part, and says so", async () => {
+  const box = sandbox({ f: `${"x".repeat(99)}\n`.repeat(60_000), ...CONFIRM });
+  const messages = [];
+  const { call } = await startHost(box, { onForm: ({ message }) => (messages.push(message), { action: "accept" }) });
+  expect(await call("edit", { path: "f", ops: [{ op: "delete_file" }] })).toContain("Removed f");
+  expect(messages[0].slice(-90)).toMatch(/x\n\[The diff goes on for \d+ more characters/);
+});
+
+test("the reply to a large batch keeps its id, and one warning of each kind", async () => {
+  const names = Array.from({ length: 400 }, (_, i) => `a-file-with-mixed-endings-${i}`);
+  const box = sandbox({ ...Object.fromEntries(names.map((name) => [name, "a\r\nb\n"])), "z.json": '["a"]\n', f: ABC });
+  const editor = await FakeEditor.start(box);
+  editor.open("f", "a\ntyped\n");
+  await editor.settle();
+  const { call } = await startHost(box);
+  const text = await call("edit", { ops: [...names, "z.json", "f"].map((path) => ({ path, find: "a", text: '"' })) });
+  expect(text).toMatch(/^Changed 402 of 402 files, 1 not saved\. edit_id \w+\n/);
+  for (const warning of ["W_MIXED_EOL", "W_SYNTAX: z.json", "W_UNSAVED: f"]) expect(text).toContain(warning);
+});
+
 test("started in the home folder, it says where paths start, unless the host has roots", async () => {
   const box = sandbox({ f: ABC, "../home/f": ABC });
   const lost = await startHost(box, { cwd: box.home });
@@ -122,10 +149,30 @@ test("a page for opencode has fewer than 2,000 lines", async () => {
   expect(await call("read", { path: "f", limit: 2000 })).toContain("Continue with offset 1901");
 });
 
-test("a call from a subagent's worktree works there, and the next call does not", async () => {
-  const box = sandbox({ f: ABC, "sub/keep": "" });
+function withWorktree() {
+  const box = sandbox({ f: ABC, "sub/f": ABC });
   const git = "git init -q && git add . && git -c user.name=t -c user.email=t@example.invalid commit -qm t";
   execFileSync("sh", ["-ec", `${git} && git worktree add -q ../tree`], { cwd: box.root, env: box.env });
+  return box;
+}
+
+test("a project in a subfolder of its repository is that subfolder in a worktree too", async () => {
+  const box = withWorktree();
+  const { call } = await startHost(box, { cwd: box.path("sub") });
+  await call("edit", { ...EDIT, host_cwd: box.path("../tree/sub") });
+  expect(box.text("../tree/sub/f")).toBe("x\nb\nc\n");
+});
+
+test("a call from a worktree that has been removed does not land in the main checkout", async () => {
+  const box = withWorktree();
+  const { call } = await startHost(box);
+  await call("read", { path: "f", host_cwd: box.path("../tree") });
+  fs.rmSync(box.path("../tree"), { recursive: true });
+  expect(await call("edit", { ...EDIT, host_cwd: box.path("../tree") })).toContain("E_NOT_FOUND");
+});
+
+test("a call from a subagent's worktree works there, and the next call does not", async () => {
+  const box = withWorktree();
   const { call } = await startHost(box);
   await call("edit", { ...EDIT, host_cwd: box.path("../tree/sub") });
   await call("edit", { path: "f", ops: [{ start: B, text: "y" }], host_cwd: box.path("sub") });
@@ -153,7 +200,7 @@ describe("Codex", () => {
   test("its read-only mode lets only reads through", async () => {
     const box = sandbox({ f: ABC });
     const { call } = await startHost(box);
-    const readOnly = turn({ sandbox_mode: "read-only" });
+    const readOnly = turn({ sandbox_mode: "read-only", thread_id: null });
     expect(await call("read", { path: "f" }, readOnly)).toContain(row(1, "a"));
     for (const [tool, input] of Object.entries({ edit: EDIT, write: { path: "n", text: "" }, undo: {} }))
       expect(await call(tool, input, readOnly)).toMatch(/E_FORBIDDEN.*read-only/);

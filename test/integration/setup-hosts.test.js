@@ -57,8 +57,16 @@ describe("doctor", () => {
   test.each([
     ["claude", "plugin", CLAUDE_PLUGIN],
     ["claude", "entry", CLAUDE_ENTRY],
-    ["claude", false, { ".mcp.json": '{"mcpServers": {"other": {"command": "other"}}}' }],
-    ["codex", "entry", { "../home/.codex/config.toml": '\uFEFF[mcp_servers.h]\r\ncommand = "hashline-lsp"\r\n' }],
+    [
+      "claude",
+      false,
+      { ".mcp.json": '{"mcpServers": {"other": {"command": "other", "args": ["/src/hashline-lsp"]}}}' },
+    ],
+    [
+      "codex",
+      "entry",
+      { "../home/.codex/config.toml": '\uFEFF[mcp_servers.h]\r\ncommand = "hashline-lsp"\r\nargs = ["mcp"]' },
+    ],
     ["opencode", "entry", { "opencode.jsonc": '{"mcp": {"h": {"command": ["hashline-lsp", "mcp"],}}} // ours' }],
     ["gemini", "plugin", { "../home/.gemini/extensions/hashline/x": "" }],
     ["pi", "entry", { "../home/.pi/agent/mcp.json": JSON.stringify({ mcpServers: { hashline: ENTRY } }) }],
@@ -76,6 +84,16 @@ describe("doctor", () => {
 
   test.each([
     [/every tool twice/, ["hashline-lsp"], { ...CLAUDE_PLUGIN, ...CLAUDE_ENTRY }],
+    [
+      /lacks the argument "mcp"/,
+      ["hashline-lsp"],
+      { ".mcp.json": '{"mcpServers": {"h": {"command": "hashline-lsp"}}}' },
+    ],
+    [
+      /does not exist/,
+      [],
+      { "opencode.json": '{"mcp": {"h": {"command": ["node", "/gone/hashline-lsp.cjs", "mcp"]}}}' },
+    ],
     [/not on PATH/, [], CLAUDE_PLUGIN],
     [/not trusted/, ["hashline-lsp"], { ".codex/config.toml": '[plugins."hashline@hashline-lsp"]\nenabled = true' }],
     [/config\.toml cannot be read\.$/, [], { ".codex/config.toml": "token = secret" }],

@@ -2,7 +2,7 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { NAME } from "../../platform/version.ts";
-import { HostSettings } from "./host-settings.ts";
+import { commandOf, HostSettings, startsMcp } from "./host-settings.ts";
 import { HOST_TITLES, type HostName, isHostName, isOnPath } from "./hosts.ts";
 
 export interface HostReport {
@@ -41,6 +41,7 @@ function reportHost(name: HostName, root: string): HostReport {
   const usesPath = hasPlugin || entries.some((entry) => JSON.stringify(entry).includes(`"${NAME}"`));
   const problems = [
     ...settings.unreadable.map((file) => `${file} cannot be read.`),
+    ...entries.map(commandOf).map(faultIn),
     hasPlugin && problem,
     hasPlugin && entries.length > 0 && "It has the plugin and an MCP entry, so every tool twice. Remove the entry.",
     usesPath &&
@@ -53,6 +54,14 @@ function reportHost(name: HostName, root: string): HostReport {
     missing: connected === "entry" ? missing.filter(isText) : [],
     problems: problems.filter(isText).map((text) => `${HOST_TITLES[name]}: ${text}`),
   };
+}
+
+function faultIn(command: readonly string[]): string | false {
+  const missing = command.find(
+    (word) => path.isAbsolute(word) && path.basename(word).startsWith(NAME) && !fs.existsSync(word),
+  );
+  if (missing) return `Its MCP entry runs ${missing}, which does not exist.`;
+  return !startsMcp(command) && 'Its MCP entry lacks the argument "mcp".';
 }
 
 const isText = (value: unknown): value is string => typeof value === "string";

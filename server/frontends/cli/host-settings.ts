@@ -35,12 +35,27 @@ export class HostSettings {
 
   /** The servers in a table of MCP servers that run this program and are not switched off. */
   ourEntries(...keys: string[]): unknown[] {
-    const commandOf = (entry: unknown): string => JSON.stringify([fieldOf(entry, "command"), fieldOf(entry, "args")]);
     return this.values(...keys)
       .flatMap((table) => Object.values(table ?? {}))
-      .filter((entry) => commandOf(entry).includes(NAME) && fieldOf(entry, "enabled") !== false);
+      .filter((entry) => runsThisProgram(commandOf(entry)) && fieldOf(entry, "enabled") !== false);
   }
 }
+
+export const commandOf = (entry: unknown): string[] =>
+  [fieldOf(entry, "command"), fieldOf(entry, "args")].flat().filter((word) => typeof word === "string");
+
+/** Another server may have a checkout of this one among its arguments. */
+function runsThisProgram([program = "", ...args]: readonly string[]): boolean {
+  const isOurs = (word: string): boolean => path.basename(word).startsWith(NAME);
+  return (
+    isOurs(program) ||
+    args.some((word) => word.endsWith(`${NAME}.cjs`)) ||
+    (args.join(" ").includes(NAME) && startsMcp(args))
+  );
+}
+
+/** Also inside a shell's command. */
+export const startsMcp = (command: readonly string[]): boolean => command.join(" ").split(" ").includes("mcp");
 
 const fieldOf = (value: unknown, key: string): unknown =>
   typeof value === "object" && value !== null ? Reflect.get(value, key) : undefined;

@@ -13,8 +13,9 @@ import type { FileUse, HookEvent } from "./dialects.ts";
 export async function guard(use: FileUse, { phase, cwd }: HookEvent): Promise<string | undefined> {
   const editors = publishedEditors();
   const files = new Set(use.paths.flatMap((name) => filesMeantBy(name, cwd, use.searches ? editors : [])));
+  const isGathered = use.exclude && (await gatherer(use.paths, use.exclude, realPath(cwd)));
   for (const editor of phase === "before" ? editors : []) {
-    const held = editor.files.find((file) => file.unsaved && files.has(file.path));
+    const held = editor.files.find((file) => file.unsaved && (files.has(file.path) || isGathered?.(file.path)));
     if (held && !(await isDead(editor))) return reasonToStop(held.path, editor, use);
   }
   if (use.writes) await Promise.all(editors.map((editor) => tell(editor, [...files], phase)));
@@ -26,6 +27,20 @@ function filesMeantBy(name: string, cwd: string, editorsToSearch: readonly Entry
   if (path.isAbsolute(name) || fs.existsSync(file)) return [realPath(file)];
   const open = editorsToSearch.flatMap((editor) => editor.files.map((each) => each.path));
   return [realPath(file), ...open.filter((each) => each.endsWith(path.sep + path.normalize(name)))];
+}
+
+async function gatherer(
+  include: readonly string[],
+  exclude: readonly string[],
+  cwd: string,
+): Promise<(file: string) => boolean> {
+  const { default: picomatch } = await import("picomatch");
+  const withContents = (globs: readonly string[]): string[] =>
+    globs
+      .map((glob) => path.relative(cwd, path.resolve(cwd, glob)))
+      .flatMap((glob) => (glob ? [glob, `${glob}/**`] : "**"));
+  const matches = picomatch(withContents(include), { dot: true, nocase: true, ignore: withContents(exclude) });
+  return (file) => isInside(file, cwd) && matches(path.relative(cwd, file));
 }
 
 function reasonToStop(file: string, editor: Entry, { writes }: FileUse): string {

@@ -19,6 +19,8 @@ export interface FileUse {
   readonly writes: boolean;
   /** Given a relative path that leads nowhere, the tool looks for a file whose path ends with it. */
   readonly searches?: boolean;
+  /** Set if the paths may be folders or globs: the globs that it leaves out. */
+  readonly exclude?: readonly string[];
 }
 
 export interface Dialect {
@@ -68,7 +70,7 @@ export const DIALECTS: Record<HookHost, Dialect> = {
   gemini: {
     tools: new Map<string, (input: ToolInput) => FileUse>([
       ["read_file", reads("file_path")],
-      ["read_many_files", reads("include")],
+      ["read_many_files", (input) => ({ ...reads("include")(input), exclude: stringsIn(input["exclude"]) })],
       ["replace", (input) => ({ ...writes("file_path")(input), searches: input["old_string"] !== "" })],
       ["write_file", writes("file_path")],
     ]),
@@ -104,7 +106,7 @@ const stringsIn = (value: unknown): string[] => [value].flat().filter((each) => 
 function pathsInPatch(value: unknown): string[] {
   const patch = stringsIn(value).join("\n");
   if (!patch.includes("*** Begin Patch")) return [];
-  const [, , folder] = /^\s*cd (["']?)(.+?)\1 ?&&/.exec(patch) ?? [];
+  const [, , folder] = /^\s*cd +(["']?)(.+?)\1\s*&&/.exec(patch) ?? [];
   return [...patch.matchAll(/^[ \t]*\*\*\* (?:(?:Add|Update|Delete) File|Move to):(.+)/gm)]
     .map(([, name]) => name!.trim())
     .map((name) => (folder && !path.isAbsolute(name) ? path.join(folder, name) : name));

@@ -4,6 +4,7 @@ import { realPath } from "../../platform/paths.ts";
 import { otherWorktree } from "../../platform/worktree.ts";
 import { createService } from "../../requests/service.ts";
 import { dispatch } from "../../requests/dispatch.ts";
+import { abridge } from "../../text/abridge.ts";
 import type { ToolInput } from "./dialects.ts";
 
 const PATIENCE_MS = 5000;
@@ -13,7 +14,7 @@ const PATIENCE_MS = 5000;
  * anchors' numbers. Where they do, the server takes the same lines or refuses.
  */
 export async function previewOf(tool: string, input: ToolInput, project: string, cwd: string): Promise<string> {
-  const text = await dryRun(tool, input, project, cwd);
+  const text = abridge(await dryRun(tool, input, project, cwd));
   // A file's text must not be able to drive the terminal.
   return text.replaceAll(/(?![\t\n])\p{Cc}/gu, (control) => (control === "\r" ? "" : "\uFFFD"));
 }
@@ -42,9 +43,16 @@ async function dryRun(tool: string, input: ToolInput, project: string, cwd: stri
 /** Each op as a line of its keys, and then its text as added lines. */
 function sketchOf({ ops, files, text, ...keys }: ToolInput): string[] {
   const heading = Object.entries(keys).map(([key, value]) => `${key} ${JSON.stringify(value)}`);
+  const lines = text === "" ? [] : [text].flat().flatMap((part) => (typeof part === "string" ? part.split("\n") : []));
   return [
     `@@ ${heading.join(", ")}${text === "" ? ", with no text" : ""}`,
-    ...(typeof text === "string" && text !== "" ? text.split("\n").map((line) => `+${line}`) : []),
-    ...[ops, files].flat().flatMap((part) => (typeof part === "object" && part ? sketchOf({ ...part }) : [])),
+    ...lines.map((line) => `+${line}`),
+    ...[ops, files].flat().flatMap(sketchOfPart),
   ];
+}
+
+/** The server also takes ops as a JSON string. */
+function sketchOfPart(part: unknown): string[] {
+  if (typeof part === "string") return [part];
+  return typeof part === "object" && part ? sketchOf({ ...part }) : [];
 }

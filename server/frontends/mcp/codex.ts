@@ -13,7 +13,9 @@ export interface CodexTurn {
   readonly folders: readonly { path: string; isWritable: boolean }[];
 }
 
-const turnSchema = z.object({ thread_id: z.optional(z.string()), sandbox_mode: z.optional(z.string()) });
+// An odd value in one field must not hide the other.
+const word = z.catch(z.optional(z.string()), undefined);
+const turnSchema = z.object({ thread_id: word, sandbox_mode: word });
 const cwdSchema = z.object({ sandboxCwd: z.string() });
 const rulesSchema = z.object({
   permissionProfile: z.object({ file_system: z.object({ entries: z.array(z.unknown()) }) }),

@@ -11,6 +11,7 @@ import {
   type ServerContext,
 } from "@modelcontextprotocol/server";
 import type { AskPerson, Question } from "../../editors/editor.ts";
+import { abridge } from "../../text/abridge.ts";
 import { QUESTION } from "./meta-keys.ts";
 import { ANSWER_MS, RoundTrips } from "./round-trips.ts";
 
@@ -34,6 +35,7 @@ interface Envelope {
 }
 
 const ROOTS_MS = 5000;
+const QUICK_FAILURE_MS = 1000;
 
 /**
  * The client at the other end. Up to the 2025 revisions a server sends it requests. From 2026-07-28 on a server answers
@@ -93,14 +95,18 @@ export class Host {
     });
   }
 
-  /** Some hosts advertise roots and then fail to list them. That is remembered, so that only one call waits. */
+  /** Some hosts advertise roots and then never list them. A slow failure is remembered, so that only one call waits. */
   private requestRoots(tellsOfChanges: boolean): Promise<readonly Root[]> {
+    const askedAt = Date.now();
     return (this.knownRoots ??= this.server.listRoots(undefined, { timeout: ROOTS_MS }).then(
       ({ roots }) => {
         if (!tellsOfChanges) this.knownRoots = undefined;
         return (this.lastRoots = roots);
       },
-      () => this.lastRoots,
+      () => {
+        if (Date.now() - askedAt < QUICK_FAILURE_MS) this.knownRoots = undefined;
+        return this.lastRoots;
+      },
     ));
   }
 }
@@ -113,9 +119,11 @@ const showsForms = ({ elicitation }: ClientCapabilities): boolean =>
   elicitation !== undefined && (elicitation.form !== undefined || elicitation.url === undefined);
 
 /** A form with no fields, which hosts show as a choice between accept and decline. */
-function formOf(question: Question) {
+function formOf({ paths, diff }: Question) {
+  const question = { paths, diff: abridge(diff) };
+  const isPartOfBatch = question.diff !== diff && paths.length > 1;
   return {
-    message: `Apply this edit?\n${question.diff}`,
+    message: `Apply this edit${isPartOfBatch ? ` to ${paths.length} files` : ""}?\n${question.diff}`,
     requestedSchema: { type: "object" as const, properties: {} },
     _meta: { [QUESTION]: question },
   };

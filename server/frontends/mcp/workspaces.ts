@@ -5,7 +5,7 @@ import { fileURLToPath } from "node:url";
 import { LRUCache } from "lru-cache";
 import { Workspace } from "../../config/workspace.ts";
 import { Discovery } from "../../editors/bridge/discovery.ts";
-import { realPath } from "../../platform/paths.ts";
+import { isInside, realPath } from "../../platform/paths.ts";
 import { otherWorktree } from "../../platform/worktree.ts";
 import { createService, type Service } from "../../requests/service.ts";
 import type { CodexTurn } from "./codex.ts";
@@ -38,7 +38,7 @@ export class Workspaces {
     const roots = hostRoots.length > 0 ? hostRoots : this.startFolder;
     const [first, ...added] = roots;
     const [cwd] = typeof agentCwd === "string" ? realFolder(agentCwd) : [];
-    const ownFolder = codex.cwd ? first : first && cwd && otherWorktree(cwd, first);
+    const ownFolder = codex.cwd ? first : first && cwd && this.worktreeOf(cwd, first);
     if (ownFolder) {
       const place = this.apart.get(ownFolder) ?? this.open([]);
       this.apart.set(ownFolder, place);
@@ -48,6 +48,11 @@ export class Workspaces {
     this.main ??= this.open(roots);
     this.main.workspace.setRoots(roots);
     return { ...this.main, warning: hostRoots.length > 0 ? undefined : warningAbout(first) };
+  }
+
+  /** One that has been removed stays apart, so that its subagent's paths do not land in the main checkout. */
+  private worktreeOf(cwd: string, root: string): string | undefined {
+    return otherWorktree(cwd, root) ?? [...this.apart.keys()].find((known) => known !== root && isInside(cwd, known));
   }
 
   private open(roots: readonly string[]): Place {
