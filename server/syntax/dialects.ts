@@ -5,7 +5,8 @@ import type { Dialect } from "./parsers/messages.ts";
 const JSON_WITH_COMMENTS = [
   /\.(?:jsonc|code-workspace|code-snippets)$/,
   /\/(?:[^/]*[.-])?[tj]sconfig[^/]*\.json$/,
-  /\/(?:\.vscode|\.devcontainer|\.codesandbox|\.zed|\.cursor|user|snippets)\/(?:[^/]+\/)?[^/]+\.json$/,
+  /\/(?:\.vscode|\.devcontainer|\.codesandbox|\.zed|\.cursor)\/(?:[^/]+\/)?[^/]+\.json$/,
+  /\/(?:(?:code(?: - \w+)?|vscodium|cursor)\/user|snippets)\/[^/]+\.json$/,
   /\/\.?(?:eslintrc|oxlintrc|oxfmtrc|babelrc|swcrc|jshintrc|luarc|markdownlint|devcontainer|devcontainer-feature)\.json$/,
   /\/(?:deno|turbo|nx|rush|tslint|typedoc|tsdoc|api-extractor|cspell|jsr|opencode|wrangler|pyrightconfig)\.json$/,
   /\/(?:babel\.config|coc-settings|language-configuration|launchsettings|appsettings[^/]*|[^/]*color-theme)\.json$/,

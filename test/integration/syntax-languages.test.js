@@ -59,6 +59,7 @@ const INVALID = [
   ["a.py", "def f():\n    a\nreturn 1<"],
   ["a.json", '{\n  "a": "{{name}}"\n  "b": 2<\n}'],
   ["a.json", '{\n  "a": 1,\n}<'],
+  ["user/project/a.json", '{\n  "a": 1,\n}<'],
   ["package.json", "{\n  // Why.<\n}"],
   ["tsconfig.json", '{\n  // Why.\n  "a": 1\n  "b": 2<\n}'],
   ["a.ipynb", '{\n "cells": [<'],
