@@ -94,12 +94,18 @@ class Drafter {
 
   resolveAnchors(ops: readonly Op[]): void {
     const byFile = new Map<Snapshot, { wanted: WantedRange[]; draft: FileDraft }>();
-    const want = (snapshot: Snapshot, op: Op, range: AnchorRange, onlyBounds = false): void => {
+    const want = (snapshot: Snapshot, op: Op, range: AnchorRange): void => {
       if (!byFile.has(snapshot)) byFile.set(snapshot, { wanted: [], draft: this.targets.get(op)! });
-      byFile.get(snapshot)!.wanted.push({ range, op: op.number, intent: op.intent, onlyBounds });
+      byFile.get(snapshot)!.wanted.push({
+        range,
+        op: op.number,
+        intent: op.intent,
+        onlyBounds: op.kind === "find",
+        isSource: range !== op.range,
+      });
     };
     for (const op of ops) {
-      if (op.range) want(this.targets.get(op)!.snapshot, op, op.range, op.kind === "find");
+      if (op.range) want(this.targets.get(op)!.snapshot, op, op.range);
       if (copiedBy(op)) want(this.sources.get(op)!, op, copiedBy(op)!.from);
     }
     for (const [snapshot, { wanted, draft }] of byFile) {
@@ -184,7 +190,8 @@ class Drafter {
       return;
     }
     const wantsGapAlone = op.range ? op.range.start.kind === "hash" : !context.format.followsLines;
-    const placed: PlacedOp = { ...at(whole(source.text)), origin: "typed", wantsGapAlone };
+    const namedLength = op.range && op.range.end.line - op.range.start.line + 1;
+    const placed: PlacedOp = { ...at(whole(source.text)), origin: "typed", wantsGapAlone, namedLength };
     if (source.verbatim) draft.verbatim.add(number);
     else
       checkNoRows(context, { file: lines, replaced: placed.span, namedAs: op.range?.start.line }, source.text, number);

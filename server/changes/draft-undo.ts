@@ -116,7 +116,8 @@ function undoLines(context: Context, scope: Scope, snapshot: Snapshot, record: F
       : unsure
         ? byTracing(unsure.plan.after, lines)
         : ({ start }) => start;
-    const found = relocate(record.reversal, lines, locate);
+    const isNew = (line: number): boolean => view.tracker.identityAt(line) >= (followed?.time ?? Infinity);
+    const found = relocate(record.reversal, lines, locate, isNew);
     if (found.kind === "lost")
       throw staleWithRows(
         context,

@@ -55,7 +55,7 @@ export class FileDraft {
       sorted.flatMap((each, i) => (test(each) ? { ...each, ...regions[i]! } : []));
     const typed = where(({ origin }) => origin === "typed");
     if (plan.hunks.length > 0) {
-      const checked = typed.map((each) => ({ ...each, verbatim: this.verbatim.has(each.op) }));
+      const checked = typed.map((each) => ({ ...each, verbatim: this.verbatim.has(each.op), format: context.format }));
       warnings.push(...withView(context, snapshot, (view) => checkRetyping(view, plan, checked)));
       warnings.push(...repeatedNeighbours(lines, sorted));
     }

@@ -45,6 +45,8 @@ export interface ChangeOp {
 export interface FindOp {
   readonly kind: "find";
   readonly range: AnchorRange | undefined;
+  /** It has no `end`, so a match of several lines need only begin on the anchored one. */
+  readonly mayRunOn: boolean;
   readonly needle: Needle;
   readonly text: string;
   readonly all: boolean;

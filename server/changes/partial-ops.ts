@@ -20,9 +20,8 @@ const MAX_MATCHES_SHOWN = 10;
 
 export function replacementOfFind(op: Op & FindOp, anchored: Span | undefined, showing: Showing): Replacement {
   const { lines } = showing.view;
-  const { needle, range, all } = op;
-  // With one anchor, a match of several lines starts on that line.
-  const extra = range && range.start === range.end ? needle.text.replace(/\n$/, "").split("\n").length - 1 : 0;
+  const { needle, mayRunOn, all } = op;
+  const extra = mayRunOn ? needle.text.replace(/\n$/, "").split("\n").length - 1 : 0;
   const within = anchored ? clamp({ start: anchored.start, end: anchored.end + extra }, lines.all) : lines.all;
   const matches = findAll(lines, within, needle, all ? {} : { overlapping: true, limit: MAX_MATCHES_SHOWN + 1 });
   if (matches.from.length === 0) throw noMatch(op, within, showing);
@@ -54,7 +53,7 @@ function noMatch(op: Op & FindOp, within: Span, showing: Showing): Refusal {
   const refuse = (problem: string, matches: Matches): Refusal =>
     refusalWithRows("E_NO_MATCH", op, problem, spansOf(lines, matches), showing, focusOf(lines, matches));
 
-  const inWords = findAll(lines, within, { ...needle, wholeWords: false }, { limit: MAX_MATCHES_SHOWN });
+  const inWords = findAll(lines, within, { text: needle.text }, { limit: MAX_MATCHES_SHOWN });
   if (inWords.from.length > 0) return refuse(`${missing} as a whole word, only inside longer ones.`, inWords);
   const elsewhere = findAll(lines, lines.all, needle, { limit: MAX_MATCHES_SHOWN });
   const near = nearMiss(lines, within, needle.text);

@@ -12,6 +12,8 @@ export interface PlacedOp extends Placement {
   /** Typed text at a hashed anchor. Two such inserts in one gap conflict, where others go in the call's order. */
   readonly wantsGapAlone?: boolean;
   readonly focus?: number;
+  /** The length of its range by the anchors' own numbers, which the caller's later edits may have outdated. */
+  readonly namedLength?: number;
 }
 
 /** `anchored` is where the op's anchors lead, if it has any. */

@@ -15,6 +15,8 @@ export interface WantedRange extends Use {
   readonly range: AnchorRange;
   /** Missing outside an edit. */
   readonly op?: number;
+  /** The op copies these lines. */
+  readonly isSource?: boolean;
 }
 
 export interface ResolvedAnchors {
@@ -51,9 +53,11 @@ export function resolveRange(context: Context, scope: Scope, snapshot: Snapshot,
 }
 
 /** A followed anchor's number may well be past the end by now. */
-function checkInRange({ lines, file }: Snapshot, { range: { end }, op }: WantedRange): void {
+function checkInRange({ lines, file }: Snapshot, { range: { end }, op, isSource }: WantedRange): void {
   if (lines.count > 0 && (end.kind === "words" || end.line <= lines.count)) return;
-  throw (lines.count === 0 && op ? emptyFile(op) : outOfRange(end.line, lines, op)).about(file.shown);
+  if (lines.count > 0 || !op) throw outOfRange(end.line, lines, op).about(file.shown);
+  const message = `Op ${op}: "from" is a line of this file, which is empty. Name another file in "from_path".`;
+  throw (isSource ? new Refusal("E_BAD_RANGE", message, { op }) : emptyFile(op)).about(file.shown);
 }
 
 function outOfRange(line: number, lines: Lines, op: number | undefined): Refusal {

@@ -1,7 +1,7 @@
 import { isAscii } from "node:buffer";
-import { checkNotCopied, copiedRow, ON_CUT } from "../formats/copied-rows.ts";
+import { checkNotCopied, copiedRow, onCut } from "../formats/copied-rows.ts";
 import { cutLine } from "../formats/cut-line.ts";
-import type { Evidence } from "../formats/format.ts";
+import type { Evidence, Format } from "../formats/format.ts";
 import type { Lines } from "../text/lines.ts";
 import { asRetyped, firstOddCharacter } from "../text/look-alikes.ts";
 import type { Plan } from "../text/plan.ts";
@@ -16,10 +16,11 @@ import type { PlacedOp } from "./placing.ts";
 // Text is written as it was sent. These checks look for the slips that models make when they retype lines.
 
 /** Typed text in a plan: the lines that it replaces, and those that it makes. */
-export interface Typed extends Hunk {
+export interface Typed extends Hunk, Pick<PlacedOp, "namedLength"> {
   /** Missing for a write. */
   readonly op?: number;
   readonly verbatim: boolean;
+  readonly format: Format;
 }
 
 const MAX_REPORTED = 5;
@@ -40,7 +41,7 @@ export function checkRetyping(view: FileView, plan: Plan, typed: readonly Typed[
     const first = countWhile(hunks, ({ before }) => before.end <= each.before.start);
     for (let i = first; hunks[i] && hunks[i]!.before.start < each.before.end; i++) {
       const hunk = { before: clamp(hunks[i]!.before, each.before), after: clamp(hunks[i]!.after, each.after) };
-      for (const check of [cutLineLost, workReverted, lookAlikeLost]) {
+      for (const check of [cutLineLost, workReverted, insertionLost, lookAlikeLost]) {
         const warning = check(view, plan, hunk, each);
         if (warning && warnings.length < MAX_REPORTED) warnings.push(warning);
       }
@@ -72,7 +73,7 @@ function cutLineLost(view: FileView, { before, after }: Plan, hunk: Hunk, typed:
     for (const newLine of linesOf({ start: next, end: Math.min(hunk.after.end, next + NEW_LINES_COMPARED) })) {
       const isShort = after.content(newLine).length < length - hidden / 2;
       if (typed.verbatim || !isShort || !isMostly(after.text(newLine), part)) continue;
-      const problem = `is the shown part of line ${line}, which was cut: its other ${hidden} bytes would be lost. ${ON_CUT}`;
+      const problem = `is the shown part of line ${line}, which was cut: its other ${hidden} bytes would be lost. ${onCut(typed.format)}`;
       throw copiedRow(newLine - typed.after.start + 1, problem, typed.op);
     }
     next++;
@@ -95,7 +96,8 @@ function isMostly(text: string, part: string): boolean {
 function workReverted(view: FileView, { before, after }: Plan, hunk: Hunk, typed: Typed): Warning | undefined {
   if (lengthOf(typed.before) < 2) return undefined;
   let written: Set<number> | undefined;
-  for (const line of linesOf(hunk.before)) {
+  // The note of a deletion is on the line below it.
+  for (const line of linesOf(clamp({ ...hunk.before, end: hunk.before.end + 1 }, typed.before))) {
     const formers = view.notes.formerTextsOf(line);
     if (formers.length === 0) continue;
     const telling = (written ??= new Set(
@@ -104,10 +106,20 @@ function workReverted(view: FileView, { before, after }: Plan, hunk: Hunk, typed
         .map((each) => after.fingerprint(each)),
     ));
     if (!formers.some((print) => telling.has(print)) || telling.has(before.fingerprint(line))) continue;
-    const message = `${subject(typed)} brought back the older text of line ${line}, which an earlier edit on this connection had changed. If that was another agent's work, undo.`;
+    const message = `${subject(typed)} brought back older text at line ${line}, which an earlier edit on this connection had changed. If that was another agent's work, undo.`;
     return { code: "W_REVERTED", message };
   }
   return undefined;
+}
+
+/** A followed range takes in lines that were put there after its ends were shown. */
+function insertionLost({ marks }: FileView, _: Plan, hunk: Hunk, typed: Typed): Warning | undefined {
+  const hasGrown = lengthOf(typed.before) > (typed.namedLength ?? Infinity);
+  if (!hasGrown || lengthOf(hunk.after) >= lengthOf(hunk.before)) return undefined;
+  const line = [...linesOf(hunk.before)].find((each) => marks.isOwn(each));
+  if (line === undefined) return undefined;
+  const message = `${subject(typed)} also took away line ${line}, which an earlier edit on this connection had put in that range. Undo if that was not meant.`;
+  return { code: "W_REVERTED", message };
 }
 
 function lookAlikeLost(_: FileView, { before, after }: Plan, hunk: Hunk, typed: Typed): Warning | undefined {

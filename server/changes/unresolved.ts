@@ -3,7 +3,7 @@ import { renderWindows, type RowOptions } from "../formats/rows.ts";
 import { type Anchor, type AnchorRange, formatAnchor, formatHash } from "../text/anchor.ts";
 import type { Lines } from "../text/lines.ts";
 import { Refusal } from "../text/refusal.ts";
-import { countWhile, describeSpans, type Span, through, union } from "../text/span.ts";
+import { countWhile, describeSpans, intersect, type Span, through, union } from "../text/span.ts";
 import { type Candidate, fits } from "../tracking/candidates.ts";
 import type { FileView } from "../tracking/file-view.ts";
 import type { Ambiguous, Stale } from "../tracking/resolve.ts";
@@ -43,7 +43,9 @@ export function unresolvedRefusal(view: FileView, failed: readonly Unresolved[],
     wanted.push(...[...ends, range.start.line, range.end.line].map((line) => through(line, line)));
   }
   const spans = [...wanted, ...union(touched).flatMap((span) => view.marks.changedInside(span, 0))];
-  const rows = renderWindows(view.lines, { spans, context: format.context.inRefusal }, options);
+  // A cut could hide the very change that the retry has to keep.
+  const uncut = intersect(covered, foreign);
+  const rows = renderWindows(view.lines, { spans, context: format.context.inRefusal }, { ...options, uncut });
 
   const explained = failed.slice(0, MAX_OPS_EXPLAINED);
   const others = [...new Set(failed.slice(MAX_OPS_EXPLAINED).map(({ op }) => op))];
@@ -75,7 +77,8 @@ function withChangesBeside(foreign: readonly Span[], { span, ends }: Stale): Spa
 
 function explain(lines: Lines, { range, resolution }: Unresolved, format: Format): string {
   if (resolution.kind === "ambiguous") {
-    const places = resolution.spans.map((span) => describeSpans([span])).join(" or ");
+    const origin = ({ start }: Span): string => (start === range.start.line ? "" : ` (was ${range.start.line})`);
+    const places = resolution.spans.map((span) => describeSpans([span]) + origin(span)).join(" or ");
     return `lines have moved, and ${written(range.start)} could now mean ${places}.`;
   }
   const { ends, interior, span } = resolution;

@@ -2,7 +2,7 @@ import type { Editor } from "../editors/editor.ts";
 import type { Scope } from "../editors/scope.ts";
 import { exists, type Snapshot } from "../editors/snapshots.ts";
 import { renderWindows } from "../formats/rows.ts";
-import { MoveBuffer } from "../language-servers/file-calls.ts";
+import { DropBuffer, MoveBuffer } from "../language-servers/file-calls.ts";
 import { statOf } from "../platform/disk-file.ts";
 import type { FilePath } from "../platform/paths.ts";
 import { Lines } from "../text/lines.ts";
@@ -36,10 +36,16 @@ export function restorationOf(scope: Scope, current: Snapshot, lines: Lines, ent
 }
 
 export function snapshotToDelete(scope: Scope, current: Snapshot): Snapshot {
-  const snapshot = scope.snapshots.onDisk(current, "Ask the person whether they may go.");
-  if (exists(snapshot)) return snapshot;
-  throw new Refusal("E_NOT_FOUND", "The file is gone already.").about(snapshot.file.shown);
+  const snapshot = scope.snapshots.onDisk(current, "Ask the person to save or discard them.");
+  if (!exists(snapshot)) throw new Refusal("E_NOT_FOUND", "The file is gone already.").about(snapshot.file.shown);
+  if (current.source === "disk" || current.editor.offers(DropBuffer)) return snapshot;
+  return withBufferLeft(snapshot, `${current.editor.name} still shows the file.`);
 }
+
+const withBufferLeft = (snapshot: Snapshot, fact: string): Snapshot => ({
+  ...snapshot,
+  warnings: [{ code: "W_BUFFER_BEHIND", message: `${fact} Ask the person to close that buffer without saving.` }],
+});
 
 /** Returns whether the caller had seen the file at all. */
 export function checkNothingUnseen(context: Context, scope: Scope, snapshot: Snapshot, op: number): boolean {
@@ -74,8 +80,7 @@ export function snapshotToMove(scope: Scope, current: Snapshot, to: FilePath): S
     current,
     `${name} cannot take them to the new name. Ask the person to save it.`,
   );
-  const message = `${name} still shows the file under its old name. Ask the person to close that buffer without saving.`;
-  return { ...snapshot, warnings: [{ code: "W_BUFFER_BEHIND", message }] };
+  return withBufferLeft(snapshot, `${name} still shows the file under its old name.`);
 }
 
 export const carriesBuffer = (editor: Editor, to: FilePath): boolean =>

@@ -38,15 +38,18 @@ const ROW = /^([1-9]\d*)\t(.*)/s;
 
 /** Tab-separated data looks the same, so only text that repeats shown lines, or their very numbers, counts. */
 function findCopiedRow(text: Lines, evidence: Evidence): number | undefined {
-  if (!text.bytes.includes("\t") || isAmongData(evidence)) return undefined;
+  if (!text.bytes.includes("\t")) return undefined;
   const { file, replaced, namedAs = replaced.start, shownAt } = evidence;
+  const isData = isAmongData(evidence);
   const repeating = findLine(text, (content) => {
     const [, number, rest] = ROW.exec(content) ?? [];
     const head = rest?.trimStart().slice(0, HEAD_LENGTH);
     if (!head) return false;
     const line = Number(number);
-    return (line <= file.count && file.text(line) === rest) || shownAt(line).some((shown) => shown.head === head);
+    if (line <= file.count && file.text(line) === rest) return true;
+    return !isData && shownAt(line).some((shown) => shown.head === head);
   });
+  if (isData) return repeating;
   const countsFrom = (next: number): boolean =>
     findLine(text, (content) => Number(ROW.exec(content)?.[1]) !== next++) === undefined;
   return repeating ?? (lengthOf(replaced) > 0 && [replaced.start, namedAs].some(countsFrom) ? 1 : undefined);

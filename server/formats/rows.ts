@@ -1,6 +1,6 @@
 import { DEFAULT_LINE_LENGTH, MAX_ROWS } from "../text/limits.ts";
 import type { Lines } from "../text/lines.ts";
-import { clamp, describeSpans, type Span, subtract, union, widen } from "../text/span.ts";
+import { clamp, describeSpans, includes, type Span, subtract, union, widen } from "../text/span.ts";
 import type { Shown } from "../tracking/file-view.ts";
 import { cutLine } from "./cut-line.ts";
 import type { Format } from "./format.ts";
@@ -14,6 +14,8 @@ export interface RowOptions {
   readonly maxLineLength?: number;
   /** For some lines, the byte offset around which they are shown if they must be cut. */
   readonly focus?: ReadonlyMap<number, number>;
+  /** Sorted. These lines are cut only if one would take over half of `maxBytes`. */
+  readonly uncut?: readonly Span[];
 }
 
 export interface Rows extends Shown {
@@ -23,7 +25,7 @@ export interface Rows extends Shown {
 
 /** The rows of the wanted lines in order, as many as the limits allow but at least one. */
 export function renderRows(lines: Lines, wanted: readonly Span[], options: RowOptions): Rows {
-  const { format, maxBytes, isStrict, maxRows = MAX_ROWS, maxLineLength = DEFAULT_LINE_LENGTH } = options;
+  const { format, maxBytes, isStrict, maxRows = MAX_ROWS, maxLineLength = DEFAULT_LINE_LENGTH, uncut = [] } = options;
   const spans = union(wanted.map((span) => clamp(span, lines.all)));
   const rows: string[] = [];
   const cut = new Map<number, string>();
@@ -32,10 +34,12 @@ export function renderRows(lines: Lines, wanted: readonly Span[], options: RowOp
     for (let line = span.start; line < span.end; line++) {
       const prefix = format.prefix(line, () => lines.hash(line));
       const room = isStrict && rows.length === 0 ? maxBytes - Buffer.byteLength(prefix) : Infinity;
+      const size = lines.offset(line + 1) - lines.offset(line);
+      const maxLength = size > maxLineLength && 2 * size <= maxBytes && includes(uncut, line) ? size : maxLineLength;
       const { text, part } =
-        lines.offset(line + 1) - lines.offset(line) <= Math.min(maxLineLength, room / 3)
+        size <= Math.min(maxLength, room / 3)
           ? { text: lines.text(line), part: undefined }
-          : cutLine(lines.content(line), { maxLength: maxLineLength, maxBytes: room, focus: options.focus?.get(line) });
+          : cutLine(lines.content(line), { maxLength, maxBytes: room, focus: options.focus?.get(line) });
       const row = prefix + text;
       bytes += Buffer.byteLength(row) + 1;
       if (rows.length > 0 && (rows.length >= maxRows || bytes > maxBytes)) {

@@ -2,6 +2,7 @@ import type * as z from "zod/mini";
 import type { Action, LinesOp, Op } from "../changes/ops.ts";
 import type { Format } from "../formats/format.ts";
 import { type AnchorRange, fingerprint } from "../text/anchor.ts";
+import { letterIn } from "../text/find.ts";
 import { checkFileSize } from "../text/limits.ts";
 import { Lines } from "../text/lines.ts";
 import { through } from "../text/span.ts";
@@ -111,13 +112,14 @@ function toAction(kind: keyof typeof TAKES, given: OpParams & { path: string }, 
 
   switch (kind) {
     case "find": {
-      const needle = { text: part("find", ""), wholeWords: given.word ?? false };
+      const needle = { text: part("find", ""), letter: given.word ? letterIn(given.path) : undefined };
       if (needle.text === "") missing("find", "Give the text to replace");
       const within = given.start === undefined && given.end === undefined ? undefined : range();
       const { all = false, verbatim = false } = given;
       return {
         kind,
         range: within,
+        mayRunOn: given.end === undefined,
         needle,
         text: part("text", 'Give what replaces the match, or "" to delete it'),
         all,

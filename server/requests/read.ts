@@ -99,6 +99,10 @@ async function read(context: Context, params: Parsed<typeof fields>): Promise<Re
   if (offset > Math.max(lines.count, 1))
     throw new Refusal("E_BAD_RANGE", `offset: ${pastTheEnd(offset, lines)}`).about(file.shown);
   const wanted = await aboutAsync(file.shown, () => wantedLines(snapshot, params));
+  if (params.symbols && wanted.every(({ end }) => end <= offset))
+    throw new Refusal("E_BAD_RANGE", `offset: line ${offset} is past the end of these symbols. Leave it out.`).about(
+      file.shown,
+    );
   const checksum = format.addressing === "checksum" ? checksumOf(file.real, lines) : undefined;
   const header = checksum ? `checksum:${checksum}\n` : "";
   const options = rowOptions(context, scope, bytesOf(warnings) + (format.followsLines ? NOTICE_BYTES : NOTE_BYTES));

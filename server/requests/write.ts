@@ -90,7 +90,7 @@ function draftWrite(context: Context, snapshot: Snapshot, lines: Lines, params: 
   if (!verbatim) checkNoRows(context, { file: old, replaced: old.all }, lines);
   checkEncoding(lines.raw(lines.all), () => isUtf8(old.bytes));
   const plan = planWrite(snapshot, lines);
-  const typed = { before: old.all, after: plan.after.all, verbatim };
+  const typed = { before: old.all, after: plan.after.all, verbatim, format };
   return {
     snapshot,
     plan,

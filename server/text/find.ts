@@ -4,7 +4,8 @@ import type { Span } from "./span.ts";
 export interface Needle {
   /** With LF for each line break. */
   readonly text: string;
-  readonly wholeWords: boolean;
+  /** For a search of whole words: the characters of which they are made. */
+  readonly letter?: RegExp;
 }
 
 /** Byte offsets, sorted. Plain lists of numbers, since one line can hold millions of matches. */
@@ -19,7 +20,12 @@ interface Options {
   readonly limit?: number;
 }
 
-const WORD_CHARACTER = /^[\p{L}\p{N}\p{M}\p{Pc}]$/u;
+/** Persian and the Indic scripts have joiners inside words. */
+const LETTER = /^[\p{L}\p{N}\p{M}\p{Pc}\p{Join_Control}]$/u;
+const LETTER_OR_DOLLAR = new RegExp(`${LETTER.source}|^\\$$`, "u");
+
+/** In JavaScript `$el` is another name than `el`. In PHP and shells it is the same one. */
+export const letterIn = (path: string): RegExp => (/\.[cm]?[jt]sx?$/i.test(path) ? LETTER_OR_DOLLAR : LETTER);
 
 /** The literal matches that lie within the lines. A line break matches either ending. */
 export function findAll(lines: Lines, within: Span, needle: Needle, options: Options = {}): Matches {
@@ -27,14 +33,15 @@ export function findAll(lines: Lines, within: Span, needle: Needle, options: Opt
   const wanted = Buffer.from(needle.text);
   const raw = lines.raw(within);
   const { text, rawOffset } = wanted.includes(LF) && raw.includes(CR) ? plainOnce(raw) : asItIs(raw);
-  const guardsStart = needle.wholeWords && startsWord(wanted, 0);
-  const guardsEnd = needle.wholeWords && endsWord(wanted, wanted.length);
+  const { letter } = needle;
+  const guardsStart = letter && startsWord(wanted, 0, letter);
+  const guardsEnd = letter && endsWord(wanted, wanted.length, letter);
   const base = lines.offset(within.start);
 
   const matches: Matches = { from: [], to: [] };
   for (let at = text.indexOf(wanted); at >= 0 && matches.from.length < limit;) {
     const end = at + wanted.length;
-    const counts = !(guardsStart && endsWord(text, at)) && !(guardsEnd && startsWord(text, end));
+    const counts = !(guardsStart && endsWord(text, at, letter)) && !(guardsEnd && startsWord(text, end, letter));
     if (counts) {
       matches.from.push(base + rawOffset(at));
       matches.to.push(base + rawOffset(end));
@@ -81,15 +88,15 @@ function withPlainEndings(raw: Buffer): Haystack {
   return { text: text.subarray(0, length), rawOffset };
 }
 
-function startsWord(bytes: Buffer, at: number): boolean {
+function startsWord(bytes: Buffer, at: number, letter: RegExp): boolean {
   if (at >= bytes.length) return false;
   const code = bytes[at]! < 0x80 ? bytes[at]! : bytes.toString("utf8", at, at + 4).codePointAt(0)!;
   // An invalid byte is most likely a letter of some code page.
-  return code === 0xfffd || WORD_CHARACTER.test(String.fromCodePoint(code));
+  return code === 0xfffd || letter.test(String.fromCodePoint(code));
 }
 
-function endsWord(bytes: Buffer, end: number): boolean {
+function endsWord(bytes: Buffer, end: number, letter: RegExp): boolean {
   let start = end - 1;
   while (start > 0 && start > end - 4 && (bytes[start]! & 0xc0) === 0x80) start--;
-  return start >= 0 && startsWord(bytes, start);
+  return start >= 0 && startsWord(bytes, start, letter);
 }

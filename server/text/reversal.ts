@@ -43,15 +43,20 @@ export const witnessesOf = ({ after, hunks }: Plan): Span[] =>
 /** Where a part's witness starts now. Nothing if its lines have changed or parted, or cannot be told from others. */
 export type Locate = (witness: Span, index: number) => number | undefined;
 
-/** The reversal for the lines where they are now, or the witnesses that are lost. */
-export function relocate(reversal: Reversal, current: Lines, locate: Locate): Relocation {
+/** The reversal for the lines where they are now, or the witnesses that are lost. A line is new if it came after the edit. */
+export function relocate(
+  reversal: Reversal,
+  current: Lines,
+  locate: Locate,
+  isNew: (line: number) => boolean = () => false,
+): Relocation {
   const parts: Part[] = [];
   const lost: Span[] = [];
   for (const [index, part] of reversal.parts.entries()) {
     const start = lengthOf(part.witness) === 0 ? part.witness.start : locate(part.witness, index);
     const shift = (start ?? 0) - part.witness.start;
     const moved = { ...part, span: shifted(part.span, shift), witness: shifted(part.witness, shift) };
-    if (start !== undefined && holds(moved, current)) parts.push(moved);
+    if (start !== undefined && holds(moved, current) && !isPutBack(moved, current, isNew)) parts.push(moved);
     else lost.push(part.witness);
   }
   if (lost.length > 0) return { kind: "lost", witnesses: lost };
@@ -93,6 +98,19 @@ function holds({ span, witness, witnessBytes, oldBytes }: Part, current: Lines):
     if (!expected.sameContent(line, current, witness.start + line - 1)) return false;
   }
   return true;
+}
+
+/** Beside their twins, deleted lines may have come back on the far side of a witness, which then looks untouched. */
+function isPutBack({ span, oldBytes }: Part, current: Lines, isNew: (line: number) => boolean): boolean {
+  if (lengthOf(span) > 0) return false;
+  const old = Lines.ofPiece(oldBytes);
+  const repeats = (line: number): boolean => {
+    const place = (((line - span.start) % old.count) + old.count) % old.count;
+    return line >= 1 && line <= current.count && current.sameContent(line, old, place + 1);
+  };
+  for (let line = span.start; repeats(line); line++) if (isNew(line)) return true;
+  for (let line = span.start - 1; repeats(line); line--) if (isNew(line)) return true;
+  return false;
 }
 
 /** The plan that reverts. The reversal must have been relocated to the text. */

@@ -3,7 +3,7 @@ import type { Plan } from "../text/plan.ts";
 import { includes, intersect, type Span, through, union } from "../text/span.ts";
 import { runHolding, trace } from "../text/trace.ts";
 import { moment } from "./clock.ts";
-import { type Glimpse, Glimpses } from "./glimpses.ts";
+import { changesAmong, type Glimpse, Glimpses } from "./glimpses.ts";
 import { LineMarks } from "./line-marks.ts";
 import { LineNotes } from "./line-notes.ts";
 import { likenessOf, LineTracker } from "./line-tracker.ts";
@@ -79,7 +79,8 @@ export class FileView {
     for (const { start, end } of rows.shown) {
       // The next page shows the seam between it and the last.
       const goesOn = this.lastRead?.end === start && this.lastRead.version === version;
-      this.marks.lift({ start: goesOn ? start - 1 : start, end });
+      // A change may lie in the part of a line that was cut.
+      this.marks.lift({ start: goesOn ? start - 1 : start, end }, rows.cut);
       this.lastRead = { end, version };
     }
   }
@@ -158,8 +159,9 @@ export class FileView {
     this.updatedAt = moment();
 
     const { sighted, isUnchanged } = this.glimpses.take(lines, stamp);
+    for (const span of changesAmong(sighted, lines)) marks.markOutdated(span);
     this.hasMissedChange = !isUnchanged;
-    // If the file has changed, nothing is known of the lines between two glimpses.
+    // If the file has changed, little is known of the lines between two glimpses.
     const occasion = isUnchanged ? { time: tracker.now, version: tracker.version } : { time: Infinity, version: 0 };
     for (const { number, line, hash, head, part } of sighted) {
       const identity = line === undefined ? tracker.invent({ hash, head }, number) : tracker.identityAt(line);

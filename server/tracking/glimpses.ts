@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import { Lines } from "../text/lines.ts";
+import { type Span, through } from "../text/span.ts";
 import { type Likeness, likenessOf } from "./line-tracker.ts";
 
 export interface Glimpse extends Likeness {
@@ -50,6 +51,29 @@ export class Glimpses {
     }));
     return { sighted, isUnchanged };
   }
+}
+
+/** A longer stretch would take pages to read, so its last seam stands for it. */
+const MAX_SUSPECT_LINES = 100;
+
+/** Where the text differs from what was glimpsed: a line has changed, or the distance between two. */
+export function changesAmong(sighted: readonly Sighted[], lines: Lines): Span[] {
+  const changes: Span[] = [];
+  let above: { line: number; shift: number } | undefined;
+  for (const { number, line, digest } of sighted.toSorted((a, b) => a.number - b.number)) {
+    const expected = number + (above?.shift ?? 0);
+    if (line === undefined) {
+      if (expected <= lines.count && digestOf(lines.content(expected)) !== digest)
+        changes.push(through(expected, expected));
+      continue;
+    }
+    if (above && line !== expected) {
+      const isNear = above.line < line && line - above.line <= MAX_SUSPECT_LINES;
+      changes.push({ start: isNear ? above.line + 1 : line, end: line });
+    }
+    above = { line, shift: line - number };
+  }
+  return changes;
 }
 
 export function glimpseOf(content: Buffer, stamp: string): Glimpse {

@@ -86,10 +86,10 @@ export class LineMarks {
   }
 
   /** The caller has had its chance to act on these lines, and on the seams that it saw both sides of. */
-  lift({ start, end }: Span): void {
+  lift({ start, end }: Span, except?: Pick<ReadonlySet<number>, "has">): void {
     if (!this.hasForeign) return;
     for (let line = start; line < end; line++)
-      this.change(line, 0, line > start || line === 1 ? NEWS | SEAM_NEWS : NEWS);
+      this.change(line, 0, (except?.has(line) ? 0 : NEWS) | (line > start || line === 1 ? SEAM_NEWS : 0));
     if (end > this.tracker.lines.count) this.change(end, 0, SEAM_NEWS);
   }
 
@@ -131,6 +131,13 @@ export class LineMarks {
     for (const { after, length } of step.runs.filter(({ moved }) => moved))
       for (let line = after; line < after + length; line++) this.change(line, UNTOLD, 0);
     this.hasForeign = this.hasUntold = true;
+  }
+
+  /** For a change from before the file's first text. An empty span is a seam. */
+  markOutdated(span: Span): void {
+    if (lengthOf(span) > 0) this.marks.setAll(span, FOREIGN | OUTDATED);
+    else this.markSeam(span.start, (FOREIGN | OUTDATED) << SEAM);
+    this.hasForeign = true;
   }
 
   private markSeam(line: number, marks: number): void {

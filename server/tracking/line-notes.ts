@@ -36,7 +36,7 @@ export class LineNotes {
     else this.keep(this.cuts, line, part);
   }
 
-  /** The fingerprints of the lines that the caller replaced with this one. */
+  /** The fingerprints of the lines that the caller replaced with this one, or deleted just above it. */
   formerTextsOf(line: number): readonly number[] {
     return this.formers.get(this.tracker.identityAt(line)) ?? [];
   }
@@ -44,7 +44,7 @@ export class LineNotes {
   /** The tracker must have taken the step. */
   keepFormerTexts(step: Step): void {
     for (const { before, after } of step.gaps.slice(-MAX_NOTES)) {
-      if (lengthOf(before) === 0 || lengthOf(before) > MAX_FORMER_LINES || lengthOf(after) === 0) continue;
+      if (lengthOf(before) === 0 || lengthOf(before) > MAX_FORMER_LINES || after.start > step.after.count) continue;
       const prints = Array.from({ length: lengthOf(before) }, (_, i) => step.before.fingerprint(before.start + i));
       if (prints.length !== lengthOf(after)) this.keep(this.formers, after.start, prints);
       else for (const [i, print] of prints.entries()) this.keep(this.formers, after.start + i, [print]);

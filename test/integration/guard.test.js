@@ -34,6 +34,18 @@ describe.each([
     expect(await refusal(editor.edit("f", [{ start: at(2, "const x;"), text: "x" }]))).toMatchObject(STALE);
   });
 
+  test.each([
+    ["changed", "const a;\nconst b = 1;\nconst c;\n", "3 const c"],
+    ["deleted", "const a;\nconst c;\n", "2 const c"],
+    ["given a new neighbour", "const a;\ntyped\nconst b;\nconst c;\n", "4 const c"],
+  ])("is guarded inside a range once it is %s", async (_how, text, endNow) => {
+    const { editor, box } = await start("const a;\nconst b;\nconst c;\n");
+    box.write("f", text + filler);
+    const remove = (end) => editor.edit("f", [{ start: "1 const a", end, text: "" }], { format });
+    expect(await refusal(remove("3 const c"))).toMatchObject(STALE);
+    expect((await remove(endNow)).status).toBe("applied");
+  });
+
   test("is followed through others' changes and the caller's own", async () => {
     const { editor, box } = await start("a\nconst b;\nc\n");
     box.write("f", `top\na\nconst b;\nc\n${filler}`);

@@ -112,6 +112,11 @@ describe("an outline", () => {
     expect(box.text("s.ts")).toBe(SOURCE.slice(SOURCE.indexOf("function g")));
   });
 
+  test("says when an offset is past the symbols", async () => {
+    const { editor } = await serve({ "s.ts": SOURCE });
+    expect((await refusal(editor.read("s.ts", { symbols: ["f"], offset: -1 }))).code).toBe("E_BAD_RANGE");
+  });
+
   test("of an unsupported language says so", async () => {
     const { editor } = await serve();
     expect(await refusal(editor.read("f", { outline: true }))).toMatchObject({ code: "E_UNSUPPORTED" });

@@ -243,7 +243,47 @@ test("the anchor that a refusal offers one call is not another's", async () => {
   expect(await refusal(editor.edit("f", [{ start: "4:f80", text: "} // g" }], { dry_run: true }))).toMatchObject(STALE);
 });
 
+describe.each(["anchored", "numbered"])("typing far into a long line, in the %s format", (format) => {
+  const prose = "word ".repeat(300);
+  const ops = [{ start: A, end: C, text: "x" }];
+
+  test("stays guarded after a read that cuts it off, and the refusal shows it", async () => {
+    const editor = inProcess({ f: `a\n${prose}\nc\n` }, { format });
+    await editor.read("f", { max_line_length: 5000 });
+    editor.type("f", `a\n${prose}typed\nc\n`);
+    await editor.read("f");
+    expect(await refusal(editor.edit("f", ops))).toMatchObject({ ...STALE, content: expect.stringContaining("typed") });
+    expect(codes(await editor.edit("f", ops))).toEqual([]);
+  });
+
+  test("does not bar for good a line that no reply can hold", async () => {
+    const editor = await afterReading(`a\n${prose}\nc\n`, { format, settings: { maxOutputBytes: 1400 } });
+    editor.type("f", `a\n${prose}typed\nc\n`);
+    expect(await refusal(editor.edit("f", ops))).toMatchObject(STALE);
+    expect(codes(await editor.edit("f", ops))).toEqual(["W_UNSEEN_TEXT"]);
+  });
+});
+
 describe("undo", () => {
+  test.each([
+    ["a\nx\nx\nc\n", at(2, "x"), undefined],
+    ["a\n\n\n\nc\n", at(3, ""), undefined],
+    ["a\nx\ny\nx\ny\nc\n", at(2, "x"), at(3, "y")],
+  ])("does not put back twins in %j that the person has put back", async (text, start, end) => {
+    const editor = await afterReading(text);
+    await editor.edit("f", [{ start, end, text: "" }]);
+    editor.type("f", text);
+    expect(await refusal(editor.undo())).toMatchObject(STALE);
+  });
+
+  test("puts back a twin after typing elsewhere", async () => {
+    const editor = await afterReading("a\nx\nx\nc\n");
+    await editor.edit("f", [{ start: at(2, "x"), text: "" }]);
+    editor.type("f", "a\nx\nc\nx\n");
+    await editor.undo();
+    expect(editor.text("f")).toBe("a\nx\nx\nc\nx\n");
+  });
+
   test.each([
     ["a shift", { start: nth(10), text: "ten" }, (text) => `typed\n${text}`],
     ["a shift, for a deletion", { start: nth(10), text: "" }, (text) => `typed\n${text}`],

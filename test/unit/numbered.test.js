@@ -1,5 +1,5 @@
 import { afterReading, inProcess } from "../support/in-process.js";
-import { ABC, fn, numbered, refusal } from "../support/rows.js";
+import { ABC, codes, fn, numbered, refusal } from "../support/rows.js";
 
 const NUMBERED = { format: "numbered" };
 const TWENTY = numbered(20);
@@ -59,6 +59,25 @@ test.each(["5 return", "8 return"])("a refusal shows both candidates, and settle
   expect(content.split("\n")).toEqual(expect.arrayContaining(["5\t  return null;", "8\t  return null;"]));
   await editor.edit("f", [{ start, text: "x" }]);
   expect(editor.text("f").split("\n").indexOf("x") + 1).toBe(Number.parseInt(start, 10));
+});
+
+test("a refusal for ambiguity says which candidate was shown at the number", async () => {
+  const editor = await play(AB, [head(fn("z"))]);
+  expect((await refusal(editor.edit("f", [{ start: "5 return", text: "x" }]))).message).toContain(
+    "line 8 (was 5) or line 5.",
+  );
+});
+
+// prettier-ignore
+test.each([
+  ["drops a line inserted since", { op: "insert_after", start: "1 function", text: "  log();" }, fn("a"), ["W_REVERTED"]],
+  ["keeps a line inserted since", { op: "insert_after", start: "1 function", text: "  log();" }, "function a() {\n  log();\n}", []],
+  ["rewrites a line inserted since", { op: "insert_after", start: "1 function", text: "  log();" }, "function a() {\n  warn();\n  return 1;\n}", []],
+  ["brings back a line deleted since", { start: "2 return", text: "" }, fn("z"), ["W_REVERTED"]],
+  ["leaves out a line deleted since", { start: "2 return", text: "" }, "function a() {\n  log();\n}", []],
+])("a retyped range that %s", async (_, earlier, text, warnings) => {
+  const editor = await play(fn("a"), [[earlier]]);
+  expect(codes(await editor.edit("f", [{ start: "1 function", end: "3 }", text }]))).toEqual(warnings);
 });
 
 test("a refusal for ambiguity lifts no guard on the lines that it shows", async () => {

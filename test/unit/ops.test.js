@@ -22,6 +22,7 @@ test.each([
   ["find keeps to a range", "a\na\na\na\n", [find("a", "x", { start: "2 a", end: "3 a", all })], "a\nx\nx\na\n"],
   ["a find of several lines starts at its anchor", "a\nb\na\nb\n", [find("a\nb", "x", { start: "3 a" })], "a\nb\nx\n"],
   ["whole words, in any script", "val é_val valé 値val val\u0301 (val)\n", [find("val", "x", { all, word: true })], "x é_val valé 値val val\u0301 (x)\n"],
+  ["whole words, with a joiner inside", "می\u200cروم می\n", [find("می", "x", { word: true })], "می\u200cروم x\n"],
   ["whole words, where find ends in none", "f(a) ff(a)\n", [find("f(", "g(", { word: true })], "g(a) ff(a)\n"],
   ["find crosses CRLF", "a\r\nb\r\nc\r\n", [find("a\nb", "x\ny\nz")], "x\r\ny\r\nz\r\nc\r\n"],
   ["find starts at an ending", "a\r\nb\r\n", [find("\nb", " b")], "a b\r\n"],
@@ -58,6 +59,9 @@ test.each([
   ["E_NO_MATCH", "a\nreturn total * rate;\n", [find("return total + rate", "x")], "nearest text is at line 2."],
   ["E_NO_MATCH", "a\nlast", [find("a\nlast\n", "x")], "no final newline"],
   ["E_NO_MATCH", Buffer.from("caf\xe9 = 1\n", "latin1"), [find("caf\ufffd = 1", "x")], "not UTF-8"],
+  ["E_NO_MATCH", "a\nb\n", [find("a\nb", "x", { start: "1 a", end: "1 a" })], "but it is at lines 1-2"],
+  ["E_BAD_RANGE", "", [{ op: "insert_head", from: "1 a" }], "from_path"],
+  ["E_COPIED_ROW", "CC\t= gcc\nLD\t= ld\n", [{ start: "1 CC", end: "2 LD", text: "1\tCC\t= gcc\n2\tLD\t= lld" }], "row prefix"],
   ["E_NO_MATCH", "value\n", [find("val", "x", { word: true })], "only inside longer ones"],
   ["E_NO_MATCH", "a\nb\n", [find("b", "x", { start: "1 a" })], "but it is at line 2"],
   ["E_NO_MATCH", "\ta\n  b\n", [{ op: "dedent", start: "1 a", end: "2 b", text: "\t" }], 'line 2 is indented by "  "'],
@@ -76,6 +80,15 @@ test.each([
   const editor = await afterReading(before, NUMBERED);
   expect(await refusal(editor.edit("f", ops))).toMatchObject({ code, message: expect.stringContaining(advice) });
   expect(editor.text("f")).toBe(String(before));
+});
+
+test.each([
+  ["a.ts", "$el = x + el$;\n"],
+  ["a.php", "$x = x + x$;\n"],
+])("whether $ is part of a word depends on the language: %s", async (name, after) => {
+  const editor = inProcess({ [name]: "$el = el + el$;\n" });
+  await editor.edit(name, [find("el", "x", { all, word: true })]);
+  expect(editor.text(name)).toBe(after);
 });
 
 test("a change within a line is a TextEdit within that line, in whole characters", async () => {

@@ -29,7 +29,9 @@ Options:
 A row is N:HASH|text, and N:HASH is its anchor. To replace lines 2 to 3 and append one:
   echo '{"path": "a.txt", "ops": [{"start": "2:e70", "end": "3:e60", "text": "new"},
          {"op": "insert_tail", "text": "last"}]}' | ${NAME} edit
-The ops are replace (the default; "" deletes), insert_before, insert_after, insert_head, insert_tail.
+The ops are replace (the default; "" deletes), insert_before, insert_after, insert_head, insert_tail,
+indent, dedent, delete_file, rename_file and rename_symbol. {"find": "a", "text": "b"} changes a part of
+a line, and "from" in place of "text" copies lines, or with "move": true moves them.
 A numbered row is N, a tab and the text, and its anchor is N and the first words: "12 const a".
 
 Separate runs share no memory, so an edit is checked by its anchors alone (their hashes, or a numbered
