@@ -1,6 +1,7 @@
 import type { ChangedFile, Editor } from "../editors/editor.ts";
 import type { Scope } from "../editors/scope.ts";
 import { DropBuffer, type FileEvent, tellServers } from "../language-servers/file-calls.ts";
+import { entryAt } from "../platform/file-entries.ts";
 import { diffOf, entryOf, pathOf } from "./change.ts";
 import type { Outcome } from "./save.ts";
 
@@ -21,7 +22,7 @@ export async function announce(
 /** Each editor hears only of the files in its own workspace. */
 async function notify({ editors }: Scope, landed: readonly Outcome[]): Promise<void> {
   const notices = new Map<Editor, { diff: string; onDisk: string[]; files: ChangedFile[] }>();
-  for (const { change, wholePlan: plan, isMoved } of landed) {
+  for (const { change, wholePlan: plan, isMoved, newFolder } of landed) {
     const { snapshot, effect } = change;
     const path = isMoved ? change.moveTo!.real : pathOf(change);
     const file: ChangedFile = {
@@ -30,7 +31,8 @@ async function notify({ editors }: Scope, landed: readonly Outcome[]): Promise<v
       plan,
       effect,
       movedFrom: isMoved ? pathOf(change) : undefined,
-      ...(effect === "remove" && entryOf(snapshot)),
+      newFolder,
+      ...(effect === "remove" ? entryOf(snapshot) : (effect || isMoved) && entryAt(path)),
     };
     let diff: string | undefined;
     for (const editor of editors.of(path)) {

@@ -1,4 +1,5 @@
 import type { Scope } from "../editors/scope.ts";
+import { removeEmptyFolders } from "../platform/new-folders.ts";
 import { Lines } from "../text/lines.ts";
 import type { Plan } from "../text/plan.ts";
 import type { Change, Entry } from "./change.ts";
@@ -15,13 +16,15 @@ export interface Reversion extends Entry {
   readonly plan: (current: Lines) => Plan;
   readonly effect?: "create" | "remove";
   readonly moveTo?: string;
+  /** The topmost folder that was made for the file. It goes too, if that leaves it empty. */
+  readonly newFolder?: string;
   /** Go round a clean buffer, whose endings or encoding may not be the disk's. */
   readonly onDisk?: boolean;
 }
 
 /** One guarded batch that asks no approval and enters nobody's history. To every agent it is someone else's change. */
-export function revertForPerson(context: Context, reversions: readonly Reversion[]): Promise<BatchResult> {
-  return transact(context, {
+export async function revertForPerson(context: Context, reversions: readonly Reversion[]): Promise<BatchResult> {
+  const result = await transact(context, {
     kind: "revert",
     paths: reversions.map(({ path }) => path),
     async draft(scope) {
@@ -30,6 +33,9 @@ export function revertForPerson(context: Context, reversions: readonly Reversion
       return changes;
     },
   });
+  const innermostFirst = reversions.toSorted((a, b) => (b.newFolder?.length ?? 0) - (a.newFolder?.length ?? 0));
+  for (const { path, newFolder } of innermostFirst) if (newFolder) removeEmptyFolders(path, newFolder);
+  return result;
 }
 
 async function draftReversion(scope: Scope, reversion: Reversion): Promise<Change> {

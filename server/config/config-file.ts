@@ -12,7 +12,7 @@ import {
 import { utf16Encoding } from "../text/encoding.ts";
 import { messageOf, Refusal } from "../text/refusal.ts";
 import { statOf } from "../platform/disk-file.ts";
-import { realPath } from "../platform/paths.ts";
+import { ancestorsOf, realPath } from "../platform/paths.ts";
 import { isRule, NO_SETTINGS, parseSettings, type Settings, type SettingsLayer } from "./settings.ts";
 
 const SAVE_GAP_MS = 100;
@@ -98,9 +98,8 @@ export class ConfigFile {
 }
 
 function isBehindDanglingLink(missing: string): boolean {
-  const folder = path.dirname(missing);
-  const stats = statOf(folder);
-  return stats ? stats.isSymbolicLink() && !fs.existsSync(folder) : folder !== missing && isBehindDanglingLink(folder);
+  const nearest = ancestorsOf(path.dirname(missing)).find(statOf);
+  return nearest !== undefined && !fs.existsSync(nearest);
 }
 
 /** Nothing for a file that holds no settings. Throws where some could be misread. */

@@ -124,8 +124,10 @@ export interface ChangedFile {
   readonly effect?: "create" | "remove";
   /** The path that a renamed file had. */
   readonly movedFrom?: string;
-  /** The permission bits of a removed file. */
+  /** The permission bits of a file that was removed, created or renamed. */
   readonly mode?: number;
-  /** Where a removed link pointed. */
+  /** Where it points, if it is a link. */
   readonly linkTarget?: string;
+  /** The topmost folder that was made for it. */
+  readonly newFolder?: string;
 }

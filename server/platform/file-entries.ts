@@ -13,6 +13,16 @@ export function linkTargetOf(entry: string): string | undefined {
   return statOf(entry)?.isSymbolicLink() ? fs.readlinkSync(entry) : undefined;
 }
 
+/** Empty if the name is gone, or cannot be looked at. */
+export function entryAt(entry: string): { mode?: number; linkTarget?: string } {
+  try {
+    const linkTarget = linkTargetOf(entry);
+    return linkTarget === undefined ? { mode: fs.statSync(entry).mode & 0o7777 } : { linkTarget };
+  } catch {
+    return {};
+  }
+}
+
 export function createLink(entry: string, target: string): boolean {
   if (statOf(entry)) return false;
   fs.symlinkSync(target, entry);

@@ -68,3 +68,7 @@ export const isInside = (file: string, folder: string): boolean =>
 /** With forward slashes. The file must be inside the folder. */
 export const relativeTo = (folder: string, file: string): string =>
   file.slice(folder.length + (folder.endsWith(path.sep) ? 0 : 1)).replaceAll(path.sep, "/");
+
+/** From the folder itself upward. */
+export const ancestorsOf = (folder: string): string[] =>
+  path.dirname(folder) === folder ? [folder] : [folder, ...ancestorsOf(path.dirname(folder))];

@@ -3,7 +3,7 @@ import { MEGABYTE } from "../text/limits.ts";
 import { Lines } from "../text/lines.ts";
 import { planBetween } from "../text/plan-between.ts";
 import type { ChangedFile } from "../editors/editor.ts";
-import { type AgentChange, FileReview } from "./file-review.ts";
+import { type AgentChange, type Deletion, type FileEvent, FileReview } from "./file-review.ts";
 
 export interface Cap {
   readonly changes: number;
@@ -31,6 +31,8 @@ export class ChangeList extends EventEmitter<{ change: [path: string]; drop: [co
   private readonly entries = new Map<string, Entry>();
   /** The ids last listed for each file that had any. */
   private readonly listed = new Map<string, number[]>();
+  /** Where the file that left each name went last. It may have been kept or reverted since. */
+  private readonly renamedTo = new Map<string, string>();
   private size: Cap = { changes: 0, bytes: 0 };
   private lastId = 0;
   private readonly nextId = (): number => ++this.lastId;
@@ -68,7 +70,7 @@ export class ChangeList extends EventEmitter<{ change: [path: string]; drop: [co
     const { path, plan, movedFrom } = changed;
     if (movedFrom !== undefined) this.recordRename(changed, movedFrom);
     else if (changed.effect === "remove") this.recordDeletion(changed);
-    else if (changed.effect === "create") this.recordCreation(path, plan.after);
+    else if (changed.effect === "create") this.recordCreation(changed);
     else {
       const file = this.existing(path) ?? new FileReview(path, plan.before);
       file.add(plan, this.nextId);
@@ -96,6 +98,7 @@ export class ChangeList extends EventEmitter<{ change: [path: string]; drop: [co
     const size = { changes: file.ids.length, bytes: file.bytes };
     if (size.changes === 0) return;
     this.entries.set(file.path, { file, size });
+    if (file.event?.kind === "rename") this.renamedTo.set(file.event.from, file.path);
     this.size = { changes: this.size.changes + size.changes, bytes: this.size.bytes + size.bytes };
   }
 
@@ -118,41 +121,65 @@ export class ChangeList extends EventEmitter<{ change: [path: string]; drop: [co
     return file?.event?.kind === "delete" ? undefined : file;
   }
 
-  private recordCreation(path: string, text: Lines): void {
-    const earlier = this.at(path)?.event;
-    if (earlier?.kind !== "delete") {
-      this.put(new FileReview(path, text, { id: this.nextId(), kind: "create", typed: false }));
+  /** Lists a deletion again, once the file that took its place has gone. */
+  uncover(path: string, event: FileEvent | undefined): void {
+    if (event?.kind === "create" && event.over) this.put(new FileReview(path, Lines.EMPTY, event.over));
+  }
+
+  private recordCreation(changed: ChangedFile): void {
+    const { path, plan, newFolder } = changed;
+    const over = this.deletionAt(path);
+    if (!over || !differsOnlyInLines(over, changed)) {
+      this.put(new FileReview(path, plan.after, { id: this.nextId(), kind: "create", typed: false, newFolder, over }));
       return;
     }
-    const file = new FileReview(path, earlier.old);
-    file.add(planBetween(earlier.old, text), this.nextId);
+    const file = new FileReview(path, over.old);
+    file.add(planBetween(over.old, plan.after), this.nextId);
     this.put(file);
+  }
+
+  /** A rename cannot go back to a name that is taken again. It then counts as a deletion there, and a new file. */
+  private deletionAt(path: string, except?: string): Deletion | undefined {
+    const file = this.at(this.renamedTo.get(path) ?? path);
+    if (file?.event?.kind === "rename" && file.event.from === path && file.path !== except) {
+      const { id, mode, linkTarget, newFolder } = file.event;
+      const text = this.read(file) ?? file.marked.text;
+      const old = file.originalOf(text);
+      this.put(new FileReview(path, Lines.EMPTY, { id: this.nextId(), kind: "delete", old, mode, linkTarget }));
+      this.put(new FileReview(file.path, text, { id, kind: "create", typed: false, newFolder }));
+    }
+    const event = this.at(path)?.event;
+    return event?.kind === "delete" ? event : undefined;
   }
 
   private recordDeletion({ path, plan, mode, linkTarget }: ChangedFile): void {
     const file = this.existing(path);
     const event = file?.event;
     this.delete(path);
-    if (event?.kind === "create" && !file!.changesIn(plan.before)[0]!.typed) return;
+    if (event?.kind === "create" && !file!.changesIn(plan.before)[0]!.typed) return this.uncover(path, event);
     const home = event?.kind === "rename" && !this.at(event.from) ? event.from : path;
     const old = file?.originalOf(plan.before) ?? plan.before;
     this.put(new FileReview(home, Lines.EMPTY, { id: this.nextId(), kind: "delete", old, mode, linkTarget }));
   }
 
   private recordRename(changed: ChangedFile, movedFrom: string): void {
-    const { path, plan } = changed;
-    // The file that had this name can only come back if the two count as versions of one.
-    if (this.at(path)?.event?.kind === "delete") {
+    const { path, plan, mode, linkTarget, newFolder } = changed;
+    // The file that had this name can only come back if this one counts as written in its place.
+    if (this.deletionAt(path, movedFrom)) {
       this.recordDeletion({ ...changed, path: movedFrom });
-      this.recordCreation(path, plan.after);
+      this.recordCreation(changed);
       return;
     }
     const file = this.existing(movedFrom) ?? new FileReview(movedFrom, plan.before);
     file.add(plan, this.nextId);
     const { event } = file;
-    if (!event) file.event = { id: this.nextId(), kind: "rename", from: movedFrom };
-    else if (event.kind === "rename" && event.from === path) file.event = undefined;
+    if (!event) file.event = { id: this.nextId(), kind: "rename", from: movedFrom, mode, linkTarget, newFolder };
+    else if (event.kind === "create")
+      file.event = { ...event, over: undefined, newFolder: newFolder ?? event.newFolder };
+    else if (event.kind === "rename")
+      file.event = event.from === path ? undefined : { ...event, newFolder: newFolder ?? event.newFolder };
     this.move(file, path);
+    this.uncover(movedFrom, event);
   }
 
   /** Drops a tenth more than it must, so that the person is not told at every edit. */
@@ -172,3 +199,6 @@ export class ChangeList extends EventEmitter<{ change: [path: string]; drop: [co
     if (this.size.changes < before) this.emit("drop", before - this.size.changes);
   }
 }
+
+const differsOnlyInLines = (was: Deletion, { plan, mode = was.mode, linkTarget }: ChangedFile): boolean =>
+  was.linkTarget === linkTarget && (was.mode ?? mode) === mode && was.old.bomLength === plan.after.bomLength;

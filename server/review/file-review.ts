@@ -1,3 +1,4 @@
+import type { Entry } from "../changes/change.ts";
 import { align } from "../text/align.ts";
 import { Lines } from "../text/lines.ts";
 import type { Plan } from "../text/plan.ts";
@@ -6,11 +7,29 @@ import { followHunks } from "./follow-hunks.ts";
 import { type AgentHunk, type MarkedText, mixesEncodings, originalText, withEdit } from "./hunks.ts";
 
 /** What an agent did to a file as a whole. */
-export type FileEvent = { readonly id: number } & (
-  | { readonly kind: "create"; readonly typed: boolean }
-  | { readonly kind: "rename"; readonly from: string }
-  | { readonly kind: "delete"; readonly old: Lines; readonly mode?: number; readonly linkTarget?: string }
-);
+export type FileEvent = Creation | Rename | Deletion;
+
+interface Creation {
+  readonly id: number;
+  readonly kind: "create";
+  readonly typed: boolean;
+  readonly newFolder?: string;
+  /** The file whose place it took, if new lines alone would not bring that back. */
+  readonly over?: Deletion;
+}
+
+interface Rename extends Entry {
+  readonly id: number;
+  readonly kind: "rename";
+  readonly from: string;
+  readonly newFolder?: string;
+}
+
+export interface Deletion extends Entry {
+  readonly id: number;
+  readonly kind: "delete";
+  readonly old: Lines;
+}
 
 /** One entry of the list, as the file stands now. */
 export interface AgentChange extends AgentHunk {
@@ -45,7 +64,8 @@ export class FileReview {
   }
 
   get bytes(): number {
-    const deleted = this.event?.kind === "delete" ? this.event.old.bytes.length : 0;
+    const deletion = this.event?.kind === "create" ? this.event.over : this.event;
+    const deleted = deletion?.kind === "delete" ? deletion.old.bytes.length : 0;
     return this.marked.hunks.reduce((sum, { old }) => sum + old.bytes.length, this.marked.text.bytes.length + deleted);
   }
 
@@ -57,7 +77,16 @@ export class FileReview {
       return text ? [] : [{ ...wholeFile, id: event.id, text: Lines.EMPTY, old: event.old }];
     if (!text) return [];
     if (event?.kind === "create")
-      return [{ ...wholeFile, id: event.id, text, span: text.all, typed: event.typed || this.differsFrom(text) }];
+      return [
+        {
+          ...wholeFile,
+          id: event.id,
+          text,
+          old: event.over?.old ?? Lines.EMPTY,
+          span: text.all,
+          typed: event.typed || this.differsFrom(text),
+        },
+      ];
     const hunks = this.followedTo(text).hunks.map((hunk) => ({ ...hunk, path, text }));
     return event ? [{ ...wholeFile, id: event.id, text }, ...hunks] : hunks;
   }

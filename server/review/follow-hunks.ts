@@ -21,9 +21,16 @@ export function followHunks(marked: MarkedText, text: Lines): MarkedText {
     const place = since.place(hunk);
     // Neighbours that were undone together are one change, which undoes neither alone.
     if (!place || (place.typed && original().leavesWhole(widen(oldSpan, 1)))) continue;
-    hunks.push({ ...hunk, span: place.span, old: withEndings(hunk.old), typed: hunk.typed || place.typed });
+    const typing = (hunk.typed || place.typed) && typingIn(hunk, marked.text.raw(hunk.span), text.raw(place.span));
+    hunks.push({ ...hunk, span: place.span, old: withEndings(hunk.old), ...typing });
   }
   return { text, hunks: since.hasMoves ? inOrder(hunks) : hunks };
+}
+
+/** A hunk that is in doubt with its text unchanged, as beside a twin, stays so. */
+function typingIn({ typed, written }: AgentHunk, was: Buffer, now: Buffer): Pick<AgentHunk, "typed" | "written"> {
+  if (written?.equals(now)) return { typed: false, written: undefined };
+  return { typed: true, written: typed || was.equals(now) ? written : Buffer.from(was) };
 }
 
 /** A hunk can be pasted into another, which then ends above it. */

@@ -12,6 +12,8 @@ export interface AgentHunk {
   readonly old: Lines;
   /** The person has changed these lines since, or made a twin of them, so the old ones cannot safely go back. */
   readonly typed: boolean;
+  /** What the agent wrote, once typing has changed it. With that back, the hunk is no longer typed in. */
+  readonly written?: Buffer;
 }
 
 /** A text, and its hunks in order. Hunks may touch but never overlap. */

@@ -32,8 +32,15 @@ export class FileRevert {
     if (event?.kind === "delete") {
       const { old, mode, linkTarget } = event;
       this.reversion = { path, plan: () => planBetween(Lines.EMPTY, old), effect: "create", mode, linkTarget };
-    } else if (event?.kind === "create") this.reversion = { path, plan, effect: "remove" };
-    else this.reversion = { path, plan, moveTo: event?.from, onDisk: changes.some(({ old }) => !isUtf8(old.bytes)) };
+    } else if (event?.kind === "create") this.reversion = { path, plan, effect: "remove", newFolder: event.newFolder };
+    else
+      this.reversion = {
+        path,
+        plan,
+        moveTo: event?.from,
+        newFolder: event?.newFolder,
+        onDisk: changes.some(({ old }) => !isUtf8(old.bytes)),
+      };
   }
 
   /** Call once the revert has landed. */
@@ -42,8 +49,10 @@ export class FileRevert {
     if (list.at(file.path) !== file) return;
     // Unless an agent has edited since, the place of each other hunk is known exactly.
     if (planned?.from === file.marked) file.marked = planned.rest;
+    const { event } = file;
     file.remove((id) => this.ids.has(id));
     list.move(file, reversion.moveTo ?? file.path);
+    list.uncover(file.path, event);
   }
 
   private plan(current: Lines): Plan {

@@ -1,7 +1,8 @@
+import { dirname } from "node:path";
 import { pathToFileURL } from "node:url";
 import * as z from "zod/mini";
 import { Refusal } from "../text/refusal.ts";
-import { resolvePath, showPath } from "../platform/paths.ts";
+import { ancestorsOf, resolvePath, showPath } from "../platform/paths.ts";
 import type { Workspace } from "../config/workspace.ts";
 import type { BatchResult } from "../changes/results.ts";
 import type { Reversion } from "../changes/revert-for-person.ts";
@@ -65,16 +66,27 @@ export class Review {
       throw new Refusal("E_NOT_FOUND", "A change is no longer on the list, so nothing was reverted.");
     if (count === 0) return { kind: "batch", success: true, files: [], warnings: [], reverted: 0 };
 
-    const reverts = chosen.map((changes) => {
-      const { path } = changes[0]!;
-      return new FileRevert(this.list.at(path)!, changes, this.show(path));
+    // A deleted file whose place was taken, by a file or a folder, comes back in a second step.
+    const folders = new Set(chosen.flatMap(([change]) => ancestorsOf(dirname(change!.path))));
+    const isBlocked = ({ event, path }: AgentChange): boolean => event?.kind === "delete" && folders.has(path);
+    const waiting = chosen.flatMap(([change]) => {
+      const { event, id } = change!;
+      return event?.kind === "create" ? (event.over?.id ?? []) : isBlocked(change!) ? id : [];
     });
+    const reverts = chosen
+      .filter(([change]) => !isBlocked(change!))
+      .map((changes) => {
+        const { path } = changes[0]!;
+        return new FileRevert(this.list.at(path)!, changes, this.show(path));
+      });
     const result = await this.parts.revert(
       reverts.map(({ reversion }) => reversion),
       signal,
     );
-    if (result.success) for (const revert of reverts) revert.finish(this.list);
-    return { ...result, reverted: result.success ? count : 0 };
+    if (!result.success) return { ...result, reverted: 0 };
+    for (const revert of reverts) revert.finish(this.list);
+    const { files = [], success = true } = waiting.length > 0 ? await this.revert({ ids: waiting }, signal) : {};
+    return { ...result, success, files: [...result.files, ...files], reverted: count };
   }
 
   uriOf(path: string): string {

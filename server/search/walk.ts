@@ -2,7 +2,7 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { VERSION_CONTROL_FOLDERS } from "../platform/folders.ts";
-import { isInside, realPath, relativeTo } from "../platform/paths.ts";
+import { ancestorsOf, isInside, realPath, relativeTo } from "../platform/paths.ts";
 import { pathSplitter } from "./output.ts";
 import { ripgrep, type Run } from "./ripgrep.ts";
 
@@ -66,10 +66,6 @@ export class Walk {
 }
 
 const IGNORE_FILES = [".gitignore", ".ignore", ".rgignore"];
-
-/** From the folder itself upward. */
-const ancestorsOf = (folder: string): string[] =>
-  path.dirname(folder) === folder ? [folder] : [folder, ...ancestorsOf(path.dirname(folder))];
 
 /** A submodule has a .git file too, but is part of this checkout. */
 function isWorktree(folder: string): boolean {

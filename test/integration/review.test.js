@@ -173,6 +173,54 @@ describe("keep and revert", () => {
     expect(fs.readlinkSync(box.path("link"))).toBe("f");
   });
 
+  test("a deletion stays listed while its name is open as an empty buffer", async () => {
+    const { box, editor, revert } = await start();
+    await editor.edit("g", [{ op: "delete_file" }]);
+    editor.open("g", "\n");
+    expect((await revert()).reverted).toBe(1);
+    expect(box.text("g")).toBe(TEXT);
+  });
+
+  const [remove, write, rename] = [
+    (path) => (agent) => agent.edit(path, [{ op: "delete_file" }]),
+    (path) => (agent) => agent.write(path, "new\n"),
+    (path, to) => (agent) => agent.edit(path, [{ op: "rename_file", to }]),
+  ];
+
+  test.each([
+    ["a new file in new folders", [write("a/b/new"), write("a/c/new")]],
+    ["a rename, and a new file of the old name", [rename("g", "lib/g"), write("g")]],
+    ["the same of a private file", [rename("private", "lib/p"), write("private")]],
+    ["a chain of renames", [rename("g", "h"), rename("bom", "g")]],
+    ["a swap", [rename("g", "t"), rename("private", "g"), rename("t", "private")]],
+    ["a file written in place of a private one", [remove("private"), write("private")]],
+    ["the same, and then renamed", [remove("private"), write("private"), rename("private", "other")]],
+    ["the same, and then deleted", [remove("private"), write("private"), remove("private")]],
+    ["a file written in place of one with a BOM", [remove("bom"), write("bom")]],
+    ["a file written in place of a link", [remove("link"), write("link")]],
+    ["a folder in place of a file", [remove("g"), write("g/index")]],
+  ])("reverting all of %s gives the first tree", async (_, steps) => {
+    const { box, editor, changes, revert } = await start(PLUGIN, { private: "key\n", bom: "\ufeffa\r\n" });
+    fs.chmodSync(box.path("private"), 0o600);
+    fs.symlinkSync("f", box.path("link"));
+    const tree = () => box.list().map((name) => [name, fs.lstatSync(box.path(name)).mode, box.text(name)]);
+    const before = tree();
+    for (const step of steps) await step(editor);
+    await revert();
+    expect(tree()).toEqual(before);
+    expect(await changes()).toEqual([]);
+  });
+
+  test("typing that is taken back frees its hunk, even after another edit", async () => {
+    const { editor, revert } = await start();
+    await editor.edit("f", FIVE);
+    editor.type("f", editor.text("f").replace("five", "five!"));
+    await editor.edit("f", [TWO[1]]);
+    editor.type("f", editor.text("f").replace("five!", "five"));
+    await revert();
+    expect(editor.text("f")).toBe(TEXT);
+  });
+
   test("a rename is reverted apart from the edits that went with it", async () => {
     const { box, editor, changes, places, revert } = await start();
     await editor.edit("g", [...FIVE, { op: "rename_file", to: "sub/h" }]);

@@ -161,6 +161,12 @@ describe("after kill -9", () => {
     },
   );
 
+  test("the person is told when the request came through their editor", async () => {
+    const editor = await FakeEditor.start(await crash(STEPS.at(-1)));
+    await editor.grep("a");
+    expect(editor.sent("window/showMessage")).toMatchObject([{ message: expect.stringContaining("crash") }]);
+  });
+
   test("a request that comes at once waits to be sure of the death", async () => {
     const { editor, box, inject } = await start();
     const other = await FakeEditor.start(box);

@@ -1,4 +1,5 @@
-import { ErrorCodes, ResponseError } from "vscode-languageserver";
+import { ErrorCodes, MessageType, ResponseError } from "vscode-languageserver";
+import type { Screen } from "../../editors/lsp/screen.ts";
 import { dispatch } from "../../requests/dispatch.ts";
 import { METHODS } from "../../requests/table.ts";
 import { callTool, parseToolCall } from "../../requests/tool-call.ts";
@@ -8,13 +9,19 @@ import type { LspReview } from "./review.ts";
 
 /** Answers a `hashline/…` request. */
 export function runRequest(
-  { service, review }: { service: Service; review: LspReview },
+  { service, review, screen }: { service: Service; review: LspReview; screen: Screen },
   name: string,
   params: unknown,
   signal: AbortSignal,
 ): unknown {
   const method = METHODS.find((each) => name === `hashline/${each}`);
-  if (method) return dispatch(service, { method, params, signal }).then(({ result }) => result);
+  if (method)
+    return dispatch(service, { method, params, signal }).then(({ result }) => {
+      // The request may be the person's own, whose warnings no plugin shows.
+      for (const { code, message } of result.warnings)
+        if (code === "W_RECOVERED") screen.say(message, MessageType.Warning);
+      return result;
+    });
   switch (name) {
     case "hashline/tools":
       return describeTools(parseTools(params));

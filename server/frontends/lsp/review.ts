@@ -60,8 +60,10 @@ export class LspReview {
   }
 
   private readText(file: FileReview): Lines | undefined {
-    const { path, marked } = file;
-    const buffer = this.parts.buffers.shownAt(path);
+    const { path, marked, event } = file;
+    const isDeleted = event?.kind === "delete";
+    // Opening a deleted file's name gives an empty buffer, and no file.
+    const buffer = isDeleted ? undefined : this.parts.buffers.shownAt(path);
     // A clean buffer outlives its file.
     if (buffer) return buffer.diskChanged && !buffer.unsaved ? buffer.disk?.lines : buffer.lines;
     try {
@@ -71,7 +73,7 @@ export class LspReview {
       return disk?.lines;
     } catch {
       // Its changes stay listed, and a revert will say what is wrong with the file.
-      return marked.text;
+      return isDeleted ? undefined : marked.text;
     }
   }
 
