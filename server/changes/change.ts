@@ -1,4 +1,5 @@
 import { looksBinary, type Snapshot } from "../editors/snapshots.ts";
+import type { Renaming } from "../language-servers/added-problems.ts";
 import type { FilePath } from "../platform/paths.ts";
 import type { Plan } from "../text/plan.ts";
 import type { Warning } from "../text/refusal.ts";
@@ -29,6 +30,7 @@ export interface Change {
   readonly rows?: FreshRows;
   readonly givesChecksum?: boolean;
   readonly matches?: readonly MatchCount[];
+  readonly renamedSymbols?: readonly Renaming[];
   readonly warnings: Warning[];
 }
 

@@ -1,6 +1,6 @@
 import type { Editor } from "../editors/editor.ts";
 import type { Scope } from "../editors/scope.ts";
-import { addedProblems } from "../language-servers/added-problems.ts";
+import { addedProblems, type Renaming } from "../language-servers/added-problems.ts";
 import {
   Diagnose,
   type Diagnosis,
@@ -59,6 +59,7 @@ interface Comparison {
 export async function watchDiagnostics(
   scope: Scope,
   files: readonly PlannedFile[],
+  renamings: readonly Renaming[],
   signal: AbortSignal,
 ): Promise<undefined | (() => Promise<Diagnostics | undefined>)> {
   const budget = scope.settings.diagnosticsWaitMs;
@@ -90,7 +91,9 @@ export async function watchDiagnostics(
       if (!after) return [...plans.keys()].map((path) => ({ path, added: [], isComplete: false, isEdited: true }));
       const isOnlyHolder = (path: string): boolean =>
         scope.editors.all.every((each) => each.openFiles().has(path) === (each === editor));
-      return after.reports.map((report) => compare(baselines[i]?.reports ?? [], report, plans, isOnlyHolder));
+      return after.reports.map((report) =>
+        compare(baselines[i]?.reports ?? [], report, { plans, renamings }, isOnlyHolder),
+      );
     });
     const comparisons = (await Promise.all(comparing)).flat().filter(({ path }) => mayShow(scope, path));
     return summarize(comparisons, scope.rules.policy.roots[0]);
@@ -100,7 +103,7 @@ export async function watchDiagnostics(
 function compare(
   baseline: readonly Report[],
   { path, server, problems, certainFor }: Report,
-  plans: ReadonlyMap<string, Plan>,
+  { plans, renamings }: { plans: ReadonlyMap<string, Plan>; renamings: readonly Renaming[] },
   isOnlyHolder: (path: string) => boolean,
 ): Comparison {
   const plan = plans.get(path);
@@ -114,7 +117,7 @@ function compare(
       : problemsIn(path);
   // With nothing to compare with, only the edit's own lines are known to be its doing.
   const added = before
-    ? addedProblems(before, now, plan?.hunks ?? [])
+    ? addedProblems(before, now, plan?.hunks ?? [], renamings)
     : now.filter(({ line }) => plan?.hunks.some(({ after }) => after.start <= line && line < after.end));
   // A formatter or the person may have gone on from the edit, but only in the buffer that took it.
   const isAfterEdit =

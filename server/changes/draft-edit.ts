@@ -9,11 +9,12 @@ import type { Resolved } from "../tracking/resolve.ts";
 import type { Change } from "./change.ts";
 import { type Context, rowOptions, withView } from "./context.ts";
 import { FileDraft } from "./file-draft.ts";
+import { importUpdates } from "./import-updates.ts";
 import { locateEntry, locateToChange } from "./locate.ts";
 import { type ChangeOp, copiedBy, type Edit, type FindOp, type LinesOp, type Op } from "./ops.ts";
 import { replacementOfFind, replacementOfIndent, type Showing } from "./partial-ops.ts";
 import { place, placeChange, type PlacedOp } from "./placing.ts";
-import { type FileEdits, importUpdates, symbolRenameEdits } from "./rename-symbol.ts";
+import { type FileEdits, symbolRenameEdits } from "./rename-symbol.ts";
 import { resolveAnchors, type WantedRange } from "./resolve-anchors.ts";
 import { checkChecksum } from "./stale-checksum.ts";
 import { checkNoRows } from "./typed-text.ts";
@@ -26,6 +27,7 @@ export async function draftEdit(context: Context, scope: Scope, edit: Edit): Pro
   await drafter.openFiles(edit, ops);
   drafter.resolveAnchors(ops);
   for (const op of ops) await drafter.place(op);
+  await drafter.updateImports(ops.filter(({ kind }) => kind === "rename_file"));
   return drafter.finish();
 }
 
@@ -129,19 +131,25 @@ class Drafter {
           return void draft.replacements.push(this.show(draft, (showing) => replacementOfIndent(op, span!, showing)));
         case "rename_symbol": {
           const edits = await symbolRenameEdits(scope, snapshot, span!.start, op.name, op.newName, context.signal);
+          draft.renamedSymbols.push({ from: op.name, to: op.newName });
           return this.placeServerEdits(op, edits, { areCounted: true });
         }
-        case "rename_file": {
-          const { edits, warnings } = await importUpdates(scope, snapshot.file, draft.moveTo!, context.signal);
-          draft.warnings.push(...warnings);
-          return this.placeServerEdits(op, edits, { areCounted: false });
-        }
+        case "rename_file":
         case "delete_file":
           return undefined;
         default:
           return this.placeLines(op, span, draft);
       }
     });
+  }
+
+  async updateImports(renames: readonly Op[]): Promise<void> {
+    const drafts = renames.map((op) => this.targets.get(op)!);
+    const moves = drafts.map(({ snapshot, moveTo }) => ({ from: snapshot.file, to: moveTo! }));
+    for (const [i, { edits, warnings }] of (await importUpdates(this.scope, moves, this.context.signal)).entries()) {
+      drafts[i]!.warnings.push(...warnings);
+      about(moves[i]!.from.shown, () => this.placeServerEdits(renames[i]!, edits, { areCounted: false }));
+    }
   }
 
   finish(): Change[] {

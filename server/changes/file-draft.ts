@@ -1,5 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import type { Snapshot } from "../editors/snapshots.ts";
+import type { Renaming } from "../language-servers/added-problems.ts";
 import type { FilePath } from "../platform/paths.ts";
 import { checkEncoding } from "../text/encoding.ts";
 import { type FinalNewline, planEdit } from "../text/plan.ts";
@@ -25,6 +26,7 @@ export class FileDraft {
   readonly guards: Set<Guard> = new Set();
   readonly matches: MatchCount[] = [];
   readonly warnings: Warning[] = [];
+  readonly renamedSymbols: Renaming[] = [];
   /** The ops whose text is meant literally. */
   readonly verbatim: Set<number> = new Set();
   context: number | undefined;
@@ -78,6 +80,7 @@ export class FileDraft {
       rows: this.freshRows(context, sorted, regions),
       givesChecksum: context.format.addressing === "checksum" || this.guards.has("checksum"),
       matches: this.matches.length > 0 ? this.matches : undefined,
+      renamedSymbols: this.renamedSymbols,
       warnings,
     };
   }

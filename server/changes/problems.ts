@@ -23,7 +23,8 @@ export async function watchProblems(
         ]
       : [{ file, plan }],
   );
-  const collect = await watchDiagnostics(scope, files, context.signal);
+  const renamings = changes.flatMap(({ renamedSymbols = [] }) => renamedSymbols);
+  const collect = await watchDiagnostics(scope, files, renamings, context.signal);
   if (!collect) return undefined;
   return async () => {
     const diagnostics = await collect();

@@ -2,19 +2,15 @@ import type { Scope } from "../editors/scope.ts";
 import type { Snapshot } from "../editors/snapshots.ts";
 import {
   changedMeanwhile,
-  editorFor,
   type ProposedEdits,
   RenameSymbol,
   type Replacement,
   requireEditorFor,
-  requireReachable,
-  UpdateImports,
-  updatesImportsOf,
 } from "../language-servers/calls.ts";
-import { filesHolding, importedAs, mentionAt } from "../language-servers/mentions.ts";
+import { filesHolding, mentionAt } from "../language-servers/mentions.ts";
 import type { FilePath } from "../platform/paths.ts";
 import { checksumOf } from "../text/checksum.ts";
-import { Refusal, type Warning } from "../text/refusal.ts";
+import { Refusal } from "../text/refusal.ts";
 
 export interface FileEdits {
   readonly file: FilePath;
@@ -43,28 +39,10 @@ export async function symbolRenameEdits(
   return onSnapshots(scope, await editor.call(RenameSymbol, params, signal));
 }
 
-/** The edits that keep imports right when a file is renamed, under the paths from before it. All of them, or none. */
-export async function importUpdates(
-  scope: Scope,
-  from: FilePath,
-  to: FilePath,
-  signal: AbortSignal,
-): Promise<{ edits: FileEdits[]; warnings: Warning[] }> {
-  const editor = editorFor(scope, from.real, updatesImportsOf);
-  if (!editor) return { edits: [], warnings: [] };
-  try {
-    await requireReachable(scope, editor);
-    const alsoIn = await filesHolding(scope, importedAs(from.real), from.real, signal);
-    const proposal = await editor.call(UpdateImports, { from: from.real, to: to.real, alsoIn }, signal);
-    return { edits: await onSnapshots(scope, proposal), warnings: [] };
-  } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
-    const message = `Imports of ${from.shown} were not updated, so find and edit them. The reason: ${error.message}`;
-    return { edits: [], warnings: [{ code: "W_IMPORTS", message }] };
-  }
-}
-
-async function onSnapshots({ rules, snapshots }: Scope, proposal: readonly ProposedEdits[]): Promise<FileEdits[]> {
+export async function onSnapshots(
+  { rules, snapshots }: Scope,
+  proposal: readonly ProposedEdits[],
+): Promise<FileEdits[]> {
   const edits = [];
   for (const { path, checksum, replacements } of proposal) {
     const file = rules.locate(path);

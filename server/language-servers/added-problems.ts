@@ -1,6 +1,11 @@
 import { follow, type Hunk, through } from "../text/span.ts";
 import type { Problem } from "./calls.ts";
 
+export interface Renaming {
+  readonly from: string;
+  readonly to: string;
+}
+
 /**
  * The problems that an edit brought. An old one is known by its message, and by staying where the edit left its
  * line, or else by its line's text, wherever that has gone.
@@ -9,8 +14,11 @@ export function addedProblems(
   before: readonly Problem[],
   after: readonly Problem[],
   hunks: readonly Hunk[],
+  renamings: readonly Renaming[] = [],
 ): Problem[] {
-  const wording = ({ severity, source, message }: Problem): string => `${severity} ${source} ${message}`;
+  const oldNames = new Map(renamings.map(({ from, to }) => [to, from]));
+  const wording = ({ severity, source, message }: Problem): string =>
+    `${severity} ${source} ${message.replaceAll(/[\p{ID_Continue}$]+/gu, (word) => oldNames.get(word) ?? word)}`;
   // A line inside a changed region stands for all of that region.
   const region = (line: number): number =>
     hunks.find((hunk) => hunk.after.start <= line && line < hunk.after.end)?.after.start ?? line;

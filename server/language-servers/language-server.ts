@@ -35,6 +35,8 @@ export class LanguageServer {
   readonly pushes: Map<string, Push> = new Map();
   /** The methods that it has said it lacks. */
   readonly lacks: Set<string> = new Set();
+  /** An agent has created files since the server last loaded its projects. */
+  hasNewFiles = false;
   private readonly relay: Relay;
   private readonly firstSeenAt = performance.now();
   private roots: readonly string[] = [];

@@ -10,6 +10,7 @@ import type { LanguageServer } from "./language-server.ts";
 import { replacementsIn } from "./replacements.ts";
 import { ServerText } from "./server-text.ts";
 import { MOST_LOANS, prepareSymbol, readyFor, serverOffering } from "./symbol.ts";
+import { takeInNewFiles } from "./typescript.ts";
 
 export const WILL_RENAME_FILES = "workspace/willRenameFiles";
 
@@ -68,6 +69,7 @@ async function propose(
     for (const path of edits.keys()) checkOffered(consultation.editor, path, "a file that this would change");
     return edits;
   };
+  await takeInNewFiles(server, consultation.limit);
   const touched = [...(await editsOf()).keys()];
   if (touched.length === 0) return [];
   const closed = touched.filter((path) => !server.documents.has(path) && server.handles(path));

@@ -5,6 +5,7 @@ import { changedMeanwhile, kindOf, type Mention } from "./calls.ts";
 import type { Consultation, Held } from "./consultation.ts";
 import { checkOffered, isOffered } from "./path-checks.ts";
 import { type LanguageServer, PULL } from "./language-server.ts";
+import { unlessLate } from "./time-limit.ts";
 import { typescriptDiagnostics } from "./typescript.ts";
 
 export const MOST_LOANS = 100;
@@ -64,9 +65,6 @@ export async function readyFor(
 async function warmUp(consultation: Consultation, server: LanguageServer, { uri }: Held): Promise<void> {
   const { limit } = consultation;
   // Another server may have TypeScript's command, or no pull, so only lateness counts against it.
-  const unlessLate = (error: unknown): void => {
-    if (!(error instanceof Refusal) || error.code !== "E_EDITOR_REFUSED") throw error;
-  };
   if (server.isTypeScript) await typescriptDiagnostics(server, uri, limit).catch(unlessLate);
   else if (!server.lacks.has(PULL)) await server.ask(PULL, { textDocument: { uri } }, pulled, limit).catch(unlessLate);
   await consultation.refresh();

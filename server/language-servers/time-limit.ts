@@ -32,3 +32,8 @@ export class TimeLimit {
     throw new Refusal("E_EDITOR_BUSY", `${who} was not ready within ${Math.ceil(this.ms / 1000)} s. Try again later.`);
   }
 }
+
+/** For a request whose answer does not matter, as long as one comes. */
+export function unlessLate(error: unknown): void {
+  if (!(error instanceof Refusal) || error.code !== "E_EDITOR_REFUSED") throw error;
+}

@@ -192,6 +192,58 @@ for (const driver of [neovimWithServers, emacsWithServers]) {
       expect(box.text("b/far.ts")).toBe("import { sum } from '../a/core';\n");
     });
 
+    describe("with TypeScript", () => {
+      async function start(files) {
+        const box = sandbox({ "tsconfig.json": TSCONFIG, ...files });
+        await driver.start(box, "main.ts", { settings: PATIENT });
+        const agent = await startAgent(box, "main.ts");
+        const problems = async () =>
+          (await agent.request("hashline/inspect", { action: "diagnostics", path: "main.ts" })).content;
+        return { box, agent, problems };
+      }
+
+      test("a file that is written after its import is known at once", async () => {
+        const { agent, problems } = await start({
+          "main.ts": "import { a } from './a';\nexport const b: string = a;\n",
+        });
+        expect(await problems()).toContain("Cannot find module");
+        const { diagnostics } = await agent.write("a.ts", "export const a = 1;\n");
+        expect(diagnostics.added).toMatchObject([{ path: "main.ts", line: 2 }]);
+      });
+
+      test("files that move together keep their imports of each other", async () => {
+        const imports = (...names) => names.map((name) => `import '${name}';\n`).join("");
+        const files = {
+          "main.ts": imports("./a"),
+          "a.ts": imports("./b", "./c"),
+          "b.ts": "export {};\n",
+          "c.ts": "export {};\n",
+        };
+        const { box, agent } = await start(files);
+        const ops = Object.entries({ "a.ts": "lib/a.ts", "b.ts": "lib/b.ts", "c.ts": "d.ts" }).map(([file, to]) => ({
+          op: "rename_file",
+          path: file,
+          to,
+        }));
+        const result = await agent.request("hashline/edit", { ops });
+        expect(box.text("main.ts")).toBe(imports("./lib/a"));
+        expect(box.text("lib/a.ts")).toBe(files["a.ts"]);
+        expect(result.files.flatMap(({ warnings }) => warnings)).toEqual([
+          { code: "W_IMPORTS", message: expect.stringContaining("line 2 of a.ts") },
+        ]);
+      });
+
+      test("an old error that names a renamed symbol is not new", async () => {
+        const declaration = "interface Opt { a: 1 }";
+        const { agent, problems } = await start({ "main.ts": `${declaration}\nexport const o: Opt = {};\n` });
+        expect(await problems()).toContain("'Opt'");
+        const { diagnostics } = await agent.edit("main.ts", [
+          { op: "rename_symbol", start: at(1, declaration), find: "Opt", text: "Options" },
+        ]);
+        expect(diagnostics).toMatchObject({ status: "checked", added: [] });
+      });
+    });
+
     describe("with a server that only pushes", () => {
       async function start(closedText) {
         const box = sandbox({ "a.py": "one\nbad before\n", "b.py": closedText, "../log": "" });

@@ -111,6 +111,23 @@ describe("diagnostics with an edit", () => {
     expect((await breakLine("a.x", "fine")).diagnostics.status).toBe("pending");
   });
 
+  test("have TypeScript look again for a module that the agent has just written", async () => {
+    const { editor, relay, inspect } = await start();
+    relay.state = { commands: ["typescript.tsserverRequest"] };
+    const place = { line: 1, offset: 1 };
+    const missing = { start: place, end: place, text: "Cannot find module", category: "error", code: 2307 };
+    let reloads = 0;
+    relay.answers["workspace/executeCommand"] = ({ arguments: [name] }) => {
+      if (name === "reloadProjects") reloads++;
+      return { result: { body: name === "semanticDiagnosticsSync" && reloads === 0 ? [missing] : [] } };
+    };
+    const problems = async () => (await inspect({ action: "diagnostics", path: "a.x" })).diagnostics;
+    expect(await problems()).toHaveLength(1);
+    await editor.write("b.x", "new\n");
+    expect(await problems()).toEqual([]);
+    expect(reloads).toBe(1);
+  });
+
   describe("from a server that only pushes", () => {
     async function pushing(versionOf, settings) {
       const session = await start({}, { pulls: false, settings });

@@ -76,6 +76,7 @@ function relayOver(connection: Connection): Relay {
 
 async function tell({ all, relay }: Roster, files: readonly FileEvent[]): Promise<null> {
   const telling = all.map(async (server) => {
+    server.hasNewFiles ||= files.some(({ path, kind }) => kind === "created" && server.handles(path));
     const changes = files
       .filter(({ path }) => server.covers(path))
       .map(({ path, kind }) => ({ uri: pathToFileURL(path).href, type: CHANGE_TYPES[kind] }));
