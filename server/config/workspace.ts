@@ -57,13 +57,16 @@ export class Workspace extends EventEmitter<{ change: [WorkspaceState] }> {
   }
 
   setRoots(roots: readonly string[]): void {
+    if (isDeepStrictEqual(roots, this.roots)) return;
     this.roots = roots;
     this.update();
   }
 
   /** For a front end whose clients need other defaults. The person's settings still win. */
   setDefaults(values: Partial<Settings>): void {
-    this.defaults = { ...DEFAULT_SETTINGS, ...values };
+    const defaults = { ...DEFAULT_SETTINGS, ...values };
+    if (isDeepStrictEqual(defaults, this.defaults)) return;
+    this.defaults = defaults;
     this.update();
   }
 
