@@ -1,4 +1,3 @@
-import { until } from "../support/sandbox.js";
 import { claude } from "./support/hosts.js";
 import { describeCommon, editOther, useHost } from "./support/suite.js";
 
@@ -53,6 +52,5 @@ test("the approval dialog shows a diff", async () => {
   ];
   const terminal = await session.converseOnScreen(calls, ["--permission-mode", "default"]);
   await terminal.expectScreen("Do you want to proceed?", /│ -one\s+│ \+approved/);
-  await terminal.keys("Enter");
-  await until(() => box.text("other.txt") === "approved\n");
+  await terminal.answer(["Enter"], () => box.text("other.txt") === "approved\n");
 });

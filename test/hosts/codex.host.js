@@ -43,6 +43,5 @@ test("under confirm, with no editor to ask, it shows the diff", async () => {
   box.write(`${box.home}/.config/hashline-lsp/config.json`, '{"confirm": true}');
   const terminal = await session.converseOnScreen([editOther("approved")], ["--no-daemon"]);
   await terminal.expectScreen("Apply this edit?", /-one\s+\+approved/);
-  await terminal.keys("Enter");
-  await until(() => box.text("other.txt") === "approved\n");
+  await terminal.answer(["Enter"], () => box.text("other.txt") === "approved\n");
 });

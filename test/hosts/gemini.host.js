@@ -1,4 +1,3 @@
-import { until } from "../support/sandbox.js";
 import { gemini } from "./support/hosts.js";
 import { describeCommon, editOther, useHost } from "./support/suite.js";
 
@@ -23,6 +22,5 @@ test("plan mode stops an edit", async () => {
 test("the diff stands above the approval dialog", async () => {
   const terminal = await world.session.converseOnScreen([editOther("approved")], ["--prompt-interactive"]);
   await terminal.expectScreen(/-one\s+\+approved.*Allow once/s);
-  await terminal.keys("Enter");
-  await until(() => world.box.text("other.txt") === "approved\n");
+  await terminal.answer(["Enter"], () => world.box.text("other.txt") === "approved\n");
 });

@@ -1,4 +1,3 @@
-import { until } from "../support/sandbox.js";
 import { opencode, patch } from "./support/hosts.js";
 import { describeCommon, editOther, useHost } from "./support/suite.js";
 
@@ -31,6 +30,5 @@ test("where edits need approval, its own diff view asks", async () => {
   const env = { OPENCODE_PERMISSION: '{"edit": "ask"}' };
   const terminal = await session.converseOnScreen([editOther("approved")], ["--prompt"], env);
   await terminal.expectScreen("Permission required", /1 - one/, /1 \+ approved/);
-  await terminal.keys("Enter");
-  await until(() => box.text("other.txt") === "approved\n");
+  await terminal.answer(["Enter"], () => box.text("other.txt") === "approved\n");
 });

@@ -6,6 +6,8 @@ import { until } from "../../support/sandbox.js";
 
 const run = promisify(execFile);
 
+const PRESS_AGAIN_MS = 2000;
+
 const TMUX_CONFIG = `
 set -s escape-time 0
 set -g default-terminal tmux-256color
@@ -43,6 +45,19 @@ export class Terminal {
   /** Presses keys by their tmux names, such as "Escape" or "C-x". */
   async keys(...names) {
     await this.#tmux("send-keys", "--", ...names);
+  }
+
+  /** Presses the keys until they take effect: a host may discard what arrives just as it draws a dialog. */
+  async answer(names, hasTakenEffect) {
+    let pressedAt = 0;
+    await until(async () => {
+      if (hasTakenEffect()) return true;
+      if (Date.now() - pressedAt > PRESS_AGAIN_MS) {
+        await this.keys(...names);
+        pressedAt = Date.now();
+      }
+      return false;
+    });
   }
 
   /** Types the text as it is. "\n" presses Enter. */

@@ -1,5 +1,4 @@
 import { Terminal } from "../../editors/support/terminal.js";
-import { until } from "../../support/sandbox.js";
 
 /** How to point each host at the scripted model, run it without a screen, and call its own file tools. */
 export const claude = {
@@ -42,8 +41,7 @@ trust_level = "trusted"
     await shell(script);
     const terminal = await Terminal.start(box, "codex", ["--no-daemon"]);
     await terminal.expectScreen("Trust all");
-    await terminal.keys("2", "Enter");
-    await until(() => box.text(`${box.home}/.codex/config.toml`).includes("trusted_hash"));
+    await terminal.answer(["2", "Enter"], () => box.text(`${box.home}/.codex/config.toml`).includes("trusted_hash"));
   },
   edit: (file, old, text) => ["exec", `text(await tools.apply_patch(${JSON.stringify(patch(file, old, text))}))`],
 };
