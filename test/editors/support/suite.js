@@ -149,10 +149,17 @@ export async function startEditorAndAgent(driver, box, file, options = {}) {
 export const untilAgentSees = (agent, path, text) =>
   until(async () => (await agent.call("read", { path })).text.includes(text));
 
-/** Waits for a save that keys have asked for. If it never comes, the comparison shows the difference. */
+/**
+ * Waits for a save that keys have asked for. If it never comes, the comparison shows the difference. A match is not read
+ * again, because another save empties the file or moves it away for a moment.
+ */
 export async function expectDisk(box, file, expected) {
-  await until(() => box.exists(file) && box.text(file) === expected).catch(() => {});
-  expect(box.text(file)).toBe(expected);
+  let seen;
+  await until(async () => {
+    seen = await fs.promises.readFile(box.path(file), "utf8").catch(({ code }) => code);
+    return seen === expected;
+  }).catch(() => {});
+  expect(seen).toBe(expected);
 }
 
 async function typeAt(editor, line, text) {
