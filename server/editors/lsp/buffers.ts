@@ -80,6 +80,16 @@ export class Buffers extends EventEmitter<{ change: []; activity: [real: string]
     return shown;
   }
 
+  /** Like `at`, but never takes a half-saved file for a change on disk. */
+  async atRest(real: string): Promise<OpenBuffer | undefined> {
+    const first = this.at(real);
+    if (!first?.mayBeSaving) return first;
+    await first.lookPastSave();
+    const buffer = this.at(real);
+    if (buffer?.mayBeSaving) throw new Refusal("E_EDITOR_BUSY", "The file is still being saved. Retry in a moment.");
+    return buffer;
+  }
+
   /** Unsaved changes win, then being up to date, then the most recent use. */
   shownAt(real: string): OpenBuffer | undefined {
     const buffers = this.allAt(real);

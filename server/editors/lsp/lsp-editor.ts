@@ -69,7 +69,7 @@ export class LspEditor extends EventEmitter<{ edit: [ChangedFile]; announce: [Ch
   async whyUnreachable(): Promise<undefined> {}
 
   async buffer(path: string): Promise<BufferState | undefined> {
-    const buffer = this.parts.buffers.at(path);
+    const buffer = await this.parts.buffers.atRest(path);
     if (!buffer) return undefined;
     this.reloadIfBehind(buffer);
     this.notices.tellIfChangedUnder(buffer);

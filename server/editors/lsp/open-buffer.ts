@@ -8,6 +8,9 @@ import { Document } from "./document.ts";
 
 let lastRevision = 0;
 
+/** How long a file may stand cut short before that is believed. It must fit into a ping across the bridge. */
+const SAVE_GAP_MS = 250;
+
 /** The buffer and the disk as they were when they last showed the same text. */
 interface Match {
   /** Unknown if the buffer has differed since it was opened or saved. */
@@ -30,6 +33,7 @@ export class OpenBuffer extends EventEmitter<{ activity: [] }> {
   /** The file is not UTF-8. */
   recoded = false;
   disk: DiskFile | undefined;
+  private diskSeenAt = -Infinity;
   private match: Match = { state: undefined, disk: undefined };
   private reportedModified: boolean | undefined;
   /** The state that agents' edits alone have led to since the last match. */
@@ -69,6 +73,13 @@ export class OpenBuffer extends EventEmitter<{ activity: [] }> {
 
   get behind(): boolean {
     return this.diskChanged && !this.unsaved && this.disk !== undefined;
+  }
+
+  /** An editor's save empties the file or moves it away, and then fills it from the start. */
+  get mayBeSaving(): boolean {
+    if (!this.diskChanged || performance.now() >= this.diskSeenAt + SAVE_GAP_MS) return false;
+    const written = this.disk?.lines ?? Lines.EMPTY;
+    return [this.match.disk, this.lines].some((whole) => whole instanceof Lines && isCutShort(written, whole));
   }
 
   get equalsDisk(): boolean {
@@ -113,6 +124,16 @@ export class OpenBuffer extends EventEmitter<{ activity: [] }> {
       const timer = setTimeout(finish, ms, false);
       this.on("activity", finish);
     });
+  }
+
+  /** Like `look`, but gives a save that is under way the time to end. */
+  async lookPastSave(): Promise<void> {
+    this.look();
+    const deadline = performance.now() + SAVE_GAP_MS;
+    while (this.mayBeSaving && !this.isClosed && performance.now() < deadline) {
+      await this.nextActivity(deadline - performance.now());
+      this.look();
+    }
   }
 
   reportModified(modified: boolean): void {
@@ -160,9 +181,13 @@ export class OpenBuffer extends EventEmitter<{ activity: [] }> {
     }
     const { match, disk } = this;
     if (disk?.lines === earlier) return;
+    this.diskSeenAt = performance.now();
     this.recoded = disk !== undefined && !isUtf8(disk.lines.bytes);
     // The disk can change and then change back, as with a stash and its pop.
     if (disk && match.disk instanceof Lines && disk.lines.sameBytes(match.disk))
       this.match = { ...match, disk: disk.lines };
   }
 }
+
+const isCutShort = ({ bytes: part }: Lines, { bytes: whole }: Lines): boolean =>
+  part.length < whole.length && part.equals(whole.subarray(0, part.length));

@@ -25,16 +25,16 @@ export async function saveEdit(
   settings: Settings,
 ): Promise<Saving> {
   const { buffer } = edit;
-  buffer.look();
+  await buffer.lookPastSave();
   const obstacle = whyNotToAsk(buffer, traits, settings);
   const [askedAt, holdsOnlyTheEdit] = [buffer.revision, !buffer.hasTyping || buffer.lines === edit.plan.after];
   const saidSaved = obstacle === undefined && (await askToSave(connection, buffer));
 
   const deadline = Date.now() + (traits.plugin.save ? 0 : settings.autoSaveWaitMs);
-  let saved = isOnDisk(edit, saidSaved);
+  let saved = await isOnDisk(edit, saidSaved);
   while (!saved && !buffer.isClosed && Date.now() < deadline) {
     await buffer.nextActivity(deadline - Date.now());
-    saved = isOnDisk(edit, false);
+    saved = await isOnDisk(edit, false);
   }
   const lines = buffer.behind ? buffer.disk?.lines : buffer.lines;
   // A plugin saves only the version that it was asked to, so what differs in the saved text is the save's doing.
@@ -59,8 +59,8 @@ async function askToSave(connection: Connection, { uri, document }: OpenBuffer):
   return reply !== GAVE_UP && reply?.saved === true;
 }
 
-function isOnDisk({ buffer, plan, diskBefore }: LandedEdit, saidSaved: boolean): boolean {
-  buffer.look();
+async function isOnDisk({ buffer, plan, diskBefore }: LandedEdit, saidSaved: boolean): Promise<boolean> {
+  await buffer.lookPastSave();
   if (buffer.equalsDisk) return true;
   // The person may have typed on since the save.
   const disk = buffer.disk?.lines;
