@@ -1,8 +1,11 @@
 import fs from "node:fs";
+import os from "node:os";
 import { jest } from "@jest/globals";
+import { Workspace } from "../../server/config/workspace.ts";
 import { Buffers } from "../../server/editors/lsp/buffers.ts";
 import { LspEditor } from "../../server/editors/lsp/lsp-editor.ts";
 import { saveEdit } from "../../server/editors/lsp/saving.ts";
+import { Screen } from "../../server/editors/lsp/screen.ts";
 import { planBetween } from "../../server/text/plan-between.ts";
 import { sandbox } from "../support/sandbox.js";
 import { latin1 } from "../support/serve.js";
@@ -13,21 +16,25 @@ const UNCHANGED = { behind: false, diskChanged: false, unsaved: false };
 
 // In process and on a stopped clock, so that a request meets the half-saved file on every machine.
 beforeEach(() => jest.useFakeTimers());
-afterEach(() => jest.useRealTimers());
+afterEach(() => jest.useRealTimers().restoreAllMocks());
 
 function open(stored = TEXT) {
   const box = sandbox({ f: stored });
   const [path, uri, buffers, said] = [box.path("f"), box.uri("f"), new Buffers(), []];
   buffers.open({ uri, version: 1, text: TEXT });
-  const screen = { say: (message) => said.push(message) };
-  const editor = new LspEditor({ buffers, screen, traits: TRAITS, workspace: { policy: { roots: [box.root] } } });
+  // A workspace reads the config file, which must not be the developer's own.
+  jest.spyOn(os, "homedir").mockReturnValue(box.home);
+  jest.replaceProperty(process, "env", box.env);
+  const connection = { sendNotification: async (_, { message }) => said.push(message) };
+  const [screen, workspace] = [new Screen(connection, TRAITS, "id"), new Workspace([box.root])];
+  const editor = new LspEditor({ connection, buffers, screen, traits: TRAITS, workspace });
   return {
     box,
     said,
     buffer: buffers.at(path),
     state: () => editor.buffer(path),
     type: (text) => buffers.update(uri, (buffer) => buffer.change([{ text }], 2)),
-    finishSave(content = stored) {
+    finishSave: (content = stored) => {
       box.write("f", content);
       buffers.saved(uri);
     },
