@@ -20,7 +20,7 @@ import type { UndoParams } from "../../server/requests/undo.ts";
 import type { WriteParams } from "../../server/requests/write.ts";
 
 export type { BatchResult, EditResult, Guard, Result } from "../../server/changes/results.ts";
-export type { Diagnostic, Diagnostics } from "../../server/changes/diagnostics.ts";
+export type { Diagnostic, Diagnostics } from "../../server/changes/diagnostics/diagnostics.ts";
 export type { ChangeParams, OpParams } from "../../server/requests/edit-ops.ts";
 export type { BatchParams, EditParams, FileEditParams } from "../../server/requests/edit.ts";
 export type { FileListResult, GrepMatch, GrepParams, GrepResult } from "../../server/requests/grep.ts";

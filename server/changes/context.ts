@@ -9,7 +9,7 @@ import type { Disk } from "../platform/disk.ts";
 import type { KeyedMutex } from "../platform/keyed-mutex.ts";
 import type { FileView, Shown } from "../tracking/file-view.ts";
 import type { SeenGuard } from "../tracking/seen-guard.ts";
-import type { History } from "./history.ts";
+import type { History } from "./undo/history.ts";
 
 /** What lasts from one call to the next. */
 export interface State {

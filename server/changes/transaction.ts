@@ -1,17 +1,17 @@
 import type { Scope } from "../editors/scope.ts";
 import { resolvePath } from "../platform/paths.ts";
 import { Refusal } from "../text/refusal.ts";
-import { announce } from "./announce.ts";
-import { type Approval, askApproval, checkAsApproved, needsApproval, type Proposal } from "./approval.ts";
+import { announce } from "./commit/announce.ts";
+import { type Approval, askApproval, checkAsApproved, needsApproval, type Proposal } from "./commit/approval.ts";
 import { type Change, changesAnything } from "./change.ts";
-import { checkChanges } from "./checks.ts";
-import { Committer } from "./commit.ts";
+import { checkChanges } from "./commit/checks.ts";
+import { Committer } from "./commit/commit.ts";
 import type { Context } from "./context.ts";
-import { watchProblems } from "./problems.ts";
-import { record } from "./record.ts";
-import { renderPreview, renderResult } from "./render.ts";
+import { watchProblems } from "./diagnostics/problems.ts";
+import { record } from "./commit/record.ts";
+import { renderPreview, renderResult } from "./reply/render.ts";
 import type { BatchResult } from "./results.ts";
-import { saveAll } from "./save.ts";
+import { saveAll } from "./commit/save.ts";
 
 export interface Transaction {
   /** The files that the call names. Calls that share one take turns. */

@@ -1,5 +1,5 @@
 import type { Context } from "../changes/context.ts";
-import { orphanedJournals, recover } from "../changes/recovery.ts";
+import { orphanedJournals, recover } from "../changes/undo/recovery.ts";
 import { DEFAULT_FORMAT, type FormatName, FORMATS } from "../formats/table.ts";
 import { asRefusal } from "../platform/system-error.ts";
 import { Refusal, type Warning } from "../text/refusal.ts";

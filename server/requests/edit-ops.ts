@@ -1,5 +1,5 @@
 import type * as z from "zod/mini";
-import type { Action, LinesOp, Op } from "../changes/ops.ts";
+import type { Action, LinesOp, Op } from "../changes/draft/ops.ts";
 import type { Format } from "../formats/format.ts";
 import { type AnchorRange, fingerprint } from "../text/anchor.ts";
 import { letterIn } from "../text/find.ts";

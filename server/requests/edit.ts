@@ -1,6 +1,6 @@
 import type { Context } from "../changes/context.ts";
-import { draftEdit } from "../changes/draft-edit.ts";
-import { copiedBy, type Edit, type EditEntry } from "../changes/ops.ts";
+import { draftEdit } from "../changes/draft/draft-edit.ts";
+import { copiedBy, type Edit, type EditEntry } from "../changes/draft/ops.ts";
 import { asSingle, type BatchResult, type EditResult } from "../changes/results.ts";
 import { transact } from "../changes/transaction.ts";
 import type { Format } from "../formats/format.ts";

@@ -1,7 +1,7 @@
 import { type Context, recordRows, rowOptions } from "../changes/context.ts";
-import { bySeverity, type Diagnostic, diagnosticOf } from "../changes/diagnostics.ts";
-import { type Item, listLines } from "../changes/listing.ts";
-import { resolveRange } from "../changes/resolve-anchors.ts";
+import { bySeverity, type Diagnostic, diagnosticOf } from "../changes/diagnostics/diagnostics.ts";
+import { type Item, listLines } from "../changes/diagnostics/listing.ts";
+import { resolveRange } from "../changes/draft/resolve-anchors.ts";
 import type { Result } from "../changes/results.ts";
 import type { Scope } from "../editors/scope.ts";
 import type { Editor } from "../editors/editor.ts";

@@ -1,6 +1,6 @@
 import { type Context, isCrossed, recordRows, rowOptions, withView } from "../changes/context.ts";
-import { takeOthersChanges } from "../changes/others-changes.ts";
-import { pastTheEnd } from "../changes/placing.ts";
+import { takeOthersChanges } from "../changes/reply/others-changes.ts";
+import { pastTheEnd } from "../changes/draft/placing.ts";
 import type { OthersChanges, Result } from "../changes/results.ts";
 import { requireNotBinary, type Snapshot } from "../editors/snapshots.ts";
 import { CUT_MARKER } from "../formats/cut-line.ts";

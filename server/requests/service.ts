@@ -1,7 +1,7 @@
 import type { State } from "../changes/context.ts";
-import { History } from "../changes/history.ts";
+import { History } from "../changes/undo/history.ts";
 import type { BatchResult } from "../changes/results.ts";
-import { type Reversion, revertForPerson } from "../changes/revert-for-person.ts";
+import { type Reversion, revertForPerson } from "../changes/undo/revert-for-person.ts";
 import type { Editors } from "../editors/editor.ts";
 import { openScope } from "../editors/scope.ts";
 import { DEFAULT_FORMAT, FORMATS } from "../formats/table.ts";

@@ -1,6 +1,6 @@
 import type { Context } from "../changes/context.ts";
-import { draftUndo } from "../changes/draft-undo.ts";
-import type { HistoryEntry } from "../changes/history.ts";
+import { draftUndo } from "../changes/undo/draft-undo.ts";
+import type { HistoryEntry } from "../changes/undo/history.ts";
 import type { BatchResult } from "../changes/results.ts";
 import { transact } from "../changes/transaction.ts";
 import { removeEmptyFolders } from "../platform/new-folders.ts";

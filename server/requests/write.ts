@@ -1,11 +1,11 @@
 import { isUtf8 } from "node:buffer";
 import type { Change } from "../changes/change.ts";
 import { type Context, withView } from "../changes/context.ts";
-import { locateToChange } from "../changes/locate.ts";
+import { locateToChange } from "../changes/draft/locate.ts";
 import { asSingle, type EditResult } from "../changes/results.ts";
-import { checkChecksum } from "../changes/stale-checksum.ts";
+import { checkChecksum } from "../changes/draft/stale-checksum.ts";
 import { transact } from "../changes/transaction.ts";
-import { checkNoRows, checkRetyping } from "../changes/typed-text.ts";
+import { checkNoRows, checkRetyping } from "../changes/draft/typed-text.ts";
 import type { Scope } from "../editors/scope.ts";
 import { exists, requireNotBinary, requireText, type Snapshot } from "../editors/snapshots.ts";
 import { statOf } from "../platform/disk-file.ts";

@@ -4,7 +4,7 @@ import { planBetween } from "../text/plan-between.ts";
 import type { Plan } from "../text/plan.ts";
 import { Refusal } from "../text/refusal.ts";
 import { describeSpans, lengthOf, through } from "../text/span.ts";
-import type { Reversion } from "../changes/revert-for-person.ts";
+import type { Reversion } from "../changes/undo/revert-for-person.ts";
 import type { ChangeList } from "./change-list.ts";
 import type { AgentChange, FileReview } from "./file-review.ts";
 import { type MarkedText, mixesEncodings, revertHunks } from "./hunks.ts";

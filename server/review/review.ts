@@ -5,7 +5,7 @@ import { Refusal } from "../text/refusal.ts";
 import { ancestorsOf, resolvePath, showPath } from "../platform/paths.ts";
 import type { Workspace } from "../config/workspace.ts";
 import type { BatchResult } from "../changes/results.ts";
-import type { Reversion } from "../changes/revert-for-person.ts";
+import type { Reversion } from "../changes/undo/revert-for-person.ts";
 import { ChangeList, type ReadText } from "./change-list.ts";
 import type { AgentChange, FileEvent } from "./file-review.ts";
 import { FileRevert } from "./revert.ts";

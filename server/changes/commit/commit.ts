@@ -1,0 +1,190 @@
+import type { Delivery, Saving } from "../../editors/editor.ts";
+import type { Scope } from "../../editors/scope.ts";
+import type { Commit } from "../../platform/atomic-write.ts";
+import { aboutAsync } from "../../platform/system-error.ts";
+import { messageOf, type PartialFile, Refusal, type Warning } from "../../text/refusal.ts";
+import type { Approval } from "./approval.ts";
+import { type Change, changesContent, donorsOf, pathOf } from "../change.ts";
+import type { Context } from "../context.ts";
+import { moveFile, stageOnDisk } from "./disk-steps.ts";
+import { Journal } from "./journal.ts";
+import { keepAlive, Locks } from "./locks.ts";
+import { revertContent } from "./rollback.ts";
+
+/** How far one change got. */
+export interface Progress {
+  readonly change: Change;
+  status: PartialFile["status"];
+  /** The file has its new name. */
+  isMoved: boolean;
+  /** Set if the buffer was saved already, as it must be before a rename. */
+  saving?: Saving;
+  /** The topmost folder that was made for the file. */
+  newFolder?: string;
+}
+
+export interface Committed {
+  /** In the order of committing. Only a lone change can end unconfirmed without a failure. */
+  readonly files: readonly Progress[];
+  /** `E_PARTIAL`: the batch failed, and could not be rolled back whole. */
+  readonly failure?: Refusal;
+  readonly warnings: readonly Warning[];
+}
+
+/** Makes a list of changes land, all or none. */
+export class Committer {
+  private readonly context: Context;
+  private readonly approvedElsewhere: true | undefined;
+  private readonly locks = new Locks();
+  private journal: Journal | undefined;
+
+  constructor(context: Context, approval: Approval | undefined) {
+    this.context = context;
+    this.approvedElsewhere = approval?.isFromHost || undefined;
+  }
+
+  /** "outdated": a file changed since its snapshot, and nothing is written. */
+  async commit(scope: Scope, unordered: readonly Change[]): Promise<Committed | "outdated"> {
+    const { locks, context } = this;
+    const changes = inCommitOrder(unordered);
+    const steps = changes.filter(changesContent).length + changes.filter(({ moveTo }) => moveTo).length;
+    const warnings = steps > 1 ? await (this.journal ??= new Journal()).write(changes) : [];
+    await locks.take(changes, context.signal);
+    const staged = new Map<Change, Commit>();
+    for (const [i, change] of changes.entries()) {
+      if (change.snapshot.source !== "disk" || !changesContent(change)) continue;
+      staged.set(
+        change,
+        await aboutAsync(change.snapshot.file.shown, () => stageOnDisk(change, locks.of(pathOf(change))!)),
+      );
+      await keepAlive(i);
+    }
+
+    const files = changes.map((change): Progress => {
+      const newFolder = locks.newFolders.get(change.moveTo?.real ?? pathOf(change));
+      return { change, status: "unchanged", isMoved: false, newFolder };
+    });
+    let failure: unknown;
+    try {
+      const outcome = await this.deliverAll(scope, files, staged, steps === 1);
+      if (outcome !== "outdated") return { files, warnings };
+    } catch (error) {
+      failure = error;
+    }
+
+    await this.rollBack(scope, files);
+    if (files.some(({ status }) => status !== "unchanged"))
+      return { files, warnings, failure: partial(unordered, files, failure) };
+    if (failure !== undefined) throw failure;
+    locks.discardTemporaries();
+    return "outdated";
+  }
+
+  release(): void {
+    this.locks.release();
+    this.journal?.close();
+    this.journal = undefined;
+  }
+
+  /** Renames come last, so every edit goes to the name that it was checked under. */
+  private async deliverAll(
+    scope: Scope,
+    files: readonly Progress[],
+    staged: ReadonlyMap<Change, Commit>,
+    isOneStep: boolean,
+  ): Promise<Delivery> {
+    for (const [i, progress] of files.entries()) {
+      const { change } = progress;
+      if (!changesContent(change)) continue;
+      this.context.signal.throwIfAborted();
+      const { shown } = change.snapshot.file;
+      const delivery = await aboutAsync(shown, () => this.deliver(change, staged.get(change), isOneStep));
+      if (delivery === "outdated") return delivery;
+      progress.status = delivery === "landed" ? "applied" : "unconfirmed";
+      if (delivery === "unconfirmed" && !isOneStep) throw new Error(`The editor did not confirm the edit to ${shown}.`);
+      await keepAlive(i);
+    }
+    for (const progress of files) {
+      const { snapshot, plan, moveTo } = progress.change;
+      if (!moveTo) continue;
+      if (snapshot.source === "buffer" && plan.hunks.length > 0)
+        progress.saving = await snapshot.editor.save(snapshot.file.real, plan);
+      if (!(await aboutAsync(snapshot.file.shown, () => moveFile(scope, snapshot.file, moveTo)))) return "outdated";
+      Object.assign(progress, { status: "applied", isMoved: true });
+    }
+    return "landed";
+  }
+
+  private async deliver(
+    { snapshot, plan }: Change,
+    commit: Commit | undefined,
+    isWholeCall: boolean,
+  ): Promise<Delivery> {
+    const { real } = snapshot.file;
+    if (snapshot.source === "buffer") {
+      const { approvedElsewhere } = this;
+      const edit = { path: real, revision: snapshot.buffer.revision, plan, isWholeCall, approvedElsewhere };
+      return snapshot.editor.apply(edit, this.context.signal);
+    }
+    if (!commit?.()) return "outdated";
+    this.context.disk.wrote(real, plan.after);
+    return "landed";
+  }
+
+  private async rollBack(scope: Scope, files: readonly Progress[]): Promise<void> {
+    const changes = files.map(({ change }) => change);
+    const progressOf = new Map(files.map((progress) => [progress.change, progress]));
+    for (const [i, progress] of files.toReversed().entries()) {
+      const { change } = progress;
+      if (progress.isMoved)
+        progress.isMoved = !(await moveFile(scope, change.moveTo!, change.snapshot.file).catch(() => false));
+      if (progress.status !== "applied" || progress.isMoved) continue;
+      // Moved lines stay where they went unless the file that they left has them again.
+      if (donorsOf(change, changes).some((donor) => progressOf.get(donor)!.status !== "unchanged")) continue;
+      progress.status = changesContent(change)
+        ? await revertContent(change, this.locks.of(pathOf(change)), this.approvedElsewhere)
+        : "unchanged";
+      await keepAlive(i);
+    }
+  }
+}
+
+/** Files that receive lines go before those that lose them. Otherwise buffers go first, being likelier to refuse. */
+function inCommitOrder(changes: readonly Change[]): Change[] {
+  const ordered = new Set<Change>();
+  const visited = new Set<Change>();
+  const receivers = new Map<Change, Change[]>();
+  for (const change of changes)
+    for (const donor of donorsOf(change, changes)) receivers.set(donor, [...(receivers.get(donor) ?? []), change]);
+  const visit = (change: Change): void => {
+    if (visited.has(change)) return;
+    visited.add(change);
+    receivers.get(change)?.forEach(visit);
+    ordered.add(change);
+  };
+  for (const source of ["buffer", "disk"]) changes.filter(({ snapshot }) => snapshot.source === source).forEach(visit);
+  return [...ordered];
+}
+
+const HOLDS = {
+  applied: "holds the edit",
+  unchanged: "is unchanged",
+  unconfirmed: "may or may not hold the edit",
+  on_disk_only: "holds the edit on disk until its buffer, which does not, is saved",
+};
+
+function partial(changes: readonly Change[], progress: readonly Progress[], failure: unknown): Refusal {
+  const byChange = new Map(progress.map((each) => [each.change, each]));
+  const files = changes.map((change): PartialFile => {
+    const { file, source } = change.snapshot;
+    const { status, isMoved } = byChange.get(change)!;
+    return { path: (isMoved ? change.moveTo! : file).shown, target: source, status };
+  });
+  const cause = failure === undefined ? "A file changed partway through the batch." : messageOf(failure);
+  const holdings = files.map(({ path, status }) => `${path} ${HOLDS[status]}`).join("; ");
+  return new Refusal(
+    "E_PARTIAL",
+    `${cause} The batch could not be rolled back whole: ${holdings}. Read these files before you go on.`,
+    { files },
+  );
+}

@@ -1,0 +1,152 @@
+import type { Editor } from "../../editors/editor.ts";
+import type { Scope } from "../../editors/scope.ts";
+import { addedProblems, type Renaming } from "../../language-servers/added-problems.ts";
+import {
+  Diagnose,
+  type Diagnosis,
+  editorFor,
+  type Problem,
+  type Report,
+  SEVERITIES,
+  type Severity,
+} from "../../language-servers/calls.ts";
+import { mayShow } from "../../language-servers/path-checks.ts";
+import { GAVE_UP, within } from "../../platform/deadline.ts";
+import { type FilePath, showPath } from "../../platform/paths.ts";
+import { checksumOf } from "../../text/checksum.ts";
+import type { Plan } from "../../text/plan.ts";
+
+const MOST_ADDED = 10;
+/** The editor stops waiting this much sooner, so that what it knows by then still reaches us. */
+const WAY_BACK_MS = 50;
+
+export interface Diagnostics {
+  /** "checked" only if every server has answered for the text after the edit, in each changed file. */
+  readonly status: "checked" | "pending";
+  /** Errors, then warnings. */
+  readonly added: readonly Diagnostic[];
+  /** How many more were added than are listed. */
+  readonly omitted?: number;
+  /** What was checked. */
+  readonly files: readonly string[];
+}
+
+export interface Diagnostic {
+  readonly path: string;
+  readonly line: number;
+  readonly severity: Severity;
+  readonly message: string;
+  readonly source: string;
+}
+
+interface PlannedFile {
+  readonly file: FilePath;
+  readonly plan: Plan;
+}
+
+/** How one server's view of one file has changed. */
+interface Comparison {
+  readonly path: string;
+  readonly added: readonly Problem[];
+  readonly isComplete: boolean;
+  readonly isEdited: boolean;
+}
+
+/**
+ * Takes the language servers' diagnostics before an edit, and gives the function that says afterwards what the edit
+ * added. Neither throws, and together they wait no longer than `diagnosticsWaitMs`.
+ */
+export async function watchDiagnostics(
+  scope: Scope,
+  files: readonly PlannedFile[],
+  renamings: readonly Renaming[],
+  signal: AbortSignal,
+): Promise<undefined | (() => Promise<Diagnostics | undefined>)> {
+  const budget = scope.settings.diagnosticsWaitMs;
+  const groups = new Map<Editor, Map<string, Plan>>();
+  for (const { file, plan } of budget > 0 ? files : []) {
+    const editor = editorFor(scope, file.real);
+    if (editor) groups.set(editor, (groups.get(editor) ?? new Map<string, Plan>()).set(file.real, plan));
+  }
+  if (groups.size === 0) return undefined;
+
+  async function ask(editor: Editor, waitMs: number, since?: number): Promise<Diagnosis | undefined> {
+    const paths = [...groups.get(editor)!.keys()];
+    const asking = async (): Promise<Diagnosis | undefined> => {
+      if ((await scope.editors.whyUnreachable(editor)) !== undefined) return undefined;
+      const params = { paths, withOthers: true, since, waitMs: Math.max(waitMs / 2, waitMs - WAY_BACK_MS) };
+      return editor.call(Diagnose, params, signal);
+    };
+    const diagnosis = await within(waitMs, asking(), signal).catch(() => undefined);
+    return diagnosis === GAVE_UP ? undefined : diagnosis;
+  }
+
+  const startedAt = performance.now();
+  const baselines = await Promise.all([...groups.keys()].map((editor) => ask(editor, budget / 2)));
+  const left = Math.max(budget / 2, budget - (performance.now() - startedAt));
+
+  return async () => {
+    const comparing = [...groups].map(async ([editor, plans], i) => {
+      const after = await ask(editor, left, baselines[i]?.mark);
+      if (!after) return [...plans.keys()].map((path) => ({ path, added: [], isComplete: false, isEdited: true }));
+      const isOnlyHolder = (path: string): boolean =>
+        scope.editors.all.every((each) => each.openFiles().has(path) === (each === editor));
+      return after.reports.map((report) =>
+        compare(baselines[i]?.reports ?? [], report, { plans, renamings }, isOnlyHolder),
+      );
+    });
+    const comparisons = (await Promise.all(comparing)).flat().filter(({ path }) => mayShow(scope, path));
+    return summarize(comparisons, scope.rules.policy.roots[0]);
+  };
+}
+
+function compare(
+  baseline: readonly Report[],
+  { path, server, problems, certainFor }: Report,
+  { plans, renamings }: { plans: ReadonlyMap<string, Plan>; renamings: readonly Renaming[] },
+  isOnlyHolder: (path: string) => boolean,
+): Comparison {
+  const plan = plans.get(path);
+  const now = (problems ?? []).filter(({ severity }) => severity === "error" || severity === "warning");
+  const problemsIn = (file: string): readonly Problem[] | undefined =>
+    baseline.find((report) => report.path === file && report.server === server)?.problems;
+  // A new file may be a renamed one, whose problems are old.
+  const before =
+    plan?.before.count === 0
+      ? [...plans].flatMap(([other, { after }]) => (after.count === 0 ? (problemsIn(other) ?? []) : []))
+      : problemsIn(path);
+  // With nothing to compare with, only the edit's own lines are known to be its doing.
+  const added = before
+    ? addedProblems(before, now, plan?.hunks ?? [], renamings)
+    : now.filter(({ line }) => plan?.hunks.some(({ after }) => after.start <= line && line < after.end));
+  // A formatter or the person may have gone on from the edit, but only in the buffer that took it.
+  const isAfterEdit =
+    !plan ||
+    certainFor === checksumOf(path, plan.after) ||
+    (isOnlyHolder(path) && certainFor !== checksumOf(path, plan.before));
+  const isComplete = certainFor !== undefined && isAfterEdit && (before !== undefined || added.length === now.length);
+  return { path, added, isComplete, isEdited: plan !== undefined };
+}
+
+function summarize(comparisons: readonly Comparison[], root: string | undefined): Diagnostics | undefined {
+  if (comparisons.length === 0) return undefined;
+  const inDoubt = new Set(comparisons.filter(({ isComplete }) => !isComplete).map(({ path }) => path));
+  const checked = new Set(comparisons.map(({ path }) => path).filter((path) => !inDoubt.has(path)));
+  const added = comparisons
+    .flatMap(({ path, added: problems }) => problems.map((problem) => diagnosticOf(showPath(path, root), problem)))
+    .toSorted(bySeverity);
+  const isPending = checked.size === 0 || comparisons.some(({ isEdited, isComplete }) => isEdited && !isComplete);
+  return {
+    status: isPending ? "pending" : "checked",
+    added: added.slice(0, MOST_ADDED),
+    ...(added.length > MOST_ADDED && { omitted: added.length - MOST_ADDED }),
+    files: [...checked].map((path) => showPath(path, root)),
+  };
+}
+
+export function diagnosticOf(path: string, { line, severity, message, source }: Problem): Diagnostic {
+  return { path, line, severity, message, source };
+}
+
+export const bySeverity = (a: Diagnostic, b: Diagnostic): number =>
+  SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity);

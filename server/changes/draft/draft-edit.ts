@@ -1,0 +1,258 @@
+import type { Scope } from "../../editors/scope.ts";
+import { requireNotBinary, requireText, type Snapshot } from "../../editors/snapshots.ts";
+import { about, aboutAsync } from "../../platform/system-error.ts";
+import type { AnchorRange } from "../../text/anchor.ts";
+import { Lines, whole } from "../../text/lines.ts";
+import { Refusal } from "../../text/refusal.ts";
+import type { Span } from "../../text/span.ts";
+import type { Resolved } from "../../tracking/resolve.ts";
+import type { Change } from "../change.ts";
+import { type Context, rowOptions, withView } from "../context.ts";
+import { FileDraft } from "./file-draft.ts";
+import { importUpdates } from "./import-updates.ts";
+import { locateEntry, locateToChange } from "./locate.ts";
+import { type ChangeOp, copiedBy, type Edit, type FindOp, type LinesOp, type Op } from "./ops.ts";
+import { replacementOfFind, replacementOfIndent, type Showing } from "./partial-ops.ts";
+import { place, placeChange, type PlacedOp } from "./placing.ts";
+import { type FileEdits, symbolRenameEdits } from "./rename-symbol.ts";
+import { resolveAnchors, type WantedRange } from "./resolve-anchors.ts";
+import { checkChecksum } from "./stale-checksum.ts";
+import { checkNoRows } from "./typed-text.ts";
+import { checkNothingUnseen, snapshotToDelete, snapshotToMove } from "./whole-files.ts";
+
+/** Turns an edit's ops into one change a file: it opens the files, resolves every anchor, and only then places ops. */
+export async function draftEdit(context: Context, scope: Scope, edit: Edit): Promise<Change[]> {
+  const drafter = new Drafter(context, scope);
+  const ops = edit.entries.flatMap((entry) => entry.ops);
+  await drafter.openFiles(edit, ops);
+  drafter.resolveAnchors(ops);
+  for (const op of ops) await drafter.place(op);
+  await drafter.updateImports(ops.filter(({ kind }) => kind === "rename_file"));
+  return drafter.finish();
+}
+
+const isFileOp = ({ kind }: Op): boolean => kind === "delete_file" || kind === "rename_file";
+
+class Drafter {
+  private readonly context: Context;
+  private readonly scope: Scope;
+  /** By real path, in the order of the call. */
+  private readonly drafts = new Map<string, FileDraft>();
+  private readonly targets = new Map<Op, FileDraft>();
+  private readonly sources = new Map<Op, Snapshot>();
+  private readonly resolved = new Map<AnchorRange, Resolved>();
+
+  constructor(context: Context, scope: Scope) {
+    this.context = context;
+    this.scope = scope;
+  }
+
+  /** Targets come first, so that a file which is also copied from has one snapshot, fit for changing. */
+  async openFiles({ entries, dryRun }: Edit, ops: readonly Op[]): Promise<void> {
+    const { scope, drafts } = this;
+    const purpose = dryRun ? "check" : "change";
+    const locate = once((path) => locateToChange(scope, path));
+    checkListedOnce(entries.flatMap(({ path }) => (path !== undefined && entries.length > 1 ? locate(path) : [])));
+
+    const fileOps = new Map<string, FileDraft>();
+    for (const op of ops.filter(isFileOp)) {
+      const draft = await this.openWhole(op, fileOps);
+      fileOps.set(draft.snapshot.file.real, draft);
+      this.targets.set(op, draft);
+    }
+    const open = once(async (path) => {
+      const file = locate(path);
+      const draft =
+        drafts.get(file.real) ?? fileOps.get(file.real) ?? new FileDraft(await scope.snapshots.text(file, purpose));
+      requireNotBinary(requireText(draft.snapshot));
+      return draft;
+    });
+    for (const { path, ops: own, context, finalNewline, checksum } of entries) {
+      for (const op of own) {
+        const draft = this.targets.get(op) ?? (await open(op.path));
+        if (draft.isDeleted && !isFileOp(op)) throw conflict(op, "changes a file that the call deletes", draft);
+        draft.context ??= context;
+        if (path === undefined || op.path === path) draft.finalNewline ??= finalNewline;
+        this.targets.set(op, draft);
+        drafts.set(draft.snapshot.file.real, draft);
+      }
+      const spans = own.flatMap((op) => (op.kind === "change" ? op.span : []));
+      if (checksum !== undefined)
+        checkChecksum(this.context, scope, this.targets.get(own[0]!)!.snapshot, checksum, spans);
+    }
+    for (const op of ops) {
+      const copied = copiedBy(op);
+      if (!copied?.move) continue;
+      const draft = await open(copied.path);
+      draft.context ??= this.targets.get(op)!.context;
+      drafts.set(draft.snapshot.file.real, draft);
+    }
+    const source = once(async (path) => {
+      const file = scope.rules.locate(path);
+      return drafts.get(file.real)?.snapshot ?? requireNotBinary(await scope.snapshots.text(file, "check"));
+    });
+    for (const op of ops) if (copiedBy(op)) this.sources.set(op, await source(copiedBy(op)!.path));
+  }
+
+  resolveAnchors(ops: readonly Op[]): void {
+    const byFile = new Map<Snapshot, { wanted: WantedRange[]; draft: FileDraft }>();
+    const want = (snapshot: Snapshot, op: Op, range: AnchorRange): void => {
+      if (!byFile.has(snapshot)) byFile.set(snapshot, { wanted: [], draft: this.targets.get(op)! });
+      byFile.get(snapshot)!.wanted.push({
+        range,
+        op: op.number,
+        intent: op.intent,
+        onlyBounds: op.kind === "find",
+        isSource: range !== op.range,
+      });
+    };
+    for (const op of ops) {
+      if (op.range) want(this.targets.get(op)!.snapshot, op, op.range);
+      if (copiedBy(op)) want(this.sources.get(op)!, op, copiedBy(op)!.from);
+    }
+    for (const [snapshot, { wanted, draft }] of byFile) {
+      const { ranges, warnings } = resolveAnchors(this.context, this.scope, snapshot, wanted);
+      for (const [range, resolved] of ranges) this.resolved.set(range, resolved);
+      draft.warnings.push(...warnings);
+    }
+  }
+
+  async place(op: Op): Promise<void> {
+    const { context, scope } = this;
+    const draft = this.targets.get(op)!;
+    const { snapshot } = draft;
+    const span = op.range && this.spanOf(op.range, snapshot, draft, op.kind !== "find");
+    await aboutAsync(snapshot.file.shown, async () => {
+      switch (op.kind) {
+        case "find":
+          return this.placeFind(op, span, draft);
+        case "indent":
+        case "dedent":
+          return void draft.replacements.push(this.show(draft, (showing) => replacementOfIndent(op, span!, showing)));
+        case "rename_symbol": {
+          const edits = await symbolRenameEdits(scope, snapshot, span!.start, op.name, op.newName, context.signal);
+          draft.renamedSymbols.push({ from: op.name, to: op.newName });
+          return this.placeServerEdits(op, edits, { areCounted: true });
+        }
+        case "rename_file":
+        case "delete_file":
+          return undefined;
+        default:
+          return this.placeLines(op, span, draft);
+      }
+    });
+  }
+
+  async updateImports(renames: readonly Op[]): Promise<void> {
+    const drafts = renames.map((op) => this.targets.get(op)!);
+    const moves = drafts.map(({ snapshot, moveTo }) => ({ from: snapshot.file, to: moveTo! }));
+    for (const [i, { edits, warnings }] of (await importUpdates(this.scope, moves, this.context.signal)).entries()) {
+      drafts[i]!.warnings.push(...warnings);
+      about(moves[i]!.from.shown, () => this.placeServerEdits(renames[i]!, edits, { areCounted: false }));
+    }
+  }
+
+  finish(): Change[] {
+    return [...this.drafts.values()].map((draft) => about(draft.snapshot.file.shown, () => draft.finish(this.context)));
+  }
+
+  private async openWhole(op: Op, earlier: ReadonlyMap<string, FileDraft>): Promise<FileDraft> {
+    const { context, scope } = this;
+    const current = await scope.snapshots.existing(locateEntry(scope, op.path), "change");
+    const rival = earlier.get(current.file.real);
+    if (rival) throw conflict(op, "deletes or renames a file that another op does too", rival);
+    if (op.kind === "rename_file") {
+      const to = locateEntry(scope, op.to);
+      const twin = [...earlier.values()].find(({ moveTo }) => moveTo?.real === to.real);
+      if (twin) throw conflict(op, `takes the name ${to.shown}, as another op does`, twin);
+      return Object.assign(new FileDraft(snapshotToMove(scope, current, to)), { moveTo: to });
+    }
+    const draft = Object.assign(new FileDraft(snapshotToDelete(scope, current)), { isDeleted: true });
+    if (checkNothingUnseen(context, scope, current, op.number)) draft.guards.add("seen");
+    return draft;
+  }
+
+  private spanOf(range: AnchorRange, snapshot: Snapshot, draft: FileDraft, isCovered: boolean): Span {
+    const { span, guard } = this.resolved.get(range)!;
+    draft.guards.add(guard);
+    if (isCovered) draft.covered.push({ snapshot, span });
+    return span;
+  }
+
+  private placeLines(op: Op & (LinesOp | ChangeOp), span: Span | undefined, draft: FileDraft): void {
+    const { context } = this;
+    const { snapshot } = draft;
+    const { lines } = snapshot;
+    const { source, number } = op;
+    const at = (text: PlacedOp["text"]): PlacedOp =>
+      op.kind === "change" ? placeChange(lines, op.span, text, number) : place(lines, op.kind, span!, text, number);
+
+    if (source.kind === "copied") {
+      const donor = this.sources.get(op)!;
+      const from = this.spanOf(source.from, donor, draft, true);
+      draft.placed.push({ ...at({ lines: donor.lines, span: from }), origin: source.move ? "moved" : "copied" });
+      if (!source.move) return;
+      const donorDraft = this.drafts.get(donor.file.real)!;
+      this.spanOf(source.from, donor, donorDraft, donorDraft !== draft);
+      donorDraft.placed.push({ span: from, text: whole(Lines.EMPTY), beside: from.start, op: number });
+      return;
+    }
+    const wantsGapAlone = op.range ? op.range.start.kind === "hash" : !context.format.followsLines;
+    const namedLength = op.range && op.range.end.line - op.range.start.line + 1;
+    const placed: PlacedOp = { ...at(whole(source.text)), origin: "typed", wantsGapAlone, namedLength };
+    if (source.verbatim) draft.verbatim.add(number);
+    else
+      checkNoRows(context, { file: lines, replaced: placed.span, namedAs: op.range?.start.line }, source.text, number);
+    draft.placed.push(placed);
+    if (op.kind !== "change") return;
+    draft.guards.add("checksum");
+    draft.covered.push({ snapshot, span: placed.span });
+  }
+
+  private placeFind(op: Op & FindOp, span: Span | undefined, draft: FileDraft): void {
+    const { lines } = draft.snapshot;
+    const replacement = this.show(draft, (showing) => replacementOfFind(op, span, showing));
+    const start = lines.lineAt(replacement.from[0]!);
+    const text = Lines.ofPiece(Buffer.from(op.text));
+    if (!op.verbatim) checkNoRows(this.context, { file: lines, replaced: { start, end: start } }, text, op.number);
+    draft.replacements.push(replacement);
+    draft.matches.push({ op: op.number, count: replacement.from.length });
+  }
+
+  private placeServerEdits(op: Op, edits: readonly FileEdits[], { areCounted }: { areCounted: boolean }): void {
+    for (const { file, snapshot, replacements } of edits) {
+      const draft = this.drafts.get(file.real) ?? new FileDraft(snapshot);
+      if (draft.isDeleted) continue;
+      if (!draft.snapshot.lines.sameBytes(snapshot.lines))
+        throw conflict(op, "needs edits in a file that cannot be renamed with its buffer", draft);
+      locateToChange(this.scope, file.real);
+      this.drafts.set(file.real, draft);
+      for (const { from, to, text } of replacements)
+        draft.replacements.push({ from: [from], to: [to], text: text.replaceAll("\r\n", "\n"), op: op.number });
+      if (areCounted) draft.matches.push({ op: op.number, count: replacements.length });
+    }
+  }
+
+  private show<T>({ snapshot }: FileDraft, work: (showing: Showing) => T): T {
+    const options = rowOptions(this.context, this.scope);
+    return withView(this.context, snapshot, (view) => work({ view, options }));
+  }
+}
+
+function checkListedOnce(files: readonly { real: string; shown: string }[]): void {
+  const listed = new Set<string>();
+  for (const { real, shown } of files) {
+    if (listed.has(real))
+      throw new Refusal("E_EDIT_CONFLICT", "The file is listed twice. Put all its ops in one entry.").about(shown);
+    listed.add(real);
+  }
+}
+
+const conflict = ({ number: op }: Op, problem: string, { snapshot }: FileDraft): Refusal =>
+  new Refusal("E_EDIT_CONFLICT", `Op ${op} ${problem}. Leave one of them out.`, { op }).about(snapshot.file.shown);
+
+/** Thousands of ops can name one path. */
+function once<T>(compute: (path: string) => T): (path: string) => T {
+  const known = new Map<string, T>();
+  return (path) => known.get(path) ?? known.set(path, compute(path)).get(path)!;
+}

@@ -1,0 +1,80 @@
+import path from "node:path";
+import type { Scope } from "../../editors/scope.ts";
+import {
+  editorFor,
+  type Replacement,
+  requireReachable,
+  UpdateImports,
+  updatesImportsOf,
+} from "../../language-servers/calls.ts";
+import { filesHolding, importedAs } from "../../language-servers/mentions.ts";
+import type { FilePath } from "../../platform/paths.ts";
+import { Refusal, type Warning } from "../../text/refusal.ts";
+import { type FileEdits, onSnapshots } from "./rename-symbol.ts";
+
+export interface Move {
+  readonly from: FilePath;
+  readonly to: FilePath;
+}
+
+export interface ImportUpdate {
+  /** Under the paths from before the call. */
+  readonly edits: readonly FileEdits[];
+  readonly warnings: Warning[];
+}
+
+/**
+ * For each move, the edits that keep imports right. A server answers for one move as if it were alone, so where one moved
+ * file imports another, it gives two edits that are both wrong.
+ */
+export async function importUpdates(
+  scope: Scope,
+  moves: readonly Move[],
+  signal: AbortSignal,
+): Promise<ImportUpdate[]> {
+  const updates: ImportUpdate[] = [];
+  for (const move of moves) updates.push(await updateFor(scope, move, signal));
+
+  const placeOf = ({ real }: FilePath, { from }: Replacement): string => `${from} ${real}`;
+  const claims = new Map<string, Move[]>();
+  for (const [i, { edits }] of updates.entries())
+    for (const { file, replacements } of edits)
+      for (const place of replacements.map((each) => placeOf(file, each)))
+        claims.set(place, [...(claims.get(place) ?? []), moves[i]!]);
+
+  return updates.map(({ edits, warnings }, i) => {
+    const uncontested = edits.map(({ file, snapshot, replacements }) => {
+      const kept = replacements.filter((each) => {
+        const [first, second] = claims.get(placeOf(file, each))!;
+        if (second && first === moves[i] && !stayTogether(first!, second)) {
+          const message = `The import at line ${snapshot.lines.lineAt(each.from)} of ${file.shown} was not updated, since both files moved. Edit it.`;
+          warnings.push({ code: "W_IMPORTS", message });
+        }
+        return !second;
+      });
+      return { file, snapshot, replacements: kept };
+    });
+    return { edits: uncontested, warnings };
+  });
+}
+
+/** An import between the two is then right as it is. */
+const stayTogether = (one: Move, other: Move): boolean =>
+  path.relative(one.from.real, other.from.real) === path.relative(one.to.real, other.to.real) &&
+  path.basename(one.from.real) === path.basename(one.to.real);
+
+/** All of the edits, or none. */
+async function updateFor(scope: Scope, { from, to }: Move, signal: AbortSignal): Promise<ImportUpdate> {
+  const editor = editorFor(scope, from.real, updatesImportsOf);
+  if (!editor) return { edits: [], warnings: [] };
+  try {
+    await requireReachable(scope, editor);
+    const alsoIn = await filesHolding(scope, importedAs(from.real), from.real, signal);
+    const proposal = await editor.call(UpdateImports, { from: from.real, to: to.real, alsoIn }, signal);
+    return { edits: await onSnapshots(scope, proposal), warnings: [] };
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    const message = `Imports of ${from.shown} were not updated, so find and edit them. The reason: ${error.message}`;
+    return { edits: [], warnings: [{ code: "W_IMPORTS", message }] };
+  }
+}

@@ -1,0 +1,55 @@
+import type { Scope } from "../../editors/scope.ts";
+import type { Snapshot } from "../../editors/snapshots.ts";
+import {
+  changedMeanwhile,
+  type ProposedEdits,
+  RenameSymbol,
+  type Replacement,
+  requireEditorFor,
+} from "../../language-servers/calls.ts";
+import { filesHolding, mentionAt } from "../../language-servers/mentions.ts";
+import type { FilePath } from "../../platform/paths.ts";
+import { checksumOf } from "../../text/checksum.ts";
+import { Refusal } from "../../text/refusal.ts";
+
+export interface FileEdits {
+  readonly file: FilePath;
+  readonly snapshot: Snapshot;
+  /** Byte offsets into the snapshot, sorted and disjoint. Their old text has been checked. */
+  readonly replacements: Replacement[];
+}
+
+/** All that the editor's language server would change to rename the name on that line, or a refusal. */
+export async function symbolRenameEdits(
+  scope: Scope,
+  snapshot: Snapshot,
+  line: number,
+  name: string,
+  newName: string,
+  signal: AbortSignal,
+): Promise<FileEdits[]> {
+  if (!/^\S+$/.test(newName)) throw new Refusal("E_BAD_SHAPE", '"text" must be the new name alone, with no spaces.');
+  const mention = mentionAt(snapshot, line, name);
+  const editor = await requireEditorFor(
+    scope,
+    snapshot.file.real,
+    "Meanwhile, grep for the name, and use find with all and word.",
+  );
+  const params = { ...mention, alsoIn: await filesHolding(scope, name, mention.path, signal), newName };
+  return onSnapshots(scope, await editor.call(RenameSymbol, params, signal));
+}
+
+export async function onSnapshots(
+  { rules, snapshots }: Scope,
+  proposal: readonly ProposedEdits[],
+): Promise<FileEdits[]> {
+  const edits = [];
+  for (const { path, checksum, replacements } of proposal) {
+    const file = rules.locate(path);
+    const snapshot = await snapshots.text(file, "change");
+    if (checksumOf(file.real, snapshot.lines) !== checksum)
+      throw changedMeanwhile({ name: "the language server" }).about(file.shown);
+    edits.push({ file, snapshot, replacements });
+  }
+  return edits;
+}

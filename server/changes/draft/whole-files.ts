@@ -1,0 +1,87 @@
+import type { Editor } from "../../editors/editor.ts";
+import type { Scope } from "../../editors/scope.ts";
+import { exists, type Snapshot } from "../../editors/snapshots.ts";
+import { renderWindows } from "../../formats/rows.ts";
+import { DropBuffer, MoveBuffer } from "../../language-servers/file-calls.ts";
+import { statOf } from "../../platform/disk-file.ts";
+import type { FilePath } from "../../platform/paths.ts";
+import { Lines } from "../../text/lines.ts";
+import { planWhole } from "../../text/plan.ts";
+import { Refusal } from "../../text/refusal.ts";
+import { clamp, describeSpans, widen } from "../../text/span.ts";
+import type { Change, Entry } from "../change.ts";
+import { type Context, rowOptions, withView } from "../context.ts";
+
+// Deleting, bringing back and renaming whole files, for edit, undo and revert alike.
+
+/** The snapshot must be of the disk. */
+export function removalOf(snapshot: Snapshot): Change {
+  const { lines } = snapshot;
+  const covered = [{ snapshot, span: lines.all }];
+  return { snapshot, plan: planWhole(lines, Lines.EMPTY), effect: "remove", guard: "none", covered, warnings: [] };
+}
+
+export function restorationOf(scope: Scope, current: Snapshot, lines: Lines, entry: Entry): Change {
+  const snapshot = scope.snapshots.onDisk(current, "Ask the person to save or close it.");
+  if (exists(snapshot)) throw new Refusal("E_EXISTS", "Another file has taken its place.").about(snapshot.file.shown);
+  return {
+    snapshot,
+    plan: planWhole(Lines.EMPTY, lines),
+    effect: "create",
+    entry,
+    guard: "none",
+    covered: [],
+    warnings: [],
+  };
+}
+
+export function snapshotToDelete(scope: Scope, current: Snapshot): Snapshot {
+  const snapshot = scope.snapshots.onDisk(current, "Ask the person to save or discard them.");
+  if (!exists(snapshot)) throw new Refusal("E_NOT_FOUND", "The file is gone already.").about(snapshot.file.shown);
+  if (current.source === "disk" || current.editor.offers(DropBuffer)) return snapshot;
+  return withBufferLeft(snapshot, `${current.editor.name} still shows the file.`);
+}
+
+const withBufferLeft = (snapshot: Snapshot, fact: string): Snapshot => ({
+  ...snapshot,
+  warnings: [{ code: "W_BUFFER_BEHIND", message: `${fact} Ask the person to close that buffer without saving.` }],
+});
+
+/** Returns whether the caller had seen the file at all. */
+export function checkNothingUnseen(context: Context, scope: Scope, snapshot: Snapshot, op: number): boolean {
+  const known = context.guard.peek(context.caller, snapshot.file.real);
+  if (!known) return false;
+  return withView(context, snapshot, (view) => {
+    const spans = view.marks.changedAnywhere().map((span) => clamp(span, view.lines.all));
+    if (view.warnedAtVersion === view.tracker.version || (spans.length === 0 && !view.hasMissedChange)) return true;
+    view.warnedAtVersion = view.tracker.version;
+    view.hasMissedChange = false;
+    const rows = renderWindows(view.lines, { spans, context: 1 }, rowOptions(context, scope));
+    view.recordRefusal(rows, { covered: spans.map((span) => widen(span, 1)), numbers: [], retries: new Map() });
+    const message = `Op ${op}: ${spans.length > 0 ? describeSpans(spans) : "something"} changed since you saw the file. If that work may go too, send the call again.`;
+    throw new Refusal("E_STALE_ANCHOR", message, { op, content: rows.content || undefined }).about(snapshot.file.shown);
+  });
+}
+
+/** An editor that cannot take its buffer along is left behind, which is safe only if it has nothing unsaved. */
+export function snapshotToMove(scope: Scope, current: Snapshot, to: FilePath): Snapshot {
+  const { file } = current;
+  const isOpen = scope.editors.all.some((editor) => editor.openFiles().get(to.real)?.unsaved);
+  if (statOf(to.real) || isOpen)
+    throw new Refusal("E_EXISTS", `${to.shown} exists, and a rename never overwrites. Choose another name.`).about(
+      file.shown,
+    );
+  if (!statOf(file.real))
+    throw new Refusal("E_UNSAVED_BUFFER", "The file is only in a buffer. Ask the person to save it.").about(file.shown);
+  if (current.source === "disk" || carriesBuffer(current.editor, to)) return current;
+
+  const { name } = current.editor;
+  const snapshot = scope.snapshots.onDisk(
+    current,
+    `${name} cannot take them to the new name. Ask the person to save it.`,
+  );
+  return withBufferLeft(snapshot, `${name} still shows the file under its old name.`);
+}
+
+export const carriesBuffer = (editor: Editor, to: FilePath): boolean =>
+  editor.offers(MoveBuffer) && editor.policy.admits(to.real, true);
