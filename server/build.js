@@ -15,6 +15,7 @@ const PARTS = {
   mcp: "server/frontends/mcp/server.ts",
   "mcp-calls": "server/frontends/mcp/tool-calls.ts",
   requests: "server/frontends/cli/request-commands.ts",
+  review: "server/frontends/cli/review-commands.ts",
   hook: "server/frontends/hook/hook.ts",
   "hook-preview": "server/frontends/hook/preview.ts",
   doctor: "server/frontends/cli/doctor.ts",

@@ -59,6 +59,10 @@ async function run(invocation: Exclude<Invocation, { command: "hook" }>): Promis
       const { flags } = invocation;
       return (await import("./frontends/cli/doctor.ts")).runDoctor(rootsOf(flags), flags.json ?? false);
     }
+    case "review": {
+      const { name, operands, flags } = invocation;
+      return (await import("./frontends/cli/review-commands.ts")).runReviewCommand(name, operands, flags);
+    }
     case "request":
       return (await import("./frontends/cli/request-commands.ts")).runRequestCommand(invocation.argv);
   }

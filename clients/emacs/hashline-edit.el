@@ -185,17 +185,27 @@ properties and raw bytes."
                  (unencodable-char-position (point-min) (point-max) coding)))
       (error "The new text does not fit %s" coding))))
 
-(defun hashline--save-as-part-of-edit ()
-  "Save the buffer.  What a formatter changes joins the edit's undo step."
+(defvar apheleia-mode)
+
+(defun hashline--save-verbatim ()
+  "Save the buffer without running a formatter."
+  (let ((before-save-hook nil)
+        (apheleia-mode nil))
+    (save-buffer)))
+
+(defun hashline--save-as-part-of-edit (verbatim)
+  "Save the buffer, as it is if VERBATIM.
+What a formatter changes joins the edit's undo step."
   (when (eql hashline--edit-tick (buffer-chars-modified-tick))
     (while (and (consp buffer-undo-list) (null (car buffer-undo-list)))
       (pop buffer-undo-list)))
   (unwind-protect
-      (with-undo-amalgamate (save-buffer))
+      (with-undo-amalgamate (if verbatim (hashline--save-verbatim) (save-buffer)))
     (undo-boundary)))
 
-(defun hashline--save (document)
-  "Save DOCUMENT unless the disk has changed, and return whether it is saved."
+(defun hashline--save (document verbatim)
+  "Save DOCUMENT unless the disk has changed, and return whether it is saved.
+No formatter runs if VERBATIM."
   (hashline--unattended document
     (when (verify-visited-file-modtime)
       (condition-case problem
@@ -204,7 +214,7 @@ properties and raw bytes."
             ;; Even a silent save clears the echo area, which this puts back.
             (with-temp-message (current-message)
               (let ((inhibit-message t))
-                (hashline--save-as-part-of-edit)))
+                (hashline--save-as-part-of-edit verbatim)))
             (not (buffer-modified-p)))
         (inhibited-interaction
          (message "hashline: %s is not saved, because saving it needs an answer from you" (buffer-name))
@@ -218,7 +228,7 @@ properties and raw bytes."
   (let ((document (hashline--document-at (plist-get params :uri))))
     (list :saved (hashline--json-boolean (and document
                                               (eql (plist-get params :version) (hashline--document-version document))
-                                              (hashline--save document))))))
+                                              (hashline--save document (eq (plist-get params :verbatim) t)))))))
 
 (defun hashline--reload (document)
   "Read the file of DOCUMENT again, unless that would lose something."

@@ -1,6 +1,8 @@
-import { looksBinary, type Snapshot } from "../editors/snapshots.ts";
+import type { Snapshot } from "../editors/snapshots.ts";
+import type { Choice } from "../history/record.ts";
 import type { Renaming } from "../language-servers/added-problems.ts";
 import type { FilePath } from "../platform/paths.ts";
+import { looksBinary } from "../text/encoding.ts";
 import type { Plan } from "../text/plan.ts";
 import type { Warning } from "../text/refusal.ts";
 import type { Span } from "../text/span.ts";
@@ -26,6 +28,8 @@ export interface Change {
   readonly typed?: readonly Span[];
   /** For an undo: the lines that it brings back, by where they start in the result. */
   readonly restores?: ReadonlyMap<number, Memento>;
+  /** For a revert or undo: the changes that it takes back. */
+  readonly choice?: Choice;
   /** How to show the result; without it there are no fresh rows. */
   readonly rows?: FreshRows;
   readonly givesChecksum?: boolean;

@@ -4,19 +4,22 @@ import type { Scope } from "../editors/scope.ts";
 import type { Snapshot } from "../editors/snapshots.ts";
 import type { Format } from "../formats/format.ts";
 import type { RowOptions } from "../formats/rows.ts";
+import type { Author } from "../history/record.ts";
+import type { ChangeLog } from "../log/change-log.ts";
 import { stampOf } from "../platform/disk-file.ts";
 import type { Disk } from "../platform/disk.ts";
 import type { KeyedMutex } from "../platform/keyed-mutex.ts";
 import type { FileView, Shown } from "../tracking/file-view.ts";
 import type { SeenGuard } from "../tracking/seen-guard.ts";
-import type { History } from "./undo/history.ts";
+import type { OwnEdits } from "./own-edits.ts";
 
 /** What lasts from one call to the next. */
 export interface State {
-  readonly workspace: Pick<Workspace, "current" | "settings">;
+  readonly workspace: Pick<Workspace, "current" | "settings" | "policy">;
   readonly disk: Disk;
   readonly guard: SeenGuard;
-  readonly history: History;
+  readonly log: ChangeLog;
+  readonly ownEdits: OwnEdits;
   readonly mutex: KeyedMutex;
   readonly openScope: () => Promise<Scope>;
 }
@@ -24,6 +27,8 @@ export interface State {
 /** What one call works with: the lasting state, who is asking, and how they want the answer. */
 export interface Context extends State {
   readonly caller: string;
+  /** The caller as the log knows it, apart from those of other processes. */
+  readonly author: Author;
   readonly arrivedAt: number;
   readonly signal: AbortSignal;
   readonly format: Format;

@@ -1,4 +1,6 @@
+import { randomUUID } from "node:crypto";
 import type { Scope } from "../editors/scope.ts";
+import { type Act, isAgents } from "../history/record.ts";
 import { resolvePath } from "../platform/paths.ts";
 import { Refusal } from "../text/refusal.ts";
 import { announce } from "./commit/announce.ts";
@@ -17,8 +19,8 @@ export interface Transaction {
   /** The files that the call names. Calls that share one take turns. */
   readonly paths: readonly string[];
   readonly dryRun?: boolean;
-  /** An undo enters no history. The person's revert is, to every agent, someone else's change. */
-  readonly kind: "edit" | "undo" | "revert";
+  /** What the log is to call it. Only an agent's is checked and approved. */
+  readonly act: Act | undefined;
   /** Validates the request against the scope's snapshots. It runs again whenever a file moves on. */
   draft(scope: Scope): Promise<Change[]>;
 }
@@ -33,10 +35,12 @@ type Attempt =
 
 const MAX_ATTEMPTS = 20;
 
+export const newEdit = ({ author }: Context): Act => ({ kind: "edit", by: author, editId: randomUUID().slice(0, 8) });
+
 /** The pipeline that every change takes: draft, checks, approval, commit, save, record, render. */
 export function transact(context: Context, transaction: Transaction): Promise<BatchResult> {
   const work = takeTurns(context, transaction);
-  return transaction.kind === "edit" ? context.history.expect(context.caller, work) : work;
+  return transaction.act?.kind === "edit" ? context.ownEdits.expect(context.caller, work) : work;
 }
 
 /** The person may take minutes and a language server seconds, so neither is waited for inside the turn. */
@@ -52,8 +56,9 @@ async function takeTurns(context: Context, transaction: Transaction): Promise<Ba
 }
 
 async function attempt(context: Context, transaction: Transaction, approval: Approval | undefined): Promise<Attempt> {
-  const { kind } = transaction;
-  const committer = new Committer(context, approval);
+  const { act } = transaction;
+  const byAgent = act !== undefined && isAgents(act);
+  const committer = new Committer(context, act, approval);
   try {
     for (let count = 0; count < MAX_ATTEMPTS; count++) {
       context.signal.throwIfAborted();
@@ -61,27 +66,21 @@ async function attempt(context: Context, transaction: Transaction, approval: App
       const changes = await transaction.draft(scope);
       if (approval) checkAsApproved(approval.changes, changes);
       const effective = changes.filter(changesAnything);
-      if (kind !== "revert") await checkChanges(context, scope, effective, { mayBlockSyntax: kind === "edit" });
+      if (byAgent) await checkChanges(context, scope, effective, { mayBlockSyntax: act.kind === "edit" });
 
       if (transaction.dryRun) return { kind: "done", result: renderPreview(scope, changes) };
-      if (!approval && kind !== "revert" && needsApproval(context, scope, effective))
+      if (!approval && byAgent && needsApproval(context, scope, effective))
         return { kind: "proposal", proposal: { scope, changes } };
-      const problems = kind === "revert" ? undefined : await watchProblems(context, scope, effective);
+      const problems = byAgent ? await watchProblems(context, scope, effective) : undefined;
       const committed = await committer.commit(scope, effective);
       if (committed === "outdated") continue;
       committer.release();
 
-      const outcomes = await saveAll(committed);
-      const remembered = record(context, kind, outcomes);
-      await announce(scope, outcomes, { forReview: kind !== "revert" });
+      const outcomes = await saveAll(committed, { verbatim: !byAgent });
+      if (act) record(context, act, outcomes);
+      await announce(scope, outcomes, { byAgent, isLogged: committed.isLogged });
       if (committed.failure) throw committed.failure;
-      const result = renderResult(context, scope, {
-        kind,
-        changes,
-        outcomes,
-        warnings: committed.warnings,
-        ...remembered,
-      });
+      const result = renderResult(context, scope, { act, changes, outcomes, warnings: committed.warnings });
       return { kind: "done", result, problems: result.success ? problems : undefined };
     }
     throw new Refusal(

@@ -17,6 +17,8 @@ export interface Settings {
   readonly syntaxCheck: "warn" | "block" | "off";
   readonly changeMarks: boolean;
   readonly diagnosticsWaitMs: number;
+  readonly logDays: number;
+  readonly logMegabytes: number;
 }
 
 export const DEFAULT_SETTINGS: Settings = {
@@ -34,11 +36,14 @@ export const DEFAULT_SETTINGS: Settings = {
   syntaxCheck: "warn",
   changeMarks: false,
   diagnosticsWaitMs: 1500,
+  logDays: 14,
+  logMegabytes: 500,
 };
 
 type Rule = readonly [schema: z.ZodMiniType, expected: string];
 
 const flag: Rule = [z.boolean(), "true or false"];
+const amount: Rule = [z.number().check(z.positive()), "a number above 0"];
 const names = z.array(z.string().check(z.minLength(1)));
 const globs: Rule = [names, "a list of globs"];
 
@@ -57,6 +62,8 @@ const RULES: Record<keyof Settings, Rule> = {
   syntaxCheck: [z.enum(["warn", "block", "off"]), '"warn", "block" or "off"'],
   changeMarks: flag,
   diagnosticsWaitMs: [z.int().check(z.gte(0), z.lte(60_000)), "a whole number from 0 to 60000"],
+  logDays: amount,
+  logMegabytes: amount,
 };
 
 /** One source of settings, and what is wrong with it. */

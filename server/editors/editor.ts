@@ -1,3 +1,4 @@
+import { type FileChange, isRename, pathAfter } from "../history/record.ts";
 import type { Lines } from "../text/lines.ts";
 import type { Plan } from "../text/plan.ts";
 import { Refusal } from "../text/refusal.ts";
@@ -18,7 +19,7 @@ export interface Editor {
   /** Refuses if the editor declines or is busy. */
   apply(edit: BufferEdit, signal: AbortSignal): Promise<Delivery>;
   /** Saves an edit that has landed, if the editor's settings say so. */
-  save(path: string, plan: Plan): Promise<Saving>;
+  save(path: string, plan: Plan, options?: SaveOptions): Promise<Saving>;
   /** Refuses if the person gave a reason for saying no, or cannot be asked: see `cannotAsk`. */
   approve(question: Question, signal: AbortSignal): Promise<boolean>;
   /** Resolves once the editor's server knows. It never rejects. */
@@ -76,7 +77,12 @@ export interface BufferState {
   readonly usedAt: number;
 }
 
-export interface BufferEdit {
+export interface SaveOptions {
+  /** No formatter is to run, since the text is to be exactly as it once was. */
+  readonly verbatim?: boolean;
+}
+
+export interface BufferEdit extends SaveOptions {
   readonly path: string;
   /** The revision that the plan starts from. */
   readonly revision: number;
@@ -85,6 +91,8 @@ export interface BufferEdit {
   readonly isWholeCall: boolean;
   /** The person approved in the agent's host. It counts only with an editor that has said it cannot ask. */
   readonly approvedElsewhere?: boolean;
+  /** The sender sees to the log. Earlier releases leave that to the editor's server. */
+  readonly isLogged?: boolean;
 }
 
 /** "outdated": the buffer moved on before the edit was sent, so it must be validated again. */
@@ -112,22 +120,31 @@ export interface Notice {
   readonly diff: string;
   /** The files that changed on disk, behind the editor's back. */
   readonly onDisk: readonly string[];
-  /** Missing when the agent runs the first release. */
-  readonly files?: readonly ChangedFile[];
+  /** Up to the text as it was saved, so with what a formatter did. They do not cross the bridge. */
+  readonly files?: readonly FileChange[];
+  /** What crosses the bridge in their place, from an agent that has logged them. */
+  readonly edited?: readonly EditedFile[];
+  readonly isLogged?: boolean;
+  /** False for the person's own revert or restore, which is no news to them. */
+  readonly byAgent?: boolean;
 }
 
-export interface ChangedFile {
+export interface EditedFile {
   readonly path: string;
   readonly target: "buffer" | "disk";
-  /** Up to the text as it was saved, so with what a formatter did. */
-  readonly plan: Plan;
-  readonly effect?: "create" | "remove";
-  /** The path that a renamed file had. */
-  readonly movedFrom?: string;
-  /** The permission bits of a file that was removed, created or renamed. */
-  readonly mode?: number;
-  /** Where it points, if it is a link. */
-  readonly linkTarget?: string;
-  /** The topmost folder that was made for it. */
-  readonly newFolder?: string;
+  /** The first and last line of each hunk. */
+  readonly ranges: readonly (readonly [number, number])[];
+  readonly kind?: "create" | "delete" | "rename";
+  readonly from?: string;
+}
+
+export function editedFileOf(change: FileChange): EditedFile {
+  const { from, to, target, plan } = change;
+  return {
+    path: pathAfter(change),
+    target,
+    ranges: plan.hunks.map(({ after }) => [after.start, after.end - 1]),
+    kind: !from ? "create" : !to ? "delete" : isRename(change) ? "rename" : undefined,
+    from: isRename(change) ? from!.path : undefined,
+  };
 }

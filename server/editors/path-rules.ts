@@ -38,6 +38,11 @@ export class PathRules {
     return this.policy.admits(real, this.editors.own?.openFiles().has(real) ?? false);
   }
 
+  /** Whether this process may show the file. */
+  allows(real: string): boolean {
+    return this.admits(real) && !this.denies({ real, given: real });
+  }
+
   denies(file: Pick<FilePath, "real" | "given">, isFolder = false): boolean {
     const deniedBy = ({ policy }: { policy: Policy }): boolean => policy.denies(file, isFolder);
     return deniedBy(this) || this.editors.of(file.real).some(deniedBy);

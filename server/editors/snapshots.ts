@@ -4,7 +4,7 @@ import { linkTargetOf } from "../platform/file-entries.ts";
 import { nearTwinOf } from "../platform/near-twin.ts";
 import type { FilePath } from "../platform/paths.ts";
 import { aboutAsync } from "../platform/system-error.ts";
-import { utf16Encoding } from "../text/encoding.ts";
+import { looksBinary, utf16Encoding } from "../text/encoding.ts";
 import { imageType } from "../text/image.ts";
 import { checkFileSize } from "../text/limits.ts";
 import { Lines } from "../text/lines.ts";
@@ -55,11 +55,7 @@ export class Snapshots {
     const snapshot = await this.of(file, purpose);
     if (exists(snapshot)) return snapshot;
     const { rules } = this;
-    const twin = nearTwinOf(
-      file,
-      rules.policy.roots[0],
-      (real) => rules.admits(real) && !rules.denies({ real, given: real }),
-    );
+    const twin = nearTwinOf(file, rules.policy.roots[0], (real) => rules.allows(real));
     const advice = twin ? `Did you mean ${JSON.stringify(twin)}?` : "Check the path, or create it with write.";
     throw new Refusal("E_NOT_FOUND", `There is no such file. ${advice}`).about(file.shown);
   }
@@ -130,11 +126,6 @@ export function requireText(snapshot: Snapshot): Snapshot {
     "The file is UTF-16. Ask the person to open it in their editor, where it can be read and edited.",
   ).about(snapshot.file.shown);
 }
-
-/** As far as git looks. */
-export const BINARY_PROBE_BYTES = 8000;
-
-export const looksBinary = ({ bytes }: Lines): boolean => bytes.subarray(0, BINARY_PROBE_BYTES).includes(0);
 
 /** What the person has open is text, whatever it holds. */
 export function requireNotBinary(snapshot: Snapshot): Snapshot {

@@ -5,8 +5,7 @@ import { readDiskFile } from "../platform/disk-file.ts";
 import type { Lines } from "../text/lines.ts";
 import { Refusal } from "../text/refusal.ts";
 import type { LanguageServer } from "./language-server.ts";
-import type { LentDocument } from "./relay.ts";
-import type { Roster } from "./roster.ts";
+import type { LentDocument, Relay } from "./relay.ts";
 import { ServerText } from "./server-text.ts";
 import type { TimeLimit } from "./time-limit.ts";
 
@@ -25,14 +24,22 @@ export interface Held {
   readonly text: ServerText;
 }
 
+/** What a consultation needs of the roster. */
+interface Servers {
+  readonly editor: Editor;
+  readonly relay: Relay;
+  readonly all: readonly LanguageServer[];
+  refresh(): Promise<void>;
+}
+
 /** One spell of questions to the editor's servers, with a time limit. */
 export class Consultation {
   readonly editor: Editor;
   readonly limit: TimeLimit;
-  private readonly roster: Roster;
+  private readonly roster: Servers;
   private readonly loans = new Map<LanguageServer, Map<string, Held>>();
 
-  constructor(roster: Roster, limit: TimeLimit) {
+  constructor(roster: Servers, limit: TimeLimit) {
     this.editor = roster.editor;
     this.limit = limit;
     this.roster = roster;

@@ -7,7 +7,17 @@ import { kindOf } from "./calls.ts";
 import type { Relay, ServerDocument, ServerState } from "./relay.ts";
 import type { Counting } from "./server-text.ts";
 import type { TimeLimit } from "./time-limit.ts";
-import { TSSERVER_REQUEST, TYPESCRIPT_LANGUAGES } from "./typescript.ts";
+
+/** typescript-language-server has no pull, and its pushes name no version. This command reaches tsserver itself. */
+export const TSSERVER_REQUEST = "typescript.tsserverRequest";
+
+/** One server has them all, whichever of them the person has opened. */
+const TYPESCRIPT_LANGUAGES: ReadonlyMap<string, string> = new Map([
+  ...[".ts", ".mts", ".cts"].map((kind) => [kind, "typescript"] as const),
+  ...[".js", ".mjs", ".cjs"].map((kind) => [kind, "javascript"] as const),
+  [".tsx", "typescriptreact"],
+  [".jsx", "javascriptreact"],
+]);
 
 export const PULL = "textDocument/diagnostic";
 

@@ -1,18 +1,7 @@
 import * as z from "zod/mini";
 import type { LspDiagnostic } from "./answers.ts";
-import type { LanguageServer } from "./language-server.ts";
+import { type LanguageServer, TSSERVER_REQUEST } from "./language-server.ts";
 import { type TimeLimit, unlessLate } from "./time-limit.ts";
-
-/** typescript-language-server has no pull, and its pushes name no version. This command reaches tsserver itself. */
-export const TSSERVER_REQUEST = "typescript.tsserverRequest";
-
-/** One server has them all, whichever of them the person has opened. */
-export const TYPESCRIPT_LANGUAGES: ReadonlyMap<string, string> = new Map([
-  ...[".ts", ".mts", ".cts"].map((kind) => [kind, "typescript"] as const),
-  ...[".js", ".mjs", ".cjs"].map((kind) => [kind, "javascript"] as const),
-  [".tsx", "typescriptreact"],
-  [".jsx", "javascriptreact"],
-]);
 
 const EXECUTE = "workspace/executeCommand";
 

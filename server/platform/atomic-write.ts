@@ -1,6 +1,5 @@
 import fs, { type BigIntStats } from "node:fs";
 import { promisify } from "node:util";
-import { MEGABYTE } from "../text/limits.ts";
 import { Refusal } from "../text/refusal.ts";
 import { type DiskFile, READ_FLAGS, readDiskFile, sameVersion, statOf } from "./disk-file.ts";
 import type { FileLock } from "./file-lock.ts";
@@ -16,9 +15,6 @@ export interface DiskWrite {
   /** The permission bits of a file that comes back. */
   readonly mode?: number;
 }
-
-/** Up to this size, handing the fsync to another thread takes longer than doing it. */
-const QUICK_SYNC_BYTES = MEGABYTE;
 
 /** Returns false, having changed nothing, if the file is no longer as expected. */
 export type Commit = () => boolean;
@@ -74,8 +70,7 @@ async function writeTemporary(file: string, bytes: Buffer, original?: BigIntStat
     writeAll(descriptor, bytes, 0);
     // After the write, which would clear set-id bits.
     if (original) fs.fchmodSync(descriptor, Number(original.mode & 0o7777n));
-    if (bytes.length <= QUICK_SYNC_BYTES) fs.fsyncSync(descriptor);
-    else await promisify(fs.fsync)(descriptor);
+    await promisify(fs.fsync)(descriptor);
     return true;
   } finally {
     fs.closeSync(descriptor);

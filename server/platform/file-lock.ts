@@ -39,6 +39,18 @@ export class FileLock {
     held.add(this);
   }
 
+  /** A lock on a new name that also holds a text. */
+  static holding(file: string, text: string, { flush }: { flush: boolean }): FileLock {
+    const lock = new FileLock(file);
+    try {
+      fs.writeFileSync(lock.descriptor ?? file, text, { flush });
+      return lock;
+    } catch (error) {
+      lock.release();
+      throw error;
+    }
+  }
+
   static async acquire(file: string, signal?: AbortSignal): Promise<FileLock> {
     const deadline = Date.now() + GIVE_UP_AFTER_MS;
     while (Date.now() < deadline) {

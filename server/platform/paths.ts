@@ -22,6 +22,12 @@ export function resolvePath(input: string, root: string | undefined): FilePath {
   return { real, given, shown: showPath(real, root) };
 }
 
+/** The real paths that a name can stand for: a link itself, and then what it points at. */
+export function locateName(input: string, root: string | undefined): [entry: string, real: string] {
+  const { given, real } = resolvePath(input, root);
+  return [about(input, () => path.join(realPath(path.dirname(given)), path.basename(given))), real];
+}
+
 export function showPath(real: string, root: string | undefined): string {
   if (root === undefined || !isInside(real, root)) return real;
   const relative = relativeTo(root, real) || ".";

@@ -1,5 +1,5 @@
 import type { Context } from "../changes/context.ts";
-import { orphanedJournals, recover } from "../changes/undo/recovery.ts";
+import { recover } from "../changes/undo/recovery.ts";
 import { DEFAULT_FORMAT, type FormatName, FORMATS } from "../formats/table.ts";
 import { asRefusal } from "../platform/system-error.ts";
 import { Refusal, type Warning } from "../text/refusal.ts";
@@ -17,6 +17,8 @@ export interface Call extends Pick<Context, "signal" | "forModel" | "askPerson" 
   readonly params: unknown;
   /** The format of a call that names none. */
   readonly format?: FormatName;
+  /** The program that runs the agent, as it names itself. */
+  readonly host?: string;
 }
 
 export interface Answer {
@@ -27,7 +29,7 @@ export interface Answer {
 
 /** The way from any front end into the service. It gives an answer or throws a `Refusal`. */
 export async function dispatch(service: Service, call: Call): Promise<Answer> {
-  const { method, params, format: usual = DEFAULT_FORMAT, ...rest } = call;
+  const { method, params, format: usual = DEFAULT_FORMAT, host, ...rest } = call;
   const arrivedAt = moment();
   const { request, schema } = (await loadRequests())[method];
   let recovered: Warning[] = [];
@@ -35,12 +37,13 @@ export async function dispatch(service: Service, call: Call): Promise<Answer> {
     const offered = call.forModel ? () => namesIn(request.tool(FORMATS[usual]).offers) : undefined;
     const { caller = "", format: named, ...parsed } = parse(schema, params, offered);
     const format = FORMATS[named ?? request.impliedFormat?.(parsed) ?? usual];
-    const context: Context = { ...service.state, ...rest, caller, format, arrivedAt };
+    const author = { caller: `${service.connection} ${caller}`, host };
+    const context: Context = { ...service.state, ...rest, caller, author, format, arrivedAt };
 
-    const journals = orphanedJournals();
-    if (journals.length > 0) recovered = await context.mutex.run(["recovery\0"], () => recover(context, journals));
+    recovered = await recover(context);
     const result = await request.run({ ...context, spentBytes: bytesOf(recovered) }, parsed);
     result.warnings.unshift(...recovered);
+    if (changesFiles(method)) await service.retention.enforce(context.workspace.settings);
     return { result, reply: () => request.reply(result, format) };
   } catch (error) {
     const refusal = asRefusal(error);

@@ -2,7 +2,7 @@ import type { Context } from "../changes/context.ts";
 import { draftEdit } from "../changes/draft/draft-edit.ts";
 import { copiedBy, type Edit, type EditEntry } from "../changes/draft/ops.ts";
 import { asSingle, type BatchResult, type EditResult } from "../changes/results.ts";
-import { transact } from "../changes/transaction.ts";
+import { newEdit, transact } from "../changes/transaction.ts";
 import type { Format } from "../formats/format.ts";
 import { MAX_OPS } from "../text/limits.ts";
 import { changeSchema, opSchema, toChange, toOp } from "./edit-ops.ts";
@@ -41,7 +41,7 @@ async function edit(context: Context, params: Parsed<typeof fields>): Promise<Ed
     ops.flatMap((op) => [op.path, ...(copiedBy(op)?.move ? [copiedBy(op)!.path] : [])]),
   );
   const result = await transact(context, {
-    kind: "edit",
+    act: newEdit(context),
     paths,
     dryRun: parsed.dryRun,
     draft: (scope) => draftEdit(context, scope, parsed),

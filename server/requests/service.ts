@@ -1,37 +1,53 @@
-import type { State } from "../changes/context.ts";
-import { History } from "../changes/undo/history.ts";
-import type { BatchResult } from "../changes/results.ts";
-import { type Reversion, revertForPerson } from "../changes/undo/revert-for-person.ts";
+import { randomUUID } from "node:crypto";
+import type { Context, State } from "../changes/context.ts";
+import { OwnEdits } from "../changes/own-edits.ts";
 import type { Editors } from "../editors/editor.ts";
 import { openScope } from "../editors/scope.ts";
 import { DEFAULT_FORMAT, FORMATS } from "../formats/table.ts";
+import { ChangeLog } from "../log/change-log.ts";
+import { Store } from "../log/store.ts";
 import { Disk } from "../platform/disk.ts";
+import { logFolder } from "../platform/folders.ts";
 import { KeyedMutex } from "../platform/keyed-mutex.ts";
+import { Retention } from "../review/retention.ts";
+import { Review, type ReviewParts } from "../review/review.ts";
 import { moment } from "../tracking/clock.ts";
 import { SeenGuard } from "../tracking/seen-guard.ts";
 
-/** The product, without a front end. Agents' requests reach it through `dispatch`. */
+/** The product, without a front end. Agents' requests reach it through `dispatch`, and the person's through `review`. */
 export interface Service {
   readonly state: State;
-  readonly revertForPerson: (reversions: readonly Reversion[], signal: AbortSignal) => Promise<BatchResult>;
+  readonly review: Review;
+  readonly retention: Retention;
+  /** Keeps this process's callers apart from those of others. */
+  readonly connection: string;
 }
 
-export function createService({ workspace, editors }: { workspace: State["workspace"]; editors: Editors }): Service {
+export interface ServiceParts extends Pick<ReviewParts, "uriOf"> {
+  readonly workspace: State["workspace"];
+  readonly editors: Editors;
+  readonly connection?: string;
+  /** Null for a log that only this process has. */
+  readonly store?: Store | null;
+}
+
+export function createService(parts: ServiceParts): Service {
+  const { workspace, editors, uriOf, connection = randomUUID(), store = new Store(logFolder()) } = parts;
   const disk = new Disk();
+  const log = new ChangeLog(store ?? undefined, () => workspace.policy.roots);
   const state: State = {
     workspace,
     disk,
+    log,
     guard: new SeenGuard(),
-    history: new History(),
+    ownEdits: new OwnEdits(),
     mutex: new KeyedMutex(),
     openScope: () => openScope(workspace.current(), disk, editors),
   };
-  return {
-    state,
-    revertForPerson: (reversions, signal) =>
-      revertForPerson(
-        { ...state, caller: "", arrivedAt: moment(), format: FORMATS[DEFAULT_FORMAT], signal },
-        reversions,
-      ),
+  const retention = new Retention(log);
+  const contextFor = (signal: AbortSignal): Context => {
+    const format = FORMATS[DEFAULT_FORMAT];
+    return { ...state, caller: "", author: { caller: connection }, arrivedAt: moment(), format, signal };
   };
+  return { state, retention, connection, review: new Review({ log, retention, contextFor, uriOf }) };
 }

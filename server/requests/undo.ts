@@ -1,9 +1,6 @@
 import type { Context } from "../changes/context.ts";
-import { draftUndo } from "../changes/undo/draft-undo.ts";
-import type { HistoryEntry } from "../changes/undo/history.ts";
 import type { BatchResult } from "../changes/results.ts";
-import { transact } from "../changes/transaction.ts";
-import { removeEmptyFolders } from "../platform/new-folders.ts";
+import { findEdit, undoEdit } from "../changes/undo/undo-edit.ts";
 import { Refusal } from "../text/refusal.ts";
 import { editReply } from "./edit-reply.ts";
 import { defineRequest, type Params, type Parsed } from "./request.ts";
@@ -22,34 +19,24 @@ export const request = defineRequest({
 export type UndoParams = Params<typeof fields>;
 
 function undo(context: Context, { edit_id: id }: Parsed<typeof fields>): Promise<BatchResult> {
-  const { history, caller } = context;
-  const earlierEdits = history.settled(caller);
+  const { ownEdits, caller } = context;
+  const earlierEdits = ownEdits.settled(caller);
   // One at a time, so that two undos sent together revert two edits.
   return context.mutex.run([`undo\0${caller}`], async () => {
     await earlierEdits;
-    const entry = history.find(caller, id);
+    const entry = findEdit(context, id);
     if (!entry) {
       const problem =
         id === undefined ? "You have no edit left to undo." : `No edit of yours with id ${id} is remembered.`;
       throw new Refusal("E_NOTHING_TO_UNDO", `${problem} To change the file back, edit it.`);
     }
     try {
-      const result = await revert(context, entry);
+      const result = await undoEdit(context, entry);
       return { ...result, edit_id: entry.id, files: result.files.map((file) => ({ ...file, reverted: true })) };
     } catch (error) {
       // The refusal has said so. After any other failure, the next undo comes back to this edit.
-      if (error instanceof Refusal && error.code === "E_STALE_ANCHOR") entry.state = "stale";
+      if (error instanceof Refusal && error.code === "E_STALE_ANCHOR") ownEdits.stale.add(entry.id);
       throw error;
     }
   });
-}
-
-async function revert(context: Context, entry: HistoryEntry): Promise<BatchResult> {
-  const paths = entry.files.map(({ real }) => real);
-  const result = await transact(context, { kind: "undo", paths, draft: (scope) => draftUndo(context, scope, entry) });
-  if (!result.success || entry.state === "reverted") return result;
-  entry.state = "reverted";
-  for (const [i, { newFolder }] of [...entry.files.entries()].toReversed())
-    if (newFolder) removeEmptyFolders(paths[i]!, newFolder);
-  return result;
 }

@@ -4,7 +4,7 @@ import { type Context, withView } from "../changes/context.ts";
 import { locateToChange } from "../changes/draft/locate.ts";
 import { asSingle, type EditResult } from "../changes/results.ts";
 import { checkChecksum } from "../changes/draft/stale-checksum.ts";
-import { transact } from "../changes/transaction.ts";
+import { newEdit, transact } from "../changes/transaction.ts";
 import { checkNoRows, checkRetyping } from "../changes/draft/typed-text.ts";
 import type { Scope } from "../editors/scope.ts";
 import { exists, requireNotBinary, requireText, type Snapshot } from "../editors/snapshots.ts";
@@ -53,7 +53,7 @@ async function write(context: Context, params: Parsed<typeof fields>): Promise<E
     throw badShape(["path"], "ends in a slash. It must name a file; its folders are created with it");
   const lines = Lines.ofFile(Buffer.from(content));
   const result = await transact(context, {
-    kind: "edit",
+    act: newEdit(context),
     paths: [params.path],
     dryRun: params.dry_run,
     async draft(scope) {

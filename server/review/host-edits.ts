@@ -5,13 +5,15 @@ import { planBetween } from "../text/plan-between.ts";
 import { unifiedDiff } from "../text/unified-diff.ts";
 import { type DiskFile, readDiskFile } from "../platform/disk-file.ts";
 import { showPath } from "../platform/paths.ts";
-import { type ChangedFile, type Editor, exposes } from "../editors/editor.ts";
+import type { HostedEditor } from "../editors/bridge/host-connection.ts";
+import { exposes } from "../editors/editor.ts";
+import { type FileChange, pathAfter } from "../history/record.ts";
 
 const FILES_KEPT = 1000;
 
 /** Finds out what an agent host's own edit tool changed, from the disk before and after it. */
 export class HostEdits {
-  private readonly editor: Editor;
+  private readonly editor: HostedEditor;
   /** The tool may be refused, and then nothing comes to collect these. */
   private readonly earlier = new LRUCache<string, { file: DiskFile | undefined }>({
     max: FILES_KEPT,
@@ -19,7 +21,7 @@ export class HostEdits {
     sizeCalculation: ({ file }) => (file?.lines.bytes.length ?? 0) + 1,
   });
 
-  constructor(editor: Editor) {
+  constructor(editor: HostedEditor) {
     this.editor = editor;
   }
 
@@ -33,7 +35,7 @@ export class HostEdits {
   }
 
   async after(paths: readonly string[]): Promise<void> {
-    const files: ChangedFile[] = [];
+    const files: FileChange[] = [];
     const onDisk: string[] = [];
     for (const path of new Set(paths.filter((each) => exposes(this.editor, each)))) {
       const [was, now] = [this.earlier.get(path), look(path)];
@@ -44,8 +46,13 @@ export class HostEdits {
     }
     if (onDisk.length === 0) return;
     const name = (path: string): string => showPath(path, this.editor.policy.roots[0]);
-    const diff = files.map(({ path, plan, effect }) => unifiedDiff(plan, name(path), effect)).join("");
-    await this.editor.announce({ diff, onDisk, files });
+    const diff = files
+      .map((file) =>
+        unifiedDiff(file.plan, name(pathAfter(file)), !file.from ? "create" : !file.to ? "remove" : undefined),
+      )
+      .join("");
+    for (const file of files) this.editor.record(file);
+    await this.editor.announce({ diff, onDisk });
   }
 }
 
@@ -58,13 +65,11 @@ function look(path: string): { file: DiskFile | undefined } | undefined {
   }
 }
 
-function changeBetween(path: string, was: DiskFile | undefined, now: DiskFile | undefined): ChangedFile | undefined {
-  const change = {
-    path,
-    target: "disk",
-    plan: planBetween(was?.lines ?? Lines.EMPTY, now?.lines ?? Lines.EMPTY),
-  } as const;
-  if (!was) return now && { ...change, effect: "create" };
-  if (!now) return { ...change, effect: "remove", mode: Number(was.stats.mode) & 0o7777 };
-  return change.plan.hunks.length > 0 ? change : undefined;
+function changeBetween(path: string, was: DiskFile | undefined, now: DiskFile | undefined): FileChange | undefined {
+  const sideOf = (file: DiskFile | undefined): FileChange["from"] =>
+    file && { path, mode: Number(file.stats.mode) & 0o7777 };
+  const plan = planBetween(was?.lines ?? Lines.EMPTY, now?.lines ?? Lines.EMPTY);
+  return !was !== !now || plan.hunks.length > 0
+    ? { from: sideOf(was), to: sideOf(now), plan, target: "disk" }
+    : undefined;
 }

@@ -1,84 +1,80 @@
-import { isUtf8 } from "node:buffer";
-import { Lines } from "../text/lines.ts";
-import { planBetween } from "../text/plan-between.ts";
-import type { Plan } from "../text/plan.ts";
+import { randomUUID } from "node:crypto";
+import type { BatchResult } from "../changes/results.ts";
+import { blockedAmong, takeBack } from "../changes/undo/take-back.ts";
+import { type Reversion, reversionOf, type Selected } from "../history/reversion.ts";
+import type { Lens } from "../history/weave/hunks.ts";
 import { Refusal } from "../text/refusal.ts";
-import { describeSpans, lengthOf, through } from "../text/span.ts";
-import type { Reversion } from "../changes/undo/revert-for-person.ts";
-import type { ChangeList } from "./change-list.ts";
-import type { AgentChange, FileReview } from "./file-review.ts";
-import { type MarkedText, mixesEncodings, revertHunks } from "./hunks.ts";
+import { describeSpans } from "../text/span.ts";
+import { choose } from "./choose.ts";
+import type { Desk } from "./desk.ts";
+import type { ParamsOf } from "./params.ts";
+import { byFile, type Chosen, placesOf } from "./selection.ts";
 
-/** Takes back some of one file's changes. */
-export class FileRevert {
-  readonly reversion: Reversion;
-  private readonly file: FileReview;
-  private readonly ids: ReadonlySet<number>;
-  private planned: { from: MarkedText; rest: MarkedText } | undefined;
+export type RevertResult = BatchResult & { reverted: number; skipped: number };
 
-  /** The changes are the file's, and there is at least one. `shown` names it in refusals. */
-  constructor(file: FileReview, changes: readonly AgentChange[], shown: string) {
-    this.file = file;
-    this.ids = new Set(changes.map(({ id }) => id));
-    const { path } = file;
-    const { event } = changes[0]!;
-    const plan = (current: Lines): Plan => {
-      try {
-        return this.plan(current);
-      } catch (error) {
-        throw error instanceof Refusal ? error.about(shown) : error;
-      }
-    };
-    if (event?.kind === "delete") {
-      const { old, mode, linkTarget } = event;
-      this.reversion = { path, plan: () => planBetween(Lines.EMPTY, old), effect: "create", mode, linkTarget };
-    } else if (event?.kind === "create") this.reversion = { path, plan, effect: "remove", newFolder: event.newFolder };
-    else
-      this.reversion = {
-        path,
-        plan,
-        moveTo: event?.from,
-        newFolder: event?.newFolder,
-        onDisk: changes.some(({ old }) => !isUtf8(old.bytes)),
-      };
-  }
+/** One guarded batch that asks no approval. To every agent it is someone else's change. */
+export async function revert(desk: Desk, params: ParamsOf<"revert">): Promise<RevertResult> {
+  const { ids, typed = "refuse" } = params;
+  const lens = desk.lensOf(params);
+  const all = await choose(desk, lens, params);
+  const found = new Set(all.flat().map(({ change }) => change.id));
+  if (ids?.some((id) => !found.has(id)))
+    throw new Refusal("E_NOT_FOUND", "A change is no longer on the list, so nothing was reverted.");
 
-  /** Call once the revert has landed. */
-  finish(list: ChangeList): void {
-    const { file, planned, reversion } = this;
-    if (list.at(file.path) !== file) return;
-    // Unless an agent has edited since, the place of each other hunk is known exactly.
-    if (planned?.from === file.marked) file.marked = planned.rest;
-    const { event } = file;
-    file.remove((id) => this.ids.has(id));
-    list.move(file, reversion.moveTo ?? file.path);
-    list.uncover(file.path, event);
-  }
+  const standsInWay = (each: Chosen): boolean =>
+    each.isTyped && (typed !== "revert" || each.change.overtakenBy !== undefined);
+  const obstacle = all.flat().find(standsInWay);
+  if (obstacle && typed !== "skip") throw refusalFor(desk, obstacle, all.flat());
+  let groups = all.filter((group) => !group.some(standsInWay));
+  let reversions = reversionsOf(groups.flat(), lens, typed === "revert");
 
-  private plan(current: Lines): Plan {
-    const { file, ids } = this;
-    const changes = file.changesIn(current).filter(({ id }) => ids.has(id));
-    if (changes.length < ids.size) throw new Refusal("E_STALE_ANCHOR", "The change is no longer there.");
-    checkNotTyped(changes);
-    if (changes[0]!.event?.kind === "create") return planBetween(current, Lines.EMPTY);
-    if (mixesEncodings([current.bytes, ...changes.map(({ old }) => old.bytes)]))
+  // Leaving one file where it is can block the next.
+  for (let blocked; (blocked = blockedAmong([...reversions.keys()])[0]);) {
+    const name = desk.show(blocked.to!.path);
+    if (typed !== "skip")
       throw new Refusal(
-        "E_ENCODING",
-        "The file is not UTF-8, and the old lines came from its buffer. Open it, and revert them on their own.",
+        "E_EXISTS",
+        `Another file has taken the name ${name}. Revert or move that one first, or keep this change.`,
       );
-    const { plan, rest } = revertHunks(file.followedTo(current), ({ id }) => ids.has(id));
-    this.planned = { from: file.marked, rest };
-    return plan;
+    const event = reversions.get(blocked)!.find(({ change }) => change.event);
+    groups = groups.filter((group) => !group.includes(event!));
+    reversions = reversionsOf(groups.flat(), lens, false);
   }
+
+  const count = groups.flat().length;
+  const act = {
+    kind: "revert",
+    action: randomUUID(),
+    count,
+    takes: lens === "pending" ? undefined : [...lens],
+  } as const;
+  const result = await takeBack(desk.context, act, [...reversions.keys()]);
+  return { ...result, reverted: result.success ? count : 0, skipped: found.size - count };
 }
 
-function checkNotTyped(changes: readonly AgentChange[]): void {
-  const spans = changes
-    .filter(({ typed }) => typed)
-    .map(({ span }) => (lengthOf(span) > 0 ? span : through(span.start, span.start)));
-  if (spans.length === 0) return;
-  throw new Refusal(
-    "E_STALE_ANCHOR",
-    `Since the agent's edit there was typing at ${describeSpans(spans)}, which a revert could lose. Keep that change, or mend it by hand.`,
+function reversionsOf(chosen: readonly Chosen[], lens: Lens, isForced: boolean): Map<Reversion, Chosen[]> {
+  const check = (now: readonly Selected[] | undefined): void => {
+    if (!now) throw new Refusal("E_STALE_ANCHOR", "The change is no longer as it was listed. Look at it again.");
+    const typed = now.filter(({ change, parts }) => change.isTyped && !parts);
+    if (typed.length > 0 && !isForced) throw typedIn(typed);
+  };
+  return new Map(
+    byFile(chosen).map(({ listing, selected }) => [reversionOf({ ...listing, selected }, lens, check), selected]),
   );
 }
+
+function refusalFor(desk: Desk, { listing, change }: Chosen, all: readonly Chosen[]): Refusal {
+  const typed = all.filter((each) => each.listing === listing && each.isTyped);
+  const turn = change.overtakenBy && desk.ledger.turns.of(change.overtakenBy);
+  const later = `Turn ${turn && turn.id} has since changed ${change.event ? "this file" : describeSpans(placesOf([{ change }]))}`;
+  const refusal = turn
+    ? new Refusal("E_STALE_ANCHOR", `${later}. Revert that turn first, or all since this one.`)
+    : typedIn(typed);
+  return refusal.about(desk.show(listing.path));
+}
+
+const typedIn = (typed: readonly Selected[]): Refusal =>
+  new Refusal(
+    "E_STALE_ANCHOR",
+    `Since the agent's edit there was typing at ${describeSpans(placesOf(typed))}, which a revert could lose. Skip that change, or force the revert.`,
+  );

@@ -1,139 +1,82 @@
-import { dirname } from "node:path";
-import { pathToFileURL } from "node:url";
-import * as z from "zod/mini";
-import { Refusal } from "../text/refusal.ts";
-import { ancestorsOf, resolvePath, showPath } from "../platform/paths.ts";
-import type { Workspace } from "../config/workspace.ts";
-import type { BatchResult } from "../changes/results.ts";
-import type { Reversion } from "../changes/undo/revert-for-person.ts";
-import { ChangeList, type ReadText } from "./change-list.ts";
-import type { AgentChange, FileEvent } from "./file-review.ts";
-import { FileRevert } from "./revert.ts";
+import type { Context } from "../changes/context.ts";
+import { recover } from "../changes/undo/recovery.ts";
+import { pathAfter, pathBefore } from "../history/record.ts";
+import type { ChangeLog } from "../log/change-log.ts";
+import { dropRecords } from "../log/dropping.ts";
+import { asRefusal } from "../platform/system-error.ts";
+import { Desk, type DeskParts } from "./desk.ts";
+import { keep } from "./keep.ts";
+import { Ledger } from "./ledger.ts";
+import { listChanges, listTurns, originalOf } from "./lists.ts";
+import { parseParams } from "./params.ts";
+import { Present } from "./present.ts";
+import { restore } from "./restore.ts";
+import type { Retention } from "./retention.ts";
+import { revert } from "./revert.ts";
 
 export interface ReviewParts {
-  readonly workspace: Workspace;
-  readonly readText: ReadText;
-  /** The editor's own URI for a file that it has open. */
-  readonly bufferUri: (path: string) => string | undefined;
-  readonly revert: (reversions: readonly Reversion[], signal: AbortSignal) => Promise<BatchResult>;
+  readonly log: ChangeLog;
+  readonly retention: Retention;
+  readonly contextFor: (signal: AbortSignal) => Context;
+  readonly uriOf?: DeskParts["uriOf"];
 }
 
-export interface ListedChange {
-  readonly id: number;
-  readonly path: string;
-  readonly uri: string;
-  readonly start: number;
-  /** Inclusive, so `start - 1` for a deletion. */
-  readonly end: number;
-  readonly old_text: string;
-  readonly new_text: string;
-  readonly typed?: true;
-  readonly kind?: FileEvent["kind"];
-  readonly from?: string;
-}
+/** The person's requests, which no agent has a tool for. Params are as they came off the wire. */
+export const PERSONS_REQUESTS = {
+  changes: (desk: Desk, params: unknown) => listChanges(desk, parseParams("changes", params)),
+  original: (desk: Desk, params: unknown) => originalOf(desk, parseParams("original", params)),
+  turns: (desk: Desk, params: unknown) => listTurns(desk, parseParams("turns", params)),
+  keep: (desk: Desk, params: unknown) => keep(desk, parseParams("keep", params)),
+  revert: (desk: Desk, params: unknown) => revert(desk, parseParams("revert", params)),
+  restore: (desk: Desk, params: unknown) => restore((parseParams("restore", params), desk)),
+};
 
-const byPath = z.strictObject({ path: z.nullish(z.string()) });
-const byIds = z.strictObject({ ids: z.nullish(z.array(z.int())) });
+export const isPersonsRequest = (name: string): name is keyof typeof PERSONS_REQUESTS =>
+  Object.hasOwn(PERSONS_REQUESTS, name);
 
-/** The person's three requests: list what agents changed, keep it, revert it. Params are as they came off the wire. */
+/** What agents changed under this process's roots. Every process that asks gets the same, from the log. */
 export class Review {
-  readonly list: ChangeList;
   private readonly parts: ReviewParts;
+  private readonly ledger: Ledger;
+  private readonly present: Present;
 
   constructor(parts: ReviewParts) {
     this.parts = parts;
-    this.list = new ChangeList(parts.readText);
+    this.ledger = new Ledger(parts.log);
+    this.present = new Present(this.ledger);
   }
 
-  changes(params: unknown): { changes: ListedChange[] } {
-    const { path } = parse(byPath, params, '{"path": a file}');
-    const paths = path ? [resolvePath(path, this.root).real] : this.list.paths;
-    return { changes: paths.flatMap((real) => this.listed(real)) };
-  }
-
-  keep(params: unknown): { kept: number } {
-    const ids = idsIn(params);
-    const kept = this.chosen(ids).flat().length;
-    this.list.remove(ids);
-    return { kept };
-  }
-
-  async revert(params: unknown, signal: AbortSignal): Promise<BatchResult & { reverted: number }> {
-    const ids = idsIn(params);
-    const chosen = this.chosen(ids);
-    const count = chosen.flat().length;
-    if (ids && count < ids.size)
-      throw new Refusal("E_NOT_FOUND", "A change is no longer on the list, so nothing was reverted.");
-    if (count === 0) return { kind: "batch", success: true, files: [], warnings: [], reverted: 0 };
-
-    // A deleted file whose place was taken, by a file or a folder, comes back in a second step.
-    const folders = new Set(chosen.flatMap(([change]) => ancestorsOf(dirname(change!.path))));
-    const isBlocked = ({ event, path }: AgentChange): boolean => event?.kind === "delete" && folders.has(path);
-    const waiting = chosen.flatMap(([change]) => {
-      const { event, id } = change!;
-      return event?.kind === "create" ? (event.over?.id ?? []) : isBlocked(change!) ? id : [];
-    });
-    const reverts = chosen
-      .filter(([change]) => !isBlocked(change!))
-      .map((changes) => {
-        const { path } = changes[0]!;
-        return new FileRevert(this.list.at(path)!, changes, this.show(path));
-      });
-    const result = await this.parts.revert(
-      reverts.map(({ reversion }) => reversion),
-      signal,
-    );
-    if (!result.success) return { ...result, reverted: 0 };
-    for (const revert of reverts) revert.finish(this.list);
-    const { files = [], success = true } = waiting.length > 0 ? await this.revert({ ids: waiting }, signal) : {};
-    return { ...result, success, files: [...result.files, ...files], reverted: count };
-  }
-
-  uriOf(path: string): string {
-    return this.parts.bufferUri(path) ?? pathToFileURL(path).href;
-  }
-
-  show(path: string): string {
-    return showPath(path, this.root);
-  }
-
-  private get root(): string | undefined {
-    return this.parts.workspace.policy.roots[0];
-  }
-
-  /** By file. */
-  private chosen(ids: ReadonlySet<number> | undefined): AgentChange[][] {
-    return this.list
-      .filesWith(ids)
-      .map(({ path }) => this.list.changesIn(path).filter(({ id }) => ids?.has(id) ?? true))
-      .filter((changes) => changes.length > 0);
-  }
-
-  private listed(real: string): ListedChange[] {
-    const [path, uri] = [this.show(real), this.uriOf(real)];
-    return this.list.changesIn(real).map(({ id, span, old, text, typed, event }) => ({
-      id,
-      path,
-      uri,
-      start: span.start,
-      end: span.end - 1,
-      old_text: old.raw(old.all).toString(),
-      new_text: text.raw(span).toString(),
-      typed: typed || undefined,
-      kind: event?.kind,
-      from: event?.kind === "rename" ? this.show(event.from) : undefined,
-    }));
+  /** Runs work on the list as it is now. One at a time, so that each sees what the one before did. */
+  withDesk<T>(signal: AbortSignal, work: (desk: Desk) => T | Promise<T>): Promise<T> {
+    const { ledger, present, parts } = this;
+    const context = parts.contextFor(signal);
+    return context.mutex
+      .run(["review\0"], async () => {
+        const recovered = await recover(context);
+        const scope = await context.openScope();
+        await parts.retention.enforce(scope.settings);
+        const { policy } = scope.rules;
+        // With no root, the files that count are those that are open, which may change.
+        const covers = (path: string): boolean => policy.roots.length === 0 || policy.covers(path);
+        ledger.catchUp({ key: JSON.stringify([policy.roots, policy.rules.allowPaths]), covers });
+        return work(new Desk({ context, scope, ledger, present, recovered, uriOf: parts.uriOf ?? (() => undefined) }));
+      })
+      .catch((error: unknown) => Promise.reject(asRefusal(error)));
   }
 }
 
-function idsIn(params: unknown): Set<number> | undefined {
-  const { ids } = parse(byIds, params, '{"ids": a list of ids from hashline/changes}');
-  return ids ? new Set(ids) : undefined;
-}
-
-function parse<T>(schema: z.ZodMiniType<T>, params: unknown, shape: string): T {
-  // Lua sends an empty table as a list.
-  const result = schema.safeParse(Array.isArray(params) && params.length === 0 ? {} : (params ?? {}));
-  if (result.success) return result.data;
-  throw new Refusal("E_BAD_SHAPE", `Send ${shape}, or {} for all changes.`);
+/** Deletes all that is stored of the files under the roots, denied ones too. */
+export function forget({ context: { log }, ledger, scope }: Desk): { forgotten: number } {
+  const covers = (path: string): boolean => scope.rules.policy.covers(path);
+  const records = ledger.records.filter(
+    ({ act, files }) =>
+      files.some((file) => covers(pathBefore(file)) || covers(pathAfter(file))) ||
+      (act.kind === "drop" && act.unreviewed.some(covers)),
+  );
+  dropRecords(
+    log,
+    records.map(({ id }) => id),
+    { unreviewed: [], damagedBefore: Infinity },
+  );
+  return { forgotten: records.length };
 }

@@ -1,5 +1,5 @@
 import type { Scope } from "../editors/scope.ts";
-import { looksBinary } from "../editors/snapshots.ts";
+import { looksBinary } from "../text/encoding.ts";
 import { headOf, statOf } from "../platform/disk-file.ts";
 import type { FilePath } from "../platform/paths.ts";
 import { utf16Encoding } from "../text/encoding.ts";

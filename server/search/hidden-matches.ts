@@ -1,6 +1,6 @@
 import { createReadStream } from "node:fs";
 import { escapeGlob } from "../config/globs.ts";
-import { BINARY_PROBE_BYTES } from "../editors/snapshots.ts";
+import { BINARY_PROBE_BYTES } from "../text/encoding.ts";
 import { GAVE_UP, within } from "../platform/deadline.ts";
 import { headOf } from "../platform/disk-file.ts";
 import { relativeTo } from "../platform/paths.ts";

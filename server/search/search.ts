@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import path from "node:path";
 import type { Scope } from "../editors/scope.ts";
-import { looksBinary } from "../editors/snapshots.ts";
+import { looksBinary } from "../text/encoding.ts";
 import { statOf } from "../platform/disk-file.ts";
 import type { FilePath } from "../platform/paths.ts";
 import { Refusal, type Warning } from "../text/refusal.ts";

@@ -37,6 +37,11 @@ function endingWarnings(lines: Lines): Warning[] {
   return warnings;
 }
 
+/** As far as git looks. */
+export const BINARY_PROBE_BYTES = 8000;
+
+export const looksBinary = ({ bytes }: Lines): boolean => bytes.subarray(0, BINARY_PROBE_BYTES).includes(0);
+
 export function utf16Encoding(bytes: Buffer): "utf-16le" | "utf-16be" | undefined {
   if (bytes[0] === 0xff && bytes[1] === 0xfe) return "utf-16le";
   return bytes[0] === 0xfe && bytes[1] === 0xff ? "utf-16be" : undefined;

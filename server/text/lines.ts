@@ -93,6 +93,11 @@ export class Lines {
       .slice(0, length);
   }
 
+  /** Whether it starts with more than blanks and punctuation, and so says something about which line it is. */
+  hasWords(line: number): boolean {
+    return /[\p{L}\p{N}]/u.test(this.head(line, 20));
+  }
+
   /** The lines with their endings. */
   raw(span: Span): Buffer {
     return this.bytes.subarray(this.offset(span.start), this.offset(span.end));

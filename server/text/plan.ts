@@ -40,6 +40,8 @@ export function planEdit(before: Lines, placements: readonly Placement[], finalN
   return placements.some(({ exact }) => exact) ? { ...plan, withinLines: true } : plan;
 }
 
+export const planNothing = (text: Lines): Plan => ({ before: text, after: text, hunks: [] });
+
 /** For a file that is created or removed. */
 export function planWhole(before: Lines, after: Lines): Plan {
   return { before, after, hunks: before.count + after.count > 0 ? [{ before: before.all, after: after.all }] : [] };
@@ -61,6 +63,12 @@ export function planSplices(before: Lines, splices: readonly Splice[], withBom: 
   const after = Lines.join(runs, withBom);
   checkFileSize(after.bytes.length);
   return after.sameBytes(before) ? { before, after: before, hunks: [] } : { before, after, hunks: joinHunks(hunks) };
+}
+
+/** False where new text at the top of a file is read as its BOM, so that the hunks do not account for every byte. */
+export function addsUp({ before, after, hunks }: Plan): boolean {
+  const growth = hunks.reduce((sum, hunk) => sum + lengthOf(hunk.after) - lengthOf(hunk.before), 0);
+  return before.count + growth === after.count && (before.bomLength === after.bomLength || hunks.length <= 1);
 }
 
 export function splicesOf({ after, hunks }: Plan): Splice[] {

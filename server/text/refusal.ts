@@ -90,6 +90,8 @@ export type WarningCode =
   | "W_RETYPED"
   | "W_RECOVERED"
   | "W_NO_JOURNAL"
+  | "W_NOT_LOGGED"
+  | "W_LOG_INCOMPLETE"
   | "W_IMPORTS"
   | "W_NOT_SEARCHED";
 

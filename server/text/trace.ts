@@ -103,7 +103,7 @@ class Pairing {
       this.spreadFrom(uniquePartners(wide), width);
     }
     for (const step of [1, -1]) this.doubtOpenEnds(step);
-    this.doubtLoneJumps((i) => /[\p{L}\p{N}]/u.test(before.head(region.before.start + i, 20)));
+    this.doubtLoneJumps((i) => before.hasWords(region.before.start + i));
     if (this.hasLinesToPair()) this.guessTheRest();
   }
 

@@ -6,14 +6,20 @@ import { clamp, type Hunk, joinHunks, lengthOf, type Span, widen } from "./span.
 const CONTEXT = 3;
 
 /** A patch that `git apply` takes. It reads only the changed windows, whatever the file's size. */
-export function unifiedDiff(plan: Plan, path: string, effect?: "create" | "remove", newPath?: string): string {
+export function unifiedDiff(
+  plan: Plan,
+  path: string,
+  effect?: "create" | "remove",
+  newPath?: string,
+  { encoding = "utf8", git }: { encoding?: "utf8" | "latin1"; git?: { mode?: number } } = {},
+): string {
   if (plan.hunks.length === 0 && !effect && newPath === undefined) return "";
   const hunks = withBomLine(plan);
   let next = 0;
   const blocks = joinHunks(hunks, 2 * CONTEXT).map((block) => {
     const first = next;
     while (next < hunks.length && hunks[next]!.before.end <= block.before.end) next++;
-    return formatBlock(plan, block, hunks.slice(first, next));
+    return formatBlock(plan, block, hunks.slice(first, next), encoding);
   });
   const patch = {
     oldFileName: effect === "create" ? "/dev/null" : nameOn("a", path),
@@ -23,22 +29,29 @@ export function unifiedDiff(plan: Plan, path: string, effect?: "create" | "remov
     hunks: blocks,
   };
   // Only git's own headers can say that a file is renamed, or that an empty one comes or goes.
-  if (newPath !== undefined || blocks.length === 0) {
+  if (git || newPath !== undefined || blocks.length === 0) {
     const flags = { isRename: newPath !== undefined, isCreate: effect === "create", isDelete: effect === "remove" };
-    return formatPatch({ ...patch, ...flags, isGit: true });
+    const mode = (git?.mode ?? 0) & 0o100 ? "100755" : undefined;
+    const modes = effect === "create" ? { newMode: mode } : effect && { oldMode: mode };
+    return formatPatch({ ...patch, ...flags, ...modes, isGit: true });
   }
   return formatPatch(patch, FILE_HEADERS_ONLY);
 }
 
 const nameOn = (side: "a" | "b", path: string): string => `${side}/${path.replace(/^\.?\//, "")}`;
 
-function formatBlock({ before, after }: Plan, block: Hunk, hunks: readonly Hunk[]): StructuredPatchHunk {
+function formatBlock(
+  { before, after }: Plan,
+  block: Hunk,
+  hunks: readonly Hunk[],
+  encoding: BufferEncoding,
+): StructuredPatchHunk {
   const old = clamp(widen(block.before, CONTEXT), rawLines(before));
   const current = clamp(widen(block.after, CONTEXT), rawLines(after));
   const rows: string[] = [];
   const add = (sign: string, lines: Lines, { start, end }: Span): void => {
     for (let line = start; line < end; line++) {
-      const text = lines.bytes.toString("utf8", line === 1 ? 0 : lines.offset(line), lines.offset(line + 1));
+      const text = lines.bytes.toString(encoding, line === 1 ? 0 : lines.offset(line), lines.offset(line + 1));
       if (text.endsWith("\n")) rows.push(sign + text.slice(0, -1));
       else rows.push(sign + text, "\\ No newline at end of file");
     }

@@ -55,8 +55,8 @@ async function guardedEdits(editor, name, target) {
 
 export async function* edit() {
   for (const [count, most, rounds] of [
-    [10_000, 3, 301],
-    [100_000, 2.5, 101],
+    [10_000, 2.3, 301],
+    [100_000, 1.5, 101],
     [1_000_000, 2.5, 21],
   ]) {
     const target = new Target(sourceText(count));

@@ -5,10 +5,10 @@ import { PROJECT } from "../support/sandbox.js";
 const SERVER = path.join(PROJECT, "server");
 /** Lowest first. */
 const LAYERS =
-  "text tracking formats platform config syntax editors search language-servers changes review requests frontends".split(
+  "text tracking formats history platform log config syntax editors search language-servers changes review requests frontends".split(
     " ",
   );
-const PURE = new Set(["text", "tracking", "formats"]);
+const PURE = new Set(["text", "tracking", "formats", "history"]);
 
 const imports = fs
   .readdirSync(SERVER, { recursive: true })
@@ -32,6 +32,20 @@ test("imports point only at lower layers, and front ends never import each other
   expect(crossing.filter(({ layer, target }) => rank(target) >= rank(layer) || rank(target) < 0)).toEqual([]);
   const siblings = imports.filter(({ file, name }) => file.startsWith("frontends") && /^\.\.\/\w+\//.test(name));
   expect(siblings).toEqual([]);
+});
+
+test("no file imports itself by way of others, not even for a type", () => {
+  const targetsOf = (file) =>
+    imports.filter((each) => each.file === file && each.target).map(({ name }) => path.join(path.dirname(file), name));
+  const cleared = new Set();
+  const cyclesFrom = (file, trail) => {
+    if (trail.includes(file)) return [[...trail.slice(trail.indexOf(file)), file].join(" > ")];
+    if (cleared.has(file)) return [];
+    const cycles = targetsOf(file).flatMap((next) => cyclesFrom(next, [...trail, file]));
+    cleared.add(file);
+    return cycles;
+  };
+  expect(imports.flatMap(({ file }) => cyclesFrom(file, []))).toEqual([]);
 });
 
 test("the core does no I/O, and only the language server knows LSP", () => {

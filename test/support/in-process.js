@@ -10,7 +10,7 @@ const ROOT = "/hashline-in-memory";
 
 /**
  * The real service in this process, beside an editor that holds every file in memory. File `f` holds a, b, c unless
- * given. Calls are for one file each, since a batch keeps its journal on disk.
+ * given. Its log is in memory too.
  */
 export function inProcess(files = {}, { format, settings: given } = {}) {
   const settings = { ...DEFAULT_SETTINGS, syntaxCheck: "off", ...given };
@@ -30,7 +30,8 @@ export function inProcess(files = {}, { format, settings: given } = {}) {
     offers: () => false,
   };
   const service = createService({
-    workspace: { settings, current: () => ({ settings, policy, problems: [] }) },
+    store: null,
+    workspace: { settings, policy, current: () => ({ settings, policy, problems: [] }) },
     editors: { own, discover: async () => ({ editors: [] }) },
   });
   const { signal } = new AbortController();

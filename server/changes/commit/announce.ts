@@ -1,8 +1,8 @@
-import type { ChangedFile, Editor } from "../../editors/editor.ts";
+import type { Editor, Notice } from "../../editors/editor.ts";
 import type { Scope } from "../../editors/scope.ts";
+import { type FileChange, pathAfter } from "../../history/record.ts";
 import { DropBuffer, type FileEvent, tellServers } from "../../language-servers/file-calls.ts";
-import { entryAt } from "../../platform/file-entries.ts";
-import { diffOf, entryOf, pathOf } from "../change.ts";
+import { diffOf, pathOf } from "../change.ts";
 import type { Outcome } from "./save.ts";
 
 const DROP_BUFFER_MS = 1000;
@@ -11,39 +11,35 @@ const DROP_BUFFER_MS = 1000;
 export async function announce(
   scope: Scope,
   outcomes: readonly Outcome[],
-  { forReview }: { forReview: boolean },
+  how: Pick<Notice, "byAgent" | "isLogged">,
 ): Promise<void> {
   if (scope.editors.all.length === 0) return;
   const landed = outcomes.filter(({ status }) => status === "applied");
-  if (forReview) await notify(scope, landed);
+  await notify(scope, landed, how);
   await Promise.all([dropBuffers(scope, landed), tellServers(scope, landed.flatMap(eventsOf))]);
 }
 
 /** Each editor hears only of the files in its own workspace. */
-async function notify({ editors }: Scope, landed: readonly Outcome[]): Promise<void> {
-  const notices = new Map<Editor, { diff: string; onDisk: string[]; files: ChangedFile[] }>();
-  for (const { change, wholePlan: plan, isMoved, newFolder } of landed) {
-    const { snapshot, effect } = change;
-    const path = isMoved ? change.moveTo!.real : pathOf(change);
-    const file: ChangedFile = {
-      path,
-      target: snapshot.source,
-      plan,
-      effect,
-      movedFrom: isMoved ? pathOf(change) : undefined,
-      newFolder,
-      ...(effect === "remove" ? entryOf(snapshot) : (effect || isMoved) && entryAt(path)),
-    };
+async function notify(
+  { editors }: Scope,
+  landed: readonly Outcome[],
+  how: Pick<Notice, "byAgent" | "isLogged">,
+): Promise<void> {
+  const notices = new Map<Editor, { diff: string; onDisk: string[]; files: FileChange[] }>();
+  for (const { change, wholePlan: plan, isMoved, logged } of landed) {
+    const { snapshot } = change;
+    const file = { ...logged, plan, to: change.moveTo && !isMoved ? logged.from : logged.to };
+    const path = pathAfter(file);
     let diff: string | undefined;
     for (const editor of editors.of(path)) {
       const notice = notices.get(editor) ?? { diff: "", onDisk: [], files: [] };
-      notice.diff += diff ??= diffOf({ ...change, plan });
+      if (how.byAgent) notice.diff += diff ??= diffOf({ ...change, plan });
       notice.files.push(file);
       if (snapshot.source === "disk") notice.onDisk.push(path);
       notices.set(editor, notice);
     }
   }
-  await Promise.all([...notices].map(([editor, notice]) => editor.announce(notice)));
+  await Promise.all([...notices].map(([editor, notice]) => editor.announce({ ...notice, ...how })));
 }
 
 function dropBuffers({ editors }: Scope, landed: readonly Outcome[]): Promise<unknown> {

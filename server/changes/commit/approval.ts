@@ -2,7 +2,7 @@ import { cannotAsk, type Editor, type Question } from "../../editors/editor.ts";
 import type { Scope } from "../../editors/scope.ts";
 import type { Lines } from "../../text/lines.ts";
 import { Refusal } from "../../text/refusal.ts";
-import { byTracing, type Locate } from "../../text/reversal.ts";
+import { byTracing, type Locate } from "../../text/locate.ts";
 import { describeSpans, lengthOf } from "../../text/span.ts";
 import { type Change, changesAnything, diffOf, finalFileOf, pathOf } from "../change.ts";
 import type { Context } from "../context.ts";
@@ -94,8 +94,7 @@ export function checkAsApproved(approved: readonly Change[], current: readonly C
       const was = earlier.covered[k]!;
       const locate = locators.get(was.snapshot.lines) ?? byTracing(was.snapshot.lines, snapshot.lines);
       locators.set(was.snapshot.lines, locate);
-      const holds =
-        lengthOf(span) === lengthOf(was.span) && (lengthOf(span) === 0 || locate(was.span, k) === span.start);
+      const holds = lengthOf(span) === lengthOf(was.span) && (lengthOf(span) === 0 || locate(was.span) === span.start);
       if (!holds) throw overtaken(describeSpans([span]), snapshot.file.shown);
     }
   }

@@ -1,5 +1,7 @@
-import type { Delivery, Saving } from "../../editors/editor.ts";
+import type { BufferEdit, Delivery, Saving } from "../../editors/editor.ts";
 import type { Scope } from "../../editors/scope.ts";
+import { type Act, type FileChange, isAgents } from "../../history/record.ts";
+import type { Draft } from "../../log/change-log.ts";
 import type { Commit } from "../../platform/atomic-write.ts";
 import { aboutAsync } from "../../platform/system-error.ts";
 import { messageOf, type PartialFile, Refusal, type Warning } from "../../text/refusal.ts";
@@ -7,7 +9,7 @@ import type { Approval } from "./approval.ts";
 import { type Change, changesContent, donorsOf, pathOf } from "../change.ts";
 import type { Context } from "../context.ts";
 import { moveFile, stageOnDisk } from "./disk-steps.ts";
-import { Journal } from "./journal.ts";
+import { fileChangesOf } from "./file-changes.ts";
 import { keepAlive, Locks } from "./locks.ts";
 import { revertContent } from "./rollback.ts";
 
@@ -19,8 +21,8 @@ export interface Progress {
   isMoved: boolean;
   /** Set if the buffer was saved already, as it must be before a rename. */
   saving?: Saving;
-  /** The topmost folder that was made for the file. */
-  newFolder?: string;
+  /** The change as the log has it. */
+  readonly logged: FileChange;
 }
 
 export interface Committed {
@@ -29,6 +31,8 @@ export interface Committed {
   /** `E_PARTIAL`: the batch failed, and could not be rolled back whole. */
   readonly failure?: Refusal;
   readonly warnings: readonly Warning[];
+  /** Other processes can read it in the log. */
+  readonly isLogged: boolean;
 }
 
 /** Makes a list of changes land, all or none. */
@@ -36,45 +40,39 @@ export class Committer {
   private readonly context: Context;
   private readonly approvedElsewhere: true | undefined;
   private readonly locks = new Locks();
-  private journal: Journal | undefined;
+  private readonly act: Act | undefined;
+  private draft: Draft | undefined;
 
-  constructor(context: Context, approval: Approval | undefined) {
+  constructor(context: Context, act: Act | undefined, approval: Approval | undefined) {
+    this.act = act;
     this.context = context;
     this.approvedElsewhere = approval?.isFromHost || undefined;
   }
 
   /** "outdated": a file changed since its snapshot, and nothing is written. */
   async commit(scope: Scope, unordered: readonly Change[]): Promise<Committed | "outdated"> {
-    const { locks, context } = this;
+    const { locks } = this;
     const changes = inCommitOrder(unordered);
     const steps = changes.filter(changesContent).length + changes.filter(({ moveTo }) => moveTo).length;
-    const warnings = steps > 1 ? await (this.journal ??= new Journal()).write(changes) : [];
-    await locks.take(changes, context.signal);
-    const staged = new Map<Change, Commit>();
-    for (const [i, change] of changes.entries()) {
-      if (change.snapshot.source !== "disk" || !changesContent(change)) continue;
-      staged.set(
-        change,
-        await aboutAsync(change.snapshot.file.shown, () => stageOnDisk(change, locks.of(pathOf(change))!)),
-      );
-      await keepAlive(i);
-    }
-
-    const files = changes.map((change): Progress => {
-      const newFolder = locks.newFolders.get(change.moveTo?.real ?? pathOf(change));
-      return { change, status: "unchanged", isMoved: false, newFolder };
-    });
+    const logged = fileChangesOf(changes, locks.newFolders);
+    const staged = await this.stage(changes, logged, steps);
+    const files = changes.map((change, i): Progress => ({
+      change,
+      status: "unchanged",
+      isMoved: false,
+      logged: logged[i]!,
+    }));
     let failure: unknown;
     try {
       const outcome = await this.deliverAll(scope, files, staged, steps === 1);
-      if (outcome !== "outdated") return { files, warnings };
+      if (outcome !== "outdated") return this.logged(files, steps);
     } catch (error) {
       failure = error;
     }
 
     await this.rollBack(scope, files);
     if (files.some(({ status }) => status !== "unchanged"))
-      return { files, warnings, failure: partial(unordered, files, failure) };
+      return this.logged(files, steps, partial(unordered, files, failure));
     if (failure !== undefined) throw failure;
     locks.discardTemporaries();
     return "outdated";
@@ -82,8 +80,68 @@ export class Committer {
 
   release(): void {
     this.locks.release();
-    this.journal?.close();
-    this.journal = undefined;
+    this.draft?.release();
+    this.draft = undefined;
+  }
+
+  /** The record is written before any file changes, so that recovery finds it should this process die. */
+  private async stage(
+    changes: readonly Change[],
+    logged: readonly FileChange[],
+    steps: number,
+  ): Promise<Map<Change, Commit>> {
+    const { locks, context, act } = this;
+    const writeRecord = (): void => {
+      this.draft?.release();
+      this.draft =
+        act && steps > 0 ? context.log.draft(act, logged, { flush: steps > 1 || !isAgents(act) }) : undefined;
+    };
+    if (steps !== 1) writeRecord();
+    await locks.take(changes, context.signal);
+    const staging = this.stageFiles(changes);
+    // The usual edit's record is written while its file is being synced.
+    if (steps === 1) writeRecord();
+    return staging;
+  }
+
+  private async stageFiles(changes: readonly Change[]): Promise<Map<Change, Commit>> {
+    const staged = new Map<Change, Commit>();
+    for (const change of changes) {
+      if (change.snapshot.source !== "disk" || !changesContent(change)) continue;
+      const lock = this.locks.of(pathOf(change))!;
+      staged.set(change, await aboutAsync(change.snapshot.file.shown, () => stageOnDisk(change, lock)));
+      await keepAlive();
+    }
+    return staged;
+  }
+
+  /** While the locks are held, so that the records of one file are in the order of its changes. */
+  private logged(files: readonly Progress[], steps: number, failure?: Refusal): Committed {
+    const { act, context, draft } = this;
+    const landed = files.flatMap(({ status, isMoved, logged, change }) =>
+      status === "unchanged" ? [] : change.moveTo && !isMoved ? { ...logged, to: logged.from } : logged,
+    );
+    const problem = failure && act ? context.log.append(act, landed) : draft?.publish();
+    const warnings: Warning[] = [];
+    if (steps > 1 && draft?.problem) {
+      const message = `No journal could be kept, so a crash would have left this batch half done: ${draft.problem}`;
+      warnings.push({ code: "W_NO_JOURNAL", message });
+    }
+    if (problem && !context.ownEdits.hasWarnedOfLog) {
+      const message = `The change log cannot be written, so only an editor that is running now can list this: ${problem}`;
+      warnings.push({ code: "W_NOT_LOGGED", message });
+    }
+    if (act && steps > 0) context.ownEdits.hasWarnedOfLog = problem !== undefined;
+    return { files, failure, warnings, isLogged: problem === undefined };
+  }
+
+  private get options(): Pick<BufferEdit, "approvedElsewhere" | "isLogged" | "verbatim"> {
+    const isPersons = !this.act || !isAgents(this.act);
+    return {
+      approvedElsewhere: this.approvedElsewhere,
+      isLogged: isPersons || !this.draft?.problem,
+      verbatim: isPersons,
+    };
   }
 
   /** Renames come last, so every edit goes to the name that it was checked under. */
@@ -93,7 +151,7 @@ export class Committer {
     staged: ReadonlyMap<Change, Commit>,
     isOneStep: boolean,
   ): Promise<Delivery> {
-    for (const [i, progress] of files.entries()) {
+    for (const progress of files) {
       const { change } = progress;
       if (!changesContent(change)) continue;
       this.context.signal.throwIfAborted();
@@ -102,13 +160,13 @@ export class Committer {
       if (delivery === "outdated") return delivery;
       progress.status = delivery === "landed" ? "applied" : "unconfirmed";
       if (delivery === "unconfirmed" && !isOneStep) throw new Error(`The editor did not confirm the edit to ${shown}.`);
-      await keepAlive(i);
+      await keepAlive();
     }
     for (const progress of files) {
       const { snapshot, plan, moveTo } = progress.change;
       if (!moveTo) continue;
       if (snapshot.source === "buffer" && plan.hunks.length > 0)
-        progress.saving = await snapshot.editor.save(snapshot.file.real, plan);
+        progress.saving = await snapshot.editor.save(snapshot.file.real, plan, this.options);
       if (!(await aboutAsync(snapshot.file.shown, () => moveFile(scope, snapshot.file, moveTo)))) return "outdated";
       Object.assign(progress, { status: "applied", isMoved: true });
     }
@@ -122,8 +180,7 @@ export class Committer {
   ): Promise<Delivery> {
     const { real } = snapshot.file;
     if (snapshot.source === "buffer") {
-      const { approvedElsewhere } = this;
-      const edit = { path: real, revision: snapshot.buffer.revision, plan, isWholeCall, approvedElsewhere };
+      const edit = { path: real, revision: snapshot.buffer.revision, plan, isWholeCall, ...this.options };
       return snapshot.editor.apply(edit, this.context.signal);
     }
     if (!commit?.()) return "outdated";
@@ -134,7 +191,7 @@ export class Committer {
   private async rollBack(scope: Scope, files: readonly Progress[]): Promise<void> {
     const changes = files.map(({ change }) => change);
     const progressOf = new Map(files.map((progress) => [progress.change, progress]));
-    for (const [i, progress] of files.toReversed().entries()) {
+    for (const progress of files.toReversed()) {
       const { change } = progress;
       if (progress.isMoved)
         progress.isMoved = !(await moveFile(scope, change.moveTo!, change.snapshot.file).catch(() => false));
@@ -142,9 +199,9 @@ export class Committer {
       // Moved lines stay where they went unless the file that they left has them again.
       if (donorsOf(change, changes).some((donor) => progressOf.get(donor)!.status !== "unchanged")) continue;
       progress.status = changesContent(change)
-        ? await revertContent(change, this.locks.of(pathOf(change)), this.approvedElsewhere)
+        ? await revertContent(change, this.locks.of(pathOf(change)), this.options)
         : "unchanged";
-      await keepAlive(i);
+      await keepAlive();
     }
   }
 }

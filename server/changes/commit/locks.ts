@@ -35,9 +35,9 @@ export class Locks {
       return;
 
     this.unlock();
-    for (const [i, path] of [...wanted.keys()].toSorted().entries()) {
+    for (const path of [...wanted.keys()].toSorted()) {
       this.byLockPath.set(path, await aboutAsync(wanted.get(path)!.shown, () => FileLock.acquire(path, signal)));
-      await keepAlive(i);
+      await keepAlive();
     }
   }
 
@@ -58,7 +58,7 @@ export class Locks {
 }
 
 /** The names on disk that the change writes, makes or takes away. */
-export function namesOf({ snapshot, effect, moveTo }: Change): { file: FilePath; isNew: boolean; lockPath: string }[] {
+function namesOf({ snapshot, effect, moveTo }: Change): { file: FilePath; isNew: boolean; lockPath: string }[] {
   const { file } = snapshot;
   const stats = snapshot.source === "disk" ? snapshot.disk?.stats : undefined;
   const isOnDisk = snapshot.source === "disk" || moveTo !== undefined;
@@ -68,9 +68,12 @@ export function namesOf({ snapshot, effect, moveTo }: Change): { file: FilePath;
   ]);
 }
 
-const FILES_BETWEEN_TURNS = 50;
+const BETWEEN_TURNS_MS = 100;
+let lastTurn = 0;
 
-/** Lets the locks' heartbeat run during a long loop of synchronous file calls. */
-export async function keepAlive(index: number): Promise<void> {
-  if (index % FILES_BETWEEN_TURNS === FILES_BETWEEN_TURNS - 1) await nextTurn();
+/** Lets the locks' heartbeat run during a long loop of synchronous file calls, however slow the disk is. */
+export async function keepAlive(): Promise<void> {
+  if (performance.now() - lastTurn < BETWEEN_TURNS_MS) return;
+  await nextTurn();
+  lastTurn = performance.now();
 }

@@ -1,68 +1,45 @@
 import type { Format } from "../../formats/format.ts";
-import { reversalOf, witnessesOf } from "../../text/reversal.ts";
+import { type Act, isAgents } from "../../history/record.ts";
+import { planBetween } from "../../text/plan-between.ts";
 import type { FileView } from "../../tracking/file-view.ts";
 import { NO_LINEAGE } from "../../tracking/step.ts";
-import { donorsOf, entryOf, finalFileOf, pathOf } from "../change.ts";
+import { finalFileOf, pathOf } from "../change.ts";
 import { type Context, withView } from "../context.ts";
-import type { FileRecord, Followed } from "../undo/history.ts";
+import type { Replaced } from "../own-edits.ts";
 import type { Outcome } from "./save.ts";
-import type { Transaction } from "../transaction.ts";
 
-export interface Remembered {
-  readonly editId?: string;
-  readonly isTooLarge?: boolean;
-}
+/** Tells the line trackers what has landed, and the log what formatters made of it. The log has the rest already. */
+export function record(context: Context, act: Act, outcomes: readonly Outcome[]): void {
+  const { guard, ownEdits, log, format } = context;
+  const replaced: Replaced[] = [];
+  for (const outcome of outcomes) {
+    const { change, isUnsure, isMoved } = outcome;
+    if (isAgents(act) && !isUnsure)
+      replaced.push(withView(context, change.snapshot, (view) => follow(view, outcome, format)));
+    if (isMoved) guard.move(pathOf(change), finalFileOf(change).real);
+  }
+  if (act.kind === "edit") ownEdits.remember(act.editId, replaced);
 
-/** Tells the line trackers and the undo history what has landed. */
-export function record(context: Context, kind: Transaction["kind"], outcomes: readonly Outcome[]): Remembered {
-  const { guard, history, caller, format } = context;
-  const changes = outcomes.map(({ change }) => change);
-  const hasRevertible = outcomes.some(({ status }) => status !== "on_disk_only");
-  const records = outcomes.flatMap((outcome): FileRecord[] => {
-    const { change, wholePlan, isUnsure, isMoved, status, newFolder } = outcome;
-    const { snapshot, effect } = change;
-    const followed =
-      kind === "revert" || isUnsure ? undefined : withView(context, snapshot, (view) => follow(view, outcome, format));
-    const real = isMoved ? finalFileOf(change).real : pathOf(change);
-    if (isMoved) {
-      guard.move(pathOf(change), real);
-      history.move(pathOf(change), real);
-    }
-    // With no record at all, the next undo would revert some earlier edit in this one's stead.
-    if (kind !== "edit" || (status === "on_disk_only" && hasRevertible)) return [];
-    return [
-      {
-        real,
-        source: snapshot.source,
-        reversal: reversalOf(effect === "remove" ? { ...wholePlan, hunks: [] } : wholePlan),
-        isCreated: effect === "create",
-        removed: effect === "remove" ? { lines: snapshot.lines, entry: entryOf(snapshot) } : undefined,
-        movedFrom: isMoved ? pathOf(change) : undefined,
-        newFolder,
-        followed,
-        unsure: isUnsure ? { plan: wholePlan, isConfirmed: status === "applied" } : undefined,
-        donors: donorsOf(change, changes).map(pathOf),
-      },
-    ];
+  const reformatted = outcomes.flatMap(({ change, saving }) => {
+    const side = { path: finalFileOf(change).real };
+    if (!saving.reformatted || !saving.lines) return [];
+    return { from: side, to: side, plan: planBetween(change.plan.after, saving.lines), target: "buffer" } as const;
   });
-  if (records.length === 0) return {};
-  const editId = history.add(caller, records);
-  return { editId, isTooLarge: editId === undefined };
+  if (reformatted.length > 0) log.append(act, reformatted);
 }
 
-function follow(view: FileView, { change, saving, wholePlan }: Outcome, format: Format): Followed {
-  const mementos = wholePlan.hunks.map(({ before }) => view.mementoOf(before));
+function follow(view: FileView, { change, saving, wholePlan }: Outcome, format: Format): Replaced {
+  const { before, hunks } = change.plan;
+  // After a formatter, an undo may pair lines otherwise than the tracker did.
+  const mementos = (saving.reformatted ? [] : hunks).map((hunk) => ({
+    bytes: Buffer.from(before.raw(hunk.before)),
+    memento: view.mementoOf(hunk.before),
+  }));
   view.recordEdit(change.plan, change.lineage ?? NO_LINEAGE);
   for (const [start, memento] of change.restores ?? []) view.restore(start, memento);
   if (format.followsLines) view.recordTyped(change.typed ?? []);
   // What became of an earlier file of this name is no news to the author of the new one.
   if (change.effect === "create" && !change.entry) view.marks.lift(view.lines.all);
   if (saving.reformatted) view.recordReformat(wholePlan.after);
-  return {
-    view: new WeakRef(view),
-    time: view.tracker.now,
-    // After a formatter, the plan's hunks may pair lines otherwise than the tracker did.
-    mementos: saving.reformatted ? [] : mementos,
-    witnesses: witnessesOf(wholePlan).map((span) => view.tracker.identitiesOf(span)),
-  };
+  return { view: new WeakRef(view), mementos };
 }

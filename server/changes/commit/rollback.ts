@@ -1,24 +1,22 @@
+import type { BufferEdit } from "../../editors/editor.ts";
 import type { Snapshot } from "../../editors/snapshots.ts";
+import { reversionOfChange } from "../../history/reversion.ts";
 import { readDiskFile } from "../../platform/disk-file.ts";
 import type { FileLock } from "../../platform/file-lock.ts";
 import { Lines } from "../../text/lines.ts";
 import { type Plan, planWhole } from "../../text/plan.ts";
 import type { PartialFile } from "../../text/refusal.ts";
-import { byTracing, planReversal, relocate, reversalOf } from "../../text/reversal.ts";
 import { type Change, entryOf } from "../change.ts";
 import { stageOnDisk } from "./disk-steps.ts";
 
+type Options = Pick<BufferEdit, "approvedElsewhere" | "isLogged">;
 type Status = PartialFile["status"];
 
 /** Takes back one landed change of a failed batch, never over later work. Returns what the file then holds. */
-export async function revertContent(
-  change: Change,
-  lock: FileLock | undefined,
-  approvedElsewhere?: true,
-): Promise<Status> {
+export async function revertContent(change: Change, lock: FileLock | undefined, options: Options): Promise<Status> {
   const { snapshot, plan } = change;
   try {
-    if (snapshot.source === "buffer") return await revertBuffer(snapshot, plan, approvedElsewhere);
+    if (snapshot.source === "buffer") return await revertBuffer(snapshot, plan, options);
     const reverse = reverseOnDisk(change);
     if (!reverse || !lock) return "applied";
     lock.discardTemporary();
@@ -31,20 +29,20 @@ export async function revertContent(
 async function revertBuffer(
   { editor, file: { real } }: Snapshot & { source: "buffer" },
   plan: Plan,
-  approvedElsewhere: true | undefined,
+  options: Options,
 ): Promise<Status> {
   const buffer = await editor.buffer(real);
   const reverse = buffer && !buffer.behind && planRollback(plan, buffer.lines);
   if (!reverse) return "applied";
   // A cancelled request must still be cleaned up after, so this has a signal of its own.
   const delivery = await editor.apply(
-    { path: real, revision: buffer.revision, plan: reverse, isWholeCall: false, approvedElsewhere },
+    { path: real, revision: buffer.revision, plan: reverse, isWholeCall: false, ...options },
     new AbortController().signal,
   );
   if (delivery !== "landed") return delivery === "outdated" ? "applied" : delivery;
   // An auto-save may have put the edit on the disk meanwhile.
   const wasSaved = !buffer.unsaved && !buffer.diskChanged;
-  return !wasSaved || (await editor.save(real, reverse)).saved ? "unchanged" : "on_disk_only";
+  return !wasSaved || (await editor.save(real, reverse, { verbatim: true })).saved ? "unchanged" : "on_disk_only";
 }
 
 function reverseOnDisk(change: Change): Change | undefined {
@@ -63,7 +61,8 @@ function reverseOnDisk(change: Change): Change | undefined {
   return reverse && { ...change, snapshot, plan: reverse };
 }
 
-function planRollback(plan: Plan, current: Lines): Plan | undefined {
-  const found = relocate(reversalOf(plan), current, byTracing(plan.after, current));
-  return found.kind === "found" ? planReversal(found.reversal, current) : undefined;
+/** It refuses over later work. */
+function planRollback(plan: Plan, current: Lines): Plan {
+  const side = { path: "" };
+  return reversionOfChange({ from: side, to: side, plan, target: "disk" }).plan(current).plan;
 }

@@ -1,4 +1,4 @@
-import type { Saving } from "../../editors/editor.ts";
+import type { SaveOptions, Saving } from "../../editors/editor.ts";
 import { planBetween } from "../../text/plan-between.ts";
 import type { Plan } from "../../text/plan.ts";
 import type { Committed, Progress } from "./commit.ts";
@@ -13,22 +13,22 @@ export interface Outcome extends Progress {
 }
 
 /** Has the edited buffers saved, if the whole call landed. */
-export async function saveAll({ files, failure }: Committed): Promise<Outcome[]> {
+export async function saveAll({ files, failure }: Committed, options: SaveOptions): Promise<Outcome[]> {
   const outcomes: Outcome[] = [];
   for (const progress of files) {
     if (progress.status === "unchanged") continue;
     const { plan } = progress.change;
     const isUnsure = failure !== undefined || progress.status !== "applied";
-    const saving = progress.saving ?? (isUnsure ? { saved: false, lines: undefined } : await save(progress));
+    const saving = progress.saving ?? (isUnsure ? { saved: false, lines: undefined } : await save(progress, options));
     const wholePlan = saving.reformatted && saving.lines ? planBetween(plan.before, saving.lines) : plan;
     outcomes.push({ ...progress, saving, wholePlan, isUnsure });
   }
   return outcomes;
 }
 
-async function save({ change: { snapshot, plan } }: Progress): Promise<Saving> {
+async function save({ change: { snapshot, plan } }: Progress, options: SaveOptions): Promise<Saving> {
   if (snapshot.source === "disk") return { saved: true, lines: plan.after };
-  if (plan.hunks.length > 0) return snapshot.editor.save(snapshot.file.real, plan);
+  if (plan.hunks.length > 0) return snapshot.editor.save(snapshot.file.real, plan, options);
   // Only its name has changed.
   return { saved: true, lines: snapshot.lines };
 }

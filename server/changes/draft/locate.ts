@@ -1,8 +1,7 @@
-import path from "node:path";
 import { checkWritable } from "../../config/policy.ts";
 import type { Scope } from "../../editors/scope.ts";
 import { linkTargetOf } from "../../platform/file-entries.ts";
-import { type FilePath, realPath, resolvePath, showPath } from "../../platform/paths.ts";
+import { type FilePath, locateName, resolvePath, showPath } from "../../platform/paths.ts";
 import { about } from "../../platform/system-error.ts";
 import { Refusal } from "../../text/refusal.ts";
 
@@ -15,7 +14,7 @@ export function locateToChange(scope: Scope, input: string): FilePath {
 export function locateEntry({ rules }: Scope, input: string, { isLink = false } = {}): FilePath {
   const [root] = rules.policy.roots;
   const { given } = resolvePath(input, root);
-  const real = about(input, () => path.join(realPath(path.dirname(given)), path.basename(given)));
+  const [real] = locateName(input, root);
   if (!isLink && linkTargetOf(real) === undefined) return writable(rules.locate(input));
   const link = { real, given, shown: showPath(real, root) };
   if (rules.admits(real) && !rules.denies(link)) return writable(link);

@@ -1,6 +1,7 @@
 import { pathToFileURL } from "node:url";
 import type { Scope } from "../../editors/scope.ts";
 import { renderWindows, type RowOptions, type Rows } from "../../formats/rows.ts";
+import { type Act, isAgents } from "../../history/record.ts";
 import { align } from "../../text/align.ts";
 import { checksumOf } from "../../text/checksum.ts";
 import { byteWarnings } from "../../text/encoding.ts";
@@ -11,24 +12,21 @@ import { toTextEdits } from "../../text/text-edits.ts";
 import { type Change, diffOf, donorsOf, finalFileOf } from "../change.ts";
 import { type Context, NOTE_BYTES, rowOptions } from "../context.ts";
 import { takeOthersChanges } from "./others-changes.ts";
-import type { Remembered } from "../commit/record.ts";
 import type { BatchResult, EditResult } from "../results.ts";
 import type { Outcome } from "../commit/save.ts";
-import type { Transaction } from "../transaction.ts";
 
-interface Finished extends Remembered {
-  readonly kind: Transaction["kind"];
+interface Finished {
+  readonly act: Act | undefined;
   readonly changes: readonly Change[];
   readonly outcomes: readonly Outcome[];
   readonly warnings: readonly Warning[];
 }
 
 export function renderResult(context: Context, scope: Scope, finished: Finished): BatchResult {
-  const { changes, outcomes } = finished;
+  const { act, changes, outcomes } = finished;
   const success = outcomes.every(({ isUnsure }) => !isUnsure);
-  const edit_id = success ? finished.editId : undefined;
+  const edit_id = success && outcomes.length > 0 && act?.kind === "edit" ? act.editId : undefined;
   const warnings = [...scope.warnings, ...finished.warnings, ...onlyCopyWarnings(outcomes)];
-  if (finished.isTooLarge) warnings.push({ code: "W_NO_UNDO", message: "The edit is too large to keep for undo." });
 
   const options = rowOptions(context, scope, NOTE_BYTES + wordsBytes(changes));
   const share = { ...options, maxBytes: options.maxBytes / Math.max(1, outcomes.length) };
@@ -37,7 +35,7 @@ export function renderResult(context: Context, scope: Scope, finished: Finished)
     const outcome = outcomeOf.get(change);
     if (outcome?.isUnsure) return unconfirmed(change);
     const result = outcome ? { ...applied(outcome), edit_id } : unchanged(change);
-    if (finished.kind === "revert" || change.effect === "remove") return result;
+    if (!act || !isAgents(act) || change.effect === "remove") return result;
     return { ...result, ...rowsFor(context, scope, change, outcome, share) };
   });
   return { kind: "batch", success, edit_id, files, warnings };

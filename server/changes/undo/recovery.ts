@@ -1,152 +1,141 @@
 import fs from "node:fs";
 import path from "node:path";
 import type { Scope } from "../../editors/scope.ts";
-import { exists } from "../../editors/snapshots.ts";
+import { isRename, pathBefore } from "../../history/record.ts";
+import { parse } from "../../log/format.ts";
 import { statOf } from "../../platform/disk-file.ts";
 import { FileLock, hasLivingOwner, isAbandoned } from "../../platform/file-lock.ts";
 import { privacyProblem, stateFolder } from "../../platform/folders.ts";
-import { removeEmptyFolders } from "../../platform/new-folders.ts";
 import { showPath } from "../../platform/paths.ts";
 import { errorCode } from "../../platform/system-error.ts";
-import type { Lines } from "../../text/lines.ts";
-import { type Plan, planSplices, planWhole } from "../../text/plan.ts";
-import { Refusal, type Warning } from "../../text/refusal.ts";
-import type { Context } from "../context.ts";
-import { digestOf, JOURNAL_FORMAT, journalFolder, journalSchema, type JournalStep } from "../commit/journal.ts";
-import { locateEntry } from "../draft/locate.ts";
-import { revertForPerson } from "./revert-for-person.ts";
+import type { Warning } from "../../text/refusal.ts";
+import type { Context, State } from "../context.ts";
+import { clearLeftovers, type CutOff, cutOffOf, landedPartOf, undoCutOff } from "./cut-off.ts";
+import { JOURNAL_FORMAT, journalFolder, readJournal } from "./journal.ts";
 
-/** The journals whose batches may have died. With none, which is nearly always, this costs one look at a folder. */
-export function orphanedJournals(): string[] {
-  try {
-    const folder = journalFolder();
-    if (!statOf(folder)) return [];
-    const names = fs
-      .readdirSync(folder)
-      .filter((name) => name.endsWith(".json") && !isUnderWay(path.join(folder, name)));
-    // Anyone who could write there could have files changed.
-    const isPrivate = names.length > 0 && !privacyProblem(stateFolder()) && !privacyProblem(folder);
-    return isPrivate ? names.map((name) => path.join(folder, name)) : [];
-  } catch {
-    return [];
-  }
+/** A record that never got into the log, or an earlier release's journal. */
+interface Orphan {
+  readonly file: string;
+  /** The file that its writer keeps touching. */
+  readonly heartbeat: string;
 }
 
-/** Undoes the batches that died in this workspace, never over later work, and says what each file holds. */
-export async function recover(context: Context, journals: readonly string[]): Promise<Warning[]> {
-  const scope = await context.openScope();
-  const warnings: Warning[] = [];
-  for (const file of journals) {
-    const message = await recoverOne(context, scope, file);
-    if (message) warnings.push({ code: "W_RECOVERED", message });
-  }
-  return warnings;
+/**
+ * Deals with the changes that died in this workspace, and says what each file holds. A batch is undone, never over later
+ * work. A single step is whole or did not happen, so it only needs logging. With none, this costs a look at two folders.
+ */
+export async function recover(context: Context): Promise<Warning[]> {
+  const orphans = orphansOf(context);
+  if (orphans.length === 0) return [];
+  return context.mutex.run(["recovery\0"], async () => {
+    const scope = await context.openScope();
+    const warnings: Warning[] = [];
+    for (const orphan of orphans) {
+      const message = await recoverOne(context, scope, orphan);
+      if (message) warnings.push({ code: "W_RECOVERED", message });
+    }
+    return warnings;
+  });
+}
+
+function orphansOf({ log: { store } }: State): Orphan[] {
+  if (!store) return [];
+  // Anyone who could write in those folders could have files changed.
+  const among = (folders: readonly string[], list: () => Orphan[]): Orphan[] => {
+    try {
+      const orphans = list().filter((orphan) => !isUnderWay(orphan));
+      return orphans.length > 0 && folders.some((folder) => privacyProblem(folder)) ? [] : orphans;
+    } catch {
+      return [];
+    }
+  };
+  const journals = (): string[] => (fs.existsSync(journalFolder()) ? fs.readdirSync(journalFolder()) : []);
+  return [
+    ...among([stateFolder(), journalFolder()], () =>
+      journals()
+        .filter((name) => name.endsWith(".json"))
+        .map((name) => ({
+          file: path.join(journalFolder(), name),
+          heartbeat: path.join(journalFolder(), `${name}.lock`),
+        })),
+    ),
+    ...among([store.folder], () => store.staged().map((file) => ({ file, heartbeat: file }))),
+  ];
 }
 
 /** A process id alone proves nothing, since sandboxes have their own. With a fresh heartbeat it spares a wait. */
-function isUnderWay(journal: string): boolean {
-  const lock = statOf(`${journal}.lock`);
-  if (!lock || isAbandoned(lock)) return false;
+function isUnderWay({ file, heartbeat }: Orphan): boolean {
+  const stats = statOf(heartbeat);
+  if (!stats || isAbandoned(stats)) return false;
   try {
-    return process.kill(Number.parseInt(path.basename(journal), 10), 0);
+    return process.kill(Number.parseInt(path.basename(file), 10), 0);
   } catch (error) {
     return errorCode(error) === "EPERM";
   }
 }
 
-async function recoverOne(context: Context, scope: Scope, file: string): Promise<string | undefined> {
-  const steps = readSteps(file);
+async function recoverOne(context: Context, scope: Scope, { file, heartbeat }: Orphan): Promise<string | undefined> {
+  const isJournal = file !== heartbeat;
+  const steps = isJournal ? readJournal(file) : readStaged(context, file);
   if (steps === "gone") return undefined;
-  if (!steps)
-    return `${file} is the journal of a batch that did not finish, but not in format ${JOURNAL_FORMAT}. Update hashline-lsp, or delete it.`;
-  const isHere = ({ path: real }: JournalStep): boolean => scope.rules.admits(real);
-  if (!steps.some(isHere) || (await hasLivingOwner(`${file}.lock`))) return undefined;
+  if (!steps) {
+    const format = isJournal ? `format ${JOURNAL_FORMAT}` : "a form that this release can read";
+    return `${file} is the journal of a batch that did not finish, but not in ${format}. Update hashline-lsp, or delete it.`;
+  }
+  const isHere = (step: CutOff): boolean => scope.rules.admits(pathBefore(step));
+  if ((steps.length > 0 && !steps.some(isHere)) || (await hasLivingOwner(heartbeat))) return undefined;
   if (!steps.every(isHere))
     return "A batch was cut off by a crash, and some of its files are outside this workspace. Any request in its own workspace will undo it.";
 
   const lock = await FileLock.acquire(`${file}.lock`, context.signal);
   try {
-    if (!statOf(file)) return undefined;
-    const { undone, left } = await undoSteps(context, steps);
-    fs.rmSync(file);
-    const named = (paths: readonly string[]): string =>
-      list(paths.map((real) => showPath(real, scope.rules.policy.roots[0])));
-    return [
-      `A batch of ${steps.length} ${steps.length === 1 ? "file" : "files"} was cut off by a crash.`,
-      left.length > 0
-        ? `Left alone, to spare later work or moved lines, and so perhaps holding the edit: ${named(left)}. Read them.`
-        : "No file holds any of it now.",
-      undone.length > 0 && `It has been undone in ${named(undone)}.`,
-    ]
-      .filter(Boolean)
-      .join(" ");
+    const stats = statOf(file);
+    // A second name means that it is in the log, and that only the clearing up was cut off.
+    const isLogged = !isJournal && stats?.nlink !== 1n;
+    const isBatch = isJournal || steps.length > 1 || steps.some((step) => isRename(step) && step.editsText);
+    const outcome = stats && !isLogged && isBatch ? await undoCutOff(context, steps) : undefined;
+    if (stats && !isLogged && !isBatch && steps[0] && (await hasLanded(scope, steps[0])))
+      context.log.store!.publish(file);
+    for (const step of outcome ? [] : steps) await clearLeftovers(step, context.signal);
+    fs.rmSync(file, { force: true });
+    return outcome && describe(steps.length, outcome, scope.rules.policy.roots[0]);
   } finally {
     lock.release();
   }
 }
 
-function readSteps(file: string): JournalStep[] | "gone" | undefined {
-  try {
-    return journalSchema.parse(JSON.parse(fs.readFileSync(file, "utf8"))).steps;
-  } catch (error) {
-    return errorCode(error) === "ENOENT" ? "gone" : undefined;
-  }
+function readStaged({ log }: Context, file: string): CutOff[] | "gone" | undefined {
+  if (!statOf(file)) return "gone";
+  const text = statOf(file)?.isFile() ? fs.readFileSync(file, "utf8") : "";
+  // No file is touched until the record is whole.
+  if (text.split("\n").length < 3) return [];
+  const stored = parse(text);
+  log.records();
+  return typeof stored === "string" ? undefined : log.reading?.decode(0, stored).files.map(cutOffOf);
 }
 
-/** One file at a time, each judged by what it holds now, so a crash in here is recovered from the same way. */
-async function undoSteps(
-  context: Context,
-  steps: readonly JournalStep[],
-): Promise<{ undone: string[]; left: string[] }> {
-  const [undone, left] = [new Set<string>(), new Set<string>()];
-  for (const step of steps.toReversed()) {
-    try {
-      // Moved lines stay where they went unless the file that they left has them again.
-      const mustStay = step.donors.some((donor) => left.has(donor));
-      if (await undoStep(context, step, mustStay)) undone.add(step.path);
-    } catch (error) {
-      if (!(error instanceof Refusal)) throw error;
-      left.add(step.moveTo && !statOf(step.path) ? step.moveTo : step.path).add(step.path);
-    }
-    for (const lock of step.locks) (await FileLock.acquire(lock, context.signal).catch(() => undefined))?.release();
-    if (step.newFolder) removeEmptyFolders(step.moveTo ?? step.path, step.newFolder);
-  }
-  return { undone: [...undone].toReversed(), left: [...left].toReversed() };
-}
-
-/** Returns whether there was anything to undo, and refuses if the file holds later work. */
-async function undoStep(context: Context, step: JournalStep, mustStay: boolean): Promise<boolean> {
-  const { path: real, moveTo, before, after, mode, linkTarget } = step;
-  const wasMoved = moveTo !== undefined && !statOf(real) && statOf(moveTo) !== undefined;
-  const digest = await digestNow(await context.openScope(), wasMoved ? moveTo : real, step);
-  if (digest === before && !wasMoved) return false;
-  const expect = (lines: Lines, expected: string | null): Lines => {
-    if (!mustStay && (expected === null || digestOf(lines, linkTarget) === expected)) return lines;
-    throw new Refusal("E_STALE_ANCHOR", "The file has changed since.");
-  };
-  if (digest !== before && digest !== after) throw new Refusal("E_STALE_ANCHOR", "The file has changed since.");
-
-  const onDisk = step.target === "disk";
-  const stay = (lines: Lines): Plan => ({ ...planWhole(expect(lines, digest), lines), hunks: [] });
-  if (wasMoved) await revertForPerson(context, [{ path: moveTo, moveTo: real, plan: stay, onDisk }]);
-  if (digest === before) return true;
-  const splices = step.splices.map(({ old, ...span }) => ({ span, bytes: Buffer.from(old, "base64") }));
-  const plan = (lines: Lines): Plan => planSplices(expect(lines, after), splices, step.hadBom);
-  const effect = after === null ? "create" : before === null ? "remove" : undefined;
-  const { success } = await revertForPerson(context, [{ path: real, plan, effect, mode, linkTarget, onDisk }]);
-  if (success) return true;
-  throw new Refusal("E_EDITOR_BUSY", "The editor did not confirm it.");
-}
-
-async function digestNow(scope: Scope, real: string, { target, linkTarget }: JournalStep): Promise<string | null> {
-  const found = await scope.snapshots.of(locateEntry(scope, real, { isLink: linkTarget !== undefined }), "check");
-  const snapshot = target === "disk" ? scope.snapshots.onDisk(found, "") : found;
-  return exists(snapshot)
-    ? digestOf(snapshot.lines, snapshot.source === "disk" ? snapshot.linkTarget : undefined)
-    : null;
-}
+/** A file that has changed since may hold the edit as well, and the list shows it only if so. */
+const hasLanded = (scope: Scope, step: CutOff): Promise<boolean> => landedPartOf(scope, step).then(Boolean, () => true);
 
 const MAX_NAMED = 10;
 
-const list = (names: readonly string[]): string =>
-  names.slice(0, MAX_NAMED).join(", ") + (names.length > MAX_NAMED ? ` and ${names.length - MAX_NAMED} more` : "");
+function describe(
+  count: number,
+  { undone, left }: { undone: string[]; left: string[] },
+  root: string | undefined,
+): string {
+  const named = (paths: readonly string[]): string =>
+    paths
+      .slice(0, MAX_NAMED)
+      .map((real) => showPath(real, root))
+      .join(", ") + (paths.length > MAX_NAMED ? ` and ${paths.length - MAX_NAMED} more` : "");
+  return [
+    `A batch of ${count} ${count === 1 ? "file" : "files"} was cut off by a crash.`,
+    left.length > 0
+      ? `Left alone, to spare later work or moved lines, and so perhaps holding the edit: ${named(left)}. Read them.`
+      : "No file holds any of it now.",
+    undone.length > 0 && `It has been undone in ${named(undone)}.`,
+  ]
+    .filter(Boolean)
+    .join(" ");
+}

@@ -1,5 +1,6 @@
 import { GAVE_UP, within } from "../../platform/deadline.ts";
-import type { ChangedFile, Editor } from "../editor.ts";
+import { type FileChange, pathAfter } from "../../history/record.ts";
+import type { Editor } from "../editor.ts";
 import { pack, RecordChanges } from "./changed-files.ts";
 
 /** Beyond this much text in one notice, the editor's server reads the files from the disk. */
@@ -20,7 +21,7 @@ export class ChangeSender {
   }
 
   /** `afterwards` runs once the files have arrived. */
-  async send(files: readonly ChangedFile[], afterwards: () => void): Promise<void> {
+  async send(files: readonly FileChange[], afterwards: () => void): Promise<void> {
     if (this.backlog >= MAX_BACKLOG) return;
     this.backlog++;
     this.queue = this.queue
@@ -33,13 +34,13 @@ export class ChangeSender {
     if (files.length > 0 && !this.isLate) this.isLate = (await within(WAIT_MS, this.queue)) === GAVE_UP;
   }
 
-  private async deliver(files: readonly ChangedFile[]): Promise<void> {
+  private async deliver(files: readonly FileChange[]): Promise<void> {
     if (files.length === 0) return;
     const { signal } = new AbortController();
     let room = INLINE_BYTES;
     const packed = files.map((file) => pack(file, { withText: (room -= file.plan.after.bytes.length) >= 0 }));
     const { needText } = await this.editor.call(RecordChanges, { files: packed }, signal);
-    for (const file of files.filter(({ path }) => needText.includes(path)))
+    for (const file of files.filter((each) => needText.includes(pathAfter(each))))
       await this.editor.call(RecordChanges, { files: [pack(file, { withText: true })] }, signal);
   }
 }

@@ -3,7 +3,8 @@ import { planBetween } from "../../text/plan-between.ts";
 import { type Plan, planSplices } from "../../text/plan.ts";
 import { Refusal } from "../../text/refusal.ts";
 import { answer } from "../../platform/json-rpc.ts";
-import { cannotAsk, type ChangedFile, type Editor, type EditorCall, exposes } from "../editor.ts";
+import { cannotAsk, type Editor, type EditorCall, exposes } from "../editor.ts";
+import type { FileChange } from "../../history/record.ts";
 import { checkWritable } from "../../config/policy.ts";
 import { checkNoNewSecret } from "../../config/secrets.ts";
 import {
@@ -24,7 +25,7 @@ import {
 export interface HostedEditor extends Editor {
   readonly capabilities: string[];
   serve<Params, Result>(call: EditorCall<Params, Result>, handler: (params: Params) => Promise<Result>): void;
-  record(file: ChangedFile): void;
+  record(file: FileChange): void;
 }
 
 /**
@@ -40,7 +41,7 @@ export function serveConnection(
   /** The files about which the editor had no way to ask. */
   const unasked = new Set<string>();
   /** This agent's edits that have landed and await saving. */
-  const landed = new Map<string, Plan>();
+  const landed = new Map<string, { plan: Plan; isLogged?: boolean }>();
 
   function checkAllowed(real: string): void {
     if (exposes(editor, real)) return;
@@ -49,6 +50,9 @@ export function serveConnection(
       `${editor.name} does not offer this file: it is outside its workspace, or in its denyPaths.`,
     );
   }
+
+  const record = (path: string, plan: Plan): void =>
+    editor.record({ from: { path }, to: { path }, target: "buffer", plan });
 
   function endApproval(path: string): void {
     approved.delete(path);
@@ -67,15 +71,15 @@ export function serveConnection(
     return withText ? { ...state, text: lines.bytes.toString() } : undefined;
   }
 
-  async function save(path: string): Promise<RemoteSaving> {
+  async function save(path: string, verbatim: boolean | undefined): Promise<RemoteSaving> {
     // Saving ends a call. Until then its approval also covers a rollback.
     endApproval(path);
-    const plan = landed.get(path);
+    const { plan, isLogged } = landed.get(path) ?? {};
     landed.delete(path);
     if (!plan) return { saved: false };
     const result = plan.after;
-    const { lines, ...saving } = await editor.save(path, plan);
-    if (lines && saving.reformatted) editor.record({ path, target: "buffer", plan: planBetween(result, lines) });
+    const { lines, ...saving } = await editor.save(path, plan, { verbatim });
+    if (lines && saving.reformatted && !isLogged) record(path, planBetween(result, lines));
     if (lines && lines !== result) return { ...saving, text: lines.bytes.toString() };
     const buffer = await editor.buffer(path).catch(() => undefined);
     return { ...saving, revision: buffer?.lines === result ? buffer?.revision : undefined };
@@ -93,31 +97,33 @@ export function serveConnection(
     answer(token, async () => (await describe(wanted, { withText: true })) ?? null),
   );
 
-  connection.onRequest(Apply, ({ path, revision, splices, withinLines, isWholeCall, approvedElsewhere }, token) =>
-    answer(token, async (signal) => {
-      checkAllowed(path);
-      checkWritable({ real: path });
-      if (approvedElsewhere && unasked.has(path)) approved.add(path);
-      if (editor.policy.rules.confirm && !approved.has(path))
-        throw new Refusal("E_DENIED", `${editor.name} now asks for approval. Send the edit again.`);
-      const buffer = await editor.buffer(path);
-      if (buffer?.revision !== revision) return { delivery: "outdated" as const };
-      const spliced = planSplices(
-        buffer.lines,
-        splices.map(({ span, text }) => ({ span, bytes: Buffer.from(text) })),
-      );
-      const plan = { ...spliced, withinLines };
-      if (editor.policy.scans({ real: path, given: path })) await checkNoNewSecret(plan, path);
-      const delivery = await editor.apply({ path, revision, plan, isWholeCall }, signal);
-      if (delivery !== "landed") return { delivery };
-      landed.set(path, plan);
-      // Here, so that it takes no further round trip and holds for an agent of any release.
-      editor.record({ path, target: "buffer", plan });
-      return { delivery, saving: isWholeCall ? await save(path) : undefined };
-    }),
+  connection.onRequest(
+    Apply,
+    ({ path, revision, splices, withinLines, isWholeCall, approvedElsewhere, isLogged, verbatim }, token) =>
+      answer(token, async (signal) => {
+        checkAllowed(path);
+        checkWritable({ real: path });
+        if (approvedElsewhere && unasked.has(path)) approved.add(path);
+        // What is put back verbatim is the person's own revert.
+        if (editor.policy.rules.confirm && !approved.has(path) && !verbatim)
+          throw new Refusal("E_DENIED", `${editor.name} now asks for approval. Send the edit again.`);
+        const buffer = await editor.buffer(path);
+        if (buffer?.revision !== revision) return { delivery: "outdated" as const };
+        const spliced = planSplices(
+          buffer.lines,
+          splices.map(({ span, text }) => ({ span, bytes: Buffer.from(text) })),
+        );
+        const plan = { ...spliced, withinLines };
+        if (!verbatim && editor.policy.scans({ real: path, given: path })) await checkNoNewSecret(plan, path);
+        const delivery = await editor.apply({ path, revision, plan, isWholeCall }, signal);
+        if (delivery !== "landed") return { delivery };
+        landed.set(path, { plan, isLogged });
+        if (!isLogged) record(path, plan);
+        return { delivery, saving: isWholeCall ? await save(path, verbatim) : undefined };
+      }),
   );
 
-  connection.onRequest(Save, ({ path }) => save(path));
+  connection.onRequest(Save, ({ path, verbatim }) => save(path, verbatim));
 
   connection.onRequest(Approve, (question, token) =>
     answer(token, async (signal) => {
@@ -130,9 +136,9 @@ export function serveConnection(
     }),
   );
 
-  connection.onNotification(Announce, ({ diff, onDisk }) => {
-    for (const path of onDisk) endApproval(path);
-    void editor.announce({ diff, onDisk });
+  connection.onNotification(Announce, (notice) => {
+    for (const path of notice.onDisk) endApproval(path);
+    void editor.announce(notice);
   });
 
   connection.onRequest(Call, ({ name, params }, token) =>

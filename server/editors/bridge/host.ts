@@ -1,7 +1,7 @@
 import net from "node:net";
 import { messageOf } from "../../text/refusal.ts";
 import { VERSION } from "../../platform/version.ts";
-import { RecordChanges, unpack } from "./changed-files.ts";
+import { ReadsLog, RecordChanges, unpack } from "./changed-files.ts";
 import { exposes } from "../editor.ts";
 import { type HostedEditor, serveConnection } from "./host-connection.ts";
 import { BRIDGE_PROTOCOL, type Silence } from "./messages.ts";
@@ -25,6 +25,7 @@ export class BridgeHost {
   constructor(options: HostOptions) {
     this.options = options;
     const { editor } = options;
+    editor.serve(ReadsLog, async () => null);
     editor.serve(RecordChanges, async ({ files }) => {
       const needText: string[] = [];
       for (const packed of files.filter(({ path }) => exposes(editor, path))) {

@@ -36,16 +36,18 @@ export const Apply = new RequestType<
     withinLines?: boolean;
     isWholeCall: boolean;
     approvedElsewhere?: boolean;
+    isLogged?: boolean;
+    verbatim?: boolean;
   },
   { delivery: Delivery; saving?: RemoteSaving },
   void
 >("bridge/apply");
 
-export const Save = new RequestType<{ path: string }, RemoteSaving, void>("bridge/save");
+export const Save = new RequestType<{ path: string; verbatim?: boolean }, RemoteSaving, void>("bridge/save");
 
 export const Approve = new RequestType<Question, { approved: boolean }, void>("bridge/approve");
 
-/** Ends a call. The files themselves have come before it, by `Apply` or `RecordChanges`. */
+/** Ends a call. The files themselves have come before it, by the log, `Apply` or `RecordChanges`. */
 export const Announce = new NotificationType<Omit<Notice, "files">>("bridge/announce");
 
 export const Call = new RequestType<{ name: string; params: unknown }, unknown, void>("bridge/call");

@@ -3,6 +3,7 @@ import os from "node:os";
 import path from "node:path";
 import * as z from "zod/mini";
 import {
+  logFolder,
   makePrivateFolder,
   pointerFolder,
   privacyProblem,
@@ -110,7 +111,7 @@ export function listIds(): string[] {
   const ids = fs.existsSync(stateFolder()) ? idsIn(stateFolder()) : [];
   for (const host of fs.readdirSync(stateRoot())) {
     const folder = path.join(stateRoot(), host);
-    if (folder === stateFolder() || folder === pointerFolder()) continue;
+    if (folder === stateFolder() || folder === pointerFolder() || folder === logFolder()) continue;
     // Another machine's folder may be unreadable, or gone by now.
     tryTo(() => {
       const unseen = idsIn(folder).filter((id) => !ids.some((seen) => path.basename(seen) === id));

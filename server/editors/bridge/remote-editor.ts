@@ -2,27 +2,30 @@ import net from "node:net";
 import path from "node:path";
 import type { MessageConnection } from "vscode-jsonrpc";
 import { Lines } from "../../text/lines.ts";
-import { splicesOf } from "../../text/plan.ts";
+import { type Plan, splicesOf } from "../../text/plan.ts";
 import { messageOf, Refusal } from "../../text/refusal.ts";
 import { isCancellation, refusalIn, withToken } from "../../platform/json-rpc.ts";
 import { VERSION } from "../../platform/version.ts";
-import type {
-  BufferEdit,
-  BufferState,
-  Delivery,
-  Editor,
-  EditorCall,
-  Notice,
-  OpenFile,
-  Question,
-  Saving,
+import { isRename } from "../../history/record.ts";
+import {
+  type BufferEdit,
+  type BufferState,
+  type Delivery,
+  editedFileOf,
+  type Editor,
+  type EditorCall,
+  type Notice,
+  type OpenFile,
+  type Question,
+  type SaveOptions,
+  type Saving,
 } from "../editor.ts";
 import { GAVE_UP, Pulse, within } from "../../platform/deadline.ts";
 import { privacyProblem } from "../../platform/folders.ts";
 import { Policy } from "../../config/policy.ts";
 import { errorCode } from "../../platform/system-error.ts";
 import { ChangeSender } from "./change-sender.ts";
-import { RecordChanges } from "./changed-files.ts";
+import { ReadsLog, RecordChanges } from "./changed-files.ts";
 import {
   Announce,
   Apply,
@@ -142,14 +145,14 @@ export class RemoteEditor implements Editor {
     if (reply === GAVE_UP) return "unconfirmed";
     if (reply.delivery !== "landed") return reply.delivery;
     this.landed.set(edit.path, { result: plan.after, saving: reply.saving });
-    this.recorded.add(plan.before);
+    if (!edit.isLogged || !this.offers(ReadsLog)) this.recorded.add(plan.before);
     return reply.delivery;
   }
 
-  async save(real: string): Promise<Saving> {
+  async save(real: string, _plan: Plan, { verbatim }: SaveOptions = {}): Promise<Saving> {
     const { result, saving: done } = this.landed.get(real) ?? {};
     this.landed.delete(real);
-    const reply = done ?? (await this.ask((connection) => connection.sendRequest(Save, { path: real })));
+    const reply = done ?? (await this.ask((connection) => connection.sendRequest(Save, { path: real, verbatim })));
     if (reply === GAVE_UP) return { saved: false, lines: undefined, whyNot: `${this.name} stopped answering` };
     const { text, revision, ...saving } = reply;
     if (result && revision !== undefined) this.known = { path: real, revision, lines: result };
@@ -187,12 +190,14 @@ export class RemoteEditor implements Editor {
     return reply;
   }
 
-  async announce({ diff, onDisk, files = [] }: Notice): Promise<void> {
+  async announce({ diff, onDisk, files = [], isLogged, byAgent }: Notice): Promise<void> {
     if (this.entry.protocol !== BRIDGE_PROTOCOL) return;
-    const unknown = files.filter(({ plan, movedFrom }) => !this.recorded.has(plan.before) || movedFrom !== undefined);
+    const needsNone = byAgent === false || (isLogged && this.offers(ReadsLog));
+    const unknown = needsNone ? [] : files.filter((file) => !this.recorded.has(file.plan.before) || isRename(file));
+    const notice = { diff, onDisk, byAgent, edited: needsNone ? files.map(editedFileOf) : undefined };
     await this.changeSender.send(this.offers(RecordChanges) ? unknown : [], () =>
       // After the reply, which need not wait for it.
-      setImmediate(() => void this.ask((connection) => connection.sendNotification(Announce, { diff, onDisk }))),
+      setImmediate(() => void this.ask((connection) => connection.sendNotification(Announce, notice))),
     );
   }
 

@@ -2,11 +2,11 @@ import { MessageType } from "vscode-languageserver";
 import type { Lines } from "../../text/lines.ts";
 import { showPath } from "../../platform/paths.ts";
 import type { Workspace } from "../../config/workspace.ts";
-import type { ChangedFile } from "../editor.ts";
+import type { EditedFile } from "../editor.ts";
 import type { OpenBuffer } from "./open-buffer.ts";
 import type { Screen } from "./screen.ts";
 
-type DiskEdit = Pick<ChangedFile, "path" | "effect" | "movedFrom">;
+type DiskEdit = Pick<EditedFile, "path" | "kind" | "from">;
 
 /** Tells the person what happened on disk, which no editor notices by itself. */
 export class DiskNotices {
@@ -36,9 +36,9 @@ export class DiskNotices {
     this.screen.say(`${this.show(buffer.real)} ${what}`, MessageType.Warning);
   }
 
-  private describe({ path, effect, movedFrom }: DiskEdit): string {
-    if (movedFrom !== undefined) return `renamed ${this.show(movedFrom)} to ${this.show(path)}`;
-    return `${effect === "remove" ? "deleted" : "edited"} ${this.show(path)}`;
+  private describe({ path, kind, from }: DiskEdit): string {
+    if (from !== undefined) return `renamed ${this.show(from)} to ${this.show(path)}`;
+    return `${kind === "delete" ? "deleted" : "edited"} ${this.show(path)}`;
   }
 
   private show(path: string): string {

@@ -2,17 +2,20 @@ import { EventEmitter } from "node:events";
 import type { Connection } from "vscode-languageserver";
 import { planBetween } from "../../text/plan-between.ts";
 import type { Plan } from "../../text/plan.ts";
-import type {
-  BufferEdit,
-  BufferState,
-  ChangedFile,
-  Delivery,
-  Editor,
-  EditorCall,
-  Notice,
-  OpenFile,
-  Question,
-  Saving,
+import { type FileChange, isRename, pathAfter } from "../../history/record.ts";
+import {
+  type BufferEdit,
+  type BufferState,
+  type Delivery,
+  type EditedFile,
+  editedFileOf,
+  type Editor,
+  type EditorCall,
+  type Notice,
+  type OpenFile,
+  type Question,
+  type SaveOptions,
+  type Saving,
 } from "../editor.ts";
 import type { Policy } from "../../config/policy.ts";
 import type { Workspace } from "../../config/workspace.ts";
@@ -35,10 +38,13 @@ export interface EditorParts {
 }
 
 /**
- * The editor at the other end of standard input and output. Emits "edit" for each change that an agent makes to a file,
- * and "announce" once for all the files of its call.
+ * The editor at the other end of standard input and output. Emits "unlogged" for each change that an agent has left to
+ * it to log, and "announce" once for all the files of a call.
  */
-export class LspEditor extends EventEmitter<{ edit: [ChangedFile]; announce: [ChangedFile[]] }> implements Editor {
+export class LspEditor
+  extends EventEmitter<{ unlogged: [FileChange]; announce: [readonly EditedFile[]] }>
+  implements Editor
+{
   readonly name: string;
   lastDiff: string | undefined;
   private readonly parts: EditorParts;
@@ -46,7 +52,7 @@ export class LspEditor extends EventEmitter<{ edit: [ChangedFile]; announce: [Ch
   // oxlint-disable-next-line typescript/no-explicit-any -- `serve` and `call` tie each name to its types.
   private readonly handlers = new Map<string, (params: any, signal: AbortSignal) => Promise<any>>();
   private readonly awaitingSave = new WeakMap<Plan, LandedEdit>();
-  private readonly unannounced = new Map<string, ChangedFile>();
+  private readonly unannounced = new Map<string, FileChange>();
   private readonly notices: DiskNotices;
 
   constructor(parts: EditorParts) {
@@ -88,12 +94,12 @@ export class LspEditor extends EventEmitter<{ edit: [ChangedFile]; announce: [Ch
     return delivery;
   }
 
-  async save(path: string, plan: Plan): Promise<Saving> {
+  async save(path: string, plan: Plan, { verbatim }: SaveOptions = {}): Promise<Saving> {
     const { connection, traits, workspace } = this.parts;
     const edit = this.awaitingSave.get(plan);
     if (!edit || edit.buffer.isClosed)
       return { saved: false, lines: undefined, whyNot: "the buffer was closed, so read the file to see what it holds" };
-    const saving = await saveEdit(edit, connection, traits, workspace.current().settings);
+    const saving = await saveEdit({ ...edit, verbatim }, connection, traits, workspace.current().settings);
     this.reload([path]);
     return saving;
   }
@@ -132,26 +138,28 @@ export class LspEditor extends EventEmitter<{ edit: [ChangedFile]; announce: [Ch
     return handler(params, signal);
   }
 
-  /** Takes note of one file's change, ahead of the `announce` that ends the agent's call. */
-  record(file: ChangedFile): void {
-    this.emit("edit", file);
-    if (file.movedFrom !== undefined) this.unannounced.delete(file.movedFrom);
+  /** Takes note of one file's change that is not in the log, ahead of the `announce` that ends the agent's call. */
+  record(file: FileChange): void {
+    const path = pathAfter(file);
+    this.emit("unlogged", file);
+    if (isRename(file)) this.unannounced.delete(file.from!.path);
     // A formatter's change follows the edit, and so does a rollback.
-    const earlier = this.unannounced.get(file.path);
+    const earlier = this.unannounced.get(path);
     const plan = earlier ? planBetween(earlier.plan.before, file.plan.after) : file.plan;
-    if (earlier && plan.hunks.length === 0) this.unannounced.delete(file.path);
-    else this.unannounced.set(file.path, { ...file, plan });
+    if (earlier && plan.hunks.length === 0) this.unannounced.delete(path);
+    else this.unannounced.set(path, { ...file, plan });
   }
 
-  async announce({ diff, onDisk, files = [] }: Notice): Promise<void> {
+  async announce({ diff, onDisk, files, edited, byAgent = true }: Notice): Promise<void> {
     const { plugin } = this.parts.traits;
-    if (diff) this.lastDiff = diff;
-    for (const file of files) this.record(file);
-    const recorded = new Map(this.unannounced);
-    this.unannounced.clear();
-
     const open = this.reload(onDisk);
-    if (recorded.size > 0) this.emit("announce", [...recorded.values()]);
+    if (!byAgent) return void this.emit("announce", []);
+    if (diff) this.lastDiff = diff;
+    const all = edited ?? (files ?? [...this.unannounced.values()]).map(editedFileOf);
+    const recorded = new Map(all.map((file) => [file.path, file]));
+    if (!edited && !files) this.unannounced.clear();
+
+    this.emit("announce", all);
     // A plugin that reviews words its own notice.
     const untold = plugin.review ? onDisk.filter((path) => !recorded.has(path)) : onDisk;
     this.notices.tellOfEdits(

@@ -15,6 +15,7 @@ export interface LandedEdit {
   readonly buffer: OpenBuffer;
   readonly plan: Plan;
   readonly diskBefore: Lines | undefined;
+  readonly verbatim?: boolean;
 }
 
 /** Has a plugin save, or waits for the editor's auto-save. What counts is what the disk then holds. */
@@ -28,7 +29,7 @@ export async function saveEdit(
   await buffer.lookPastSave();
   const obstacle = whyNotToAsk(buffer, traits, settings);
   const [askedAt, holdsOnlyTheEdit] = [buffer.revision, !buffer.hasTyping || buffer.lines === edit.plan.after];
-  const saidSaved = obstacle === undefined && (await askToSave(connection, buffer));
+  const saidSaved = obstacle === undefined && (await askToSave(connection, edit));
 
   const deadline = Date.now() + (traits.plugin.save ? 0 : settings.autoSaveWaitMs);
   let saved = await isOnDisk(edit, saidSaved);
@@ -50,10 +51,14 @@ function whyNotToAsk(buffer: OpenBuffer, traits: ClientTraits, { save }: Setting
   return save === "clean" && buffer.hasTyping ? "the buffer also has the person's unsaved typing" : undefined;
 }
 
-async function askToSave(connection: Connection, { uri, document }: OpenBuffer): Promise<boolean> {
+async function askToSave(
+  connection: Connection,
+  { buffer: { uri, document }, verbatim }: LandedEdit,
+): Promise<boolean> {
   const request = connection.sendRequest<{ saved?: boolean } | null>("hashline/save", {
     uri,
     version: document.version,
+    verbatim: verbatim || undefined,
   });
   const reply = await within(SAVE_MS, request).catch(() => null);
   return reply !== GAVE_UP && reply?.saved === true;

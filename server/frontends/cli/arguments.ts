@@ -8,23 +8,48 @@ export class UsageError extends Error {
 export type Invocation =
   | { readonly command: "help" | "version" | "stdio" }
   | { readonly command: "request"; readonly argv: string[] }
+  | { readonly command: "review"; readonly name: ReviewCommand; readonly operands: string[]; readonly flags: Flags }
   | { [Each in Command]: { readonly command: Each; readonly operand: string; readonly flags: Flags } }[Command];
 
 const OPTIONS = {
   root: { type: "string", multiple: true },
   json: { type: "boolean" },
   format: { type: "string" },
+  turn: { type: "string" },
+  since: { type: "string" },
+  lines: { type: "string" },
+  diff: { type: "boolean" },
+  all: { type: "boolean" },
+  typed: { type: "boolean" },
+  "skip-typed": { type: "boolean" },
 } as const;
 
-type Flags = ReturnType<typeof parseArgs<{ options: typeof OPTIONS }>>["values"];
-type Command = "mcp" | "setup" | "hook" | "doctor";
+export type Flags = ReturnType<typeof parseArgs<{ options: typeof OPTIONS }>>["values"];
 
-const COMMANDS: Record<Command, { operand?: string; flags: string[] }> = {
-  mcp: { flags: ["root", "format"] },
-  setup: { operand: "EDITOR or HOST", flags: [] },
-  hook: { operand: "HOST", flags: [] },
-  doctor: { flags: ["root", "json"] },
-};
+/** An optional operand is in brackets. */
+interface Usage {
+  readonly operands: readonly string[];
+  readonly flags: readonly (keyof typeof OPTIONS)[];
+}
+
+const COMMANDS = {
+  mcp: { operands: [], flags: ["root", "format"] },
+  setup: { operands: ["EDITOR or HOST"], flags: [] },
+  hook: { operands: ["HOST"], flags: [] },
+  doctor: { operands: [], flags: ["root", "json"] },
+} satisfies Record<string, Usage>;
+
+const REVIEW_COMMANDS = {
+  changes: { operands: ["[PATH]"], flags: ["root", "json", "turn", "diff"] },
+  turns: { operands: [], flags: ["root", "json"] },
+  keep: { operands: ["[PATH]"], flags: ["root", "json", "lines", "turn", "all"] },
+  revert: { operands: ["[PATH]"], flags: ["root", "json", "lines", "turn", "since", "all", "typed", "skip-typed"] },
+  restore: { operands: [], flags: ["root", "json"] },
+  forget: { operands: [], flags: ["root", "json"] },
+} satisfies Record<string, Usage>;
+
+type Command = keyof typeof COMMANDS;
+export type ReviewCommand = keyof typeof REVIEW_COMMANDS;
 
 /** Options that take the place of a command, wherever they stand. */
 const SWITCHES = [
@@ -41,14 +66,17 @@ export function parseArguments(argv: string[]): Invocation {
   const command = commandOf(argv);
   if (!command) return { command: "request", argv };
 
-  const usage = COMMANDS[command];
+  const usage: Usage = isCommand(command) ? COMMANDS[command] : REVIEW_COMMANDS[command];
   const { values: flags, positionals } = parseFlags(argv);
   const operands = positionals.slice(1);
-  if (operands.length !== (usage.operand ? 1 : 0))
-    throw new UsageError(`${command} takes ${usage.operand ?? "no operands"}.`);
-  const stray = Object.keys(flags).find((name) => !usage.flags.includes(name));
+  const required = usage.operands.filter((name) => !name.startsWith("["));
+  if (operands.length < required.length || operands.length > usage.operands.length)
+    throw new UsageError(`${command} takes ${usage.operands.join(" ") || "no operands"}.`);
+  const stray = Object.keys(flags).find((name) => !usage.flags.some((flag) => flag === name));
   if (stray) throw new UsageError(`${command} has no option --${stray}.`);
-  return { command, operand: operands[0] ?? "", flags };
+  return isCommand(command)
+    ? { command, operand: operands[0] ?? "", flags }
+    : { command: "review", name: command, operands, flags };
 }
 
 export function rootsOf({ root = ["."] }: { readonly root?: readonly string[] }): string[] {
@@ -66,13 +94,17 @@ export function hookHostOf(name: string): "claude" | "codex" | "opencode" | "gem
   return name;
 }
 
-function commandOf(args: string[]): Command | undefined {
+function commandOf(args: string[]): Command | ReviewCommand | undefined {
   const { tokens } = parseArgs({ args, options: OPTIONS, strict: false, tokens: true });
   const first = tokens.find((token) => token.kind !== "option" || !Object.hasOwn(OPTIONS, token.name));
-  return first?.kind === "positional" && isCommand(first.value) ? first.value : undefined;
+  return first?.kind === "positional" && (isCommand(first.value) || isReviewCommand(first.value))
+    ? first.value
+    : undefined;
 }
 
 const isCommand = (name: string): name is Command => Object.hasOwn(COMMANDS, name);
+
+const isReviewCommand = (name: string): name is ReviewCommand => Object.hasOwn(REVIEW_COMMANDS, name);
 
 function parseFlags(args: string[]): { values: Flags; positionals: string[] } {
   try {

@@ -9,6 +9,12 @@ Usage:
   ${NAME} write PATH [--checksum SUM]   the text on standard input
   ${NAME} inspect ACTION [PATH] [--start ANCHOR] [--find NAME]
       ask the editor for its selection, diagnostics, definition, references or hover
+  ${NAME} changes [PATH] [--turn ID] [--diff]   what agents changed, until you keep or revert it
+  ${NAME} turns                         the same by prompt, newest first
+  ${NAME} keep   PATH [--lines A-B] | --turn ID | --all
+  ${NAME} revert PATH [--lines A-B] | --turn ID | --since ID | --all   [--typed | --skip-typed]
+  ${NAME} restore                       take back your last revert or keep
+  ${NAME} forget                        delete all that is stored of this workspace
   ${NAME} mcp                           serve MCP on standard input and output
   ${NAME} --stdio                       serve LSP to an editor
   ${NAME} setup EDITOR|HOST             print the steps that connect it
@@ -23,6 +29,7 @@ Options:
   --offset N          the first line to read; a negative N counts from the end
   --symbols NAME      read only that declaration (may be repeated)
   --verbatim          write text that looks like copied rows as it is
+  --typed             revert changes that you have typed in too; --skip-typed leaves them
   --json              print the result, or the refusal, as JSON
   -h, --help          -V, --version
 

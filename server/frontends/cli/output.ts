@@ -12,6 +12,12 @@ export function printRefusal(refusal: Refusal, json: boolean): void {
   else print(process.stderr, refusalText(refusal));
 }
 
+/** A pipe gets the files' own bytes, which is what `git apply` needs. */
+export function printDiff(patch: Buffer): void {
+  if (process.stdout.isTTY) print(process.stdout, patch.toString().replaceAll("\r\n", "\n").replace(/\n$/, ""));
+  else process.stdout.write(patch);
+}
+
 export function printJson(value: unknown): void {
   process.stdout.write(`${JSON.stringify(value)}\n`);
 }
@@ -27,6 +33,8 @@ export function print(stream: NodeJS.WriteStream, text: string): void {
 
 const STYLES: [pattern: RegExp, code: number][] = [
   [/^(\d+:[0-9a-f]{3}\||\d+[│\t])/gm, 2],
+  [/^((?:diff --git|--- [a/"]|\+\+\+ [b/"]).*)/gm, 1],
+  [/^(@@ .*)/gm, 36],
   [/^(\+.*)/gm, 32],
   [/^(-.*|Failed, E_\w+)/gm, 31],
   [/^(W_\w+)/gm, 33],

@@ -12,7 +12,11 @@ import { type Invocation, parseRequestArguments } from "./request-arguments.ts";
 export async function runRequestCommand(argv: string[]): Promise<number> {
   const invocation = await parseRequestArguments(argv);
   const { method, json } = invocation;
-  const service = createService({ workspace: new Workspace(rootsOf(invocation)), editors: new Discovery() });
+  const service = createService({
+    workspace: new Workspace(rootsOf(invocation)),
+    editors: new Discovery(),
+    connection: "command line",
+  });
   try {
     const params = { ...(await paramsFromInput(invocation)), ...invocation.params };
     const { result, reply } = await dispatch(service, { method, params, signal: new AbortController().signal });

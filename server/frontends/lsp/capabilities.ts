@@ -6,6 +6,8 @@ const COMMANDS = [
   "hashline.changes",
   "hashline.keep",
   "hashline.revert",
+  "hashline.restore",
+  "hashline.turns",
   "hashline.tools",
   "hashline.showLastDiff",
   "hashline.showSelection",

@@ -6,26 +6,32 @@ import {
   DiagnosticSeverity,
   type Range,
 } from "vscode-languageserver";
-import type { Lines } from "../../text/lines.ts";
+import { Lines } from "../../text/lines.ts";
 import { lengthOf, type Span } from "../../text/span.ts";
 import { showPath } from "../../platform/paths.ts";
 import type { EditorParts } from "../../editors/lsp/lsp-editor.ts";
-import type { ChangeList } from "../../review/change-list.ts";
-import type { AgentChange } from "../../review/file-review.ts";
+import type { AgentChange } from "../../history/changes.ts";
+import type { Desk } from "../../review/desk.ts";
+import type { FileListing } from "../../review/present.ts";
 
 const OLD_LINES_SHOWN = 10;
 const OLD_LINE_LENGTH = 200;
 
+type Marked = AgentChange & { readonly text: Lines };
+
+const markedIn = (listings: readonly FileListing[]): Marked[] =>
+  listings.flatMap(({ state, changes }) =>
+    changes.map((change) => ({ ...change, text: state.naming.side ? state.weave.text : Lines.EMPTY })),
+  );
+
 /** Review for an editor without a plugin: changes are hints, and keep and revert are code actions. */
 export class ChangeMarks {
   private readonly parts: EditorParts;
-  private readonly list: ChangeList;
   /** The URI under which each file has hints now. */
   private readonly published = new Map<string, string>();
 
-  constructor(parts: EditorParts, list: ChangeList) {
+  constructor(parts: EditorParts) {
     this.parts = parts;
-    this.list = list;
   }
 
   /** A plugin draws its own. */
@@ -33,11 +39,9 @@ export class ChangeMarks {
     return this.parts.workspace.settings.changeMarks && !this.parts.traits.plugin.review;
   }
 
-  showAll(): void {
-    for (const path of this.list.paths) this.show(path, this.list.changesIn(path));
-  }
-
-  show(path: string, changes: readonly AgentChange[]): void {
+  show(path: string, listings: readonly FileListing[]): void {
+    if (!this.areOn && !this.published.has(path)) return;
+    const changes = markedIn(listings);
     const earlier = this.published.get(path);
     const buffer = this.parts.buffers.shownAt(path);
     const uri = this.areOn && changes.length > 0 ? (buffer?.uri ?? pathToFileURL(path).href) : undefined;
@@ -50,11 +54,11 @@ export class ChangeMarks {
     }
   }
 
-  actions({ textDocument, range: { start, end }, context }: CodeActionParams): CodeAction[] {
+  async actions(desk: Desk, { textDocument, range: { start, end }, context }: CodeActionParams): Promise<CodeAction[]> {
     const path = this.parts.buffers.atUri(textDocument.uri)?.real;
     // A request for certain kinds, such as fixes on save, is not for us.
     if (path === undefined || context?.only?.length) return [];
-    const inFile = this.list.changesIn(path);
+    const inFile = markedIn(await desk.list("pending", path));
     const last = end.character === 0 && end.line > start.line ? end.line : end.line + 1;
     const selected = inFile.filter((change) => {
       const lines = markedLines(change);
@@ -68,7 +72,7 @@ export class ChangeMarks {
         const ids = changes?.map(({ id }) => id);
         return { title, command: { title, command: `hashline.${verb.toLowerCase()}`, arguments: [{ ids }] } };
       });
-    const isElsewhere = this.list.paths.some((other) => other !== path);
+    const isElsewhere = (await desk.list("pending")).some((other) => other.path !== path && other.changes.length > 0);
     return [
       ...pair(selected.length > 1 ? `the agent's ${selected.length} changes here` : "the agent's change", selected),
       ...(inFile.length > selected.length ? pair("the agent's changes in this file", inFile) : []),
@@ -76,15 +80,15 @@ export class ChangeMarks {
     ];
   }
 
-  private hint(change: AgentChange): Diagnostic {
+  private hint(change: Marked): Diagnostic {
     const message = this.describe(change) + (change.event ? "" : quote(change.old));
     return { range: rangeOf(change), severity: DiagnosticSeverity.Hint, source: "hashline", message };
   }
 
-  private describe({ event, span, old, text }: AgentChange): string {
+  private describe({ event, span, old, text }: Marked): string {
     const count = (lines: number): string => `${lines} ${lines === 1 ? "line" : "lines"}`;
     if (event?.kind === "rename")
-      return `The agent renamed this file from ${showPath(event.from, this.parts.workspace.policy.roots[0])}`;
+      return `The agent renamed this file from ${showPath(event.was!.path, this.parts.workspace.policy.roots[0])}`;
     if (event) return `The agent ${event.kind}d this file`;
     if (old.count === 0) return `The agent added ${count(lengthOf(span))}`;
     if (lengthOf(span) > 0) return `The agent changed ${count(lengthOf(span))}, from:`;
@@ -97,13 +101,13 @@ export class ChangeMarks {
 }
 
 /** A deletion is marked on the line below it, or at the end of the file on the last. */
-function markedLines({ span, text }: AgentChange): Span {
+function markedLines({ span, text }: Marked): Span {
   if (lengthOf(span) > 0) return span;
   const line = Math.max(1, Math.min(span.start, text.count));
   return { start: line, end: line + 1 };
 }
 
-function rangeOf(change: AgentChange): Range {
+function rangeOf(change: Marked): Range {
   const { start, end } = markedLines(change);
   // Underlining the whole of a new file would say nothing.
   const last = change.event ? start : end - 1;

@@ -1,6 +1,7 @@
 import { MessageType } from "vscode-languageserver";
 import { Refusal } from "../../text/refusal.ts";
-import { changesAsDiff } from "../../review/changes-as-diff.ts";
+import { PERSONS_REQUESTS } from "../../review/review.ts";
+import { counted, describeRestore, describeRevert, describeTurn } from "../../review/words.ts";
 import { dispatch } from "../../requests/dispatch.ts";
 import { changesFiles, type Method, METHODS } from "../../requests/table.ts";
 import { editSummary } from "../../requests/edit-reply.ts";
@@ -32,6 +33,8 @@ const COMMANDS = new Map<string, Command>([
     "hashline.changes": showChanges,
     "hashline.keep": keep,
     "hashline.revert": revert,
+    "hashline.restore": restore,
+    "hashline.turns": showTurns,
     "hashline.tools": showTools,
     "hashline.showLastDiff": showLastDiff,
     "hashline.showSelection": showSelection,
@@ -78,27 +81,43 @@ async function runMethod(
   return result;
 }
 
-async function showChanges({ review, screen, traits }: Session, params: unknown): Promise<unknown> {
-  const result = review.requests.changes(params);
+async function showChanges(
+  { review, screen, traits }: Session,
+  params: unknown,
+  signal: AbortSignal,
+): Promise<unknown> {
+  const asked =
+    traits.isHelix && typeof (params ?? {}) === "object" ? Object.assign({}, params, { diff: true }) : params;
+  const result = await review.ask(signal, (desk) => PERSONS_REQUESTS.changes(desk, asked));
   if (traits.isHelix && result.changes.length === 0) screen.say("there is nothing to review");
-  else if (traits.isHelix) await screen.showText(changesAsDiff(result.changes), "diff");
+  else if (traits.isHelix) await screen.showText(result.diff!, "diff");
   return result;
 }
 
-function keep({ review, screen }: Session, params: unknown): unknown {
-  const result = review.requests.keep(params);
-  screen.say(`kept ${countChanges(result.kept)}`);
+async function showTurns({ review, screen, traits }: Session, params: unknown, signal: AbortSignal): Promise<unknown> {
+  const result = await review.ask(signal, (desk) => PERSONS_REQUESTS.turns(desk, params));
+  if (traits.isHelix && result.turns.length === 0) screen.say("no agent has changed anything here");
+  else if (traits.isHelix) await screen.showText(`${result.turns.map(describeTurn).join("\n")}\n`, "txt");
+  return result;
+}
+
+async function keep({ review, screen }: Session, params: unknown, signal: AbortSignal): Promise<unknown> {
+  const result = await review.ask(signal, (desk) => PERSONS_REQUESTS.keep(desk, params));
+  screen.say(`kept ${counted(result.kept)}`);
   return result;
 }
 
 async function revert({ review, screen }: Session, params: unknown, signal: AbortSignal): Promise<unknown> {
-  const result = await review.requests.revert(params, signal);
-  const unsaved = result.files.some(({ saved }) => !saved) ? ", not saved yet" : "";
-  screen.say(result.success ? `reverted ${countChanges(result.reverted)}${unsaved}` : "the revert was not confirmed");
+  const result = await review.ask(signal, (desk) => PERSONS_REQUESTS.revert(desk, params));
+  screen.say(describeRevert(result, { restore: "hashline.restore", force: '"typed": "revert"' }));
   return result;
 }
 
-const countChanges = (count: number): string => `${count} ${count === 1 ? "change" : "changes"}`;
+async function restore({ review, screen }: Session, params: unknown, signal: AbortSignal): Promise<unknown> {
+  const result = await review.ask(signal, (desk) => PERSONS_REQUESTS.restore(desk, params));
+  screen.say(describeRestore(result));
+  return result;
+}
 
 async function showTools({ screen, traits }: Session, params: unknown): Promise<unknown> {
   const tools = await describeTools(parseTools(params));

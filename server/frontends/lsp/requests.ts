@@ -5,6 +5,7 @@ import { METHODS } from "../../requests/table.ts";
 import { callTool, parseToolCall } from "../../requests/tool-call.ts";
 import { describeTools, parseTools } from "../../requests/tools.ts";
 import type { Service } from "../../requests/service.ts";
+import { isPersonsRequest, PERSONS_REQUESTS } from "../../review/review.ts";
 import type { LspReview } from "./review.ts";
 
 /** Answers a `hashline/…` request. */
@@ -22,17 +23,13 @@ export function runRequest(
         if (code === "W_RECOVERED") screen.say(message, MessageType.Warning);
       return result;
     });
+  const own = name.slice("hashline/".length);
+  if (isPersonsRequest(own)) return review.ask<unknown>(signal, (desk) => PERSONS_REQUESTS[own](desk, params));
   switch (name) {
     case "hashline/tools":
       return describeTools(parseTools(params));
     case "hashline/callTool":
       return callTool(service, { ...parseToolCall(params), signal });
-    case "hashline/changes":
-      return review.requests.changes(params);
-    case "hashline/keep":
-      return review.requests.keep(params);
-    case "hashline/revert":
-      return review.requests.revert(params, signal);
     default:
       throw new ResponseError(ErrorCodes.MethodNotFound, `There is no request ${name}.`);
   }

@@ -1,57 +1,51 @@
+import { pathToFileURL } from "node:url";
 import { MessageType } from "vscode-languageserver";
-import { MEGABYTE } from "../../text/limits.ts";
-import type { Lines } from "../../text/lines.ts";
-import { type DiskFile, readDiskFile, refreshDiskFile } from "../../platform/disk-file.ts";
-import type { ChangedFile } from "../../editors/editor.ts";
+import type { EditedFile } from "../../editors/editor.ts";
 import type { EditorParts, LspEditor } from "../../editors/lsp/lsp-editor.ts";
 import { AfterHostEdit, BeforeHostEdit } from "../../editors/review-calls.ts";
-import { CAP } from "../../review/change-list.ts";
-import type { FileReview } from "../../review/file-review.ts";
-import { HostEdits } from "../../review/host-edits.ts";
-import { Review } from "../../review/review.ts";
+import { changesOf } from "../../history/changes.ts";
+import { showPath } from "../../platform/paths.ts";
 import type { Service } from "../../requests/service.ts";
+import type { Desk } from "../../review/desk.ts";
+import { HostEdits } from "../../review/host-edits.ts";
+import { lookAt } from "../../review/keep.ts";
+import type { FileListing } from "../../review/present.ts";
 import { ChangeMarks } from "./change-marks.ts";
+import { LogWatch } from "./log-watch.ts";
 
 /** Hunks are looked at again when typing pauses for this long, never at a keystroke. */
 const PAUSE_MS = 200;
 /** A look that takes long waits for a longer pause, so that the next keystroke seldom queues behind it. */
 const PAUSE_PER_LOOK = 20;
+const LONGEST_PAUSE_MS = 3000;
+const NEVER = new AbortController().signal;
 
-/** Keeps the review list in step with the editor, and the editor in step with the list. */
+/** Keeps the editor in step with the log, and the log in step with the person's undo. */
 export class LspReview {
-  readonly requests: Review;
   readonly marks: ChangeMarks;
   private readonly parts: EditorParts;
-  private readonly disks = new WeakMap<FileReview, DiskFile | undefined>();
-  private readonly changed = new Set<string>();
+  private readonly service: Service;
+  private readonly watch: LogWatch;
+  /** What the editor was last told of each file that has changes. */
+  private readonly told = new Map<string, { count: number; summary: string }>();
+  private readonly warned = new Set<string>();
   private readonly typedIn = new Set<string>();
+  private due: "touched" | "all" | undefined;
   private pause: NodeJS.Timeout | undefined;
   private lookMs = 0;
 
   constructor(parts: EditorParts, editor: LspEditor, service: Service) {
-    const { workspace, buffers, screen } = parts;
+    const { buffers } = parts;
+    const { log } = service.state;
     this.parts = parts;
-    this.requests = new Review({
-      workspace,
-      readText: (file) => this.readText(file),
-      bufferUri: (path) => buffers.shownAt(path)?.uri,
-      async revert(reversions, signal) {
-        const result = await service.revertForPerson(reversions, signal);
-        editor.reload(reversions.map(({ path }) => path));
-        return result;
-      },
-    });
-    this.marks = new ChangeMarks(parts, this.requests.list);
+    this.service = service;
+    this.marks = new ChangeMarks(parts);
+    this.watch = new LogWatch(log.store!, (what) => this.refresh(what === "commit" ? "all" : "touched"));
 
-    const { list } = this.requests;
-    editor.on("edit", (file) => list.record(file));
+    const by = { caller: "relayed", relay: service.connection };
+    editor.on("unlogged", (file) => log.append({ kind: "edit", by, editId: "" }, [file]));
     editor.on("announce", (files) => this.tellOfEdit(files));
     buffers.on("activity", (path) => this.lookAfterPause(path));
-    list.on("change", (path) => this.tellSoon(path));
-    list.on("drop", (count) => {
-      const cap = `${CAP.changes.toLocaleString("en")} changes or ${CAP.bytes / MEGABYTE} MB`;
-      screen.say(`the review list is full (${cap}), so its oldest ${count} are now kept`, MessageType.Warning);
-    });
 
     const hostEdits = new HostEdits(editor);
     editor.serve(BeforeHostEdit, async ({ paths }) => (hostEdits.before(paths), null));
@@ -59,69 +53,119 @@ export class LspReview {
     buffers.on("save", (path) => hostEdits.personSaved(path));
   }
 
-  private readText(file: FileReview): Lines | undefined {
-    const { path, marked, event } = file;
-    const isDeleted = event?.kind === "delete";
-    // Opening a deleted file's name gives an empty buffer, and no file.
-    const buffer = isDeleted ? undefined : this.parts.buffers.shownAt(path);
-    // A clean buffer outlives its file.
-    if (buffer) return buffer.diskChanged && !buffer.unsaved ? buffer.disk?.lines : buffer.lines;
-    try {
-      const earlier = this.disks.get(file);
-      const disk = earlier ? refreshDiskFile(path, earlier) : readDiskFile(path, marked.text);
-      this.disks.set(file, disk);
-      return disk?.lines;
-    } catch {
-      // Its changes stay listed, and a revert will say what is wrong with the file.
-      return isDeleted ? undefined : marked.text;
-    }
+  /** Every request of the person's goes through here. */
+  ask<T>(signal: AbortSignal, work: (desk: Desk) => T | Promise<T>): Promise<T> {
+    return this.service.review.withDesk(signal, async (desk) => {
+      await this.takeInTyping(desk);
+      try {
+        return await work(desk);
+      } finally {
+        this.warn(desk);
+        if (desk.context.log.records().length !== desk.ledger.count) this.refresh("touched");
+      }
+    });
+  }
+
+  /** Tells the editor what has changed on the list, once for all that comes together. */
+  refresh(what: "touched" | "all"): void {
+    if (!this.isShown && this.told.size === 0) return;
+    if (!this.due)
+      setImmediate(() => void this.ask(NEVER, (desk) => this.tellOfLog(desk)).catch(() => (this.due = undefined)));
+    this.due = this.due === "all" ? "all" : what;
+  }
+
+  private get isShown(): boolean {
+    return this.parts.traits.plugin.review === true || this.marks.areOn;
+  }
+
+  private async tellOfLog(desk: Desk): Promise<void> {
+    const { ledger } = desk;
+    const isAll = this.due === "all";
+    this.due = undefined;
+    this.watch.arm();
+    // A record that came before the watch was armed has rung no bell.
+    ledger.catchUp();
+    const touched = ledger.takeTouched();
+    const files = isAll || touched === "all" ? ledger.history.files : [...touched];
+    const paths = new Set(isAll || touched === "all" ? this.told.keys() : files.flatMap((file) => file.names));
+    const bearers = new Set([...files, ...[...paths].flatMap((path) => ledger.history.named(path))]);
+    this.tell(paths, await desk.listFiles([...bearers], "pending"), isAll);
   }
 
   private lookAfterPause(path: string): void {
-    if (!this.requests.list.at(path)) return;
     this.typedIn.add(path);
     clearTimeout(this.pause);
-    this.pause = setTimeout(() => this.look(), Math.max(PAUSE_MS, PAUSE_PER_LOOK * this.lookMs)).unref();
+    const ms = Math.min(LONGEST_PAUSE_MS, Math.max(PAUSE_MS, PAUSE_PER_LOOK * this.lookMs));
+    this.pause = setTimeout(() => void this.ask(NEVER, () => {}).catch(() => {}), ms).unref();
   }
 
-  private look(): void {
-    const start = performance.now();
-    for (const path of this.typedIn) this.marks.show(path, this.requests.list.changesIn(path));
+  /** Other text typed where the person has undone a change is their own, which the log can tell only if it saw the undo. */
+  private async takeInTyping(desk: Desk): Promise<void> {
+    const paths = new Set([...this.typedIn].filter((path) => desk.ledger.history.named(path).length > 0));
     this.typedIn.clear();
+    if (paths.size === 0) return;
+    const start = performance.now();
+    const listings = await desk.listFiles(
+      [...new Set([...paths].flatMap((path) => desk.ledger.history.named(path)))],
+      "pending",
+    );
+    const undone = listings.filter(
+      ({ file, state, changes }) =>
+        state.weave !== file.state.weave && changesOf(file.state, "pending").length !== changes.length,
+    );
+    this.tell(paths, listings, false);
     this.lookMs = performance.now() - start;
+    if (undone.length === 0) return;
+    desk.context.log.append(
+      { kind: "look" },
+      undone.map((listing) => lookAt(listing)),
+    );
+    desk.ledger.catchUp();
   }
 
-  /** Once for all the files of a batch. */
-  private tellSoon(path: string): void {
-    if (this.changed.size === 0) setImmediate(() => this.tell());
-    this.changed.add(path);
-  }
-
-  private tell(): void {
-    const { list } = this.requests;
-    const { plugin } = this.parts.traits;
-    if (plugin.review || this.marks.areOn) for (const path of this.changed) this.marks.show(path, list.changesIn(path));
-    if (plugin.review) {
-      const uris = [...this.changed].map((path) => this.requests.uriOf(path));
-      this.notify("hashline/didChangeChanges", { count: list.count, uris });
+  /** The listings are all that there is for the paths. A plugin's marks follow typing, so it is not told of a shift. */
+  private tell(paths: ReadonlySet<string>, listings: readonly FileListing[], always: boolean): void {
+    if (!this.isShown && this.told.size === 0) return;
+    const byPath = new Map([...paths].map((path): [string, FileListing[]] => [path, []]));
+    for (const listing of listings) byPath.set(listing.path, [...(byPath.get(listing.path) ?? []), listing]);
+    const uris: string[] = [];
+    for (const [path, own] of byPath) {
+      const changes = own.flatMap((listing) => listing.changes);
+      const summary = changes.map(({ id, marks, span }) => `${id} ${marks.length} ${span.end - span.start}`).join();
+      if (changes.length > 0 || this.told.has(path)) this.marks.show(path, own);
+      if (summary !== (this.told.get(path)?.summary ?? "") || (always && summary)) uris.push(this.uriOf(path));
+      if (changes.length > 0) this.told.set(path, { count: changes.length, summary });
+      else this.told.delete(path);
     }
-    this.changed.clear();
+    this.watch.followCommitsOf(this.told.keys());
+    const count = [...this.told.values()].reduce((sum, file) => sum + file.count, 0);
+    if (uris.length > 0) this.notify("hashline/didChangeChanges", { count, uris });
   }
 
-  private tellOfEdit(changed: readonly ChangedFile[]): void {
-    if (!this.parts.traits.plugin.review) return;
-    const files = changed.map(({ path, target, plan, effect, movedFrom }) => ({
-      uri: this.requests.uriOf(path),
-      path: this.requests.show(path),
-      target,
-      ranges: plan.hunks.map(({ after }) => [after.start, after.end - 1]),
-      kind: movedFrom ? "rename" : effect === "remove" ? "delete" : effect,
-      from: movedFrom && this.requests.show(movedFrom),
+  private tellOfEdit(edited: readonly EditedFile[]): void {
+    const show = (path: string): string => showPath(path, this.parts.workspace.policy.roots[0]);
+    const files = edited.map(({ path, from, ...file }) => ({
+      uri: this.uriOf(path),
+      path: show(path),
+      from: from && show(from),
+      ...file,
     }));
-    this.notify("hashline/didEdit", { files });
+    if (files.length > 0) this.notify("hashline/didEdit", { files });
+    this.refresh("touched");
+  }
+
+  private warn(desk: Desk): void {
+    for (const { message } of desk.warnings().filter((warning) => !this.warned.has(warning.message))) {
+      this.warned.add(message);
+      this.parts.screen.say(message, MessageType.Warning);
+    }
+  }
+
+  private uriOf(path: string): string {
+    return this.parts.buffers.shownAt(path)?.uri ?? pathToFileURL(path).href;
   }
 
   private notify(method: string, params: object): void {
-    this.parts.connection.sendNotification(method, params).catch(() => {});
+    if (this.parts.traits.plugin.review) this.parts.connection.sendNotification(method, params).catch(() => {});
   }
 }

@@ -6,6 +6,7 @@ import {
   type InitializeParams,
   ResponseError,
 } from "vscode-languageserver/node";
+import { answer } from "../../platform/json-rpc.ts";
 import { WholeMessageWriter } from "../../platform/message-writer.ts";
 import { NAME, VERSION } from "../../platform/version.ts";
 import { CAPABILITIES } from "./capabilities.ts";
@@ -67,10 +68,14 @@ export function serveLsp(): void {
 
   connection.onCodeLens(on(({ anchors }, params) => anchors.lenses(params)));
   connection.languages.inlayHint.on(on(({ anchors }, params) => anchors.hints(params)));
-  connection.onCodeAction(
-    on(({ review, anchors, selections }, params) =>
-      [review.marks, anchors, selections].flatMap((source) => source.actions(params)),
-    ),
+  connection.onCodeAction((params, token) =>
+    withSession(async ({ review, anchors, selections }) => {
+      const others = [anchors, selections].flatMap((source) => source.actions(params));
+      const own = await answer(token, (signal) =>
+        review.ask(signal, (desk) => review.marks.actions(desk, params)),
+      ).catch(() => []);
+      return [...own, ...others];
+    }),
   );
   connection.onExecuteCommand(({ command, arguments: args }, token) => serve(command, args?.[0], token));
   connection.onRequest((method, params, token) =>

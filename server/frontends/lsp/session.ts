@@ -71,7 +71,11 @@ export class Session {
     const parts = { connection, traits, workspace, buffers, screen };
     this.editor = new LspEditor(parts);
     this.discovery = new Discovery({ id, editor: this.editor });
-    this.service = createService({ workspace: this.workspace, editors: this.discovery });
+    this.service = createService({
+      workspace: this.workspace,
+      editors: this.discovery,
+      uriOf: (path) => buffers.shownAt(path)?.uri,
+    });
     this.review = new LspReview(parts, this.editor, this.service);
     this.selections = new Selections(parts, this.editor);
     if (traits.plugin.servers) {
@@ -152,7 +156,7 @@ export class Session {
     if (earlier) this.bridge.publish();
     for (const problem of problems)
       if (!earlier?.problems.includes(problem)) this.screen.say(problem, MessageType.Warning);
-    if (earlier && earlier.settings.changeMarks !== settings.changeMarks) this.review.marks.showAll();
+    this.review.refresh("all");
 
     const refresh = (method: string): void => void this.connection.sendRequest(method).catch(() => {});
     if (earlier && earlier.settings.codeLens !== settings.codeLens && this.traits.refreshesLenses)

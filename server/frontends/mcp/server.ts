@@ -1,20 +1,13 @@
 import { Server } from "@modelcontextprotocol/server";
 import { serveStdio, StdioServerTransport } from "@modelcontextprotocol/server/stdio";
-import type { FormatName } from "../../formats/table.ts";
 import { NAME, VERSION } from "../../platform/version.ts";
 import { describeTools } from "../../requests/tools.ts";
 import { MAX_FILE_BYTES } from "../../text/limits.ts";
 import { Host } from "./host.ts";
 import { ALWAYS_LOAD, CODEX_SANDBOX, LONG_REPLIES } from "./meta-keys.ts";
-import type { ToolCalls } from "./tool-calls.ts";
+import type { McpOptions, ToolCalls } from "./tool-calls.ts";
 
 export { DEFAULT_FORMAT, FORMAT_NAMES, isFormatName } from "../../formats/table.ts";
-
-export interface McpOptions {
-  /** Given on the command line. They take the place of the host's. */
-  readonly roots: readonly string[] | undefined;
-  readonly format: FormatName;
-}
 
 /** Room for the largest file, with every byte escaped. The SDK's 10 MB would end the connection instead of refusing. */
 const MAX_MESSAGE_BYTES = 3 * MAX_FILE_BYTES;

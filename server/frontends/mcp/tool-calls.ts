@@ -1,5 +1,6 @@
 import type { CallToolResult } from "@modelcontextprotocol/server";
 import type { AskPerson } from "../../editors/editor.ts";
+import type { FormatName } from "../../formats/table.ts";
 import { refusalText } from "../../requests/reply.ts";
 import { callTool } from "../../requests/tool-call.ts";
 import { Refusal } from "../../text/refusal.ts";
@@ -7,8 +8,13 @@ import { checkSandboxAllows, type CodexTurn, codexTurnOf } from "./codex.ts";
 import type { HostRequest } from "./host.ts";
 import { limitsOf } from "./host-limits.ts";
 import { APPROVE_IN_HOST } from "./meta-keys.ts";
-import type { McpOptions } from "./server.ts";
 import { Workspaces } from "./workspaces.ts";
+
+export interface McpOptions {
+  /** Given on the command line. They take the place of the host's. */
+  readonly roots: readonly string[] | undefined;
+  readonly format: FormatName;
+}
 
 const READ_ONLY = new Refusal(
   "E_FORBIDDEN",
@@ -48,6 +54,7 @@ export class ToolCalls {
       params,
       signal: request.signal,
       format: this.options.format,
+      host: request.hostName || undefined,
       ...waysToAsk(request, codex),
     });
     // One block and no structured content: hosts garble or drop anything more.

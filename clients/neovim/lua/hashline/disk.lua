@@ -26,7 +26,7 @@ local function may_overwrite(document)
 end
 
 --- Answers `hashline/save`.
----@param params { uri: string, version: integer }
+---@param params { uri: string, version: integer, verbatim?: boolean }
 function M.save(params)
   local document = documents.current(params.uri)
   if not document or document.version ~= params.version or not may_overwrite(document) then
@@ -36,7 +36,15 @@ function M.save(params)
   -- What format-on-save changes belongs to the edit's undo step.
   pcall(api.nvim_buf_call, buf, vim.cmd.undojoin)
   -- Without "!" Neovim prompts if the file was merely touched. 'fixendofline' would add a byte that nobody asked for.
+  local ignored = vim.o.eventignore
+  -- A revert must not be formatted again. Some formatters run after the write, so they are asked to stand back too.
+  local was_disabled = vim.b[buf].disable_autoformat
+  if params.verbatim then
+    vim.opt.eventignore:append("BufWritePre")
+    vim.b[buf].disable_autoformat = true
+  end
   run_with(buf, "fixendofline", false, "silent write! ++p")
+  vim.o.eventignore, vim.b[buf].disable_autoformat = ignored, was_disabled
   undo.hand_back(buf)
   document:flush()
   return { saved = not vim.bo[buf].modified }

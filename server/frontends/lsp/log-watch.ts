@@ -1,0 +1,54 @@
+import fs from "node:fs";
+import path from "node:path";
+import type { Store } from "../../log/store.ts";
+import { checkoutOf } from "../../platform/git.ts";
+import { folderId } from "../../platform/same-file.ts";
+import { tryTo } from "../../platform/system-error.ts";
+
+/** Git writes its log of `HEAD` just before the branch itself. */
+const COMMIT_SETTLES_MS = 100;
+
+/** Rings when the list may have changed behind the editor. It never polls, and where it fails a request still catches up. */
+export class LogWatch {
+  private readonly store: Store;
+  private readonly ring: (what: "record" | "commit") => void;
+  private records: { id: string | undefined; watcher: fs.FSWatcher } | undefined;
+  private readonly folders = new Set<string>();
+  private readonly repositories = new Set<string>();
+  private settling: NodeJS.Timeout | undefined;
+
+  constructor(store: Store, ring: (what: "record" | "commit") => void) {
+    this.store = store;
+    this.ring = ring;
+  }
+
+  /** Call again after each ring, since the folder may have been deleted. */
+  arm(): void {
+    const { recordFolder } = this.store;
+    if (this.records && this.records.id === folderId(recordFolder)) return;
+    this.records?.watcher.close();
+    this.records = undefined;
+    tryTo(() => {
+      this.store.prepare();
+      this.records = { id: folderId(recordFolder), watcher: watch(recordFolder, () => this.ring("record")) };
+    });
+  }
+
+  followCommitsOf(files: Iterable<string>): void {
+    for (const folder of [...files].map((file) => path.dirname(file)).filter((each) => !this.folders.has(each))) {
+      this.folders.add(folder);
+      tryTo(() => {
+        const gitFolder = checkoutOf(folder)?.gitFolder;
+        if (gitFolder === undefined || this.repositories.has(gitFolder)) return;
+        watch(path.join(gitFolder, "logs"), () => {
+          clearTimeout(this.settling);
+          this.settling = setTimeout(this.ring, COMMIT_SETTLES_MS, "commit").unref();
+        });
+        this.repositories.add(gitFolder);
+      });
+    }
+  }
+}
+
+const watch = (folder: string, listener: () => void): fs.FSWatcher =>
+  fs.watch(folder, { persistent: false }, listener).on("error", () => {});

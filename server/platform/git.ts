@@ -1,0 +1,117 @@
+import { spawnSync } from "node:child_process";
+import fs from "node:fs";
+import path from "node:path";
+import { isMissing } from "./system-error.ts";
+
+// A repository is only read, and may be an agent's to write: no program that it names is ever run.
+
+export interface Checkout {
+  readonly top: string;
+  /** Its own folder in the repository, which has its `HEAD` and index. */
+  readonly gitFolder: string;
+  /** The folder that all the repository's worktrees share. */
+  readonly repository: string;
+}
+
+/** The checkout that holds the folder, which need not exist. */
+export function checkoutOf(folder: string): Checkout | undefined {
+  const marker = path.join(folder, ".git");
+  const stats = statIfThere(marker);
+  if (!stats) return folder === path.dirname(folder) ? undefined : checkoutOf(path.dirname(folder));
+  if (stats.isDirectory()) return { top: folder, gitFolder: marker, repository: marker };
+
+  // A linked worktree's file points at REPOSITORY/worktrees/NAME, and a submodule's at the repository itself.
+  const gitFolder = path.resolve(folder, readIfThere(marker)?.replace("gitdir:", "").trim() ?? ".git");
+  if (!statIfThere(gitFolder)?.isDirectory()) return undefined;
+  const isLinked = path.basename(path.dirname(gitFolder)) === "worktrees";
+  return { top: folder, gitFolder, repository: isLinked ? path.join(gitFolder, "../..") : gitFolder };
+}
+
+const OBJECT_ID = /^[0-9a-f]{40,64}$/;
+
+/** The commit that is checked out. Every edit asks, so the usual case starts no program. */
+export function headOf(checkout: Checkout | undefined): string | undefined {
+  if (!checkout) return undefined;
+  const head = readIfThere(path.join(checkout.gitFolder, "HEAD"))?.trim();
+  const branch = head?.startsWith("ref: refs/") ? head.slice("ref: ".length) : undefined;
+  const id = branch
+    ? (readIfThere(path.join(checkout.repository, branch))?.trim() ?? packedHead(checkout, branch))
+    : head;
+  return id !== undefined && OBJECT_ID.test(id) ? id : undefined;
+}
+
+const packedHeads = new Map<string, { stamp: string; id: string | undefined }>();
+
+function packedHead(checkout: Checkout, branch: string): string | undefined {
+  const { gitFolder, repository } = checkout;
+  const stores = [
+    `${repository}/packed-refs`,
+    `${repository}/reftable/tables.list`,
+    `${gitFolder}/reftable/tables.list`,
+  ];
+  const versions = stores.flatMap((file) => statIfThere(file) ?? []).map(({ ino, mtimeMs }) => `${ino} ${mtimeMs}`);
+  if (versions.length === 0) return undefined;
+  const stamp = [branch, ...versions].join();
+  if (packedHeads.get(gitFolder)?.stamp !== stamp)
+    packedHeads.set(gitFolder, {
+      stamp,
+      id: git(checkout, ["rev-parse", "--verify", "-q", "HEAD"])?.toString().trim(),
+    });
+  return packedHeads.get(gitFolder)!.id;
+}
+
+/** The bytes of each object, such as "COMMIT:PATH", as git stores them. Undefined for what is no file there. */
+export function readBlobs(checkout: Checkout, names: readonly string[]): (Buffer | undefined)[] {
+  // One name a line, so a name with a line break is asked for as one that no object has.
+  const input = names.map((name) => `${/[\r\n]/.test(name) ? "0".repeat(40) : name}\n`).join("");
+  const output = git(checkout, ["cat-file", "--batch"], input) ?? Buffer.alloc(0);
+  let position = 0;
+  return names.map(() => {
+    const end = output.indexOf("\n", position);
+    if (end < 0) return undefined;
+    const [, type, size] = /^[0-9a-f]+ (\w+) (\d+)$/.exec(output.toString("latin1", position, end)) ?? [];
+    position = end + 1 + (size === undefined ? 0 : Number(size) + 1);
+    return type === "blob" ? output.subarray(end + 1, position - 1) : undefined;
+  });
+}
+
+const PATIENCE_MS = 10_000;
+const MAX_OUTPUT_BYTES = 2 ** 30;
+
+/** Undefined if git is missing or fails. */
+export function git({ top }: Checkout, args: readonly string[], input?: string): Buffer | undefined {
+  const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith("GIT_"));
+  const { status, stdout } = spawnSync(
+    "git",
+    ["-C", top, "--no-optional-locks", "-c", "core.fsmonitor=false", ...args],
+    {
+      // Windows looks for a program in the current folder first.
+      cwd: path.dirname(process.execPath),
+      // A partial clone would fetch a missing object, by whatever program its remote names.
+      env: { ...Object.fromEntries(inherited), GIT_NO_LAZY_FETCH: "1", GIT_ALLOW_PROTOCOL: "none" },
+      input,
+      timeout: PATIENCE_MS,
+      maxBuffer: MAX_OUTPUT_BYTES,
+      windowsHide: true,
+    },
+  );
+  return status === 0 ? stdout : undefined;
+}
+
+function statIfThere(file: string): fs.Stats | undefined {
+  try {
+    return fs.statSync(file, { throwIfNoEntry: false });
+  } catch (error) {
+    if (isMissing(error)) return undefined;
+    throw error;
+  }
+}
+
+/** A FIFO in its place would hang the reader. */
+function readIfThere(file: string): string | undefined {
+  try {
+    return statIfThere(file)?.isFile() ? fs.readFileSync(file, "utf8") : undefined;
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,52 @@
+import fs from "node:fs";
+import path from "node:path";
+import { LRUCache } from "lru-cache";
+
+// Whether two paths are the same file: in another case, in another Unicode form, or on another mount.
+
+/** Equal for two real paths exactly if the disk takes them for one name. The file need not exist. */
+export function fileKey(real: string): string {
+  return ignoresCase(path.dirname(real)) ? real.normalize("NFC").toLowerCase() : real;
+}
+
+/** The same for a folder wherever it is mounted, and after it has been renamed. Undefined if it is gone. */
+export function folderId(folder: string): string | undefined {
+  const stats = statOrNothing(folder);
+  // The device's number may change at a restart, so it only stands in for a missing time of birth.
+  return stats && `${stats.ino}-${stats.birthtimeNs || stats.dev}`;
+}
+
+const byFolder = new LRUCache<string, boolean>({ max: 10_000 });
+const byDevice = new Map<bigint, boolean>();
+
+function ignoresCase(folder: string): boolean {
+  const known = byFolder.get(folder);
+  if (known !== undefined) return known;
+  const device = statOrNothing(folder)?.dev;
+  const found = device === undefined ? undefined : (byDevice.get(device) ?? probe(folder));
+  if (device !== undefined && found !== undefined) byDevice.set(device, found);
+  const answer = found ?? (folder !== path.dirname(folder) && ignoresCase(path.dirname(folder)));
+  byFolder.set(folder, answer);
+  return answer;
+}
+
+/** Asks for one of the folder's names in another case. Undefined if none has a letter. */
+function probe(folder: string): boolean | undefined {
+  try {
+    const names = fs.readdirSync(folder);
+    const name = names.find((each) => /[a-z]/i.test(each));
+    const other = name?.replace(/[a-z]/i, (letter) => (letter < "a" ? letter.toLowerCase() : letter.toUpperCase()));
+    if (other === undefined) return undefined;
+    return !names.includes(other) && fs.lstatSync(path.join(folder, other), { throwIfNoEntry: false }) !== undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function statOrNothing(folder: string): fs.BigIntStats | undefined {
+  try {
+    return fs.statSync(folder, { bigint: true, throwIfNoEntry: false });
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,98 @@
+import { pathToFileURL } from "node:url";
+import { type AgentChange, lastRecordOf } from "../history/changes.ts";
+import type { FileEvent } from "../history/naming.ts";
+import { pathAfter } from "../history/record.ts";
+import type { Warning } from "../text/refusal.ts";
+import type { Desk } from "./desk.ts";
+import type { ParamsOf } from "./params.ts";
+import { patchOf, planOf } from "./patch.ts";
+import type { FileListing } from "./present.ts";
+import { hasMoves, Moves } from "./selection.ts";
+
+export interface ListedChange {
+  readonly id: number;
+  readonly path: string;
+  readonly uri: string;
+  readonly start: number;
+  /** Inclusive, so `start - 1` for a deletion. */
+  readonly end: number;
+  readonly old_text: string;
+  readonly new_text: string;
+  readonly turn?: number;
+  readonly typed?: true;
+  readonly kind?: FileEvent["kind"];
+  readonly from?: string;
+  readonly moved?: number;
+  readonly binary?: true;
+}
+
+export interface ListedTurn {
+  readonly id: number;
+  readonly time: string;
+  readonly host?: string;
+  readonly prompt?: string;
+  readonly files: string[];
+  readonly pending: number;
+}
+
+export async function listChanges(
+  desk: Desk,
+  { path, turn, diff }: ParamsOf<"changes">,
+): Promise<{ changes: ListedChange[]; diff?: string; warnings: Warning[] }> {
+  const lens = desk.lensOf({ turn });
+  const listings = await desk.list(lens, path || undefined);
+  const moves = new Moves(path && hasMoves(listings) ? await desk.list(lens) : listings);
+  return {
+    changes: listings.flatMap((listing) => listing.changes.map((change) => listed(desk, listing, change, moves))),
+    diff: diff ? patchOf(listings, lens, desk.show) : undefined,
+    warnings: desk.warnings(),
+  };
+}
+
+function listed(desk: Desk, { path, state }: FileListing, change: AgentChange, moves: Moves): ListedChange {
+  const { id, span, old, event, isBinary, isTyped } = change;
+  return {
+    id,
+    path: desk.show(path),
+    uri: desk.uriOf(path) ?? pathToFileURL(path).href,
+    start: span.start,
+    end: isBinary ? span.start - 1 : span.end - 1,
+    old_text: isBinary ? "" : old.raw(old.all).toString(),
+    new_text: isBinary ? "" : state.weave.text.raw(span).toString(),
+    turn: desk.ledger.turns.of(lastRecordOf(change))?.id,
+    typed: isTyped || undefined,
+    kind: event?.kind,
+    from: event?.kind === "rename" ? desk.show(event.was!.path) : undefined,
+    moved: moves.otherEnds(change)[0]?.change.id,
+    binary: isBinary || undefined,
+  };
+}
+
+export async function originalOf(desk: Desk, { path }: ParamsOf<"original">): Promise<{ text: string }> {
+  const listing = (await desk.list("pending", path)).findLast(({ changes }) => changes.length > 0);
+  const { scope } = desk;
+  const lines = listing
+    ? planOf(listing, "pending").before
+    : (await scope.snapshots.text(scope.rules.locate(path), "show")).lines;
+  return { text: lines.raw(lines.all).toString() };
+}
+
+export async function listTurns(
+  desk: Desk,
+  { limit }: ParamsOf<"turns">,
+): Promise<{ turns: ListedTurn[]; warnings: Warning[] }> {
+  const { turns } = desk.ledger;
+  const pending = new Map<number | undefined, number>();
+  for (const { marks } of (await desk.list("pending")).flatMap(({ changes }) => changes))
+    for (const id of new Set(marks.map(({ record }) => turns.of(record!)?.id)))
+      pending.set(id, (pending.get(id) ?? 0) + 1);
+
+  const listed = turns.all.toReversed().flatMap(({ id, time, host, records }): ListedTurn | [] => {
+    const paths = new Set(records.flatMap(({ files }) => files.map(pathAfter)));
+    const files = [...paths].filter(desk.shows).map(desk.show).toSorted();
+    return files.length > 0
+      ? { id, time: new Date(time).toISOString(), host, files, pending: pending.get(id) ?? 0 }
+      : [];
+  });
+  return { turns: listed.slice(0, limit), warnings: desk.warnings() };
+}

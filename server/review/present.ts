@@ -1,0 +1,92 @@
+import path from "node:path";
+import type { RunningEditors } from "../editors/running-editors.ts";
+import { type AgentChange, changesOf } from "../history/changes.ts";
+import type { FileHistory, FileState } from "../history/file-history.ts";
+import type { History } from "../history/history.ts";
+import type { Lens } from "../history/weave/hunks.ts";
+import { type DiskFile, readDiskFile, refreshDiskFile, statOf } from "../platform/disk-file.ts";
+import { linkTargetOf } from "../platform/file-entries.ts";
+import { checkoutOf, headOf } from "../platform/git.ts";
+import { Lines } from "../text/lines.ts";
+import type { Wanted } from "./committed-texts.ts";
+import type { Ledger } from "./ledger.ts";
+
+/** A file as it is now, and what the changes under some lens come to in it. */
+export interface FileListing {
+  readonly file: FileHistory;
+  readonly state: FileState;
+  /** Where it is, or where it would come back. */
+  readonly path: string;
+  readonly changes: readonly AgentChange[];
+}
+
+/** Holds the files' histories against their present texts and commits. */
+export class Present {
+  private readonly ledger: Ledger;
+  private readonly disks = new WeakMap<FileHistory, DiskFile | undefined>();
+  private readonly pending = new WeakMap<FileState, readonly AgentChange[]>();
+
+  constructor(ledger: Ledger) {
+    this.ledger = ledger;
+  }
+
+  /** By path, and a deleted file before the one that took its name. One that is not there now is left out. */
+  async list(files: readonly FileHistory[], lens: Lens, editors: RunningEditors): Promise<FileListing[]> {
+    const { history, committed } = this.ledger;
+    const heads = new Map<string, string | undefined>();
+    const headFor = ({ state }: FileHistory): string | undefined => {
+      const folder = path.dirname(state.path);
+      if (!heads.has(folder)) heads.set(folder, headOf(checkoutOf(folder)));
+      return heads.get(folder);
+    };
+    committed.fetch(files.flatMap((file) => (file.wasLookedAt(headFor(file)) ? [] : wantedBy(file, headFor(file)))));
+
+    const listings: FileListing[] = [];
+    for (const file of files) {
+      const isOpen = editors.all.some((editor) => editor.openFiles().has(file.state.path));
+      const inBuffer = isOpen && file.state.naming.side ? await bufferText(editors, file.state.path) : undefined;
+      const text = file.state.naming.side ? (inBuffer ?? this.diskText(file)) : file.state.weave.text;
+      if (!text) continue;
+      const state = file.at(text, headFor(file));
+      const changes = (lens === "pending" && this.pending.get(state)) || changesOf(state, lens);
+      if (lens === "pending") this.pending.set(state, changes);
+      const event = changes[0]?.event;
+      const listing = { file, state, changes, path: event?.kind === "delete" ? event.was!.path : state.path };
+      if (event?.kind !== "delete" || event.isOvertaken || !isBack(history, listing)) listings.push(listing);
+    }
+    const rank = ({ state }: FileListing): number => Number(state.naming.side !== undefined);
+    return listings.toSorted((a, b) => (a.path === b.path ? rank(a) - rank(b) : a.path < b.path ? -1 : 1));
+  }
+
+  private diskText(file: FileHistory): Lines | undefined {
+    const { path: real, weave, naming } = file.state;
+    try {
+      if (naming.side!.linkTarget !== undefined)
+        return linkTargetOf(real) === naming.side!.linkTarget ? Lines.EMPTY : undefined;
+      const earlier = this.disks.get(file);
+      const disk = earlier ? refreshDiskFile(real, earlier) : readDiskFile(real, weave.text);
+      this.disks.set(file, disk);
+      return disk?.lines;
+    } catch {
+      // Its changes stay listed, and a revert will say what is wrong with the file.
+      return weave.text;
+    }
+  }
+}
+
+function wantedBy({ state }: FileHistory, head: string | undefined): Wanted[] {
+  if (head === undefined || head === state.head) return [];
+  return [head, state.head].flatMap((commit) => (commit ? [[commit, state.path] as const] : []));
+}
+
+/** Nothing if the disk speaks for the file: it is newer than a clean buffer, or the buffer cannot be reached. */
+async function bufferText(editors: RunningEditors, real: string): Promise<Lines | undefined> {
+  const { buffer } = (await editors.holderOf(real, []).catch(() => undefined)) ?? {};
+  return buffer && (buffer.unsaved || !buffer.diskChanged) ? buffer.lines : undefined;
+}
+
+/** A deleted file that is there again is no news, unless an agent put another in its place. */
+function isBack(history: History, { path: real, state }: FileListing): boolean {
+  const isFile = (name: string): boolean => statOf(name)?.isDirectory() === false;
+  return [real, state.path].some((name) => isFile(name) && !history.at(name)?.state.naming.mark);
+}

@@ -1,0 +1,54 @@
+import type { ListedChange, ListedTurn } from "./lists.ts";
+import type { RestoreResult } from "./restore.ts";
+import type { RevertResult } from "./revert.ts";
+
+// What the person reads, on a command line or in an editor. Each is one line.
+
+export const counted = (count: number, noun = "change"): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
+
+/** A name or a prompt must neither drive the terminal nor pose as another line. */
+export const escaped = (text: string): string =>
+  text.replaceAll(/[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, (control) => {
+    const code = control.charCodeAt(0).toString(16);
+    return (
+      { "\n": "\\n", "\t": "\\t", "\r": "\\r" }[control] ??
+      (code.length > 2 ? `\\u${code}` : `\\x${code.padStart(2, "0")}`)
+    );
+  });
+
+const lineCount = (text: string): number => text.match(/[^\n]*\n|[^\n]+$/g)?.length ?? 0;
+
+export function describeChange(change: ListedChange): string {
+  const { path, start, end, kind, from, binary, typed, moved, turn } = change;
+  const remarks = [
+    kind && `${kind.replace(/e?$/, "ed")}${from ? ` from ${from}` : ""}`,
+    binary ? "binary" : kind !== "rename" && `+${lineCount(change.new_text)} -${lineCount(change.old_text)}`,
+    moved !== undefined && "moved",
+    typed && "typed in since",
+    turn !== undefined && `turn ${turn}`,
+  ];
+  const place = kind || binary ? path : `${path}:${start}${end > start ? `-${end}` : ""}`;
+  return escaped(`${place}  ${remarks.filter(Boolean).join(", ")}`);
+}
+
+export function describeTurn({ id, time, host, prompt, files, pending }: ListedTurn): string {
+  const when = new Date(time).toLocaleString("sv-SE", { dateStyle: "short", timeStyle: "short" });
+  const names = files.slice(0, 3).join(", ") + (files.length > 3 ? ` and ${files.length - 3} more` : "");
+  return escaped([id, when, host, `${pending} pending`, names, prompt && `"${prompt}"`].filter(Boolean).join("  "));
+}
+
+/** `how` names the ways to restore and to force, where the person is. */
+export function describeRevert(result: RevertResult, how: { restore: string; force: string }): string {
+  const { success, reverted, skipped, files } = result;
+  if (!success) return "the revert was not confirmed";
+  return [
+    `reverted ${counted(reverted)}${files.some(({ saved }) => !saved) ? ", not saved yet" : ""}`,
+    skipped > 0 && `skipped ${skipped} changed since (${how.force} forces)`,
+    reverted > 0 && `${how.restore} takes it back`,
+  ]
+    .filter(Boolean)
+    .join("; ");
+}
+
+export const describeRestore = ({ success, restored }: RestoreResult): string =>
+  success ? `restored ${counted(restored)}` : "the restore was not confirmed";

@@ -1,0 +1,19 @@
+import { hash } from "node:crypto";
+import type { Lines } from "./lines.ts";
+
+const known = new WeakMap<Lines, string>();
+
+/** Names a text by its bytes. In hex, since it is also a file's name on disks that ignore case. */
+export function digestOf(lines: Lines): string {
+  const digest = known.get(lines) ?? digestOfBytes(lines.bytes);
+  known.set(lines, digest);
+  return digest;
+}
+
+export const digestOfBytes = (bytes: Buffer | string): string => hash("sha256", bytes).slice(0, 32);
+
+/** For a text that was put together from parts which have each been checked. */
+export function withDigest(lines: Lines, digest: string): Lines {
+  known.set(lines, digest);
+  return lines;
+}
