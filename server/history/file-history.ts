@@ -33,6 +33,8 @@ export class FileHistory {
   /** Oldest first, with those that were taken back. */
   private readonly namings: Naming[];
   private readonly committed: Committed;
+  /** Before a revert last brought it back, perhaps with older lines. */
+  private textWhenDeleted: Lines | undefined;
   private view: { of: FileState; text: Lines; state: FileState } | undefined;
 
   constructor(path: string, side: Side | undefined, text: Lines, committed: Committed) {
@@ -58,6 +60,10 @@ export class FileHistory {
     return this.view?.of === this.state && this.view.state.head === head;
   }
 
+  wasNamedBy(id: number | undefined): boolean {
+    return id !== undefined && this.namings.some((naming) => naming.id === id);
+  }
+
   hasHad(digest: string): boolean {
     for (let version: Weave["versions"] | undefined = this.state.weave.versions; version; version = version.earlier)
       if (version.digest === digest) return true;
@@ -74,6 +80,7 @@ export class FileHistory {
       return;
     }
     if (act.kind === "edit" && !to) this.keepIfAdopted();
+    if (act.kind === "revert" && !from) this.textWhenDeleted = this.state.weave.text;
     const { hadBom } = this.state;
     this.state = {
       ...this.state,
@@ -84,7 +91,10 @@ export class FileHistory {
           : hadBom,
     };
     if (from?.path === to?.path) return;
-    if (!isAgents(act)) return this.rename(to);
+    if (!isAgents(act)) {
+      const before = this.namings.find((naming) => naming.id === (choice?.file ?? NaN))?.before;
+      return before && before.side?.path === to?.path ? this.name(before) : this.rename(to);
+    }
     const mark = { step: this.lastStep + 1, record: stamp.record, head };
     this.learnOf(from);
     this.name({ side: to, mark, id, newFolder: change.newFolder, before: this.state.naming });
@@ -123,7 +133,7 @@ export class FileHistory {
       const lens = act.takes ? new Set(act.takes) : "pending";
       weave = takeBack(weave, lens, choice.hunks, act.kind === "undo" ? { stamp, head } : undefined).weave;
     }
-    if (!to) return weave;
+    if (!to) return act.kind === "restore" ? follow(weave, this.textWhenDeleted ?? weave.text) : weave;
     // An undo is the agent's even where the records that it takes back have been dropped.
     if (act.kind === "undo" && !weave.text.sameBytes(plan.after))
       return withEdit(weave, planBetween(weave.text, plan.after), stamp, { head });
@@ -148,7 +158,8 @@ export class FileHistory {
     // The commit may have come before the person's changes, or after them.
     const settled = head === state.head ? state.weave : keepCommitted(state.weave, head, textAt);
     let weave = follow(settled, text);
-    if (weave.step !== settled.step) weave = setAsideAway(keepCommitted(weave, head, textAt), head, textAt);
+    if (weave.step !== settled.step) weave = keepCommitted(weave, head, textAt);
+    if (weave.step !== settled.step || head !== state.head) weave = setAsideAway(weave, head, textAt);
 
     const event = eventOf(state.naming, "pending", state.keptAt);
     const shows = (commit: string | undefined): boolean =>

@@ -62,8 +62,8 @@ export interface Side {
 
 export interface Choice {
   readonly hunks: readonly ChosenHunk[];
-  /** The file's creation, deletion or renaming. */
-  readonly file?: boolean;
+  /** The id of the file's creation, deletion or renaming. */
+  readonly file?: number;
 }
 
 /** By place and not by id, so that it still holds once older records have been dropped. */

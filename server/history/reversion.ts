@@ -42,7 +42,7 @@ export interface Selection {
 export function choiceOf(selected: readonly Selected[]): Choice {
   return {
     hunks: selected.flatMap(({ change, parts }) => parts ?? change.hunks.map(({ span }) => ({ span }))),
-    file: selected.some(({ change, parts }) => change.event && !parts) || undefined,
+    file: selected.find(({ change, parts }) => change.event && !parts)?.change.id,
   };
 }
 

@@ -63,9 +63,9 @@ export class Desk {
     return (await this.listFiles(named ?? inside(), lens)).filter(isChosen);
   }
 
-  listFiles(files: readonly FileHistory[], lens: Lens): Promise<FileListing[]> {
+  listFiles(files: readonly FileHistory[], lens: Lens, history = this.ledger.history): Promise<FileListing[]> {
     const shown = files.filter(({ state }) => this.shows(state.path));
-    return this.parts.present.list(shown, lens, this.scope.editors);
+    return this.parts.present.list(history, shown, lens, this.scope.editors);
   }
 
   /** Why the list may lack something. */

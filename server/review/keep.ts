@@ -35,7 +35,7 @@ function choiceUpTo(record: number, selected: readonly Chosen[]): Choice {
   return {
     hunks: isAll ? hunks : hunks.map((hunk) => ({ ...hunk, upTo: record })),
     // A new file that has a kept line is there to stay.
-    file: (event && (file || event.kind === "create") && event.mark.record! <= record) || undefined,
+    file: event && (file || event.kind === "create") && event.mark.record! <= record ? event.id : undefined,
   };
 }
 

@@ -2,14 +2,13 @@ import path from "node:path";
 import type { RunningEditors } from "../editors/running-editors.ts";
 import { type AgentChange, changesOf } from "../history/changes.ts";
 import type { FileHistory, FileState } from "../history/file-history.ts";
-import type { History } from "../history/history.ts";
+import { type History, likeliest } from "../history/history.ts";
 import type { Lens } from "../history/weave/hunks.ts";
 import { type DiskFile, readDiskFile, refreshDiskFile, statOf } from "../platform/disk-file.ts";
 import { linkTargetOf } from "../platform/file-entries.ts";
 import { checkoutOf, headOf } from "../platform/git.ts";
 import { Lines } from "../text/lines.ts";
-import type { Wanted } from "./committed-texts.ts";
-import type { Ledger } from "./ledger.ts";
+import type { CommittedTexts, Wanted } from "./committed-texts.ts";
 
 /** A file as it is now, and what the changes under some lens come to in it. */
 export interface FileListing {
@@ -22,17 +21,22 @@ export interface FileListing {
 
 /** Holds the files' histories against their present texts and commits. */
 export class Present {
-  private readonly ledger: Ledger;
+  private readonly committed: CommittedTexts;
   private readonly disks = new WeakMap<FileHistory, DiskFile | undefined>();
   private readonly pending = new WeakMap<FileState, readonly AgentChange[]>();
 
-  constructor(ledger: Ledger) {
-    this.ledger = ledger;
+  constructor(committed: CommittedTexts) {
+    this.committed = committed;
   }
 
   /** By path, and a deleted file before the one that took its name. One that is not there now is left out. */
-  async list(files: readonly FileHistory[], lens: Lens, editors: RunningEditors): Promise<FileListing[]> {
-    const { history, committed } = this.ledger;
+  async list(
+    history: History,
+    files: readonly FileHistory[],
+    lens: Lens,
+    editors: RunningEditors,
+  ): Promise<FileListing[]> {
+    const { committed } = this;
     const heads = new Map<string, string | undefined>();
     const headFor = ({ state }: FileHistory): string | undefined => {
       const folder = path.dirname(state.path);
@@ -46,7 +50,7 @@ export class Present {
       const isOpen = editors.all.some((editor) => editor.openFiles().has(file.state.path));
       const inBuffer = isOpen && file.state.naming.side ? await bufferText(editors, file.state.path) : undefined;
       const text = file.state.naming.side ? (inBuffer ?? this.diskText(file)) : file.state.weave.text;
-      if (!text) continue;
+      if (!text || (file.state.naming.side && likeliest(history.livingAt(file.state.path), text) !== file)) continue;
       const state = file.at(text, headFor(file));
       const changes = (lens === "pending" && this.pending.get(state)) || changesOf(state, lens);
       if (lens === "pending") this.pending.set(state, changes);
@@ -54,8 +58,12 @@ export class Present {
       const listing = { file, state, changes, path: event?.kind === "delete" ? event.was!.path : state.path };
       if (event?.kind !== "delete" || event.isOvertaken || !isBack(history, listing)) listings.push(listing);
     }
+    // A file that came back and was deleted again has two histories.
+    const deleted = new Map(listings.filter(isDeletion).map((listing) => [listing.path, listing]));
     const rank = ({ state }: FileListing): number => Number(state.naming.side !== undefined);
-    return listings.toSorted((a, b) => (a.path === b.path ? rank(a) - rank(b) : a.path < b.path ? -1 : 1));
+    return listings
+      .filter((each) => !isDeletion(each) || deleted.get(each.path) === each)
+      .toSorted((a, b) => (a.path === b.path ? rank(a) - rank(b) : a.path < b.path ? -1 : 1));
   }
 
   private diskText(file: FileHistory): Lines | undefined {
@@ -74,6 +82,8 @@ export class Present {
   }
 }
 
+const isDeletion = ({ changes }: FileListing): boolean => changes[0]?.event?.kind === "delete";
+
 function wantedBy({ state }: FileHistory, head: string | undefined): Wanted[] {
   if (head === undefined || head === state.head) return [];
   return [head, state.head].flatMap((commit) => (commit ? [[commit, state.path] as const] : []));
@@ -88,5 +98,7 @@ async function bufferText(editors: RunningEditors, real: string): Promise<Lines 
 /** A deleted file that is there again is no news, unless an agent put another in its place. */
 function isBack(history: History, { path: real, state }: FileListing): boolean {
   const isFile = (name: string): boolean => statOf(name)?.isDirectory() === false;
-  return [real, state.path].some((name) => isFile(name) && !history.at(name)?.state.naming.mark);
+  return [real, state.path].some(
+    (name) => isFile(name) && !history.livingAt(name).some((file) => file.state.naming.mark),
+  );
 }

@@ -31,10 +31,11 @@ export async function restore(desk: Desk): Promise<RestoreResult> {
 
 /** What the person has taken back already, by their editor's undo, needs nothing more. */
 async function reversionsOf(desk: Desk, own: readonly ChangeRecord[]): Promise<Reversion[]> {
-  const { lens, files } = workOf(own, desk.ledger.records);
+  const { lens, history, files } = workOf(own, desk.ledger.records);
   const listings = await desk.listFiles(
     files.map(({ file }) => file),
     lens,
+    history,
   );
   const earlier = new Set(own.flatMap((record) => record.files.map(({ digests }) => digests.before)));
   const reversions = files.flatMap(({ file, changes: [first] }): Reversion | [] => {

@@ -47,7 +47,12 @@ export class Retention {
     const { log } = this;
     const ledger = new Ledger(log);
     ledger.catchUp({ key: "", covers: () => true });
-    const listings = await new Present(ledger).list(ledger.history.files, "pending", new RunningEditors(undefined, []));
+    const listings = await new Present(ledger.committed).list(
+      ledger.history,
+      ledger.history.files,
+      "pending",
+      new RunningEditors(undefined, []),
+    );
     const pending = new Map<number | undefined, Set<string>>();
     for (const { path, changes } of listings) {
       for (const { record } of changes.flatMap(({ marks }) => marks)) {

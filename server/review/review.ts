@@ -43,7 +43,7 @@ export class Review {
   constructor(parts: ReviewParts) {
     this.parts = parts;
     this.ledger = new Ledger(parts.log);
-    this.present = new Present(this.ledger);
+    this.present = new Present(this.ledger.committed);
   }
 
   /** Runs work on the list as it is now. One at a time, so that each sees what the one before did. */

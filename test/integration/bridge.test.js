@@ -242,9 +242,9 @@ describe("across releases", () => {
     const { box, editor, agent } = await start({ plugin: { save: true, review: true } });
     rewriteEntry(box, values);
     expect((await agent.call("edit", change("closed"))).text).toContain("on disk");
-    // The agent made no call that was not listed, so the editor knows only what the first release is told.
+    // The agent made no call that was not listed, so the editor is told only what the first release is.
     expect((await until(() => editor.sent("window/showMessage")[0])).message).toContain("closed on disk");
-    expect((await editor.request("hashline/changes", {})).changes).toEqual([]);
+    expect((await editor.request("hashline/changes", {})).changes).toMatchObject([{ path: "closed" }]);
     expect((await agent.call("edit", change("f"))).text).toContain("in the editor's buffer");
     expect(editor.text("f")).toBe("a\nx\nc\ntyped\n");
   });

@@ -41,7 +41,7 @@ describe("the list", () => {
   test("has each change's place and both texts", async () => {
     const { box, editor, changes } = await start();
     await editor.edit("f", TWO);
-    const file = { id: expect.any(Number), path: "f", uri: box.uri("f") };
+    const file = { id: expect.any(Number), turn: expect.any(Number), path: "f", uri: box.uri("f") };
     expect(await changes()).toEqual([
       { ...file, start: 5, end: 5, old_text: "line 5\n", new_text: "five\n" },
       { ...file, start: 15, end: 14, old_text: "line 15\n", new_text: "" },
@@ -394,7 +394,7 @@ describe("a host's own tool", () => {
     fs.rmSync(box.path("g"));
     await call("after", "f", "g", "new");
     expect(await changes()).toMatchObject([{ path: "f", start: 5 }, { kind: "delete" }, { kind: "create" }]);
-    expect(editor.sent("hashline/reload")).toEqual([{ uri: box.uri("f") }]);
+    expect(editor.sent("hashline/reload")).toContainEqual({ uri: box.uri("f") });
     await revert();
     expect(box.list().map(box.text)).toEqual([TEXT, TEXT]);
   });

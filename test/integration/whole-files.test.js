@@ -145,13 +145,12 @@ describe("after kill -9", () => {
     expect(await editor.server.exited).toBe("SIGKILL");
     // As if the locks' heartbeat had been silent for long enough.
     for (const name of fs.readdirSync(box.base, { recursive: true }))
-      if (name.endsWith(".lock")) fs.utimesSync(`${box.base}/${name}`, 1, 1);
+      if (/\.lock$|staged./.test(name)) fs.utimesSync(`${box.base}/${name}`, 1, 1);
     return box;
   }
-  const journalsOf = (box) =>
-    fs.readdirSync(box.home, { recursive: true }).filter((name) => /journals.*json$/.test(name));
+  const journalsOf = (box) => fs.readdirSync(box.home, { recursive: true }).filter((name) => /staged./.test(name));
 
-  test.each([...STEPS, { call: "unlinkSync", when: ".lock" }])(
+  test.each([...STEPS, { call: "linkSync", inLog: true }])(
     "at %j the next request undoes the batch, and says so once",
     async (step) => {
       const box = await crash(step);
@@ -186,17 +185,34 @@ describe("after kill -9", () => {
     expect(["f", "g"].map(box.text)).toEqual(["later\n", `${ABC}b\n`]);
   });
 
-  test("the journal is private, and one of another format is reported and kept", async () => {
+  test.each([
+    ["damaged", (text) => text.replace('"added":"', '"added":"A')],
+    ["of a newer format", (text) => text.replace("log 1", "log 2")],
+  ])("a record that is %s is reported and kept, and changes no file", async (_, spoil) => {
     const box = await crash(STEPS[2]);
     const journal = `${box.home}/${journalsOf(box)[0]}`;
-    expect(fs.statSync(journal).mode & 0o077).toBe(0);
-    fs.writeFileSync(journal, JSON.stringify({ ...JSON.parse(fs.readFileSync(journal, "utf8")), format: 2 }));
-    expect((await box.cliJson(["read", "g"])).warnings[0].message).toContain("not in format 1");
-    expect(journalsOf(box)).toHaveLength(1);
+    const before = box.text("f");
+    fs.writeFileSync(journal, spoil(fs.readFileSync(journal, "utf8")));
+    expect((await box.cliJson(["read", "g"])).warnings[0].message).toContain("did not finish");
+    expect([journalsOf(box).length, box.text("f")]).toEqual([1, before]);
   });
 
-  test("a one-file edit had kept no journal", async () => {
-    expect(journalsOf(await crash({ call: "renameSync" }, [BATCH[0]]))).toEqual([]);
+  test("a batch that had reached the log stays, and is listed once", async () => {
+    const box = await crash({ call: "unlinkSync", when: ".lock" });
+    expect((await box.cliJson(["changes"])).warnings).toEqual([]);
+    await box.cli(["revert", "--all"]);
+    expectAsBefore(box);
+  });
+
+  test.each([
+    [{ call: "writeSync", inLog: true }, ABC, 0],
+    [{ call: "renameSync" }, ABC, 0],
+    [{ call: "linkSync", inLog: true }, "x\nb\nc\n", 1],
+    [{ call: "unlinkSync", when: "staged", inLog: true }, "x\nb\nc\n", 1],
+  ])("at %j a one-file edit is listed exactly if it landed", async (step, text, count) => {
+    const box = await crash(step, [{ path: "f", start: A, text: "x" }]);
+    const { changes, warnings } = await box.cliJson(["changes"]);
+    expect([box.text("f"), changes.length, warnings, journalsOf(box)]).toEqual([text, count, [], []]);
   });
 });
 

@@ -6,16 +6,13 @@ import { createMessageConnection, SocketMessageReader, SocketMessageWriter } fro
 
 export const stateFolder = (box) => path.join(box.home, ".local/state/hashline-lsp", os.hostname());
 
-/** The file in which the sandbox's one editor describes itself. */
-export const entryFile = (box) =>
-  path.join(
-    stateFolder(box),
-    fs.readdirSync(stateFolder(box)).find((name) => name.endsWith(".json")),
-  );
+/** The file in which one of the sandbox's editors describes itself. */
+export const entryFile = (box, index = 0) =>
+  path.join(stateFolder(box), fs.readdirSync(stateFolder(box)).filter((name) => name.endsWith(".json"))[index]);
 
 /** A bare connection to that editor's server, as an agent's process has. */
-export function connectToBridge(box) {
-  const socket = net.connect(JSON.parse(fs.readFileSync(entryFile(box), "utf8")).socket);
+export function connectToBridge(box, index) {
+  const socket = net.connect(JSON.parse(fs.readFileSync(entryFile(box, index), "utf8")).socket);
   const bridge = createMessageConnection(new SocketMessageReader(socket), new SocketMessageWriter(socket));
   box.onDispose(() => socket.destroy());
   bridge.listen();

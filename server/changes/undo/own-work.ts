@@ -8,6 +8,7 @@ import { Refusal } from "../../text/refusal.ts";
 /** What some records did, and their files as all later records have left them. */
 export interface Work {
   readonly lens: ReadonlySet<number>;
+  readonly history: History;
   /** The changes are as they were just after those records. */
   readonly files: readonly { readonly file: FileHistory; readonly changes: readonly AgentChange[] }[];
 }
@@ -19,7 +20,7 @@ export function workOf(own: readonly ChangeRecord[], all: readonly ChangeRecord[
     files.flatMap(({ from, to }) => [from, to].flatMap((side) => side?.path ?? [])),
   );
   const keys = new Set(paths.map(fileKey));
-  const history = new History({ keyOf: fileKey, covers: (path) => keys.has(fileKey(path)) });
+  const history = new History({ keyOf: fileKey, covers: (path) => keys.has(fileKey(path)), keepsApart: true });
   const touched = new Set<FileHistory>();
   let files: Work["files"] = [];
   for (const record of all.slice(all.lastIndexOf(own[0]!))) {
@@ -32,7 +33,7 @@ export function workOf(own: readonly ChangeRecord[], all: readonly ChangeRecord[
       "E_STALE_ANCHOR",
       "The change log's copy of the earlier text is damaged, so it cannot be put back.",
     );
-  return { lens, files: files.filter(({ changes }) => changes.length > 0) };
+  return { lens, history, files: files.filter(({ changes }) => changes.length > 0) };
 }
 
 const AS_AN_EDIT = { kind: "edit", by: { caller: "" }, editId: "" } as const;

@@ -84,6 +84,11 @@ class Typing {
     let [next, nextMove] = [0, 0];
     for (const { before, after } of this.hunks) {
       while (starts[next]! < before.start) pass(next++);
+      // What is typed where lines were deleted may be those lines again.
+      for (const end = lengthOf(before) === 0 ? this.endOfDeletion(next) : next; next < end; next++) {
+        if (away.has(strands[next]!)) pass(next);
+        else this.woven.push(this.doubted(next));
+      }
       const firstMove = nextMove;
       while ((this.moves[nextMove]?.after ?? Infinity) < after.end) nextMove++;
       const arrivals = this.moves.slice(firstMove, nextMove);
@@ -98,14 +103,18 @@ class Typing {
           this.woven.push({ ...strand, past: { step: this.step, state: undefined } });
         this.type((arrivals[i + 1]?.after ?? after.end) - run.after - run.length);
       }
-      // What is typed where lines were deleted may be those lines again.
-      for (; lengthOf(before) === 0 && strands[next] && !isPresent(strands[next]!); next++) {
-        if (away.has(strands[next]!)) pass(next);
-        else this.woven.push(this.doubted(next));
-      }
     }
     while (next < strands.length) pass(next++);
     return this.woven;
+  }
+
+  /** Past the absent strands from here on, unless the line below them took their place. */
+  private endOfDeletion(index: number): number {
+    const { strands } = this;
+    let end = index;
+    while (strands[end] && !isPresent(strands[end]!)) end++;
+    const below = strands[end]?.state?.mark;
+    return below && strands.slice(index, end).some(({ state }) => state?.mark === below) ? index : end;
   }
 
   /** Typed lines pair off with those that they replace, so that each belongs to the change that it stands in. */
