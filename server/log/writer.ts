@@ -57,7 +57,12 @@ export class Writer {
         roots,
         roots.map((path) => ({ path, id: folderId(path) })),
       );
-    const text = serialize({ time: Date.now(), act, roots: rootIds.get(roots)!, files: encoded });
+    const text = serialize({
+      time: Date.now(),
+      act,
+      roots: encoded.length > 0 ? rootIds.get(roots)! : [],
+      files: encoded,
+    });
     const lock = store.stage(text, options);
     return {
       publish() {

@@ -87,12 +87,12 @@ export async function listTurns(
     for (const id of new Set(marks.map(({ record }) => turns.of(record!)?.id)))
       pending.set(id, (pending.get(id) ?? 0) + 1);
 
-  const listed = turns.all.toReversed().flatMap(({ id, time, host, records }): ListedTurn | [] => {
+  const found = turns.all.toReversed().flatMap(({ id, time, host, records }): ListedTurn | [] => {
     const paths = new Set(records.flatMap(({ files }) => files.map(pathAfter)));
     const files = [...paths].filter(desk.shows).map(desk.show).toSorted();
     return files.length > 0
       ? { id, time: new Date(time).toISOString(), host, files, pending: pending.get(id) ?? 0 }
       : [];
   });
-  return { turns: listed.slice(0, limit), warnings: desk.warnings() };
+  return { turns: found.slice(0, limit), warnings: desk.warnings() };
 }

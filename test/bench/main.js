@@ -4,6 +4,7 @@ import * as batch from "./batch.js";
 import * as grepMemory from "./grep-memory.js";
 import * as hosts from "./hosts.js";
 import * as languageServers from "./language-servers.js";
+import * as log from "./log.js";
 import * as marks from "./marks.js";
 import * as memory from "./memory.js";
 import * as numbered from "./numbered.js";
@@ -25,6 +26,7 @@ const PARTS = {
   ...batch,
   ...hosts,
   ...review,
+  ...log,
   ...marks,
   ...languageServers,
   ...peers,

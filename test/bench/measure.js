@@ -113,3 +113,6 @@ export const under = (work, most, ours, [name, base]) =>
   tableRow(work, figure(ours, "ms"), `${figure(base, "ms")} (${name})`, "", `< ${most} ms`, ours < most);
 
 export const shortCount = (count) => (count >= 1e6 ? `${count / 1e6}M` : `${count / 1e3}k`);
+
+export const atMost = (work, most, ours, unit = "ms") =>
+  tableRow(work, figure(ours, unit), "", "", `≤ ${most} ${unit}`, ours <= most);

@@ -25,7 +25,9 @@ export function workOf(own: readonly ChangeRecord[], all: readonly ChangeRecord[
   let files: Work["files"] = [];
   for (const record of all.slice(all.lastIndexOf(own[0]!))) {
     if (!lens.has(record.id)) history.add(record);
-    else for (const file of history.add({ ...record, act: AS_AN_EDIT })) touched.add(file);
+    else
+      for (const file of history.add({ ...record, act: record.act.kind === "edit" ? record.act : AS_AN_EDIT }))
+        touched.add(file);
     if (record === own.at(-1)) files = [...touched].map((file) => ({ file, changes: changesOf(file.state, lens) }));
   }
   if (own.some(({ id }) => history.unreadable.has(id)))
