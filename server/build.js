@@ -17,7 +17,9 @@ const PARTS = {
   requests: "server/frontends/cli/request-commands.ts",
   review: "server/frontends/cli/review-commands.ts",
   hook: "server/frontends/hook/hook.ts",
-  "hook-preview": "server/frontends/hook/preview.ts",
+  "hook-service": "server/frontends/hook/service.ts",
+  "hook-permission": "server/frontends/hook/permission.ts",
+  setup: "server/frontends/cli/setup.ts",
   doctor: "server/frontends/cli/doctor.ts",
   "setup-helix": "server/frontends/cli/setup-helix.ts",
 };

@@ -1,7 +1,15 @@
 #!/usr/bin/env node
 import { constants } from "node:os";
-import { hookHostOf, type Invocation, parseArguments, rootsOf, UsageError } from "./frontends/cli/arguments.ts";
+import {
+  hookHostOf,
+  type Invocation,
+  parseArguments,
+  rootsOf,
+  UsageError,
+  withoutLogFlag,
+} from "./frontends/cli/arguments.ts";
 import { HELP } from "./frontends/cli/help.ts";
+import { LOG_VARIABLE } from "./platform/debug-log.ts";
 import { NAME, VERSION } from "./platform/version.ts";
 
 // By default a signal would skip the exit handlers that release locks and sockets.
@@ -16,7 +24,9 @@ main().catch((error: unknown) => {
 });
 
 async function main(): Promise<void> {
-  const invocation = parseArguments(process.argv.slice(2));
+  const { argv, logFile } = withoutLogFlag(process.argv.slice(2));
+  if (logFile !== undefined) process.env[LOG_VARIABLE] = logFile;
+  const invocation = parseArguments(argv);
   // It runs before each of a host's tools and seldom prints, so it does not even open the output streams.
   if (invocation.command === "hook")
     return (await import("./frontends/hook/hook.ts")).runHook(hookHostOf(invocation.operand));

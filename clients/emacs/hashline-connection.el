@@ -41,7 +41,7 @@ the key and run `hashline-restart'."
 (defconst hashline--capabilities
   '( :general (:positionEncodings ["utf-16"])
      :workspace (:applyEdit t :workspaceEdit (:documentChanges t) :workspaceFolders t)
-     :experimental (:hashline (:save t :confirm t :reload t :showDiff t :review t :servers t))))
+     :experimental (:hashline (:save t :confirm t :reload t :acceptDisk t :showDiff t :review t :servers t))))
 
 (defconst hashline--most-crashes 3
   "After this many crashes in a minute the server is left alone.")

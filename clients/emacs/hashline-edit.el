@@ -245,5 +245,12 @@ No formatter runs if VERBATIM."
     (with-demoted-errors "hashline: cannot reload: %S"
       (hashline--reload document))))
 
+(cl-defmethod hashline--handle ((_ (eql 'hashline/acceptDisk)) params)
+  "Note that the buffer which PARAMS names has all that changed on disk."
+  (when-let* ((document (hashline--document-at (plist-get params :uri))))
+    (with-current-buffer (hashline--document-buffer document)
+      (set-visited-file-modtime)))
+  nil)
+
 (provide 'hashline-edit)
 ;;; hashline-edit.el ends here

@@ -1,9 +1,11 @@
-import { execFile } from "node:child_process";
+import { randomBytes } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
+import { runHook } from "./program.js";
 import { Server } from "./server.js";
+import { Sessions } from "./sessions.js";
 
-const GUARDED = new Set(["read", "edit", "write", "apply_patch"]);
+const WATCHED = new Set(["read", "edit", "write", "apply_patch", "bash"]);
 const INSTRUCTIONS = fs.readFileSync(new URL("instructions.md", import.meta.url), "utf8");
 
 /**
@@ -13,16 +15,27 @@ const INSTRUCTIONS = fs.readFileSync(new URL("instructions.md", import.meta.url)
 export default {
   id: "hashline",
 
-  async server({ directory, worktree }) {
+  async server({ directory, worktree, client }) {
     // Outside a repository, opencode's worktree is the root of the disk.
     const server = new Server(worktree === path.parse(worktree).root ? [directory] : [directory, worktree]);
     const [{ instructions }, { tools }] = await Promise.all(
       ["server/discover", "tools/list"].map((method) => server.request(method, {})),
     );
     const definitionOf = (name) => tools.find((tool) => tool.name === name);
+    const sessions = new Sessions(client);
+    const told = new Set();
+    const hook = async (hook_event_name, sessionID, fields) => {
+      const { conversation, agent } = await sessions.identify(sessionID);
+      const event = { hook_event_name, session_id: conversation, agent_id: agent, cwd: directory, ...fields };
+      const { systemMessage: message, hookSpecificOutput = {} } = await runHook(event);
+      if (message && !told.has(message))
+        void client.tui.showToast({ body: { message, variant: "warning" } }).catch(() => {});
+      told.add(message);
+      return hookSpecificOutput;
+    };
 
     return {
-      tool: Object.fromEntries(tools.map((tool) => [tool.name, toolOf(tool, server)])),
+      tool: Object.fromEntries(tools.map((tool) => [tool.name, toolOf(tool, server, sessions)])),
       dispose: () => server.close(),
 
       // opencode would make every argument required.
@@ -32,12 +45,25 @@ export default {
       "experimental.chat.system.transform"(_, { system }) {
         system.push(`${instructions}\n${INSTRUCTIONS}`);
       },
-      async "tool.execute.before"({ tool }, { args }) {
-        const reason = GUARDED.has(tool) && (await runHook("PreToolUse", tool, args, directory));
+      async "chat.message"({ sessionID }, { message, parts }) {
+        const prompt = parts.flatMap((part) => (part.type === "text" && !part.synthetic ? part.text : [])).join("\n");
+        const { additionalContext: text } = await hook("UserPromptSubmit", sessionID, { prompt });
+        const id = `${parts.at(-1)?.id ?? "prt_"}${randomBytes(2).toString("hex")}`;
+        if (text) parts.push({ id, sessionID, messageID: message.id, type: "text", text, synthetic: true });
+      },
+      async event({ event: { type, properties } }) {
+        if (type === "session.idle") await hook("Stop", properties.sessionID).catch(() => {});
+      },
+      async "tool.execute.before"({ tool, sessionID, callID }, { args }) {
+        const call = { tool_name: tool, tool_input: args, tool_use_id: callID };
+        const reason = WATCHED.has(tool) && (await hook("PreToolUse", sessionID, call)).permissionDecisionReason;
         if (reason) throw new Error(reason);
       },
-      async "tool.execute.after"({ tool, args }, result) {
-        if (GUARDED.has(tool) && tool !== "read") await runHook("PostToolUse", tool, args, directory);
+      async "tool.execute.after"({ tool, sessionID, callID, args }, result) {
+        const call = { tool_name: tool, tool_input: args, tool_use_id: callID };
+        const news =
+          WATCHED.has(tool) && tool !== "read" && (await hook("PostToolUse", sessionID, call)).additionalContext;
+        if (news) result.output += `\n\n${news}`;
         // opencode has cut a reply of many short lines, all of which the server counts as seen.
         const { wholeOutput, ...metadata } = result.metadata ?? {};
         if (wholeOutput) Object.assign(result, { output: wholeOutput, metadata: { ...metadata, truncated: false } });
@@ -46,20 +72,29 @@ export default {
   },
 };
 
-function toolOf({ name, description, inputSchema }, server) {
+function toolOf({ name, description, inputSchema }, server, sessions) {
   return {
     description,
     args: inputSchema.properties,
     async execute(input, context) {
-      const approve = ({ paths, diff }) =>
-        context.ask({
-          permission: "edit",
-          patterns: paths.map((file) => path.relative(context.worktree, file)),
-          always: ["*"],
-          metadata: { filepath: paths.join(", "), diff },
-        });
-      // Each subagent has a session of its own.
-      const call = { name, arguments: { ...input, caller: context.sessionID } };
+      const ask = (permission, paths, metadata) => {
+        const patterns = paths.map((file) => path.relative(context.worktree, path.resolve(context.directory, file)));
+        return context.ask({ permission, patterns, always: ["*"], metadata });
+      };
+      // Under ACP, opencode has the editor write a "diff" to the file as soon as it is approved.
+      const shown = (paths, diff) =>
+        process.env.OPENCODE_CLIENT === "acp" ? { files: [{ filePath: paths[0], patch: diff }] } : { diff };
+      const approve = ({ paths, diff }) => ask("edit", paths, { filepath: paths.join(", "), ...shown(paths, diff) });
+
+      const asks = name === "hashline_read" && typeof input.path === "string";
+      if (asks) await ask("read", [input.path], {});
+      const { rules, isReadOnly } = await sessions.rulesOf(context.agent, { asks: asks || !/grep|inspect/.test(name) });
+      const about = {
+        ...(await sessions.identify(context.sessionID)),
+        isReadOnly,
+        read: { base: context.worktree, rules },
+      };
+      const call = { name, arguments: input, _meta: { "hashline/opencode": about } };
       const { content, isError } = await server.callTool(call, approve, context.abort);
       const [{ type, text, mimeType, data }] = content;
       if (isError) throw new Error(text);
@@ -68,14 +103,4 @@ function toolOf({ name, description, inputSchema }, server) {
       return { title: input.path, output: "The image follows.", attachments: [image] };
     },
   };
-}
-
-/** Gives the reason to stop the tool, if there is one. */
-function runHook(hook_event_name, tool_name, tool_input, cwd) {
-  return new Promise((resolve) => {
-    const hook = execFile("hashline-lsp", ["hook", "opencode"], { timeout: 30_000 }, (error, output) =>
-      resolve(error || !output ? undefined : JSON.parse(output).hookSpecificOutput.permissionDecisionReason),
-    );
-    hook.stdin.on("error", () => {}).end(JSON.stringify({ hook_event_name, tool_name, tool_input, cwd }));
-  });
 }

@@ -1,5 +1,5 @@
-import { spawn } from "node:child_process";
 import readline from "node:readline";
+import { spawnProgram } from "./program.js";
 
 /** In this revision of MCP there is no handshake, and the server's questions come back as results. */
 const ENVELOPE = {
@@ -53,7 +53,7 @@ export class Server {
         else resolve(result);
       });
       signal?.addEventListener("abort", cancel);
-      this.#send({ id, method, params: { ...params, _meta: ENVELOPE } });
+      this.#send({ id, method, params: { ...params, _meta: { ...params._meta, ...ENVELOPE } } });
     });
   }
 
@@ -68,7 +68,7 @@ export class Server {
 
   #start() {
     const args = ["mcp", "--format", "numbered", ...this.#roots.flatMap((root) => ["--root", root])];
-    const child = spawn("hashline-lsp", args, { stdio: ["pipe", "pipe", "ignore"] });
+    const child = spawnProgram(args, { stdio: ["pipe", "pipe", "ignore"] });
     const fail = (message) => {
       if (this.#process !== child) return;
       this.#process = undefined;

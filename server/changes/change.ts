@@ -7,7 +7,7 @@ import type { Plan } from "../text/plan.ts";
 import type { Warning } from "../text/refusal.ts";
 import type { Span } from "../text/span.ts";
 import { unifiedDiff } from "../text/unified-diff.ts";
-import type { Memento } from "../tracking/file-view.ts";
+import type { SavedLines } from "../tracking/file-view.ts";
 import type { Lineage } from "../tracking/step.ts";
 import type { Guard, MatchCount } from "./results.ts";
 
@@ -20,6 +20,8 @@ export interface Change {
   readonly entry?: Entry;
   /** The file's new name, which it takes after the plan has landed. */
   readonly moveTo?: FilePath;
+  /** The mode that it gets last of all. */
+  readonly setMode?: number;
   readonly guard: Guard;
   /** The lines that the change replaces, is anchored on or copies, in this file or another. */
   readonly covered: readonly Coverage[];
@@ -27,7 +29,7 @@ export interface Change {
   /** The lines of the result that the caller typed whole. */
   readonly typed?: readonly Span[];
   /** For an undo: the lines that it brings back, by where they start in the result. */
-  readonly restores?: ReadonlyMap<number, Memento>;
+  readonly restores?: ReadonlyMap<number, SavedLines>;
   /** For a revert or undo: the changes that it takes back. */
   readonly choice?: Choice;
   /** How to show the result; without it there are no fresh rows. */
@@ -64,7 +66,8 @@ export const finalFileOf = (change: Change): FilePath => change.moveTo ?? change
 
 export const changesContent = (change: Change): boolean => change.plan.hunks.length > 0 || change.effect !== undefined;
 
-export const changesAnything = (change: Change): boolean => changesContent(change) || change.moveTo !== undefined;
+export const changesAnything = (change: Change): boolean =>
+  changesContent(change) || change.moveTo !== undefined || change.setMode !== undefined;
 
 export function entryOf(snapshot: Snapshot): Entry {
   if (snapshot.source === "buffer") return {};

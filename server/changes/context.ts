@@ -1,3 +1,4 @@
+import type { HostRules } from "../config/host-rules.ts";
 import type { Workspace } from "../config/workspace.ts";
 import type { AskPerson } from "../editors/editor.ts";
 import type { Scope } from "../editors/scope.ts";
@@ -6,6 +7,8 @@ import type { Format } from "../formats/format.ts";
 import type { RowOptions } from "../formats/rows.ts";
 import type { Author } from "../history/record.ts";
 import type { ChangeLog } from "../log/change-log.ts";
+import type { Mailbox } from "../log/mailbox.ts";
+import type { Sightings } from "../log/sightings.ts";
 import { stampOf } from "../platform/disk-file.ts";
 import type { Disk } from "../platform/disk.ts";
 import type { KeyedMutex } from "../platform/keyed-mutex.ts";
@@ -19,9 +22,12 @@ export interface State {
   readonly disk: Disk;
   readonly guard: SeenGuard;
   readonly log: ChangeLog;
+  /** These two are missing where the log is this process's alone. */
+  readonly sightings: Sightings | undefined;
+  readonly mailbox: Mailbox | undefined;
   readonly ownEdits: OwnEdits;
   readonly mutex: KeyedMutex;
-  readonly openScope: () => Promise<Scope>;
+  readonly openScope: (hostRules?: HostRules) => Promise<Scope>;
 }
 
 /** What one call works with: the lasting state, who is asking, and how they want the answer. */
@@ -29,6 +35,8 @@ export interface Context extends State {
   readonly caller: string;
   /** The caller as the log knows it, apart from those of other processes. */
   readonly author: Author;
+  /** The caller within this process, as other processes know it. */
+  readonly run: string;
   readonly arrivedAt: number;
   readonly signal: AbortSignal;
   readonly format: Format;
@@ -57,14 +65,18 @@ export function withView<T>({ guard, caller }: Context, snapshot: Snapshot, work
  */
 export function recordRows(context: Context, snapshot: Snapshot, rows: Shown, reason: "asked" | "unasked"): void {
   if (isCrossed(context, snapshot))
-    context.guard.use(context.caller, snapshot.file.real, (view) => view.recordCrossed(snapshot.lines, rows, reason));
+    context.guard.use(context.caller, snapshot.file.real, (view) =>
+      view.recordCrossed(snapshot.lines, rows, { kind: reason }),
+    );
   else withView(context, snapshot, (view) => (reason === "asked" ? view.recordRead(rows) : view.recordUnasked(rows)));
 }
 
 export function isCrossed({ guard, caller, mutex, arrivedAt }: Context, { file, lines }: Snapshot): boolean {
   const view = guard.peek(caller, file.real);
   return (
-    view?.hasText === true && (view.updatedAt > arrivedAt || mutex.isTaken(file.real)) && !lines.sameBytes(view.lines)
+    view?.hasText === true &&
+    (view.tracker.version > arrivedAt || mutex.isTaken(file.real)) &&
+    !lines.sameBytes(view.lines)
   );
 }
 

@@ -1,12 +1,12 @@
 import { LRUCache } from "lru-cache";
 import { MEGABYTE } from "../text/limits.ts";
 import type { Plan } from "../text/plan.ts";
-import type { FileView, Memento } from "../tracking/file-view.ts";
+import type { FileView, SavedLines } from "../tracking/file-view.ts";
 
 /** The lines that an edit replaced in one file, as the tracker knew them. They mean something only to that same view. */
 export interface Replaced {
   readonly view: WeakRef<FileView>;
-  readonly mementos: readonly { readonly bytes: Buffer; readonly memento: Memento }[];
+  readonly hunks: readonly { readonly bytes: Buffer; readonly saved: SavedLines }[];
 }
 
 const OVERHEAD = 256;
@@ -23,11 +23,8 @@ export class OwnEdits {
     maxSize: 64 * MEGABYTE,
     sizeCalculation: (files) =>
       files
-        .flatMap(({ mementos }) => mementos)
-        .reduce(
-          (sum, { bytes, memento }) => sum + OVERHEAD + bytes.length + 2 * memento.identities.byteLength,
-          OVERHEAD,
-        ),
+        .flatMap(({ hunks }) => hunks)
+        .reduce((sum, { bytes, saved }) => sum + OVERHEAD + bytes.length + 2 * saved.identities.byteLength, OVERHEAD),
   });
 
   /** Notes an edit that may yet add a record. */
@@ -53,17 +50,17 @@ export class OwnEdits {
   }
 
   /** The lines that an undo of the edit brings back, by where they start in the result. */
-  restoredBy(editId: string, view: FileView | undefined, { after, hunks }: Plan): Map<number, Memento> {
-    const { mementos = [] } = this.replaced.get(editId)?.findLast((file) => view && file.view.deref() === view) ?? {};
-    const byText = new Map<string, Memento[]>();
-    for (const { bytes, memento } of mementos.toReversed().filter((each) => each.bytes.length > 0)) {
+  restoredBy(editId: string, view: FileView | undefined, { after, hunks: undone }: Plan): Map<number, SavedLines> {
+    const { hunks = [] } = this.replaced.get(editId)?.findLast((file) => view && file.view.deref() === view) ?? {};
+    const byText = new Map<string, SavedLines[]>();
+    for (const { bytes, saved } of hunks.toReversed().filter((each) => each.bytes.length > 0)) {
       const text = bytes.toString("latin1");
-      if (byText.get(text)?.push(memento) === undefined) byText.set(text, [memento]);
+      if (byText.get(text)?.push(saved) === undefined) byText.set(text, [saved]);
     }
-    const restores = new Map<number, Memento>();
-    for (const hunk of hunks) {
-      const memento = byText.get(after.raw(hunk.after).toString("latin1"))?.pop();
-      if (memento) restores.set(hunk.after.start, memento);
+    const restores = new Map<number, SavedLines>();
+    for (const hunk of undone) {
+      const saved = byText.get(after.raw(hunk.after).toString("latin1"))?.pop();
+      if (saved) restores.set(hunk.after.start, saved);
     }
     return restores;
   }

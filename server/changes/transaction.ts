@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { Scope } from "../editors/scope.ts";
-import { type Act, isAgents } from "../history/record.ts";
+import { type Act, type Edit, isAgents } from "../history/record.ts";
 import { resolvePath } from "../platform/paths.ts";
 import { Refusal } from "../text/refusal.ts";
 import { announce } from "./commit/announce.ts";
@@ -35,7 +35,11 @@ type Attempt =
 
 const MAX_ATTEMPTS = 20;
 
-export const newEdit = ({ author }: Context): Act => ({ kind: "edit", by: author, editId: randomUUID().slice(0, 8) });
+export const newEdit = ({ author }: Pick<Context, "author">): Edit => ({
+  kind: "edit",
+  by: author,
+  editId: randomUUID().slice(0, 8),
+});
 
 /** The pipeline that every change takes: draft, checks, approval, commit, save, record, render. */
 export function transact(context: Context, transaction: Transaction): Promise<BatchResult> {
@@ -59,11 +63,14 @@ async function attempt(context: Context, transaction: Transaction, approval: App
   const { act } = transaction;
   const byAgent = act !== undefined && isAgents(act);
   const committer = new Committer(context, act, approval);
+  let watch: Awaited<ReturnType<typeof watchProblems>>;
   try {
     for (let count = 0; count < MAX_ATTEMPTS; count++) {
       context.signal.throwIfAborted();
       const scope = await context.openScope();
-      const changes = await transaction.draft(scope);
+      const changes = await transaction
+        .draft(scope)
+        .catch((error: unknown) => Promise.reject(committer.wasOvertaken ? asOvertaken(error) : error));
       if (approval) checkAsApproved(approval.changes, changes);
       const effective = changes.filter(changesAnything);
       if (byAgent) await checkChanges(context, scope, effective, { mayBlockSyntax: act.kind === "edit" });
@@ -71,7 +78,8 @@ async function attempt(context: Context, transaction: Transaction, approval: App
       if (transaction.dryRun) return { kind: "done", result: renderPreview(scope, changes) };
       if (!approval && byAgent && needsApproval(context, scope, effective))
         return { kind: "proposal", proposal: { scope, changes } };
-      const problems = byAgent ? await watchProblems(context, scope, effective) : undefined;
+      // Only once: the person may type again in less time than a language server takes.
+      if (byAgent && count === 0) watch = await watchProblems(context, scope, effective);
       const committed = await committer.commit(scope, effective);
       if (committed === "outdated") continue;
       committer.release();
@@ -81,13 +89,18 @@ async function attempt(context: Context, transaction: Transaction, approval: App
       await announce(scope, outcomes, { byAgent, isLogged: committed.isLogged });
       if (committed.failure) throw committed.failure;
       const result = renderResult(context, scope, { act, changes, outcomes, warnings: committed.warnings });
-      return { kind: "done", result, problems: result.success ? problems : undefined };
+      return { kind: "done", result, problems: result.success ? watch?.bind(undefined, effective) : undefined };
     }
     throw new Refusal(
-      "E_IO",
+      committer.wasOvertaken ? "E_EDITOR_REFUSED" : "E_IO",
       `Something else changed the file during each of ${MAX_ATTEMPTS} attempts. Try again when that ends.`,
     );
   } finally {
     committer.release();
   }
+}
+
+function asOvertaken(error: unknown): unknown {
+  if (!(error instanceof Refusal) || !/^E_(?:STALE|AMBIGUOUS|NO_MATCH|BAD_RANGE)/.test(error.code)) return error;
+  return new Refusal("E_EDITOR_REFUSED", `The person typed just as the edit was sent. ${error.message}`, error.details);
 }

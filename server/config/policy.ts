@@ -6,6 +6,7 @@ import { ownFolders, VERSION_CONTROL_FOLDERS } from "../platform/folders.ts";
 import { expandHome, type FilePath, isInside, realPath } from "../platform/paths.ts";
 import { RuleList } from "./rule-list.ts";
 import type { Settings } from "./settings.ts";
+import { swallow } from "../platform/debug-log.ts";
 
 type ListName = "denyPaths" | "secretScan";
 
@@ -112,7 +113,8 @@ function realOwnFolders(): string[] {
 function realOrNothing(folder: string): string[] {
   try {
     return [realPath(folder)];
-  } catch {
+  } catch (error) {
+    swallow(error);
     return [];
   }
 }

@@ -1,4 +1,6 @@
+import path from "node:path";
 import * as z from "zod/mini";
+import { expandHome } from "../platform/paths.ts";
 import { messageOf } from "../text/refusal.ts";
 import { checkRules } from "./rule-list.ts";
 
@@ -19,6 +21,8 @@ export interface Settings {
   readonly diagnosticsWaitMs: number;
   readonly logDays: number;
   readonly logMegabytes: number;
+  readonly logFile: string;
+  readonly watchShell: boolean;
 }
 
 export const DEFAULT_SETTINGS: Settings = {
@@ -38,6 +42,8 @@ export const DEFAULT_SETTINGS: Settings = {
   diagnosticsWaitMs: 1500,
   logDays: 14,
   logMegabytes: 500,
+  logFile: "",
+  watchShell: true,
 };
 
 type Rule = readonly [schema: z.ZodMiniType, expected: string];
@@ -64,6 +70,8 @@ const RULES: Record<keyof Settings, Rule> = {
   diagnosticsWaitMs: [z.int().check(z.gte(0), z.lte(60_000)), "a whole number from 0 to 60000"],
   logDays: amount,
   logMegabytes: amount,
+  logFile: [z.string().check(z.refine((file) => file === "" || path.isAbsolute(expandHome(file)))), "an absolute path"],
+  watchShell: flag,
 };
 
 /** One source of settings, and what is wrong with it. */

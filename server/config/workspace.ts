@@ -1,5 +1,7 @@
 import { EventEmitter } from "node:events";
 import { isDeepStrictEqual } from "node:util";
+import { followLogSetting } from "../platform/debug-log.ts";
+import { expandHome } from "../platform/paths.ts";
 import type { ConfigFile } from "./config-file.ts";
 import { Policy, type PolicyRules } from "./policy.ts";
 import { DEFAULT_SETTINGS, isRule, parseSettings, type Settings, type SettingsLayer } from "./settings.ts";
@@ -109,6 +111,7 @@ export class Workspace extends EventEmitter<{ change: [WorkspaceState] }> {
     const faults = all.flatMap((layer) => layer.faults);
     const { lists, ...rules } = strictestOf(configured, pointed);
     const settings = { ...configured, ...rules, ...this.toggled };
+    followLogSetting(expandHome(settings.logFile));
     return {
       settings,
       policy: new Policy(this.roots, { ...settings, lists, unreadable: faults[0] }),

@@ -3,12 +3,15 @@ import type { Lines } from "../text/lines.ts";
 import type { Plan } from "../text/plan.ts";
 import { Refusal } from "../text/refusal.ts";
 import type { Policy } from "../config/policy.ts";
+import type { Settings } from "../config/settings.ts";
 
 /** A running editor: the one that started this process, or another across the bridge. Paths are real paths. */
 export interface Editor {
   /** For messages, such as "Neovim". */
   readonly name: string;
   readonly policy: Policy;
+  /** Those of these settings that the editor has other than by default. */
+  readonly checks?: Partial<Pick<Settings, "syntaxCheck" | "diagnosticsWaitMs" | "watchShell">>;
   /** Known even while the editor does not answer. */
   openFiles(): ReadonlyMap<string, OpenFile>;
   /** Why the editor cannot be used now. Once it has answered, all that it reported before has arrived. */
@@ -95,8 +98,17 @@ export interface BufferEdit extends SaveOptions {
   readonly isLogged?: boolean;
 }
 
-/** "outdated": the buffer moved on before the edit was sent, so it must be validated again. */
-export type Delivery = "landed" | "unconfirmed" | "outdated";
+/**
+ * "outdated": the buffer moved on before the edit was sent, so it must be validated again.
+ * "overtaken": the same, but the editor found out, and so is sure not to apply it.
+ */
+export type Delivery = "landed" | "unconfirmed" | "outdated" | "overtaken";
+
+export const notTaken = (editorName: string, reason: string): Refusal =>
+  new Refusal(
+    "E_EDITOR_REFUSED",
+    `${editorName} did not take the edit (${reason}). If the person was typing, read the lines again and retry; otherwise tell them.`,
+  );
 
 export interface Saving {
   /** The disk holds the edit. */

@@ -1,20 +1,24 @@
-import type { Policy } from "../config/policy.ts";
+import type { HostRules } from "../config/host-rules.ts";
+import { checkWritable, type Policy } from "../config/policy.ts";
 import { statOf } from "../platform/disk-file.ts";
 import { type FilePath, resolvePath } from "../platform/paths.ts";
+import { about } from "../platform/system-error.ts";
 import { Refusal } from "../text/refusal.ts";
 import type { Editor } from "./editor.ts";
 import type { RunningEditors } from "./running-editors.ts";
 
-/** This process's policy together with those of the running editors. The strictest wins. */
+/** This process's policy together with those of the running editors and the agent's host. The strictest wins. */
 export class PathRules {
   readonly policy: Policy;
   private readonly editors: RunningEditors;
+  private readonly host: HostRules | undefined;
 
   /** Refuses while this process's own rules cannot be read, and so stops every request. */
-  constructor(policy: Policy, editors: RunningEditors) {
+  constructor(policy: Policy, editors: RunningEditors, host?: HostRules) {
     if (policy.rules.unreadable) throw unknownRules(policy.rules.unreadable);
     this.policy = policy;
     this.editors = editors;
+    this.host = host;
   }
 
   /** Resolves a path and applies the path rules. */
@@ -29,9 +33,20 @@ export class PathRules {
     }
     requireKnownRules(this.editors.of(file.real));
     const [asFile, asFolder] = [this.denies(file), this.denies(file, true)];
-    if (asFile !== asFolder && statOf(file.real)?.isDirectory() ? asFolder : asFile)
-      throw new Refusal("E_FORBIDDEN", "The person has excluded this file with denyPaths.").about(input);
-    return file;
+    const isFolder = asFile !== asFolder && statOf(file.real)?.isDirectory() === true;
+    if (!(isFolder ? asFolder : asFile)) return file;
+    const source = this.host?.deniesReading(file, isFolder) ? this.host.source : "denyPaths";
+    throw new Refusal("E_FORBIDDEN", `The person has excluded this file with ${source}.`).about(input);
+  }
+
+  /** Refuses unless a file that may be read may also be changed. */
+  checkWritable(file: FilePath): FilePath {
+    about(file.shown, () => checkWritable(file));
+    if (!this.host?.deniesWriting(file)) return file;
+    throw new Refusal(
+      "E_FORBIDDEN",
+      `This file is read-only by ${this.host.source}. Ask the person to change it.`,
+    ).about(file.shown);
   }
 
   admits(real: string): boolean {
@@ -45,7 +60,13 @@ export class PathRules {
 
   denies(file: Pick<FilePath, "real" | "given">, isFolder = false): boolean {
     const deniedBy = ({ policy }: { policy: Policy }): boolean => policy.denies(file, isFolder);
-    return deniedBy(this) || this.editors.of(file.real).some(deniedBy);
+    return (
+      deniedBy(this) || this.editors.of(file.real).some(deniedBy) || this.host?.deniesReading(file, isFolder) === true
+    );
+  }
+
+  hidesFromSearch(file: Pick<FilePath, "real" | "given">, isFolder = false): boolean {
+    return this.denies(file, isFolder) || (!isFolder && this.host?.isLeftOutOfSearch(file) === true);
   }
 
   /** Refuses if an editor whose rules cannot be read has a say over files beneath the folder. */

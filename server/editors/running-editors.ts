@@ -1,6 +1,7 @@
 import { Refusal, type Warning } from "../text/refusal.ts";
 import { GAVE_UP, within } from "../platform/deadline.ts";
 import type { BufferState, Editor } from "./editor.ts";
+import { swallow } from "../platform/debug-log.ts";
 
 /** An editor that takes this long may be stopped. */
 const SLOW_MS = 50;
@@ -31,7 +32,7 @@ export class RunningEditors {
   async whyUnreachable(editor: Editor): Promise<string | undefined> {
     const reason = this.ask(editor);
     if (this.all.length > 1 && (await within(SLOW_MS, reason)) === GAVE_UP)
-      for (const other of this.all) this.ask(other).catch(() => {});
+      for (const other of this.all) this.ask(other).catch(swallow);
     return reason;
   }
 

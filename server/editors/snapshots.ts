@@ -131,6 +131,8 @@ export function requireText(snapshot: Snapshot): Snapshot {
 export function requireNotBinary(snapshot: Snapshot): Snapshot {
   const { source, file, lines } = snapshot;
   if (source === "buffer") return snapshot;
+  if (/\.pdf$/i.test(file.real) && lines.bytes.subarray(0, 5).toString() === "%PDF-" && looksBinary(lines))
+    throw new Refusal("E_BINARY", "The file is a PDF. Use your host's own read tool for it.").about(file.shown);
   const isImage = imageType(file.real, lines.bytes) !== undefined;
   if (!isImage && !looksBinary(lines)) return snapshot;
   const what = isImage ? "an image" : "binary (it holds a NUL byte)";

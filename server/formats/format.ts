@@ -1,7 +1,7 @@
 import type { Anchor } from "../text/anchor.ts";
 import type { Lines } from "../text/lines.ts";
 import type { Span } from "../text/span.ts";
-import type { Likeness } from "../tracking/line-tracker.ts";
+import type { LineSketch } from "../tracking/line-tracker.ts";
 
 /** How rows look, how a caller points back at them, and how a model is told of both. */
 export interface Format {
@@ -40,7 +40,7 @@ export interface Evidence {
   /** The number by which the caller named the first of those lines. */
   readonly namedAs?: number;
   /** The lines that the caller was shown at the number, in any file. */
-  readonly shownAt: (number: number) => Likeness[];
+  readonly shownAt: (number: number) => LineSketch[];
 }
 
 export const PREFER_THESE_TOOLS =

@@ -27,11 +27,11 @@ export interface AgentChange {
 const TOP: Span = { start: 1, end: 1 };
 
 /** What the changes under the lens come to, in the file as it stands. */
-export function changesOf({ weave, naming, keptAt }: FileState, lens: Lens): AgentChange[] {
+export function changesOf({ weave, naming, keptAt, isOpaque }: FileState, lens: Lens): AgentChange[] {
   const event = eventOf(naming, lens, keptAt);
   const hunks = hunksOf(weave, lens);
   const isLink = (naming.side ?? event?.was)?.linkTarget !== undefined;
-  const isBinary = isLink || looksBinary(weave.text) || hunks.some(({ old }) => looksBinary(old));
+  const isBinary = isLink || isOpaque || looksBinary(weave.text) || hunks.some(({ old }) => looksBinary(old));
   const changes = entriesOf(weave, lens, event, hunks, isBinary);
   if (!event?.isOvertaken && (naming.side || event?.kind === "delete")) return changes;
 
@@ -49,7 +49,10 @@ function entriesOf(
   isBinary: boolean,
 ): AgentChange[] {
   const whole = (own: readonly WovenHunk[]): AgentChange => ({
-    id: event && event.kind !== "rename" ? event.id : own.reduce((least, { id }) => Math.min(least, id), Infinity),
+    id:
+      event && event.kind !== "rename" && event.kind !== "mode"
+        ? event.id
+        : own.reduce((least, { id }) => Math.min(least, id), Infinity),
     span: TOP,
     old: Lines.EMPTY,
     isTyped: own.some(({ isTyped }) => isTyped),

@@ -1,17 +1,22 @@
-import type { Lines } from "../text/lines.ts";
+import { Lines } from "../text/lines.ts";
 import { planBetween } from "../text/plan-between.ts";
 import type { Plan } from "../text/plan.ts";
-import { eventOf, type Naming } from "./naming.ts";
-import { type Act, changeId, isAgents, type RecordedFile, type Side } from "./record.ts";
+import { eventOf, type FileEvent, type Naming } from "./naming.ts";
+import { type Act, changeId, changesMode, isAgents, type RecordedFile, type Side } from "./record.ts";
 import { keep, takeBack } from "./weave/choose.ts";
-import { keepCommitted, setAsideAway } from "./weave/commits.ts";
+import { type CommitRun, keepCommitted, setAsideAway } from "./weave/commits.ts";
 import { type Stamp, withEdit } from "./weave/edit.ts";
 import { follow } from "./weave/follow.ts";
 import { hunksOf } from "./weave/hunks.ts";
 import { isPresent, type Weave, weaveOf } from "./weave/weave.ts";
 
-/** A file's text in a commit. Undefined if it is not in it, or if that cannot be known. */
-export type Committed = (commit: string, path: string) => Lines | undefined;
+/** What the file's repository says. */
+export interface Commits {
+  /** Undefined if the file is not in the commit, or if that cannot be known. */
+  textAt(commit: string, path: string): Lines | undefined;
+  /** The commits up to `head` that keep what is in them, newest first. */
+  keeping(head: string, path: string): readonly CommitRun[];
+}
 
 /** One file at one moment, with all that led to it. A deleted file keeps its last lines. */
 export interface FileState {
@@ -22,6 +27,8 @@ export interface FileState {
   /** The namings that agents gave it up to this step have been kept. */
   readonly keptAt: number;
   readonly head?: string;
+  /** Its bytes are not known, so only what happened to it as a whole is. */
+  readonly isOpaque: boolean;
   /** For each record that added or removed a BOM, whether there was one before. */
   readonly hadBom: ReadonlyMap<number, boolean>;
 }
@@ -32,15 +39,15 @@ export class FileHistory {
   state: FileState;
   /** Oldest first, with those that were taken back. */
   private readonly namings: Naming[];
-  private readonly committed: Committed;
+  private readonly commits: Commits | undefined;
   /** Before a revert last brought it back, perhaps with older lines. */
   private textWhenDeleted: Lines | undefined;
   private view: { of: FileState; text: Lines; state: FileState } | undefined;
 
-  constructor(path: string, side: Side | undefined, text: Lines, committed: Committed) {
+  constructor(path: string, side: Side | undefined, text: Lines, commits: Commits | undefined, isOpaque = false) {
     this.namings = [{ side }];
-    this.committed = committed;
-    this.state = { weave: weaveOf(text), naming: this.namings[0]!, path, keptAt: 0, hadBom: new Map() };
+    this.commits = commits;
+    this.state = { weave: weaveOf(text), naming: this.namings[0]!, path, keptAt: 0, isOpaque, hadBom: new Map() };
   }
 
   /** The file with this text and this commit checked out. Looking changes nothing, so typing costs nothing. */
@@ -90,19 +97,21 @@ export class FileHistory {
           ? new Map(hadBom).set(stamp.record, plan.before.bomLength > 0)
           : hadBom,
     };
-    if (from?.path === to?.path) return;
+    const isReplaced = change.irreversible && act.kind === "edit";
+    if (from?.path === to?.path && !changesMode(change) && !isReplaced) return;
     if (!isAgents(act)) {
       const before = this.namings.find((naming) => naming.id === (choice?.file ?? NaN))?.before;
       return before && before.side?.path === to?.path ? this.name(before) : this.rename(to);
     }
     const mark = { step: this.lastStep + 1, record: stamp.record, head };
     this.learnOf(from);
-    this.name({ side: to, mark, id, newFolder: change.newFolder, before: this.state.naming });
+    this.name({ side: to, mark, id, newFolder: change.newFolder, isReplaced, before: this.state.naming });
   }
 
   /** For a change of name that no agent made. A name that comes back is the one that it was, with its author. */
   rename(side: Side | undefined): void {
-    const earlier = this.namings.findLast((naming) => naming.side?.path === side?.path);
+    const alike = this.namings.filter((naming) => naming.side?.path === side?.path);
+    const earlier = alike.findLast((naming) => !changesMode({ from: naming.side, to: side })) ?? alike.at(-1);
     this.name(earlier ?? { side, before: this.state.naming });
   }
 
@@ -151,20 +160,21 @@ export class FileHistory {
 
   private advanced(text: Lines, head: string | undefined): FileState {
     const { state } = this;
-    if (head === undefined) return { ...state, weave: follow(state.weave, text), head };
+    const { commits } = this;
+    if (head === undefined || !commits) return { ...state, weave: follow(state.weave, text), head };
     const textAt = (commit: string | undefined, path = state.path): Lines | undefined =>
-      commit === undefined ? undefined : this.committed(commit, path);
+      commit === undefined ? undefined : commits.textAt(commit, path);
+    const runs = commits.keeping(head, state.path);
+    const withKept = (weave: Weave): Weave => runs.reduce((kept, run) => keepCommitted(kept, run, textAt), weave);
 
     // The commit may have come before the person's changes, or after them.
-    const settled = head === state.head ? state.weave : keepCommitted(state.weave, head, textAt);
+    const settled = head === state.head ? state.weave : withKept(state.weave);
     let weave = follow(settled, text);
-    if (weave.step !== settled.step) weave = keepCommitted(weave, head, textAt);
+    if (weave.step !== settled.step) weave = withKept(weave);
     if (weave.step !== settled.step || head !== state.head) weave = setAsideAway(weave, head, textAt);
 
     const event = eventOf(state.naming, "pending", state.keptAt);
-    const shows = (commit: string | undefined): boolean =>
-      (event?.kind === "delete" || textAt(commit) !== undefined) && !(event?.was && textAt(commit, event.was.path));
-    const isCommitted = event && event.mark.head !== head && shows(head) && !shows(event.mark.head);
+    const isCommitted = event && runs.some((run) => isEventIn(run, event, textAt));
     if (isCommitted && event.kind === "delete")
       weave = keep(
         weave,
@@ -172,4 +182,18 @@ export class FileHistory {
       );
     return { ...state, weave, head, keptAt: isCommitted ? this.lastStep : state.keptAt };
   }
+}
+
+function isEventIn(
+  { tip, base, later }: CommitRun,
+  { kind, was, mark }: FileEvent,
+  textAt: (commit: string | undefined, path?: string) => Lines | undefined,
+): boolean {
+  if (mark.head === tip || later.has(mark.head)) return false;
+  const earlier = base ?? mark.head;
+  if (kind === "mode") return true;
+  if (kind === "replace") return textAt(tip)?.sameBytes(textAt(earlier) ?? Lines.EMPTY) === false;
+  const shows = (commit: string | undefined): boolean =>
+    (kind === "delete" || textAt(commit) !== undefined) && !(was && textAt(commit, was.path));
+  return shows(tip) && !shows(earlier);
 }

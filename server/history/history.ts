@@ -3,7 +3,7 @@ import { digestOf } from "../text/digest.ts";
 import { Lines } from "../text/lines.ts";
 import type { Plan } from "../text/plan.ts";
 import { lengthOf } from "../text/span.ts";
-import { type Committed, FileHistory } from "./file-history.ts";
+import { type Commits, FileHistory } from "./file-history.ts";
 import { isSameKind } from "./naming.ts";
 import { type Act, type ChangeRecord, isAgents, pathBefore, type RecordedFile, type Side } from "./record.ts";
 
@@ -12,7 +12,7 @@ export interface Surroundings {
   readonly keyOf: (path: string) => string;
   /** Files outside it are passed over, unless they come from inside. */
   readonly covers: (path: string) => boolean;
-  readonly committed?: Committed;
+  readonly commits?: Commits;
   /** A file that is written in place of a deleted one stays another file, so that each step can be taken back as it was. */
   readonly keepsApart?: boolean;
 }
@@ -36,7 +36,9 @@ export class History {
 
   /** Usually one. A stash or another branch can put a second file under the name, and the text tells which is there. */
   livingAt(path: string): FileHistory[] {
-    return this.named(path).filter(({ state }) => state.naming.side && this.isSame(state.path, path));
+    return this.named(path).filter(
+      ({ state }) => state.naming.side && !state.isOpaque && this.isSame(state.path, path),
+    );
   }
 
   /** All the files that have had the name. */
@@ -57,7 +59,7 @@ export class History {
         this.unreadable.add(id);
         continue;
       }
-      const file = this.fileOf(act, change, plan);
+      const file = change.irreversible ? this.opaqueFileOf(change) : this.fileOf(act, change, plan);
       const { from, to } = change;
       // A name is taken only while it is free, so the person has deleted the file that had it.
       for (const other of to && to.path !== from?.path ? this.livingAt(to.path) : [])
@@ -86,7 +88,7 @@ export class History {
 
   private fileOf(act: Act, { from, to, choice }: RecordedFile, plan: Plan): FileHistory {
     const path = (from ?? to)!.path;
-    const gone = this.named(path).filter(({ state }) => !state.naming.side);
+    const gone = this.named(path).filter(({ state }) => !state.naming.side && !state.isOpaque);
     const goneFromHere = gone.filter(({ state }) => this.isSame(state.path, path));
     let file: FileHistory | undefined;
     if (from && (to || act.kind !== "keep")) {
@@ -99,10 +101,18 @@ export class History {
       file = goneFromHere.slice(-1).find((last) => !this.surroundings.keepsApart && continues(last, to!, plan.after));
     else if (act.kind === "restore") file = goneFromHere.find((each) => this.removedBy.get(each) === act.action);
     else file = gone.find((each) => each.wasNamedBy(choice?.file));
-    if (file) return file;
+    return file ?? this.begin(new FileHistory(path, from, from ? plan.before : Lines.EMPTY, this.surroundings.commits));
+  }
 
-    const { committed = () => undefined } = this.surroundings;
-    this.files.push((file = new FileHistory(path, from, from ? plan.before : Lines.EMPTY, committed)));
+  /** What cannot be put back is apart from the edits that can, though both are of one file. */
+  private opaqueFileOf(change: RecordedFile): FileHistory {
+    const path = pathBefore(change);
+    const known = this.named(path).findLast(({ state }) => state.isOpaque);
+    return known ?? this.begin(new FileHistory(path, change.from, Lines.EMPTY, this.surroundings.commits, true));
+  }
+
+  private begin(file: FileHistory): FileHistory {
+    this.files.push(file);
     this.enter(file);
     return file;
   }

@@ -1,4 +1,4 @@
-import type { Side } from "./record.ts";
+import { changesMode, type Side } from "./record.ts";
 import { type Lens, takes } from "./weave/hunks.ts";
 import type { Mark } from "./weave/weave.ts";
 
@@ -10,13 +10,15 @@ export interface Naming {
   readonly mark?: Mark;
   readonly id?: number;
   readonly newFolder?: string;
+  /** The file got other bytes, which are not known. */
+  readonly isReplaced?: boolean;
   readonly before?: Naming;
 }
 
 /** What the changes under a lens did to a file as a whole. */
 export interface FileEvent {
   readonly id: number;
-  readonly kind: "create" | "delete" | "rename";
+  readonly kind: "create" | "delete" | "rename" | "mode" | "replace";
   /** The file without those changes. */
   readonly was: Side | undefined;
   readonly mark: Mark;
@@ -31,7 +33,14 @@ export function eventOf(naming: Naming, lens: Lens, keptAt: number): FileEvent |
     if (takes(lens, each.mark, keptAt)) own.push(each);
   const [last, first] = [own[0], own.at(-1)];
   const was = first?.before?.side;
-  if (!last || !first || was?.path === last.side?.path) return undefined;
+  if (!last || !first) return undefined;
+  if (was?.path === last.side?.path) {
+    const kind =
+      was &&
+      (own.some(({ isReplaced }) => isReplaced) ? "replace" : changesMode({ from: was, to: last.side }) && "mode");
+    const isOvertaken = changesMode({ from: last.side, to: naming.side });
+    return kind ? { id: first.id!, kind, was, mark: last.mark!, isOvertaken } : undefined;
+  }
   // The person has put it back.
   if (was?.path === naming.side?.path && (naming.mark?.step ?? 0) < first.mark!.step) return undefined;
   return {

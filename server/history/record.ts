@@ -12,22 +12,42 @@ export interface ChangeRecord {
 }
 
 export type Act =
-  /** What a formatter does as the edit is saved is a second record with the same `editId`. */
-  | { readonly kind: "edit"; readonly by: Author; readonly editId: string }
+  | Edit
   | { readonly kind: "undo"; readonly by: Author; readonly takes: readonly number[] }
   /** `takes` names the records whose work goes. Without it, what goes is pending work, whichever record did it. */
   | { readonly kind: "revert"; readonly action: string; readonly count: number; readonly takes?: readonly number[] }
   | { readonly kind: "keep"; readonly action: string; readonly count: number }
   /** Takes back the revert or keep that has this `action`. */
   | { readonly kind: "restore"; readonly action: string }
-  /** An editor saw the person undo or redo an agent's change. */
-  | { readonly kind: "look" }
+  /** An editor saw the person undo or redo an agent's change, or save a file while a command was being watched. */
+  | { readonly kind: "look"; readonly isSave?: true }
+  /** Begins a turn of the conversation. */
+  | { readonly kind: "prompt"; readonly by: Author; readonly project: string; readonly prompt: string }
+  /** A hook saw an agent make these commits. */
+  | { readonly kind: "commit"; readonly commits: readonly string[] }
+  /** These records were logged as uncertain, and have turned out to be the agent's. */
+  | { readonly kind: "confirm"; readonly records: readonly number[] }
+  /** Holds the text that a comment is on. */
+  | { readonly kind: "comment" }
   /** These records are no longer a part of the log. `unreviewed` has the files in which they were pending. */
   | { readonly kind: "drop"; readonly records: readonly number[]; readonly unreviewed: readonly string[] };
+
+export interface Edit {
+  readonly kind: "edit";
+  readonly by: Author;
+  /** What a formatter does as the edit is saved is a second record with the same one. */
+  readonly editId: string;
+  /** A hook found it, after a command or a host's own tool. */
+  readonly isWatched?: true;
+  /** Another program may have made it. */
+  readonly isUncertain?: true;
+}
 
 export interface Author {
   /** The connection or conversation, and the caller within it. */
   readonly caller: string;
+  /** Where the host names it. A subagent has that of its parent. */
+  readonly conversation?: string;
   readonly host?: string;
   /** The editor that logged this for an agent which could not. Each editor beside that agent does so. */
   readonly relay?: string;
@@ -51,6 +71,8 @@ export interface FileChange {
   readonly head?: string;
   /** What a keep, revert or undo chose. */
   readonly choice?: Choice;
+  /** The bytes on one side are not known, and the plan is empty. */
+  readonly irreversible?: true;
 }
 
 /** A file's real path, and what it is beyond its bytes. An edit of its text alone gives no mode. */
@@ -91,7 +113,8 @@ export function recorded({ plan, ...change }: FileChange): RecordedFile {
 export const changedLinesOf = (hunks: readonly Hunk[]): number =>
   hunks.reduce((sum, { before, after }) => sum + lengthOf(before) + lengthOf(after), 0);
 
-export const isAgents = (act: Act): act is Act & { readonly by: Author } => act.kind === "edit" || act.kind === "undo";
+export const isAgents = (act: Act): act is Act & { readonly kind: "edit" | "undo" } =>
+  act.kind === "edit" || act.kind === "undo";
 
 /** The name that the file has after the change, or had last. */
 export const pathAfter = ({ from, to }: Pick<FileChange, "from" | "to">): string => (to ?? from)!.path;
@@ -100,6 +123,9 @@ export const pathBefore = ({ from, to }: Pick<FileChange, "from" | "to">): strin
 
 export const isRename = ({ from, to }: Pick<FileChange, "from" | "to">): boolean =>
   from !== undefined && to !== undefined && from.path !== to.path;
+
+export const changesMode = ({ from, to }: Pick<FileChange, "from" | "to">): boolean =>
+  from?.mode !== undefined && to?.mode !== undefined && from.mode !== to.mode;
 
 /** Each line that a record changes has an id of its own. Past this many in one record, they share the last. */
 const IDS_A_RECORD = 10_000_000;

@@ -6,7 +6,7 @@ import { lengthOf, type Span, through } from "../text/span.ts";
 import { type AgentChange, changesOf } from "./changes.ts";
 import type { FileHistory, FileState } from "./file-history.ts";
 import { History } from "./history.ts";
-import { type Choice, type ChosenHunk, type FileChange, recorded, type Side } from "./record.ts";
+import { changesMode, type Choice, type ChosenHunk, type FileChange, recorded, type Side } from "./record.ts";
 import { takeBack } from "./weave/choose.ts";
 import type { Lens } from "./weave/hunks.ts";
 
@@ -22,6 +22,8 @@ export interface Reversion {
   readonly newFolder?: string;
   /** Lines that were moved out of it go back, so it is changed before the files that lose them. */
   readonly getsMovedLines?: boolean;
+  /** The mode that it is to have again. */
+  readonly mode?: number;
   /** Go round a clean buffer, whose endings or encoding may not be the disk's. */
   readonly onDisk?: boolean;
 }
@@ -58,6 +60,7 @@ export function reversionOf(
   return {
     from,
     to: event ? event.was : from,
+    mode: event && changesMode({ from, to: event.was }) ? event.was!.mode : undefined,
     newFolder: event?.newFolder,
     getsMovedLines: selected.some(({ change }) => change.old.count > 0 && change.marks.some(({ move }) => move)),
     onDisk: olds.some((bytes) => !isUtf8(bytes)),

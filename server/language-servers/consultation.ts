@@ -8,6 +8,7 @@ import type { LanguageServer } from "./language-server.ts";
 import type { LentDocument, Relay } from "./relay.ts";
 import { ServerText } from "./server-text.ts";
 import type { TimeLimit } from "./time-limit.ts";
+import { swallow } from "../platform/debug-log.ts";
 
 const POLL_MS = 50;
 /** A larger file is generated or data, and would stall the editor on its way through. */
@@ -101,7 +102,8 @@ export class Consultation {
       const buffer = await this.editor.buffer(path);
       if (buffer) return buffer.behind ? undefined : buffer.lines;
       return readDiskFile(path)?.lines;
-    } catch {
+    } catch (error) {
+      swallow(error);
       return undefined;
     }
   }
@@ -109,7 +111,7 @@ export class Consultation {
   takeBackLoans(): void {
     for (const [server, loans] of this.loans) {
       const uris = [...loans.values()].map(({ uri }) => uri);
-      if (uris.length > 0) this.roster.relay.lend(server.state.id, [], uris).catch(() => {});
+      if (uris.length > 0) this.roster.relay.lend(server.state.id, [], uris).catch(swallow);
     }
   }
 }

@@ -7,6 +7,7 @@ import { isOffered } from "./path-checks.ts";
 import { type LanguageServer, PULL, type Push } from "./language-server.ts";
 import type { ServerText } from "./server-text.ts";
 import { typescriptDiagnostics } from "./typescript.ts";
+import { swallow } from "../platform/debug-log.ts";
 
 const MOST_CLOSED_FILES = 20;
 const MOST_OTHER_FILES = 10;
@@ -71,8 +72,9 @@ async function reportsOf(
     const closed = paths.filter((path) => !server.documents.has(path)).slice(0, MOST_CLOSED_FILES);
     await examine([...open, ...closed], { waitsForPush: true });
     if (params.withOthers) await examine(await otherFiles(consultation, server, all), { waitsForPush: false });
-  } catch {
+  } catch (error) {
     // What is not known by now is reported as such.
+    swallow(error);
   }
   return [...reports.values()];
 }
@@ -84,7 +86,8 @@ async function pull({ limit }: Consultation, server: LanguageServer, { uri }: He
     if (server.lacks.has(PULL)) return undefined;
     const { items } = await server.ask(PULL, { textDocument: { uri } }, pulled, limit);
     return { diagnostics: items, isCertain: true };
-  } catch {
+  } catch (error) {
+    swallow(error);
     return undefined;
   }
 }
@@ -97,7 +100,7 @@ async function otherFiles(
 ): Promise<string[]> {
   const paths = [...server.documents.keys()].filter((path) => !asked.includes(path) && isOffered(editor, path));
   const uses = await Promise.all(
-    paths.map(async (path) => ({ path, at: (await editor.buffer(path).catch(() => undefined))?.usedAt ?? 0 })),
+    paths.map(async (path) => ({ path, at: (await editor.buffer(path).catch(swallow))?.usedAt ?? 0 })),
   );
   return uses
     .toSorted((a, b) => b.at - a.at)

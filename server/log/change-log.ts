@@ -32,6 +32,8 @@ export class ChangeLog {
   problem: string | undefined;
   /** What this process has added since the log's size was last checked. */
   added: { id: number; bytes: number }[] = [];
+  /** Of the record that this process added last. */
+  lastId = 0;
   private readonly roots: () => readonly string[];
   private readonly writer: Writer | undefined;
   private reader: Reader | undefined;
@@ -75,7 +77,11 @@ export class ChangeLog {
       problem,
       publish: () => {
         try {
-          if (staged) return void this.added.push(staged.publish());
+          if (staged) {
+            this.added.push(staged.publish());
+            this.lastId = this.added.at(-1)!.id;
+            return undefined;
+          }
         } catch (error) {
           problem = messageOf(error);
         }
@@ -123,6 +129,7 @@ export class ChangeLog {
     const bytes = changes.reduce((sum, { plan }) => sum + plan.before.bytes.length + plan.after.bytes.length, 1024);
     this.unstored.push({ record, bytes, after });
     this.known.push(record);
+    this.lastId = record.id;
     for (let held = this.unstored.reduce((sum, each) => sum + each.bytes, 0); held > MOST_UNSTORED_BYTES;) {
       const oldest = this.unstored.shift()!;
       held -= oldest.bytes;
@@ -139,6 +146,6 @@ function completed(act: Act, changes: readonly FileChange[]): FileChange[] {
   return changes.map((change, i) => {
     const folder = path.dirname(pathAfter(change));
     if (!heads.has(folder)) heads.set(folder, headOf(checkoutOf(folder)));
-    return { ...change, plan: plans[i]!, moves: moves[i], head: heads.get(folder) };
+    return { ...change, plan: plans[i]!, moves: moves[i], head: change.head ?? heads.get(folder) };
   });
 }

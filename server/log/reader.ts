@@ -50,7 +50,7 @@ export class Reader {
     const here = this.translator(roots);
     const sideHere = (side: Side | undefined): Side | undefined => side && { ...side, path: here(side.path) };
     const decodeFile = (file: StoredFile): RecordedFile => {
-      const { from, to, target, newFolder, donors, moves, head, choice, before, delta } = file;
+      const { from, to, target, newFolder, donors, moves, head, choice, irreversible, before, delta } = file;
       this.texts.learn(file);
       return {
         from: sideHere(from),
@@ -61,6 +61,7 @@ export class Reader {
         moves,
         head,
         choice,
+        irreversible,
         digests: { before, after: delta.digest },
         changedLines: changedLinesOf(hunksIn(delta)),
         plan: (likely) => this.texts.planOf(file, likely),

@@ -7,6 +7,7 @@ import { errorCode, isMissing, tryTo } from "../platform/system-error.ts";
 import { digestOf } from "../text/digest.ts";
 import { Lines } from "../text/lines.ts";
 import { parse, type Reading } from "./format.ts";
+import { swallow } from "../platform/debug-log.ts";
 
 /** What a file takes on disk at the least. */
 export const BLOCK_BYTES = 4096;
@@ -56,6 +57,12 @@ export class Store {
     if (this.last === 0 || !this.has(this.last)) this.ids();
     while (this.has(this.last + 1)) this.last++;
     return Array.from({ length: Math.min(count, this.last) }, (_, i) => this.last - i).toReversed();
+  }
+
+  /** The newest id, from one that was the newest earlier. That spares a new process from listing the folder. */
+  newestFrom(id: number): number {
+    this.last = Math.max(this.last, id);
+    return this.newest(1)[0] ?? 0;
   }
 
   pathOf(id: number): string {
@@ -154,7 +161,8 @@ export class Store {
     try {
       const lines = Lines.ofFile(fs.readFileSync(path.join(this.textFolder, digest)));
       return digestOf(lines) === digest ? lines : undefined;
-    } catch {
+    } catch (error) {
+      swallow(error);
       return undefined;
     }
   }

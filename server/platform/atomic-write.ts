@@ -5,6 +5,7 @@ import { type DiskFile, READ_FLAGS, readDiskFile, sameVersion, statOf } from "./
 import type { FileLock } from "./file-lock.ts";
 import { realPath } from "./paths.ts";
 import { errorCode, tryTo } from "./system-error.ts";
+import { swallow } from "./debug-log.ts";
 
 export interface DiskWrite {
   readonly real: string;
@@ -82,7 +83,8 @@ function takeOwner(descriptor: number, { uid, gid }: BigIntStats): boolean {
   try {
     if (own.uid !== uid || own.gid !== gid) fs.fchownSync(descriptor, Number(uid), Number(gid));
     return true;
-  } catch {
+  } catch (error) {
+    swallow(error);
     return false;
   }
 }

@@ -1,5 +1,6 @@
 import fs from "node:fs";
 import { statOf } from "./disk-file.ts";
+import { swallow } from "./debug-log.ts";
 
 // Steps on a name in a folder, which may be a link. Each returns false, having changed nothing, if the name is not as expected.
 
@@ -18,7 +19,8 @@ export function entryAt(entry: string): { mode?: number; linkTarget?: string } {
   try {
     const linkTarget = linkTargetOf(entry);
     return linkTarget === undefined ? { mode: fs.statSync(entry).mode & 0o7777 } : { linkTarget };
-  } catch {
+  } catch (error) {
+    swallow(error);
     return {};
   }
 }
@@ -33,4 +35,9 @@ export function removeLink(entry: string, target: string): boolean {
   if (linkTargetOf(entry) !== target) return false;
   fs.unlinkSync(entry);
   return true;
+}
+
+/** Never through a link. */
+export function setModeOf(entry: string, mode: number): void {
+  if (statOf(entry)?.isFile()) fs.chmodSync(entry, mode);
 }

@@ -2,6 +2,7 @@ import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import { isMissing } from "./system-error.ts";
+import { swallow } from "./debug-log.ts";
 
 // A repository is only read, and may be an agent's to write: no program that it names is ever run.
 
@@ -79,23 +80,22 @@ const PATIENCE_MS = 10_000;
 const MAX_OUTPUT_BYTES = 2 ** 30;
 
 /** Undefined if git is missing or fails. */
-export function git({ top }: Checkout, args: readonly string[], input?: string): Buffer | undefined {
-  const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith("GIT_"));
-  const { status, stdout } = spawnSync(
-    "git",
-    ["-C", top, "--no-optional-locks", "-c", "core.fsmonitor=false", ...args],
-    {
-      // Windows looks for a program in the current folder first.
-      cwd: path.dirname(process.execPath),
-      // A partial clone would fetch a missing object, by whatever program its remote names.
-      env: { ...Object.fromEntries(inherited), GIT_NO_LAZY_FETCH: "1", GIT_ALLOW_PROTOCOL: "none" },
-      input,
-      timeout: PATIENCE_MS,
-      maxBuffer: MAX_OUTPUT_BYTES,
-      windowsHide: true,
-    },
-  );
+export function git({ top }: Pick<Checkout, "top">, args: readonly string[], input?: string): Buffer | undefined {
+  const all = ["-C", top, "--no-optional-locks", "-c", "core.fsmonitor=false", ...args];
+  const { status, stdout } = spawnSync("git", all, { ...gitOptions(), input, timeout: PATIENCE_MS });
   return status === 0 ? stdout : undefined;
+}
+
+export function gitOptions(): { cwd: string; env: NodeJS.ProcessEnv; maxBuffer: number; windowsHide: true } {
+  const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith("GIT_"));
+  return {
+    // Windows looks for a program in the current folder first.
+    cwd: path.dirname(process.execPath),
+    // A partial clone would fetch a missing object, by whatever program its remote names.
+    env: { ...Object.fromEntries(inherited), GIT_NO_LAZY_FETCH: "1", GIT_ALLOW_PROTOCOL: "none" },
+    maxBuffer: MAX_OUTPUT_BYTES,
+    windowsHide: true,
+  };
 }
 
 function statIfThere(file: string): fs.Stats | undefined {
@@ -108,10 +108,11 @@ function statIfThere(file: string): fs.Stats | undefined {
 }
 
 /** A FIFO in its place would hang the reader. */
-function readIfThere(file: string): string | undefined {
+export function readIfThere(file: string): string | undefined {
   try {
     return statIfThere(file)?.isFile() ? fs.readFileSync(file, "utf8") : undefined;
-  } catch {
+  } catch (error) {
+    swallow(error);
     return undefined;
   }
 }

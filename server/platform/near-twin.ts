@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { type FilePath, showPath } from "./paths.ts";
+import { swallow } from "./debug-log.ts";
 
 /** Of the folders that resemble one part of the path, so many are looked into. */
 const MAX_BRANCHES = 8;
@@ -55,7 +56,8 @@ const skeletonOf = (name: string): string =>
 function orNone(list: () => string[]): string[] {
   try {
     return list();
-  } catch {
+  } catch (error) {
+    swallow(error);
     return [];
   }
 }

@@ -5,6 +5,7 @@ import { fileURLToPath } from "node:url";
 import { messageOf, Refusal } from "../text/refusal.ts";
 import { statOf } from "./disk-file.ts";
 import { about, isMissing } from "./system-error.ts";
+import { swallow } from "./debug-log.ts";
 
 export interface FilePath {
   /** Absolute, with every link resolved. This is the file's identity. */
@@ -55,7 +56,8 @@ export function realPathOfUri(uri: string): string | undefined {
   try {
     // Editors send a bare "file://" for an unnamed buffer, which would read as the root of the disk.
     return /^file:\/*$/i.test(uri) ? undefined : realPath(path.resolve(fileURLToPath(uri)));
-  } catch {
+  } catch (error) {
+    swallow(error);
     return undefined;
   }
 }

@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { LRUCache } from "lru-cache";
+import { swallow } from "./debug-log.ts";
 
 // Whether two paths are the same file: in another case, in another Unicode form, or on another mount.
 
@@ -38,7 +39,8 @@ function probe(folder: string): boolean | undefined {
     const other = name?.replace(/[a-z]/i, (letter) => (letter < "a" ? letter.toLowerCase() : letter.toUpperCase()));
     if (other === undefined) return undefined;
     return !names.includes(other) && fs.lstatSync(path.join(folder, other), { throwIfNoEntry: false }) !== undefined;
-  } catch {
+  } catch (error) {
+    swallow(error);
     return undefined;
   }
 }
@@ -46,7 +48,8 @@ function probe(folder: string): boolean | undefined {
 function statOrNothing(folder: string): fs.BigIntStats | undefined {
   try {
     return fs.statSync(folder, { bigint: true, throwIfNoEntry: false });
-  } catch {
+  } catch (error) {
+    swallow(error);
     return undefined;
   }
 }

@@ -1,4 +1,5 @@
 import { Refusal } from "../text/refusal.ts";
+import { swallow } from "./debug-log.ts";
 
 export function errorCode(error: unknown): string | undefined {
   if (error instanceof Refusal || typeof error !== "object" || error === null || !("code" in error)) return undefined;
@@ -35,7 +36,7 @@ export async function aboutAsync<T>(path: string, work: () => Promise<T>): Promi
 export function tryTo(work: () => void): void {
   try {
     work();
-  } catch {
-    // Nothing more can be done about it.
+  } catch (error) {
+    swallow(error);
   }
 }

@@ -1,6 +1,10 @@
 import type { Context } from "../changes/context.ts";
 import { recover } from "../changes/undo/recovery.ts";
+import { storeSightings } from "../changes/draft/inherited.ts";
+import type { HostRules } from "../config/host-rules.ts";
+import type { Scope } from "../editors/scope.ts";
 import { DEFAULT_FORMAT, type FormatName, FORMATS } from "../formats/table.ts";
+import { logged } from "../platform/debug-log.ts";
 import { asRefusal } from "../platform/system-error.ts";
 import { Refusal, type Warning } from "../text/refusal.ts";
 import { moment } from "../tracking/clock.ts";
@@ -11,7 +15,7 @@ import type { Offers } from "./request.ts";
 import type { Service } from "./service.ts";
 import { changesFiles, type Method } from "./table.ts";
 
-export interface Call extends Pick<Context, "signal" | "forModel" | "askPerson" | "approveInHost"> {
+export interface Call extends Pick<Context, "signal" | "forModel" | "spentBytes" | "askPerson" | "approveInHost"> {
   readonly method: Method;
   /** As they came off the wire. */
   readonly params: unknown;
@@ -19,6 +23,11 @@ export interface Call extends Pick<Context, "signal" | "forModel" | "askPerson" 
   readonly format?: FormatName;
   /** The program that runs the agent, as it names itself. */
   readonly host?: string;
+  /** Where the host names it. It outlives this process, and so does what its callers can undo. */
+  readonly conversation?: string;
+  readonly hostRules?: HostRules;
+  /** Nothing may change, not even to undo a batch that crashed. */
+  readonly isReadOnly?: boolean;
 }
 
 export interface Answer {
@@ -28,22 +37,34 @@ export interface Answer {
 }
 
 /** The way from any front end into the service. It gives an answer or throws a `Refusal`. */
-export async function dispatch(service: Service, call: Call): Promise<Answer> {
-  const { method, params, format: usual = DEFAULT_FORMAT, host, ...rest } = call;
+export const dispatch = (service: Service, call: Call): Promise<Answer> =>
+  logged(call.method, () => answer(service, call));
+
+async function answer(service: Service, call: Call): Promise<Answer> {
+  const { method, params, format: usual = DEFAULT_FORMAT, host, conversation, hostRules, isReadOnly, ...rest } = call;
   const arrivedAt = moment();
   const { request, schema } = (await loadRequests())[method];
   let recovered: Warning[] = [];
   try {
     const offered = call.forModel ? () => namesIn(request.tool(FORMATS[usual]).offers) : undefined;
-    const { caller = "", format: named, ...parsed } = parse(schema, params, offered);
+    const { caller: given = "", format: named, ...parsed } = parse(schema, params, offered);
     const format = FORMATS[named ?? request.impliedFormat?.(parsed) ?? usual];
-    const author = { caller: `${service.connection} ${caller}`, host };
-    const context: Context = { ...service.state, ...rest, caller, author, format, arrivedAt };
+    const openScope = (): Promise<Scope> => service.state.openScope(hostRules);
+    const context: Context = {
+      ...service.state,
+      ...rest,
+      ...identityOf(service, { host, conversation }, given),
+      openScope,
+      format,
+      arrivedAt,
+    };
 
-    recovered = await recover(context);
-    const result = await request.run({ ...context, spentBytes: bytesOf(recovered) }, parsed);
+    recovered = isReadOnly ? [] : await recover(context);
+    const running = request.run({ ...context, spentBytes: (call.spentBytes ?? 0) + bytesOf(recovered) }, parsed);
+    const result = await running.finally(() => storeSightings(context));
     result.warnings.unshift(...recovered);
-    if (changesFiles(method)) await service.retention.enforce(context.workspace.settings);
+    if (!isReadOnly && (changesFiles(method) || call.forModel))
+      await service.retention.enforce(context.workspace.settings);
     return { result, reply: () => request.reply(result, format) };
   } catch (error) {
     const refusal = asRefusal(error);
@@ -55,6 +76,17 @@ export async function dispatch(service: Service, call: Call): Promise<Answer> {
     ];
     throw new Refusal(refusal.code, sentences.join(" "), refusal.details);
   }
+}
+
+/** `given` tells the callers of one conversation or connection apart. */
+export function identityOf(
+  { connection }: Service,
+  { host, conversation }: Pick<Call, "host" | "conversation">,
+  given: string,
+): Pick<Context, "caller" | "run" | "author"> {
+  const caller = conversation === undefined ? given : `${conversation} ${given}`;
+  const run = `${connection} ${caller}`;
+  return { caller, run, author: { caller: conversation === undefined ? run : caller, conversation, host } };
 }
 
 const namesIn = (offers: Offers): string[] =>

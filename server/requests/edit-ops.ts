@@ -71,8 +71,8 @@ export function toOp(given: OpParams & { path: string }, number: number, format:
   if (stray) throw badShape([...at, stray], `does not go with ${kind}${adviceOn(stray, kind)}`);
   const gist = [kind, given.find, given.text?.length, given.text?.slice(0, 200)].join("\0");
   // One deletion or copy looks like the next, so nothing tells its retry from another call.
-  const intent = given.find || isUsed(given.text) ? fingerprint(Buffer.from(gist)) : undefined;
-  return { ...toAction(kind, given, format, at), number, path: given.path, intent };
+  const retryKey = given.find || isUsed(given.text) ? fingerprint(Buffer.from(gist)) : undefined;
+  return { ...toAction(kind, given, format, at), number, path: given.path, retryKey };
 }
 
 const isUsed = (value: unknown): boolean => (Array.isArray(value) ? value.length > 0 : Boolean(value));

@@ -1,5 +1,6 @@
 import { imageSize } from "image-size";
 import { Refusal } from "../text/refusal.ts";
+import { swallow } from "../platform/debug-log.ts";
 
 const MAX_BASE64_BYTES = 5_000_000;
 const MAX_SIDE = 8000;
@@ -31,7 +32,8 @@ export function checkModelTakes(mimeType: string, bytes: Buffer): void {
 function sizeOf(bytes: Buffer): { width: number; height: number } | undefined {
   try {
     return imageSize(bytes);
-  } catch {
+  } catch (error) {
+    swallow(error);
     return undefined;
   }
 }

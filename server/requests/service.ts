@@ -5,6 +5,8 @@ import type { Editors } from "../editors/editor.ts";
 import { openScope } from "../editors/scope.ts";
 import { DEFAULT_FORMAT, FORMATS } from "../formats/table.ts";
 import { ChangeLog } from "../log/change-log.ts";
+import { Mailbox } from "../log/mailbox.ts";
+import { Sightings } from "../log/sightings.ts";
 import { Store } from "../log/store.ts";
 import { Disk } from "../platform/disk.ts";
 import { logFolder } from "../platform/folders.ts";
@@ -21,6 +23,7 @@ export interface Service {
   readonly retention: Retention;
   /** Keeps this process's callers apart from those of others. */
   readonly connection: string;
+  readonly startedAt: number;
 }
 
 export interface ServiceParts extends Pick<ReviewParts, "uriOf"> {
@@ -35,19 +38,36 @@ export function createService(parts: ServiceParts): Service {
   const { workspace, editors, uriOf, connection = randomUUID(), store = new Store(logFolder()) } = parts;
   const disk = new Disk();
   const log = new ChangeLog(store ?? undefined, () => workspace.policy.roots);
+  const sightings = store ? new Sightings(store.folder) : undefined;
   const state: State = {
     workspace,
     disk,
     log,
+    sightings,
+    mailbox: store ? new Mailbox(store.folder) : undefined,
     guard: new SeenGuard(),
     ownEdits: new OwnEdits(),
     mutex: new KeyedMutex(),
-    openScope: () => openScope(workspace.current(), disk, editors),
+    openScope: (hostRules) => openScope(workspace.current(), disk, editors, hostRules),
   };
-  const retention = new Retention(log);
+  const retention = new Retention(log, sightings);
   const contextFor = (signal: AbortSignal): Context => {
     const format = FORMATS[DEFAULT_FORMAT];
-    return { ...state, caller: "", author: { caller: connection }, arrivedAt: moment(), format, signal };
+    return {
+      ...state,
+      caller: "",
+      author: { caller: connection },
+      run: connection,
+      arrivedAt: moment(),
+      format,
+      signal,
+    };
   };
-  return { state, retention, connection, review: new Review({ log, retention, contextFor, uriOf }) };
+  return {
+    state,
+    retention,
+    connection,
+    startedAt: Date.now(),
+    review: new Review({ log, retention, contextFor, uriOf }),
+  };
 }

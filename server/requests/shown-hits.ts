@@ -5,7 +5,8 @@ import type { FilePath } from "../platform/paths.ts";
 import type { Hit } from "../search/ripgrep.ts";
 import { MEGABYTE } from "../text/limits.ts";
 import { through, union } from "../text/span.ts";
-import { type Glimpse, glimpseOf } from "../tracking/glimpses.ts";
+import { type GrepHit, grepHitOf } from "../tracking/grep-hits.ts";
+import { swallow } from "../platform/debug-log.ts";
 
 export interface ShownHit extends Hit {
   /** What was shown of the line, if it was cut. */
@@ -35,19 +36,19 @@ export class ShownHits {
     const size = Number(stats?.size ?? 0);
     const isWorthLoading =
       guard.peek(caller, file.real)?.hasText || (size <= MAX_FILE_LOADED && (this.bytesLeft -= size) >= 0);
-    const snapshot = isWorthLoading ? await scope.snapshots.of(file, "show").catch(() => undefined) : undefined;
+    const snapshot = isWorthLoading ? await scope.snapshots.of(file, "show").catch(swallow) : undefined;
 
-    const [current, cut, glimpses] = [[] as number[], new Map<number, string>(), new Map<number, Glimpse>()];
+    const [current, cut, grepHits] = [[] as number[], new Map<number, string>(), new Map<number, GrepHit>()];
     for (const { line, content, part } of hits) {
       if (snapshot && line <= snapshot.lines.count && snapshot.lines.content(line).equals(content)) {
         current.push(line);
         if (part !== undefined) cut.set(line, part);
-      } else glimpses.set(line, { ...glimpseOf(content, stats ? stampOf(stats) : ""), part });
+      } else grepHits.set(line, { ...grepHitOf(content, stats ? stampOf(stats) : ""), part });
     }
     this.pending.push(() => {
       const shown = union(current.map((line) => through(line, line)));
       if (snapshot) recordRows(context, snapshot, { shown, cut }, "asked");
-      if (glimpses.size > 0) guard.use(caller, file.real, (view) => view.recordGlimpses(glimpses));
+      if (grepHits.size > 0) guard.use(caller, file.real, (view) => view.recordGrepHits(grepHits));
     });
   }
 

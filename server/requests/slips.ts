@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import { swallow } from "../platform/debug-log.ts";
 
 /**
  * Field types that also take the unambiguous slips that models make. This is the only place that
@@ -54,7 +55,8 @@ export const anchor = forgiving(
 function fromJson(value: unknown): unknown {
   try {
     return typeof value === "string" ? JSON.parse(value) : value;
-  } catch {
+  } catch (error) {
+    swallow(error);
     return value;
   }
 }

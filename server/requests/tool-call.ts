@@ -1,5 +1,7 @@
+import { orElse } from "../platform/debug-log.ts";
+import { isFor, takeMail } from "../review/mail.ts";
 import { Refusal } from "../text/refusal.ts";
-import { type Call, dispatch } from "./dispatch.ts";
+import { type Call, dispatch, identityOf } from "./dispatch.ts";
 import { parse, requestFields } from "./parse.ts";
 import { refusalText, type Reply, replyText } from "./reply.ts";
 import type { Service } from "./service.ts";
@@ -12,10 +14,33 @@ export interface ToolReply {
   image?: Reply["image"];
 }
 
-type ToolCall = Omit<Call, "method" | "forModel"> & { name: string };
+type ToolCall = Omit<Call, "method" | "forModel" | "params"> & {
+  name: string;
+  params: Readonly<Record<string, unknown>>;
+};
 
 /** Runs a tool by its name in `hashline/tools`, and words the outcome for a model. A refusal is a reply too. */
-export async function callTool(service: Service, { name, ...call }: ToolCall): Promise<ToolReply> {
+export async function callTool(service: Service, call: ToolCall): Promise<ToolReply> {
+  const { state, review, startedAt } = service;
+  const { caller } = call.params;
+  const given = typeof caller === "string" ? caller : "";
+  const { author } = identityOf(service, call, given);
+  const reader = { author, startedAt, isSubagent: call.conversation !== undefined && given !== "" };
+  const hasMail = (): boolean =>
+    state.mailbox?.letters().some((letter) => isFor(letter, reader, state.log.store!.folder)) === true;
+  const spentBytes = call.spentBytes ?? 0;
+  const expectsMail = hasMail();
+  const reply = await replyTo(service, { ...call, spentBytes: spentBytes + (expectsMail ? MAIL_BYTES : 0) });
+  if (reply.image || call.signal.aborted || !expectsMail) return reply;
+  const mostBytes = state.workspace.settings.maxOutputBytes - spentBytes - Buffer.byteLength(reply.text);
+  const taking = review.withDesk(call.signal, (desk) => takeMail(desk, { ...reader, mostBytes }), { recovers: false });
+  return { ...reply, text: [reply.text, ...(await taking.catch(orElse([])))].join("\n") };
+}
+
+/** The rows leave this much room for the person's comments. */
+const MAIL_BYTES = 8000;
+
+async function replyTo(service: Service, { name, ...call }: ToolCall): Promise<ToolReply> {
   const maxBytes = (): number => service.state.workspace.settings.maxOutputBytes;
   try {
     const method = METHODS.find((each) => `hashline_${each}` === name);

@@ -15,8 +15,8 @@ export interface DeskParts {
   /** Caught up with the log. */
   readonly ledger: Ledger;
   readonly present: Present;
-  /** The editor's own URI for a file that it has open. */
-  readonly uriOf: (path: string) => string | undefined;
+  /** The editor's own, for a file that it has open. */
+  readonly uriOf: (path: string) => string;
   readonly recovered: readonly Warning[];
 }
 

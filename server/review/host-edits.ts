@@ -8,6 +8,7 @@ import { showPath } from "../platform/paths.ts";
 import type { HostedEditor } from "../editors/bridge/host-connection.ts";
 import { exposes } from "../editors/editor.ts";
 import { type FileChange, pathAfter } from "../history/record.ts";
+import { swallow } from "../platform/debug-log.ts";
 
 const FILES_KEPT = 1000;
 
@@ -60,7 +61,8 @@ export class HostEdits {
 function look(path: string): { file: DiskFile | undefined } | undefined {
   try {
     return { file: readDiskFile(path) };
-  } catch {
+  } catch (error) {
+    swallow(error);
     return undefined;
   }
 }

@@ -44,5 +44,12 @@ export function lookAt({ state }: FileListing, choice?: Choice): FileChange {
   const side = { path: state.path };
   const isThere = state.naming.side !== undefined;
   const plan = planNothing(isThere ? state.weave.text : Lines.EMPTY);
-  return { from: side, to: isThere ? side : undefined, plan, target: "disk", choice };
+  return {
+    from: side,
+    to: isThere ? side : undefined,
+    plan,
+    target: "disk",
+    choice,
+    irreversible: state.isOpaque || undefined,
+  };
 }

@@ -1,4 +1,3 @@
-import { pathToFileURL } from "node:url";
 import { type AgentChange, lastRecordOf } from "../history/changes.ts";
 import type { FileEvent } from "../history/naming.ts";
 import { pathAfter } from "../history/record.ts";
@@ -20,10 +19,12 @@ export interface ListedChange {
   readonly new_text: string;
   readonly turn?: number;
   readonly typed?: true;
-  readonly kind?: FileEvent["kind"];
+  readonly kind?: Exclude<FileEvent["kind"], "replace">;
   readonly from?: string;
   readonly moved?: number;
   readonly binary?: true;
+  readonly uncertain?: true;
+  readonly irreversible?: true;
 }
 
 export interface ListedTurn {
@@ -54,17 +55,19 @@ function listed(desk: Desk, { path, state }: FileListing, change: AgentChange, m
   return {
     id,
     path: desk.show(path),
-    uri: desk.uriOf(path) ?? pathToFileURL(path).href,
+    uri: desk.uriOf(path),
     start: span.start,
     end: isBinary ? span.start - 1 : span.end - 1,
     old_text: isBinary ? "" : old.raw(old.all).toString(),
     new_text: isBinary ? "" : state.weave.text.raw(span).toString(),
     turn: desk.ledger.turns.of(lastRecordOf(change))?.id,
     typed: isTyped || undefined,
-    kind: event?.kind,
+    kind: event?.kind === "replace" ? undefined : event?.kind,
     from: event?.kind === "rename" ? desk.show(event.was!.path) : undefined,
     moved: moves.otherEnds(change)[0]?.change.id,
     binary: isBinary || undefined,
+    uncertain: desk.ledger.isUncertain(change) || undefined,
+    irreversible: state.isOpaque || undefined,
   };
 }
 
@@ -87,11 +90,11 @@ export async function listTurns(
     for (const id of new Set(marks.map(({ record }) => turns.of(record!)?.id)))
       pending.set(id, (pending.get(id) ?? 0) + 1);
 
-  const found = turns.all.toReversed().flatMap(({ id, time, host, records }): ListedTurn | [] => {
+  const found = turns.all.toReversed().flatMap(({ id, time, host, prompt, records }): ListedTurn | [] => {
     const paths = new Set(records.flatMap(({ files }) => files.map(pathAfter)));
     const files = [...paths].filter(desk.shows).map(desk.show).toSorted();
     return files.length > 0
-      ? { id, time: new Date(time).toISOString(), host, files, pending: pending.get(id) ?? 0 }
+      ? { id, time: new Date(time).toISOString(), host, prompt, files, pending: pending.get(id) ?? 0 }
       : [];
   });
   return { turns: found.slice(0, limit), warnings: desk.warnings() };

@@ -9,6 +9,8 @@ const unused = <T extends z.ZodMiniType>(schema: T) =>
 const positive = z.int().check(z.positive());
 const path = z.string().check(z.minLength(1));
 const lines = z.tuple([positive, positive]).check(z.refine(([first, last]) => first <= last));
+const LONGEST_COMMENT = 4000;
+const text = z.string().check(z.maxLength(LONGEST_COMMENT));
 const choice = { ids: unused(z.array(z.int())), path: unused(path), lines: unused(lines), turn: unused(z.int()) };
 
 const CHOICE = '"ids", or "path" with optional "lines": [first, last], or "turn"';
@@ -23,10 +25,20 @@ const REQUESTS = {
   turns: [z.strictObject({ limit: unused(positive) }), '{"limit": a count}, or {} for all'],
   keep: [z.strictObject(choice), `${CHOICE}, or {} for all changes`],
   revert: [
-    z.strictObject({ ...choice, since: unused(z.int()), typed: unused(z.enum(["refuse", "skip", "revert"])) }),
+    z.strictObject({
+      ...choice,
+      since: unused(z.int()),
+      typed: unused(z.enum(["refuse", "skip", "revert"])),
+      comment: unused(text),
+    }),
     `${CHOICE} or "since", with optional "typed": "refuse", "skip" or "revert"; or {} for all changes`,
   ],
   restore: [z.strictObject({}), "{}"],
+  comment: [
+    z.strictObject({ id: unused(z.int()), path: unused(path), lines: unused(lines), text }),
+    `"path" and "text" with optional "lines": [first, last], or "id" and "text"; a text has up to ${LONGEST_COMMENT} characters`,
+  ],
+  comments: [z.strictObject({}), "{}"],
 } as const;
 
 export type PersonsRequest = keyof typeof REQUESTS;

@@ -31,6 +31,7 @@ export function patchOf(
     const [{ event, isBinary } = {}] = listing.changes;
     const path = show(listing.path);
     // git passes over such a line between two files, and would refuse a binary patch without its bytes.
+    if (event?.kind === "mode" && listing.changes.length === 1) return `# ${asciiName(path)} has another mode.\n`;
     if (isBinary) return `# ${asciiName(path)} is binary or a link, and is left out.\n`;
     const effect = event?.kind === "delete" ? "remove" : event?.kind === "create" ? "create" : undefined;
     const [oldPath, newPath] = event?.kind === "rename" ? [show(event.was!.path), path] : [path];

@@ -5,10 +5,11 @@ import type { FileHistory, FileState } from "../history/file-history.ts";
 import { type History, likeliest } from "../history/history.ts";
 import type { Lens } from "../history/weave/hunks.ts";
 import { type DiskFile, readDiskFile, refreshDiskFile, statOf } from "../platform/disk-file.ts";
-import { linkTargetOf } from "../platform/file-entries.ts";
+import { entryAt, linkTargetOf } from "../platform/file-entries.ts";
 import { checkoutOf, headOf } from "../platform/git.ts";
 import { Lines } from "../text/lines.ts";
 import type { CommittedTexts, Wanted } from "./committed-texts.ts";
+import { swallow } from "../platform/debug-log.ts";
 
 /** A file as it is now, and what the changes under some lens come to in it. */
 export interface FileListing {
@@ -49,11 +50,15 @@ export class Present {
     for (const file of files) {
       const isOpen = editors.all.some((editor) => editor.openFiles().has(file.state.path));
       const inBuffer = isOpen && file.state.naming.side ? await bufferText(editors, file.state.path) : undefined;
-      const text = file.state.naming.side ? (inBuffer ?? this.diskText(file)) : file.state.weave.text;
-      if (!text || (file.state.naming.side && likeliest(history.livingAt(file.state.path), text) !== file)) continue;
+      const hasText = file.state.naming.side !== undefined && !file.state.isOpaque;
+      const text = hasText ? (inBuffer ?? this.diskText(file)) : file.state.weave.text;
+      if (file.state.isOpaque && file.state.naming.side && !statOf(file.state.path)) continue;
+      if (!text || (hasText && likeliest(history.livingAt(file.state.path), text) !== file)) continue;
       const state = file.at(text, headFor(file));
-      const changes = (lens === "pending" && this.pending.get(state)) || changesOf(state, lens);
-      if (lens === "pending") this.pending.set(state, changes);
+      const all = (lens === "pending" && this.pending.get(state)) || changesOf(state, lens);
+      if (lens === "pending") this.pending.set(state, all);
+      const isUndone = all[0]?.event?.kind === "mode" && entryAt(state.path).mode !== state.naming.side!.mode;
+      const changes = isUndone ? all.slice(1) : all;
       const event = changes[0]?.event;
       const listing = { file, state, changes, path: event?.kind === "delete" ? event.was!.path : state.path };
       if (event?.kind !== "delete" || event.isOvertaken || !isBack(history, listing)) listings.push(listing);
@@ -75,8 +80,9 @@ export class Present {
       const disk = earlier ? refreshDiskFile(real, earlier) : readDiskFile(real, weave.text);
       this.disks.set(file, disk);
       return disk?.lines;
-    } catch {
+    } catch (error) {
       // Its changes stay listed, and a revert will say what is wrong with the file.
+      swallow(error);
       return weave.text;
     }
   }
@@ -91,7 +97,7 @@ function wantedBy({ state }: FileHistory, head: string | undefined): Wanted[] {
 
 /** Nothing if the disk speaks for the file: it is newer than a clean buffer, or the buffer cannot be reached. */
 async function bufferText(editors: RunningEditors, real: string): Promise<Lines | undefined> {
-  const { buffer } = (await editors.holderOf(real, []).catch(() => undefined)) ?? {};
+  const { buffer } = (await editors.holderOf(real, []).catch(swallow)) ?? {};
   return buffer && (buffer.unsaved || !buffer.diskChanged) ? buffer.lines : undefined;
 }
 

@@ -6,6 +6,7 @@ import { type Reversion, reversionOf } from "../history/reversion.ts";
 import { digestOf } from "../text/digest.ts";
 import { Refusal } from "../text/refusal.ts";
 import type { Desk } from "./desk.ts";
+import { withdrawRevert } from "./mail.ts";
 
 export type RestoreResult = BatchResult & { restored: number };
 
@@ -26,6 +27,7 @@ export async function restore(desk: Desk): Promise<RestoreResult> {
     ? undefined
     : desk.context.log.append(act, []);
   if (problem && !desk.scope.editors.own) throw new Refusal("E_IO", `The change log cannot be written: ${problem}`);
+  if (result.success) withdrawRevert(desk, last.action);
   return { ...result, restored: result.success ? last.count : 0 };
 }
 

@@ -2,10 +2,15 @@ import type { Settings } from "../config/settings.ts";
 import { RunningEditors } from "../editors/running-editors.ts";
 import { type ChangeRecord, isAgents, pathAfter, pathBefore } from "../history/record.ts";
 import type { ChangeLog } from "../log/change-log.ts";
+import { Conversations } from "../log/conversations.ts";
 import { dropRecords, sizesOf } from "../log/dropping.ts";
+import { Mailbox } from "../log/mailbox.ts";
+import { removeWatches } from "../log/watches.ts";
+import type { Sightings } from "../log/sightings.ts";
 import { MEGABYTE } from "../text/limits.ts";
 import { Ledger } from "./ledger.ts";
 import { Present } from "./present.ts";
+import { swallow } from "../platform/debug-log.ts";
 
 export type Limits = Pick<Settings, "logDays" | "logMegabytes">;
 
@@ -14,21 +19,25 @@ const DAY_MS = 24 * 60 * 60_000;
 const HEADROOM = 0.9;
 /** The size is checked about each time that the log has grown by this share of its limit. */
 const GROWTH_BETWEEN_CHECKS = 1 / 50;
+/** What models were shown may take this much beside the records. */
+const SHARE_OF_SIGHTINGS = 1 / 5;
 const AGE_CHECK_MS = 60 * 60_000;
 
 /** Keeps the log within its limits. It is one log for all workspaces, so this looks at them all. */
 export class Retention {
   private readonly log: ChangeLog;
+  private readonly sightings: Sightings | undefined;
   private ageCheck: { at: number; days: number } | undefined;
 
-  constructor(log: ChangeLog) {
+  constructor(log: ChangeLog, sightings: Sightings | undefined) {
     this.log = log;
+    this.sightings = sightings;
   }
 
   /** Nearly always this costs nothing. No process knows what others have added, so each record takes its chance by its id. */
   enforce(limits: Limits): Promise<void> {
     // A log that cannot be read or written says so elsewhere, and must not fail an edit that has landed.
-    return this.check(limits).catch(() => {});
+    return this.check(limits).catch(swallow);
   }
 
   private async check(limits: Limits): Promise<void> {
@@ -38,6 +47,9 @@ export class Retention {
     const checksAge = ageCheck?.days !== limits.logDays || Date.now() - ageCheck.at > AGE_CHECK_MS;
     if (checksAge) this.ageCheck = { at: Date.now(), days: limits.logDays };
     const oldest = Date.now() - limits.logDays * DAY_MS;
+    if (mayBeFull || (checksAge && this.sightings?.hasDayBefore(oldest)))
+      this.sightings?.trim(oldest, SHARE_OF_SIGHTINGS * limits.logMegabytes * MEGABYTE);
+    if (checksAge) clearBeside(log, (_, time) => time < oldest);
     const isOld = checksAge && (log.store?.oldestTime() ?? Infinity) < oldest;
     if (isOld || (mayBeFull && log.store!.bytes() > limits.logMegabytes * MEGABYTE))
       await this.trim(oldest, limits.logMegabytes * MEGABYTE);
@@ -82,6 +94,15 @@ export class Retention {
     }
     dropRecords(log, [...dropped], { unreviewed: [...unreviewed], damagedBefore: oldest });
   }
+}
+
+/** Deletes of what is stored beside the records: letters, and what the hooks remember. `place` is a file or a project. */
+export function clearBeside({ store }: ChangeLog, isUnwanted: (place: string, time: number) => boolean): void {
+  if (!store) return;
+  const mailbox = new Mailbox(store.folder);
+  for (const letter of mailbox.letters()) if (isUnwanted(letter.path, letter.time)) mailbox.take(letter);
+  new Conversations(store.folder).remove(isUnwanted);
+  removeWatches(store.folder, isUnwanted);
 }
 
 /** The person's records that no longer bear on any agent's. A keep must outlive what it keeps. */

@@ -7,6 +7,7 @@ import { Refusal } from "../text/refusal.ts";
 import { describeSpans } from "../text/span.ts";
 import { choose } from "./choose.ts";
 import type { Desk } from "./desk.ts";
+import { tellOfRevert } from "./mail.ts";
 import type { ParamsOf } from "./params.ts";
 import { byFile, type Chosen, placesOf } from "./selection.ts";
 
@@ -21,11 +22,21 @@ export async function revert(desk: Desk, params: ParamsOf<"revert">): Promise<Re
   if (ids?.some((id) => !found.has(id)))
     throw new Refusal("E_NOT_FOUND", "A change is no longer on the list, so nothing was reverted.");
 
+  const isLost = ({ listing }: Chosen): boolean => listing.state.isOpaque;
+  const lost = ids && all.flat().find(isLost);
+  if (lost)
+    throw new Refusal("E_UNSUPPORTED", "Its old bytes are not known, so it cannot be reverted.").about(
+      desk.show(lost.listing.path),
+    );
+  const isLeft = (each: Chosen): boolean =>
+    isLost(each) || (!ids && !params.lines && desk.ledger.isUncertain(each.change));
+  const possible = all.filter((group) => !group.some(isLeft));
+
   const standsInWay = (each: Chosen): boolean =>
     each.isTyped && (typed !== "revert" || each.change.overtakenBy !== undefined);
-  const obstacle = all.flat().find(standsInWay);
+  const obstacle = possible.flat().find(standsInWay);
   if (obstacle && typed !== "skip") throw refusalFor(desk, obstacle, all.flat());
-  let groups = all.filter((group) => !group.some(standsInWay));
+  let groups = possible.filter((group) => !group.some(standsInWay));
   let reversions = reversionsOf(groups.flat(), lens, typed === "revert");
 
   // Leaving one file where it is can block the next.
@@ -49,6 +60,7 @@ export async function revert(desk: Desk, params: ParamsOf<"revert">): Promise<Re
     takes: lens === "pending" ? undefined : [...lens],
   } as const;
   const result = await takeBack(desk.context, act, [...reversions.keys()]);
+  if (result.success) tellOfRevert(desk, act.action, groups.flat(), params.comment);
   return { ...result, reverted: result.success ? count : 0, skipped: found.size - count };
 }
 

@@ -1,35 +1,47 @@
+import { pathToFileURL } from "node:url";
 import type { Context } from "../changes/context.ts";
 import { recover } from "../changes/undo/recovery.ts";
 import { pathAfter, pathBefore } from "../history/record.ts";
 import type { ChangeLog } from "../log/change-log.ts";
 import { dropRecords } from "../log/dropping.ts";
+import { logged } from "../platform/debug-log.ts";
 import { asRefusal } from "../platform/system-error.ts";
-import { Desk, type DeskParts } from "./desk.ts";
+import { comment, listComments } from "./comments.ts";
+import { Desk } from "./desk.ts";
 import { keep } from "./keep.ts";
 import { Ledger } from "./ledger.ts";
 import { listChanges, listTurns, originalOf } from "./lists.ts";
-import { parseParams } from "./params.ts";
+import { type ParamsOf, parseParams, type PersonsRequest } from "./params.ts";
 import { Present } from "./present.ts";
 import { restore } from "./restore.ts";
-import type { Retention } from "./retention.ts";
+import { clearBeside, type Retention } from "./retention.ts";
 import { revert } from "./revert.ts";
 
 export interface ReviewParts {
   readonly log: ChangeLog;
   readonly retention: Retention;
   readonly contextFor: (signal: AbortSignal) => Context;
-  readonly uriOf?: DeskParts["uriOf"];
+  readonly uriOf?: (path: string) => string | undefined;
 }
 
 /** The person's requests, which no agent has a tool for. Params are as they came off the wire. */
 export const PERSONS_REQUESTS = {
-  changes: (desk: Desk, params: unknown) => listChanges(desk, parseParams("changes", params)),
-  original: (desk: Desk, params: unknown) => originalOf(desk, parseParams("original", params)),
-  turns: (desk: Desk, params: unknown) => listTurns(desk, parseParams("turns", params)),
-  keep: (desk: Desk, params: unknown) => keep(desk, parseParams("keep", params)),
-  revert: (desk: Desk, params: unknown) => revert(desk, parseParams("revert", params)),
-  restore: (desk: Desk, params: unknown) => restore((parseParams("restore", params), desk)),
+  changes: request("changes", listChanges),
+  original: request("original", originalOf),
+  turns: request("turns", listTurns),
+  keep: request("keep", keep),
+  revert: request("revert", revert),
+  restore: request("restore", restore),
+  comment: request("comment", comment),
+  comments: request("comments", listComments),
 };
+
+function request<Name extends PersonsRequest, Result>(
+  name: Name,
+  run: (desk: Desk, params: ParamsOf<Name>) => Promise<Result>,
+): (desk: Desk, params: unknown) => Promise<Result> {
+  return (desk, params) => logged(name, async () => run(desk, parseParams(name, params)));
+}
 
 export const isPersonsRequest = (name: string): name is keyof typeof PERSONS_REQUESTS =>
   Object.hasOwn(PERSONS_REQUESTS, name);
@@ -47,30 +59,44 @@ export class Review {
   }
 
   /** Runs work on the list as it is now. One at a time, so that each sees what the one before did. */
-  withDesk<T>(signal: AbortSignal, work: (desk: Desk) => T | Promise<T>): Promise<T> {
+  withDesk<T>(
+    signal: AbortSignal,
+    work: (desk: Desk) => T | Promise<T>,
+    { recovers } = { recovers: true },
+  ): Promise<T> {
     const { ledger, present, parts } = this;
     const context = parts.contextFor(signal);
     return context.mutex
       .run(["review\0"], async () => {
-        const recovered = await recover(context);
+        const recovered = recovers ? await recover(context) : [];
         const scope = await context.openScope();
         await parts.retention.enforce(scope.settings);
         const { policy } = scope.rules;
         // With no root, the files that count are those that are open, which may change.
         const covers = (path: string): boolean => policy.roots.length === 0 || policy.covers(path);
         ledger.catchUp({ key: JSON.stringify([policy.roots, policy.rules.allowPaths]), covers });
-        return work(new Desk({ context, scope, ledger, present, recovered, uriOf: parts.uriOf ?? (() => undefined) }));
+        return work(
+          new Desk({
+            context,
+            scope,
+            ledger,
+            present,
+            recovered,
+            uriOf: (path) => parts.uriOf?.(path) ?? pathToFileURL(path).href,
+          }),
+        );
       })
       .catch((error: unknown) => Promise.reject(asRefusal(error)));
   }
 }
 
 /** Deletes all that is stored of the files under the roots, denied ones too. */
-export function forget({ context: { log }, ledger, scope }: Desk): { forgotten: number } {
+export function forget({ context: { log, sightings }, ledger, scope }: Desk): { forgotten: number } {
   const covers = (path: string): boolean => scope.rules.policy.covers(path);
   const records = ledger.records.filter(
     ({ act, files }) =>
       files.some((file) => covers(pathBefore(file)) || covers(pathAfter(file))) ||
+      (act.kind === "prompt" && covers(act.project)) ||
       (act.kind === "drop" && act.unreviewed.some(covers)),
   );
   dropRecords(
@@ -78,5 +104,7 @@ export function forget({ context: { log }, ledger, scope }: Desk): { forgotten: 
     records.map(({ id }) => id),
     { unreviewed: [], damagedBefore: Infinity },
   );
+  sightings?.forget(covers);
+  clearBeside(log, covers);
   return { forgotten: records.length };
 }

@@ -19,12 +19,16 @@ export const escaped = (text: string): string =>
 const lineCount = (text: string): number => text.match(/[^\n]*\n|[^\n]+$/g)?.length ?? 0;
 
 export function describeChange(change: ListedChange): string {
-  const { path, start, end, kind, from, binary, typed, moved, turn } = change;
+  const { path, start, end, kind, from, binary, typed, moved, turn, uncertain, irreversible } = change;
   const remarks = [
-    kind && `${kind.replace(/e?$/, "ed")}${from ? ` from ${from}` : ""}`,
-    binary ? "binary" : kind !== "rename" && `+${lineCount(change.new_text)} -${lineCount(change.old_text)}`,
+    kind === "mode" ? "mode changed" : kind && `${kind.replace(/e?$/, "ed")}${from ? ` from ${from}` : ""}`,
+    binary
+      ? "binary"
+      : kind !== "rename" && kind !== "mode" && `+${lineCount(change.new_text)} -${lineCount(change.old_text)}`,
     moved !== undefined && "moved",
     typed && "typed in since",
+    uncertain && "perhaps not the agent's",
+    irreversible && "cannot be reverted",
     turn !== undefined && `turn ${turn}`,
   ];
   const place = kind || binary ? path : `${path}:${start}${end > start ? `-${end}` : ""}`;
@@ -43,7 +47,7 @@ export function describeRevert(result: RevertResult, how: { restore: string; for
   if (!success) return "the revert was not confirmed";
   return [
     `reverted ${counted(reverted)}${files.some(({ saved }) => !saved) ? ", not saved yet" : ""}`,
-    skipped > 0 && `skipped ${skipped} changed since (${how.force} forces)`,
+    skipped > 0 && `skipped ${skipped} (${how.force} forces those changed since)`,
     reverted > 0 && `${how.restore} takes it back`,
   ]
     .filter(Boolean)

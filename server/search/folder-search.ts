@@ -11,6 +11,7 @@ import type { Omissions, Reason } from "./omissions.ts";
 import { type FileOutput, FileSplitter, type Hit, hitsIn, LONG_LINE_BYTES } from "./output.ts";
 import { rowArguments, type Search, searchBytes, searchFile } from "./ripgrep.ts";
 import type { Selection } from "./selection.ts";
+import { swallow } from "../platform/debug-log.ts";
 
 export interface FoundFile {
   readonly file: FilePath;
@@ -162,7 +163,8 @@ function whyNotShown({ path, hasNul }: FileOutput): Reason | undefined {
 function statOrNothing(real: string): ReturnType<typeof statOf> {
   try {
     return statOf(real);
-  } catch {
+  } catch (error) {
+    swallow(error);
     return undefined;
   }
 }

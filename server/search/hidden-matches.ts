@@ -8,6 +8,7 @@ import type { Omissions } from "./omissions.ts";
 import { patternArguments, type Search } from "./ripgrep.ts";
 import type { Selection } from "./selection.ts";
 import type { Walk } from "./walk.ts";
+import { swallow } from "../platform/debug-log.ts";
 
 /** A search that has given all that it found. */
 export interface Finished {
@@ -133,7 +134,8 @@ async function isInOlderEncoding(real: string): Promise<boolean> {
     }
     decoder.decode();
     return false;
-  } catch {
+  } catch (error) {
+    swallow(error);
     return true;
   }
 }

@@ -5,6 +5,7 @@ import { VERSION_CONTROL_FOLDERS } from "../platform/folders.ts";
 import { ancestorsOf, isInside, realPath, relativeTo } from "../platform/paths.ts";
 import { pathSplitter } from "./output.ts";
 import { ripgrep, type Run } from "./ripgrep.ts";
+import { swallow } from "../platform/debug-log.ts";
 
 /** One folder to search, and what decides which of its files are visited. */
 export class Walk {
@@ -73,7 +74,8 @@ function isWorktree(folder: string): boolean {
   try {
     if (!fs.statSync(marker, { throwIfNoEntry: false })?.isFile()) return false;
     return /^gitdir:.*(?<![\\/]modules)[\\/]worktrees[\\/][^\\/]+[\\/]?\s*$/.test(fs.readFileSync(marker, "utf8"));
-  } catch {
+  } catch (error) {
+    swallow(error);
     return false;
   }
 }

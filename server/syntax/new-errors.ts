@@ -3,6 +3,7 @@ import type { Plan } from "../text/plan.ts";
 import { dialectOf } from "./dialects.ts";
 import { newExactError, ParserFailed } from "./exact-check.ts";
 import { newGrammarError } from "./grammar-check.ts";
+import { swallow } from "../platform/debug-log.ts";
 
 const MAX_CHECKED_BYTES = MEGABYTE;
 
@@ -25,6 +26,6 @@ export async function firstNewError(real: string, plan: Plan): Promise<NewError 
   } catch (error) {
     if (!(error instanceof ParserFailed)) throw error;
   }
-  const line = await newGrammarError(real, plan).catch(() => undefined);
+  const line = await newGrammarError(real, plan).catch(swallow);
   return line === undefined ? undefined : { line, certain: false };
 }

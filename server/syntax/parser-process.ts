@@ -3,6 +3,7 @@ import { createRequire } from "node:module";
 import path from "node:path";
 import { KeyedMutex } from "../platform/keyed-mutex.ts";
 import type { Answer, Question } from "./parsers/messages.ts";
+import { swallow } from "../platform/debug-log.ts";
 
 /** It has to cover the process's start on a busy machine. */
 const ANSWER_BUDGET_MS = 10_000;
@@ -20,7 +21,8 @@ export function askParsers(question: Question): Promise<Answer> {
     try {
       if (!running?.alive) running = new ParserProcess();
       return await running.ask(question);
-    } catch {
+    } catch (error) {
+      swallow(error);
       return { failed: true };
     }
   });

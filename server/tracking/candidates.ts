@@ -1,8 +1,9 @@
 import type { Anchor, HashedAnchor, WordsAnchor } from "../text/anchor.ts";
 import type { Lines } from "../text/lines.ts";
+import type { Moment } from "./clock.ts";
 import type { FileView } from "./file-view.ts";
-import { HEAD_LENGTH, type Identity, type Likeness, likenessOf } from "./line-tracker.ts";
-import type { ShownLine } from "./shown-lines.ts";
+import { HEAD_LENGTH, type Identity, type LineSketch, sketchOf } from "./line-tracker.ts";
+import type { ShownLine, Source } from "./shown-lines.ts";
 
 /** A line that an anchor may mean. */
 export interface Candidate {
@@ -14,7 +15,7 @@ export interface Candidate {
   /** For a hashed anchor that was shown for several lines: where they are now. */
   readonly rivals?: readonly number[];
   /** Missing for a line that merely has the number now. */
-  readonly shown?: Pick<ShownLine, "time" | "version">;
+  readonly shown?: Source;
 }
 
 export type Fault =
@@ -28,20 +29,25 @@ export type Fault =
   | "reused"
   /** Its place is uncertain. */
   | "doubtful"
+  /** Its number was shown for a line that is no longer remembered. */
+  | "forgotten"
+  /** It was shown to another caller or process, for another line or text. */
+  | "inherited"
   /** No line fits the anchor. */
   | "mismatch";
 
 export interface Use {
   /** Tells an op's retry from the other calls of its turn. */
-  readonly intent?: number;
+  readonly retryKey?: number;
   /** A call that came before a refusal went out is no retry. */
-  readonly arrivedAt?: number;
+  readonly arrivedAt?: Moment;
   /** The anchors only bound a search, so the text between them, and the rest of their own, may have changed. */
   readonly onlyBounds?: boolean;
 }
 
 /** At least one. A hashed anchor has exactly one. */
 export function candidatesOf(view: FileView, anchor: Anchor, use: Use): Candidate[] {
+  if (view.shown.isForgotten(anchor.line)) return [{ anchor, line: anchor.line, fault: "forgotten" }];
   const found = anchor.kind === "hash" ? [byHash(view, anchor, use)] : byWords(view, anchor, use);
   return found.map((each) =>
     !each.fault && !use.onlyBounds && hidesUnseenChange(view, each) ? { ...each, fault: "unseen" } : each,
@@ -49,12 +55,12 @@ export function candidatesOf(view: FileView, anchor: Anchor, use: Use): Candidat
 }
 
 /** The lines that were shown at the number, whatever became of them. */
-export function shownAt({ glimpses, shown, tracker, lines }: FileView, number: number): Likeness[] {
-  const glimpse = glimpses.at(number);
-  if (glimpse) return [glimpse];
+export function shownAt({ grepHits, shown, tracker, lines }: FileView, number: number): LineSketch[] {
+  const hit = grepHits.at(number);
+  if (hit) return [hit];
   return shown.at(number).flatMap(({ identity }) => {
     const line = tracker.lineOf(identity, number);
-    return line === undefined ? (tracker.remains.get(identity) ?? []) : likenessOf(lines, line);
+    return line === undefined ? (tracker.tombstones.get(identity) ?? []) : sketchOf(lines, line);
   });
 }
 
@@ -64,18 +70,18 @@ export function fits(anchor: Anchor, lines: Lines, line: number): boolean {
   return lines.head(line, Math.max(1, anchor.words.length)) === anchor.words;
 }
 
-export function resembles(anchor: Anchor, { hash, head }: Likeness): boolean {
+export function resembles(anchor: Anchor, { hash, head }: LineSketch): boolean {
   if (anchor.kind === "hash") return hash === anchor.hash;
   return anchor.words === "" ? head === "" : head.startsWith(anchor.words.slice(0, HEAD_LENGTH));
 }
 
-const wasOffered = ({ reason, sentAt }: ShownLine, { intent, arrivedAt = Infinity }: Use): boolean =>
-  reason === intent && sentAt < arrivedAt;
+const wasOffered = ({ reason, sentAt }: ShownLine, { retryKey, arrivedAt }: Use): boolean =>
+  reason.kind === "offered" && reason.retryKey === retryKey && (arrivedAt === undefined || sentAt < arrivedAt);
 
 function byHash(view: FileView, anchor: HashedAnchor, use: Use): Candidate {
   const { tracker } = view;
   const all = view.shown.at(anchor.line);
-  const lastAsked = all.findIndex((shown) => shown.reason === "asked" || wasOffered(shown, use));
+  const lastAsked = all.findIndex((shown) => shown.reason.kind === "asked" || wasOffered(shown, use));
   const isHere = fits(anchor, view.lines, anchor.line);
   const meant = all.slice(0, lastAsked + 1 || undefined).filter(({ identity }) => {
     const line = tracker.lineOf(identity, anchor.line);
@@ -89,13 +95,13 @@ function byHash(view: FileView, anchor: HashedAnchor, use: Use): Candidate {
   const rival = meant.findLast(
     ({ identity }) => identity !== here && !(isHere && gaveWay(view, identity, anchor.line)),
   );
-  if (!rival) return { anchor, line: anchor.line, shown: oldest };
+  if (!rival) return { anchor, line: anchor.line, shown: oldest.source };
   const elsewhere = meant.flatMap(({ identity }) => (identity === here ? [] : (tracker.lineOf(identity) ?? [])));
   const rivals = [...new Set(elsewhere)];
   if (oldest.identity === here || rivals.length > 1)
-    return { anchor, line: anchor.line, fault: "reused", rivals, shown: oldest };
+    return { anchor, line: anchor.line, fault: "reused", rivals, shown: oldest.source };
   const fault = rivals.length === 0 ? "changed" : "moved";
-  return { anchor, line: rivals[0] ?? tracker.placeOf(rival.identity) ?? anchor.line, fault, shown: oldest };
+  return { anchor, line: rivals[0] ?? tracker.placeOf(rival.identity) ?? anchor.line, fault, shown: oldest.source };
 }
 
 function byWords(view: FileView, anchor: WordsAnchor, use: Use): Candidate[] {
@@ -120,35 +126,37 @@ function follow(view: FileView, anchor: WordsAnchor, shown: ShownLine, use: Use)
   let fitted = false;
   for (
     let identity: Identity | undefined = shown.identity, hops = 0;
-    identity && hops <= tracker.remains.size;
+    identity && hops <= tracker.tombstones.size;
     hops++
   ) {
     const line = tracker.lineOf(identity, anchor.line);
-    if (line !== undefined && fits(anchor, view.lines, line)) return { anchor, line, shown };
+    if (line !== undefined && fits(anchor, view.lines, line)) return { anchor, line, shown: shown.source };
     if (line !== undefined) break;
     fitted ||= mayHaveFitted(view, anchor, identity);
-    const gone = tracker.remains.get(identity);
+    const gone = tracker.tombstones.get(identity);
     identity = gone?.isHeir && (gone.byCaller || use.onlyBounds) ? gone.successor : undefined;
   }
-  return fitted ? { anchor, line: tracker.placeOf(shown.identity) ?? anchor.line, fault: "changed", shown } : undefined;
+  return fitted
+    ? { anchor, line: tracker.placeOf(shown.identity) ?? anchor.line, fault: "changed", shown: shown.source }
+    : undefined;
 }
 
 function mayHaveFitted({ tracker }: FileView, anchor: Anchor, identity: Identity): boolean {
-  const gone = tracker.remains.get(identity);
+  const gone = tracker.tombstones.get(identity);
   return !gone || resembles(anchor, gone);
 }
 
 /** Where the caller replaced a line and has since written one with its anchor, it can mean no other. */
 function gaveWay({ tracker, marks }: FileView, identity: Identity, line: number): boolean {
-  const gone = tracker.remains.get(identity);
-  return gone?.byCaller === true && marks.isOwn(line) && tracker.identityAt(line) >= gone.time;
+  const gone = tracker.tombstones.get(identity);
+  return gone?.byCaller === true && marks.isOwn(line) && tracker.bornAt(line) >= gone.time;
 }
 
 /** An anchor proves that the caller knows someone else's line only if it fits no older text. */
 function hidesUnseenChange({ tracker, marks }: FileView, { anchor, line }: Candidate): boolean {
   if (!marks.isOutdated(line)) return false;
   // After a find, the caller can guess a line's first words without having seen the rest.
-  if (anchor.kind === "words" && (marks.isOwn(line) || tracker.lacksRemains)) return true;
-  for (const gone of tracker.remains.values()) if (!gone.byCaller && resembles(anchor, gone)) return true;
+  if (anchor.kind === "words" && (marks.isOwn(line) || tracker.lacksTombstones)) return true;
+  for (const gone of tracker.tombstones.values()) if (!gone.byCaller && resembles(anchor, gone)) return true;
   return false;
 }

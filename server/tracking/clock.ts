@@ -1,4 +1,10 @@
-let ticks = 0;
+/** A point in time on the one clock that all views share. Only its order matters. */
+export type Moment = number;
 
-/** Orders calls against what views learn meanwhile. Each moment is later than all before it. */
-export const moment = (): number => ++ticks;
+/** Before all that has happened. */
+export const BEGINNING: Moment = 0;
+
+let ticks = BEGINNING;
+
+/** Each is later than all before it. */
+export const moment = (): Moment => ++ticks;

@@ -1,13 +1,16 @@
+import type { Anchor } from "../text/anchor.ts";
 import type { Lines } from "../text/lines.ts";
 import type { Plan } from "../text/plan.ts";
 import { includes, intersect, type Span, through, union } from "../text/span.ts";
 import { runHolding, trace } from "../text/trace.ts";
-import { moment } from "./clock.ts";
-import { changesAmong, type Glimpse, Glimpses } from "./glimpses.ts";
+import { BEGINNING, type Moment, moment } from "./clock.ts";
+import { Departures, placeOf } from "./departures.ts";
+import { changesAmong, type GrepHit, GrepHits } from "./grep-hits.ts";
 import { LineMarks } from "./line-marks.ts";
 import { LineNotes } from "./line-notes.ts";
-import { likenessOf, LineTracker } from "./line-tracker.ts";
-import { ShownLines } from "./shown-lines.ts";
+import { LineTracker, sketchOf, type TrackedLines } from "./line-tracker.ts";
+import { ASKED, type Reason, ShownLines, type Source, UNASKED } from "./shown-lines.ts";
+import { type Sighting, sightingOf, sightingOfRows } from "./sighting.ts";
 import { type Lineage, plannedStep, type Step, tracedStep } from "./step.ts";
 
 /** The rows of one reply. */
@@ -22,42 +25,84 @@ export interface Refused {
   readonly covered: readonly Span[];
   /** The numbers in its anchors. */
   readonly numbers: readonly number[];
-  /** For each op's intent, the lines that its retry is likely to name. */
+  /** For each op's retryKey, the lines that its retry is likely to name. */
   readonly retries: ReadonlyMap<number | undefined, readonly number[]>;
 }
 
-/** The lines of a span as the view knew them, for an undo to bring back. */
-export interface Memento {
-  readonly identities: Uint32Array;
+/** The lines of a span as the view knew them, in case they come back. */
+export interface SavedLines extends TrackedLines {
   readonly marks: Uint32Array;
 }
 
-/** What one caller knows of one file. */
+/**
+ * What one caller knows of one file: which line it was shown at each number, and what has become of each since.
+ *
+ * Say the caller reads `a b c`, which get the identities 1, 2 and 3. It indents `b`: identity 2 leaves a tombstone, whose
+ * heir is the new line 4. The person types `p` on top, which is line 5 and marked as someone else's. The anchor "2 b" now
+ * leads from number 2 to identity 2, to its heir 4, and so to line 3. The range "1 a" to "3 c" holds too, since `p` is
+ * outside it. Had the person changed `b`, the heir would be theirs, and both would be refused.
+ *
+ * - An anchor lands only on a line that was shown at its number, that line's heir, or the line that has the number now.
+ *   If those are several lines, or one has been forgotten, it lands nowhere.
+ * - Someone else's change stays marked until a read, or a refusal of a call that covered it, has shown it.
+ * - The view takes in each text of the file once, and in the order in which they were.
+ */
 export class FileView {
   readonly tracker: LineTracker = new LineTracker();
   readonly marks: LineMarks = new LineMarks(this.tracker);
-  readonly shown: ShownLines = new ShownLines(this.tracker);
-  readonly glimpses: Glimpses = new Glimpses();
+  readonly shown: ShownLines;
+  readonly grepHits: GrepHits = new GrepHits();
   readonly notes: LineNotes = new LineNotes(this.tracker);
-  /** The moment at which it took in its text. */
-  updatedAt = 0;
-  /** The file changed between a glimpse and its first text, in places unknown. */
+  /** The file changed between a hit and its first text, in places unknown. */
   hasMissedChange = false;
   /** The version at which the caller was told what deleting the file would destroy. */
-  warnedAtVersion: number | undefined;
-  private lastRead: { end: number; version: number } | undefined;
+  warnedAtVersion: Moment | undefined;
+  private lastRead: { end: number; version: Moment } | undefined;
+  private readonly departures = new Departures<SavedLines>();
+  /** What has been shown since that was last stored. */
+  private unstored: (() => Sighting)[] = [];
+
+  /** `startsForgotten` is for a view that takes the place of one that was dropped. */
+  constructor(options = { startsForgotten: false }) {
+    this.shown = new ShownLines(this.tracker, options);
+  }
+
+  /** Others have made no change that the caller has not been shown. */
+  get isAbreast(): boolean {
+    return !this.hasMissedChange && this.marks.changedAnywhere().length === 0;
+  }
+
+  /** Whether the caller was shown this line at the anchor's number. */
+  showedAt({ line: number }: Anchor, line: number): boolean {
+    const here = this.tracker.identityAt(line);
+    return this.shown.at(number).some(({ identity }) => this.tracker.heirOf(identity) === here);
+  }
+
+  /** They are worked out only if they are to be stored. */
+  takeSightings(): () => Sighting[] {
+    const { unstored } = this;
+    this.unstored = [];
+    return () => unstored.map((sighting) => sighting());
+  }
 
   get lines(): Lines {
     return this.tracker.lines;
   }
 
   get hasText(): boolean {
-    return this.tracker.version > 0;
+    return this.tracker.version > BEGINNING;
   }
 
   get bytesHeld(): number {
-    const { tracker, marks, shown, glimpses, notes } = this;
-    return tracker.bytesHeld + marks.bytesHeld + shown.bytesHeld + glimpses.bytesHeld + notes.bytesHeld;
+    const { tracker, marks, shown, grepHits, notes } = this;
+    return (
+      tracker.bytesHeld +
+      marks.bytesHeld +
+      shown.bytesHeld +
+      grepHits.bytesHeld +
+      notes.bytesHeld +
+      this.departures.bytesHeld
+    );
   }
 
   /** Takes in what others did since the last look. `stamp` names the file's version on disk. */
@@ -65,16 +110,13 @@ export class FileView {
     if (!this.hasText) return this.start(current, stamp);
     const step = current.sameBytes(this.lines) ? undefined : tracedStep(this.lines, current, { byCaller: false });
     if (!step?.gaps.length) this.tracker.lines = current;
-    else {
-      this.tracker.follow(step, (line) => this.marks.isShown(line));
-      this.marks.followOthers(step);
-      this.updatedAt = moment();
-    }
+    else this.followOthers(step);
   }
 
   recordRead(rows: Shown): void {
     this.markShown(rows);
-    this.shown.record(rows.shown, "asked");
+    this.shown.record(rows.shown, ASKED);
+    this.sighted(rows.shown);
     const { version } = this.tracker;
     for (const { start, end } of rows.shown) {
       // The next page shows the seam between it and the last.
@@ -86,40 +128,44 @@ export class FileView {
   }
 
   /** Lines that were shown without the file's text at hand. If the view has a text, they are not in it. */
-  recordGlimpses(glimpses: ReadonlyMap<number, Glimpse>): void {
+  recordGrepHits(grepHits: ReadonlyMap<number, GrepHit>): void {
     const { tracker } = this;
-    const occasion = { time: Infinity, version: -tracker.now, reason: "asked" } as const;
-    for (const [number, glimpse] of glimpses) {
-      if (this.hasText) this.shown.recordEarlier(number, tracker.invent(glimpse, number), occasion);
-      else this.glimpses.add(number, glimpse);
+    const source = { kind: "unknown", version: moment() } as const;
+    this.unstored.push(() => sightingOfRows(grepHits));
+    for (const [number, hit] of grepHits) {
+      if (this.hasText) this.shown.recordEarlier(number, tracker.invent(hit, number), source, ASKED);
+      else this.grepHits.add(number, hit);
     }
   }
 
   /** Rows from a text that crossed another call, which the view may be past already. They lift no guard. */
-  recordCrossed(lines: Lines, { shown, cut }: Shown, reason: "asked" | "unasked"): void {
+  recordCrossed(lines: Lines, { shown, cut }: Shown, reason: Reason): void {
     const { tracker } = this;
     const runs = trace(lines, this.lines).toSorted((a, b) => a.before - b.before);
-    const occasion = { time: 1, version: -moment(), reason };
+    const source = { kind: "crossed", version: moment() } as const;
+    this.sighted(shown, lines);
     for (const { start, end } of shown) {
       for (let number = start; number < end; number++) {
         const run = runHolding(runs, through(number, number));
         const line = run && !run.doubtful && number - run.before + run.after;
         if (line) this.markLineShown(line, cut.get(number));
-        const identity = line ? tracker.identityAt(line) : tracker.invent(likenessOf(lines, number), number);
-        this.shown.recordEarlier(number, identity, occasion);
+        const identity = line ? tracker.identityAt(line) : tracker.invent(sketchOf(lines, number), number);
+        this.shown.recordEarlier(number, identity, source, reason);
       }
     }
   }
 
   /** A caller can count the lines that it typed, and name them by those numbers after they have moved. */
   recordTyped(spans: readonly Span[]): void {
-    this.shown.record(spans, "unasked");
+    this.shown.record(spans, UNASKED);
+    this.sighted(spans);
   }
 
   /** Fresh rows and notices lift no guard, since the caller's next call may have been written before them. */
   recordUnasked(rows: Shown): void {
     this.markShown(rows);
-    this.shown.record(rows.shown, "unasked");
+    this.shown.record(rows.shown, UNASKED);
+    this.sighted(rows.shown);
   }
 
   /** A refusal speaks only for the call that it answers. */
@@ -127,8 +173,9 @@ export class FileView {
     const among = (lines: readonly number[]): Span[] =>
       union(lines.filter((line) => includes(rows.shown, line)).map((line) => through(line, line)));
     this.recordUnasked(rows);
-    for (const [intent, lines] of retries) if (intent !== undefined) this.shown.record(among(lines), intent);
-    this.shown.record(among(numbers), "asked", rows.shown);
+    for (const [retryKey, lines] of retries)
+      if (retryKey !== undefined) this.shown.record(among(lines), { kind: "offered", retryKey });
+    this.shown.record(among(numbers), ASKED, rows.shown);
     for (const span of intersect(covered, rows.shown)) this.marks.lift(span);
   }
 
@@ -142,13 +189,36 @@ export class FileView {
     this.followCaller(tracedStep(this.lines, saved, { byCaller: true }));
   }
 
-  mementoOf(span: Span): Memento {
-    return { identities: this.tracker.identitiesOf(span), marks: this.marks.copyOf(span) };
+  save(span: Span): SavedLines {
+    return { ...this.tracker.save(span), marks: this.marks.copyOf(span) };
   }
 
-  restore(start: number, { identities, marks }: Memento): void {
-    this.tracker.restore(start, identities);
-    this.marks.restore(start, marks);
+  restore(start: number, saved: SavedLines): void {
+    this.tracker.restore(start, saved);
+    this.marks.restore(start, saved.marks);
+  }
+
+  private sighted(spans: readonly Span[], lines: Lines = this.lines): void {
+    if (spans.length > 0) this.unstored.push(() => sightingOf(lines, spans));
+  }
+
+  private followOthers(step: Step): void {
+    const { tracker, marks, departures } = this;
+    const gaps = Departures.canHold(step.gaps.map(({ before }) => before)) ? step.gaps : [];
+    const leaving = gaps.map(({ before }) => ({
+      place: placeOf(tracker, step.before, before),
+      saved: this.save(before),
+      // If the caller was shown what stood here meanwhile, the old text is news to it again.
+      wasShown: marks.hasShownAny(before),
+    }));
+    tracker.follow(step, (line) => marks.isShown(line));
+    marks.followOthers(step);
+    for (const [i, { after }] of departures.isEmpty ? [] : gaps.entries()) {
+      const saved = departures.take(placeOf(tracker, step.after, after));
+      if (saved && leaving[i]!.wasShown) tracker.restore(after.start, saved);
+      else if (saved) this.restore(after.start, saved);
+    }
+    for (const { place, saved } of leaving) departures.add(place, saved.identities.length, saved);
   }
 
   private start(lines: Lines, stamp: string | undefined): void {
@@ -156,16 +226,17 @@ export class FileView {
     const step = tracedStep(this.lines, lines, { byCaller: false });
     tracker.follow(step, () => false);
     marks.start(step);
-    this.updatedAt = moment();
 
-    const { sighted, isUnchanged } = this.glimpses.take(lines, stamp);
+    const { sighted, isUnchanged } = this.grepHits.take(lines, stamp);
     for (const span of changesAmong(sighted, lines)) marks.markOutdated(span);
     this.hasMissedChange = !isUnchanged;
-    // If the file has changed, little is known of the lines between two glimpses.
-    const occasion = isUnchanged ? { time: tracker.now, version: tracker.version } : { time: Infinity, version: 0 };
+    // If the file has changed, little is known of the lines between two grepHits.
+    const source: Source = isUnchanged
+      ? { kind: "tracked", version: tracker.version }
+      : { kind: "unknown", version: moment() };
     for (const { number, line, hash, head, part } of sighted) {
       const identity = line === undefined ? tracker.invent({ hash, head }, number) : tracker.identityAt(line);
-      shown.recordEarlier(number, identity, { ...occasion, reason: "asked" });
+      shown.recordEarlier(number, identity, source, ASKED);
       if (line !== undefined) this.markLineShown(line, part);
     }
   }
@@ -178,7 +249,6 @@ export class FileView {
     for (const [i, part] of parts.entries())
       if (part !== undefined) notes.setShownPart(step.rewrites[i]!.after.start, part);
     notes.keepFormerTexts(step);
-    this.updatedAt = moment();
   }
 
   private markLineShown(line: number, part: string | undefined): void {

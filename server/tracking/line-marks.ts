@@ -1,4 +1,5 @@
 import { type Hunk, lengthOf, type Span, through, union, widen } from "../text/span.ts";
+import { BEGINNING, type Moment } from "./clock.ts";
 import { Column } from "./column.ts";
 import type { LineTracker } from "./line-tracker.ts";
 import type { Step } from "./step.ts";
@@ -17,6 +18,8 @@ const NEWS = FOREIGN | OUTDATED | UNTOLD;
 /** The last three again, for the seam above a line: lines went from there, or were moved. */
 const SEAM = 3;
 const SEAM_NEWS = NEWS << SEAM;
+/** The line has been held against what other callers were shown. */
+const RECALLED = 256;
 
 /** What a caller knows of each line of one file, and of each seam between two. */
 export class LineMarks {
@@ -38,6 +41,29 @@ export class LineMarks {
     return this.has(line, SHOWN);
   }
 
+  /** What this caller knows is all that there is to know of the line. */
+  isVouchedFor(line: number): boolean {
+    return this.has(line, SHOWN | RECALLED);
+  }
+
+  vouchesFor({ start, end }: Span): boolean {
+    for (let line = start; line < end; line++) if (!this.isVouchedFor(line)) return false;
+    return true;
+  }
+
+  unvouchedIn({ start, end }: Span): Span[] {
+    const lines = Array.from({ length: end - start }, (_, i) => start + i);
+    return union(lines.filter((line) => !this.isVouchedFor(line)).map((line) => through(line, line)));
+  }
+
+  markRecalled({ start, end }: Span): void {
+    for (let line = start; line < end; line++) this.change(line, RECALLED, 0);
+  }
+
+  hasShownAny(span: Span): boolean {
+    return (this.marksIn(span) & SHOWN) !== 0;
+  }
+
   isOwn(line: number): boolean {
     return this.has(line, OWN);
   }
@@ -50,15 +76,16 @@ export class LineMarks {
     return union(this.marks.linesWithAny(FOREIGN).map((line) => through(line, line)));
   }
 
-  /** What differs, between the span's two end lines, from what the caller was shown or from the text at the time. */
-  changedInside(span: Span, time: number): Span[] {
+  /** What differs, between the span's two end lines, from what the caller was shown or from the text at the time, if any. */
+  changedInside(span: Span, time: Moment | undefined): Span[] {
     if (!this.hasForeign) return [];
     const changed: Span[] = [];
+    const isLater = (other: Moment): boolean => time !== undefined && other > time;
     for (let line = span.start + 1; line < span.end; line++) {
       const marks = this.marks.at(line);
-      const isNew = marks & OUTDATED || (marks & FOREIGN && this.tracker.identityAt(line) >= time);
+      const isNew = marks & OUTDATED || (marks & FOREIGN && isLater(this.tracker.bornAt(line)));
       if (isNew && line < span.end - 1) changed.push({ start: line, end: line + 1 });
-      if (marks & (OUTDATED << SEAM) || (marks & (FOREIGN << SEAM) && this.seamTimes.at(line) >= time))
+      if (marks & (OUTDATED << SEAM) || (marks & (FOREIGN << SEAM) && isLater(this.seamTimes.at(line))))
         changed.push({ start: line - 1, end: line + 1 });
     }
     return union(changed);
@@ -66,7 +93,7 @@ export class LineMarks {
 
   /** Everything that others did which the caller has not seen. */
   changedAnywhere(): Span[] {
-    return this.changedInside(widen(this.tracker.lines.all, 1), 0);
+    return this.changedInside(widen(this.tracker.lines.all, 1), BEGINNING);
   }
 
   /** The changes by others that the caller has not been told of, and now will be. A deletion is an empty span. */
@@ -93,12 +120,14 @@ export class LineMarks {
     if (end > this.tracker.lines.count) this.change(end, 0, SEAM_NEWS);
   }
 
-  copyOf(span: Span): Uint32Array {
-    return this.marks.copyOf(span);
+  /** With the line below them, for its seam. */
+  copyOf({ start, end }: Span): Uint32Array {
+    return this.marks.copyOf({ start, end: end + 1 });
   }
 
   restore(start: number, marks: Uint32Array): void {
-    for (const [i, value] of marks.entries()) this.change(start + i, value, ~SEAM_NEWS);
+    for (const [i, value] of marks.slice(0, -1).entries()) this.change(start + i, value, ~SEAM_NEWS);
+    if (marks.length === 1) this.change(start, marks[0]! & SEAM_NEWS, SEAM_NEWS);
   }
 
   /** A file's first text is nobody's change. */
@@ -142,7 +171,7 @@ export class LineMarks {
 
   private markSeam(line: number, marks: number): void {
     this.change(line, marks, 0);
-    this.seamTimes.set(line, this.tracker.now - 1);
+    this.seamTimes.set(line, this.tracker.version);
   }
 
   private knewOf({ before }: Hunk): boolean {

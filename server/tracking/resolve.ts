@@ -1,6 +1,7 @@
 import type { AnchorRange } from "../text/anchor.ts";
 import { type Span, through } from "../text/span.ts";
 import { type Candidate, candidatesOf, type Use } from "./candidates.ts";
+import { BEGINNING, type Moment } from "./clock.ts";
 import type { FileView } from "./file-view.ts";
 
 export type Resolution = Resolved | Stale | Ambiguous;
@@ -56,7 +57,7 @@ const shiftOf = ({ line, anchor }: Candidate): number => line - anchor.line;
 
 function shareNumbering({ tracker }: FileView, start: Candidate, end: Candidate): boolean {
   if (start.fault === "mismatch" || end.fault === "mismatch") return false;
-  const versionOf = ({ shown }: Candidate): number => shown?.version ?? tracker.version;
+  const versionOf = ({ shown }: Candidate): Moment => shown?.version ?? tracker.version;
   if (versionOf(start) === versionOf(end)) return true;
   const other = start.fault ? end : start;
   // Rows from two replies count as one numbering if nothing has shifted the one against the other.
@@ -70,22 +71,26 @@ function check(view: FileView, pair: Pair, { onlyBounds }: Use): Resolved | Stal
   const time = timeOf(pair);
   if (start.fault ?? end.fault) return staleAt(view, pair);
   const span = through(start.line, end.line);
-  if (end.line < start.line || tracker.partedSince(time, start.line, end.line)) return staleAt(view, pair);
+  if (end.line < start.line || (time !== undefined && tracker.partedSince(time, start.line, end.line)))
+    return staleAt(view, pair);
 
   // A sure start settles the lines that came along with it. A hashed anchor has its number as one more witness.
   const isFollowed = start.anchor.kind === "words" && end.anchor.kind === "words";
-  if (isFollowed && tracker.isDoubtfulSince(time, start.line))
+  if (isFollowed && time !== undefined && tracker.isDoubtfulSince(time, start.line))
     return { kind: "stale", span, ends: [{ ...start, fault: "doubtful" }], interior: [] };
   const interior = onlyBounds ? [] : marks.changedInside(span, time);
   if (interior.length > 0) return { kind: "stale", span, ends: [], interior };
 
   const unseen = pair.find(({ anchor, line, shown }) => !shown && (anchor.kind === "hash" || !marks.isShown(line)));
-  const isInteriorKnown = start.line === end.line || !(start.shown && end.shown && time === Infinity);
+  const isInteriorKnown = start.line === end.line || !(start.shown && end.shown && time === undefined);
   return { kind: "span", span, guard: unseen?.anchor.kind ?? (isInteriorKnown ? "seen" : start.anchor.kind) };
 }
 
 /** The interior is compared with the text from which the start was shown. */
-const timeOf = ([start, end]: Pair): number => (start.shown ?? end.shown)?.time ?? Infinity;
+function timeOf([start, end]: Pair): Moment | undefined {
+  const source = start.shown ?? end.shown;
+  return source?.kind === "tracked" ? source.version : source?.kind === "crossed" ? BEGINNING : undefined;
+}
 
 function staleAt(view: FileView, pair: Pair): Stale {
   const [start, end] = pair;

@@ -18,6 +18,9 @@ interface Entry {
 /** The views of all callers, within a memory budget. The least recently used go first. */
 export class SeenGuard {
   private readonly forgotten = new Set<string>();
+  /** Too many to name, so any file may be among them. */
+  private hasForgottenMany = false;
+  private readonly used = new Map<string, Entry>();
   private readonly entries: LRUCache<string, Entry>;
 
   constructor(budget: number = BUDGET) {
@@ -33,12 +36,15 @@ export class SeenGuard {
   /** Runs `work` on the caller's view of the file, and charges what it adds. */
   use<T>(caller: string, path: string, work: (view: FileView) => T): T {
     const key = keyOf(caller, path);
-    const view = this.entries.get(key)?.view ?? new FileView();
+    const view =
+      this.entries.get(key)?.view ??
+      new FileView({ startsForgotten: this.hasForgottenMany || this.forgotten.has(key) });
     try {
       return work(view);
     } finally {
       // A new entry makes the cache weigh the view again.
       this.entries.set(key, { caller, path, view });
+      this.used.set(key, { caller, path, view });
     }
   }
 
@@ -63,12 +69,19 @@ export class SeenGuard {
   }
 
   hasForgotten(caller: string, path: string): boolean {
-    return this.forgotten.has(keyOf(caller, path)) || this.peek(caller, path)?.shown.hasForgotten === true;
+    return this.hasForgottenMany || this.forgotten.has(keyOf(caller, path));
+  }
+
+  /** The views that have been used for the caller since it last asked. */
+  takeNews(caller: string): Entry[] {
+    const entries = [...this.used].filter(([, entry]) => entry.caller === caller);
+    for (const [key] of entries) this.used.delete(key);
+    return entries.map(([, entry]) => entry);
   }
 
   private forget(key: string): void {
-    this.forgotten.add(key);
-    if (this.forgotten.size > MAX_FORGOTTEN) this.forgotten.delete(this.forgotten.values().next().value!);
+    if (this.forgotten.size < MAX_FORGOTTEN) this.forgotten.add(key);
+    else this.hasForgottenMany = true;
   }
 }
 

@@ -1,61 +1,81 @@
 import { clamp, includes, type Span } from "../text/span.ts";
-import { moment } from "./clock.ts";
+import { type Moment, moment } from "./clock.ts";
 import type { Identity, LineTracker } from "./line-tracker.ts";
 
 /** One line, as it was shown at one number. */
-export interface ShownLine extends Occasion {
+export interface ShownLine {
   readonly identity: Identity;
+  readonly source: Source;
+  readonly reason: Reason;
+  readonly sentAt: Moment;
   /** A later reply showed what has this number now, and where this line went. */
   readonly isSettled: boolean;
-  readonly sentAt: number;
 }
 
-interface Occasion {
-  readonly time: number;
-  /** Lines shown at one version of the text share a numbering. */
-  readonly version: number;
-  readonly reason: Reason;
-}
+/** The text that rows came from. Rows whose sources have the same `version` share a numbering. */
+export type Source =
+  /** The tracker's text at that version, so it is known what has changed since. */
+  | { readonly kind: "tracked"; readonly version: Moment }
+  /** A text that crossed another call. Any change by others may have come after it. */
+  | { readonly kind: "crossed"; readonly version: Moment }
+  /** A text that the tracker never had. Nothing is known of the lines between the rows. */
+  | { readonly kind: "unknown"; readonly version: Moment };
 
-/**
- * "asked": the caller wanted these numbers. "unasked": the rows may cross a call that still means older ones.
- * A number is the intent of a refused op: the rows were asked for as far as that op's retry goes.
- */
-export type Reason = "asked" | "unasked" | number;
+export type Reason =
+  /** The caller wanted these numbers. */
+  | { readonly kind: "asked" }
+  /** The rows may cross a call that still means older ones. */
+  | { readonly kind: "unasked" }
+  /** A refusal offered them, so they were asked for as far as that op's retry goes. */
+  | { readonly kind: "offered"; readonly retryKey: number };
+
+export const ASKED: Reason = { kind: "asked" };
+export const UNASKED: Reason = { kind: "unasked" };
 
 /** The part of one reply that falls in one page of numbers. Zero stands for a number that it did not show. */
-interface Showing extends Occasion {
+interface Showing extends Pick<ShownLine, "source" | "reason" | "sentAt"> {
   readonly start: number;
   readonly identities: Uint32Array;
-  readonly sentAt: number;
   settled?: Uint8Array;
 }
 
 const PAGE = 256;
-const MAX_SHOWINGS_A_PAGE = 64;
+const MAX_SHOWINGS_A_PAGE = 256;
 const SHOWING_OVERHEAD = 1000;
 const BUDGET = 24 * 2 ** 20;
 
-/** Every line that a caller was shown at each number of one file, in four bytes a row. */
+/**
+ * Every line that a caller was shown at each number of one file, in four bytes a row. A row goes only if newer rows say
+ * the same, or else its number is marked as forgotten until the caller asks for it again.
+ */
 export class ShownLines {
   bytesHeld = 0;
-  hasForgotten = false;
   /** The least recently shown page first, and in each the newest showing first. */
   private readonly pages = new Map<number, Showing[]>();
+  private readonly forgotten = new Map<number, Uint8Array>();
+  /** What the pages that are not in `forgotten` count as. */
+  private readonly startsForgotten: boolean;
   private readonly tracker: LineTracker;
 
-  constructor(tracker: LineTracker) {
+  constructor(tracker: LineTracker, { startsForgotten }: { startsForgotten: boolean }) {
     this.tracker = tracker;
+    this.startsForgotten = startsForgotten;
   }
 
   /** Newest first. */
   at(number: number): ShownLine[] {
     const found: ShownLine[] = [];
-    for (const { start, identities, settled, time, version, reason, sentAt } of this.pages.get(pageOf(number)) ?? []) {
+    for (const { start, identities, settled, source, reason, sentAt } of this.pages.get(pageOf(number)) ?? []) {
       const identity = identities[number - start];
-      if (identity) found.push({ identity, time, version, reason, sentAt, isSettled: settled?.[number - start] === 1 });
+      if (identity) found.push({ identity, source, reason, sentAt, isSettled: settled?.[number - start] === 1 });
     }
     return found;
+  }
+
+  /** Whether the number may have been shown for a line that `at` does not give. */
+  isForgotten(number: number): boolean {
+    const flags = this.forgotten.get(pageOf(number));
+    return flags ? flags[number % PAGE] === 1 : this.startsForgotten;
   }
 
   /** `spans` are sorted. `reply` is all that the reply showed, of which they may be a part. */
@@ -68,23 +88,26 @@ export class ShownLines {
         byPage.get(page)!.push(clamp(span, { start: page * PAGE, end: (page + 1) * PAGE }));
       }
     }
-    for (const parts of byPage.values()) {
+    const source = { kind: "tracked", version: tracker.version } as const;
+    for (const [page, parts] of byPage) {
       const { start } = parts[0]!;
       const identities = new Uint32Array(parts.at(-1)!.end - start);
       for (const part of parts) identities.set(tracker.identitiesOf(part), part.start - start);
-      this.add({ start, identities, time: tracker.now, version: tracker.version, reason, sentAt: moment() }, reply);
+      this.add({ start, identities, source, reason, sentAt: moment() }, reply);
+      if (reason.kind === "unasked" || !(this.startsForgotten || this.forgotten.has(page))) continue;
+      for (const part of parts) this.flagsOf(page).fill(0, part.start % PAGE, part.end - page * PAGE);
     }
   }
 
   /** For a line that was shown from another text than the tracker's. */
-  recordEarlier(number: number, identity: Identity, occasion: Occasion): void {
+  recordEarlier(number: number, identity: Identity, source: Source, reason: Reason): void {
     const [latest] = this.pages.get(pageOf(number)) ?? [];
-    if (latest?.version === occasion.version) latest.identities[number - latest.start] = identity;
+    if (latest?.source === source) latest.identities[number - latest.start] = identity;
     else {
       const start = pageOf(number) * PAGE;
       const identities = new Uint32Array(PAGE);
       identities[number - start] = identity;
-      this.add({ ...occasion, start, identities, sentAt: moment() }, []);
+      this.add({ source, reason, start, identities, sentAt: moment() }, []);
     }
   }
 
@@ -92,21 +115,18 @@ export class ShownLines {
     const page = pageOf(showing.start);
     const earlier = this.pages.get(page) ?? [];
     const kept =
-      showing.reason === "asked" ? earlier.filter((each) => this.settle(each, showing, reply)) : [...earlier];
-    if (kept.length >= MAX_SHOWINGS_A_PAGE) {
-      const unasked = kept.findLastIndex(({ reason }) => reason !== "asked");
-      this.hasForgotten ||= unasked < 0;
-      kept.splice(unasked, 1);
-    }
+      showing.reason.kind === "asked" ? earlier.filter((each) => this.settle(each, showing, reply)) : earlier;
+    const showings = [showing, ...kept];
+    if (showings.length > MAX_SHOWINGS_A_PAGE) this.thinOut(page, showings);
     this.pages.delete(page);
-    this.pages.set(page, [showing, ...kept]);
-    this.bytesHeld += sizeOf([showing, ...kept]) - sizeOf(earlier);
+    this.pages.set(page, showings);
+    this.bytesHeld += sizeOf(showings) - sizeOf(earlier);
 
-    for (const [oldest, showings] of this.pages) {
+    for (const [oldest, dropped] of this.pages) {
       if (this.bytesHeld <= BUDGET) break;
       this.pages.delete(oldest);
-      this.bytesHeld -= sizeOf(showings);
-      this.hasForgotten = true;
+      this.bytesHeld -= sizeOf(dropped);
+      this.flagsOf(oldest).fill(1);
     }
   }
 
@@ -118,11 +138,42 @@ export class ShownLines {
       if (!identity) continue;
       differs ||= identity !== successor;
       if (!successor || older.settled?.[i]) continue;
-      const line = this.tracker.lineOf(identity, older.start + i);
+      // A line that the caller rewrote lives on, and its anchor with it.
+      const line = this.tracker.lineOf(this.tracker.heirOf(identity), older.start + i);
       if (line === undefined || includes(reply, line))
         (older.settled ??= new Uint8Array(older.identities.length))[i] = 1;
     }
     return differs;
+  }
+
+  /** Halves a full page. Showings that newer ones repeat go first, since that loses nothing. */
+  private thinOut(page: number, showings: Showing[]): void {
+    const meanings = Array.from({ length: PAGE }, () => new Set<Identity>());
+    const ownNumbers = showings.map(({ start, identities, settled }) => {
+      const numbers: number[] = [];
+      for (const [i, identity] of identities.entries()) {
+        if (!identity || settled?.[i]) continue;
+        const [known, heir] = [meanings[(start + i) % PAGE]!, this.tracker.heirOf(identity)];
+        if (!known.has(heir)) numbers.push(start + i);
+        known.add(heir);
+      }
+      return numbers;
+    });
+    const oldestFirst = [...showings.keys()].toReversed();
+    const isRepeated = (i: number): boolean => ownNumbers[i]!.length === 0;
+    const going = [...oldestFirst.filter(isRepeated), ...oldestFirst.filter((i) => !isRepeated(i))].slice(
+      0,
+      showings.length / 2,
+    );
+    for (const i of going.toSorted((a, b) => b - a)) {
+      for (const number of ownNumbers[i]!) this.flagsOf(page)[number % PAGE] = 1;
+      showings.splice(i, 1);
+    }
+  }
+
+  private flagsOf(page: number): Uint8Array {
+    if (!this.forgotten.has(page)) this.forgotten.set(page, new Uint8Array(PAGE).fill(Number(this.startsForgotten)));
+    return this.forgotten.get(page)!;
   }
 }
 

@@ -5,7 +5,7 @@ import { PROJECT } from "../support/sandbox.js";
 const SERVER = path.join(PROJECT, "server");
 /** Lowest first. */
 const LAYERS =
-  "text tracking formats history platform log config syntax editors search language-servers changes review requests frontends".split(
+  "text tracking formats history platform log config hosts syntax editors search language-servers changes review shell requests frontends".split(
     " ",
   );
 const PURE = new Set(["text", "tracking", "formats", "history"]);

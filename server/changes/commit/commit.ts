@@ -3,15 +3,17 @@ import type { Scope } from "../../editors/scope.ts";
 import { type Act, type FileChange, isAgents } from "../../history/record.ts";
 import type { Draft } from "../../log/change-log.ts";
 import type { Commit } from "../../platform/atomic-write.ts";
-import { aboutAsync } from "../../platform/system-error.ts";
+import { setModeOf } from "../../platform/file-entries.ts";
+import { about, aboutAsync, tryTo } from "../../platform/system-error.ts";
 import { messageOf, type PartialFile, Refusal, type Warning } from "../../text/refusal.ts";
 import type { Approval } from "./approval.ts";
-import { type Change, changesContent, donorsOf, pathOf } from "../change.ts";
+import { type Change, changesContent, donorsOf, finalFileOf, pathOf } from "../change.ts";
 import type { Context } from "../context.ts";
 import { moveFile, stageOnDisk } from "./disk-steps.ts";
 import { fileChangesOf } from "./file-changes.ts";
 import { keepAlive, Locks } from "./locks.ts";
 import { revertContent } from "./rollback.ts";
+import { orElse } from "../../platform/debug-log.ts";
 
 /** How far one change got. */
 export interface Progress {
@@ -37,6 +39,8 @@ export interface Committed {
 
 /** Makes a list of changes land, all or none. */
 export class Committer {
+  /** An editor has declined an attempt, because the person was typing. */
+  wasOvertaken = false;
   private readonly context: Context;
   private readonly approvedElsewhere: true | undefined;
   private readonly locks = new Locks();
@@ -53,7 +57,9 @@ export class Committer {
   async commit(scope: Scope, unordered: readonly Change[]): Promise<Committed | "outdated"> {
     const { locks } = this;
     const changes = inCommitOrder(unordered);
-    const steps = changes.filter(changesContent).length + changes.filter(({ moveTo }) => moveTo).length;
+    const steps =
+      changes.filter(changesContent).length +
+      changes.filter(({ moveTo, setMode }) => moveTo || setMode !== undefined).length;
     const logged = fileChangesOf(changes, locks.newFolders);
     const staged = await this.stage(changes, logged, steps);
     const files = changes.map((change, i): Progress => ({
@@ -157,7 +163,8 @@ export class Committer {
       this.context.signal.throwIfAborted();
       const { shown } = change.snapshot.file;
       const delivery = await aboutAsync(shown, () => this.deliver(change, staged.get(change), isOneStep));
-      if (delivery === "outdated") return delivery;
+      this.wasOvertaken ||= delivery === "overtaken";
+      if (delivery === "outdated" || delivery === "overtaken") return "outdated";
       progress.status = delivery === "landed" ? "applied" : "unconfirmed";
       if (delivery === "unconfirmed" && !isOneStep) throw new Error(`The editor did not confirm the edit to ${shown}.`);
       await keepAlive();
@@ -169,6 +176,11 @@ export class Committer {
         progress.saving = await snapshot.editor.save(snapshot.file.real, plan, this.options);
       if (!(await aboutAsync(snapshot.file.shown, () => moveFile(scope, snapshot.file, moveTo)))) return "outdated";
       Object.assign(progress, { status: "applied", isMoved: true });
+    }
+    for (const progress of files.filter(({ change }) => change.setMode !== undefined)) {
+      const { real, shown } = finalFileOf(progress.change);
+      about(shown, () => setModeOf(real, progress.change.setMode!));
+      progress.status = "applied";
     }
     return "landed";
   }
@@ -193,8 +205,9 @@ export class Committer {
     const progressOf = new Map(files.map((progress) => [progress.change, progress]));
     for (const progress of files.toReversed()) {
       const { change } = progress;
+      if (change.setMode !== undefined) tryTo(() => setModeOf(finalFileOf(change).real, progress.logged.from!.mode!));
       if (progress.isMoved)
-        progress.isMoved = !(await moveFile(scope, change.moveTo!, change.snapshot.file).catch(() => false));
+        progress.isMoved = !(await moveFile(scope, change.moveTo!, change.snapshot.file).catch(orElse(false)));
       if (progress.status !== "applied" || progress.isMoved) continue;
       // Moved lines stay where they went unless the file that they left has them again.
       if (donorsOf(change, changes).some((donor) => progressOf.get(donor)!.status !== "unchanged")) continue;

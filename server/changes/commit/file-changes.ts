@@ -6,18 +6,18 @@ import { type Change, donorsOf, entryOf, finalFileOf, pathOf } from "../change.t
 /** The changes as the log has them. They must not have landed yet. `newFolders` are those made for them so far. */
 export function fileChangesOf(changes: readonly Change[], newFolders: ReadonlyMap<string, string>): FileChange[] {
   return changes.map((change) => {
-    const { snapshot, plan, effect, moveTo, choice } = change;
+    const { snapshot, plan, effect, moveTo, setMode, choice } = change;
     const [from, to] = [pathOf(change), finalFileOf(change).real];
     const entry =
       effect === "create"
         ? { mode: 0o666 & ~process.umask(), ...change.entry }
         : effect
           ? entryOf(snapshot)
-          : moveTo && entryAt(from);
+          : (moveTo || setMode !== undefined) && entryAt(from);
     const donors = donorsOf(change, changes).map(pathOf);
     return {
       from: effect === "create" ? undefined : { path: from, ...entry },
-      to: effect === "remove" ? undefined : { path: to, ...entry },
+      to: effect === "remove" ? undefined : { path: to, ...entry, ...(setMode !== undefined && { mode: setMode }) },
       plan,
       target: snapshot.source,
       newFolder: moveTo || effect === "create" ? (newFolders.get(to) ?? firstMissingFolder(to)) : undefined,

@@ -29,17 +29,17 @@ export function record(context: Context, act: Act, outcomes: readonly Outcome[])
 }
 
 function follow(view: FileView, { change, saving, wholePlan }: Outcome, format: Format): Replaced {
-  const { before, hunks } = change.plan;
+  const { before } = change.plan;
   // After a formatter, an undo may pair lines otherwise than the tracker did.
-  const mementos = (saving.reformatted ? [] : hunks).map((hunk) => ({
+  const hunks = (saving.reformatted ? [] : change.plan.hunks).map((hunk) => ({
     bytes: Buffer.from(before.raw(hunk.before)),
-    memento: view.mementoOf(hunk.before),
+    saved: view.save(hunk.before),
   }));
   view.recordEdit(change.plan, change.lineage ?? NO_LINEAGE);
-  for (const [start, memento] of change.restores ?? []) view.restore(start, memento);
+  for (const [start, saved] of change.restores ?? []) view.restore(start, saved);
   if (format.followsLines) view.recordTyped(change.typed ?? []);
   // What became of an earlier file of this name is no news to the author of the new one.
   if (change.effect === "create" && !change.entry) view.marks.lift(view.lines.all);
   if (saving.reformatted) view.recordReformat(wholePlan.after);
-  return { view: new WeakRef(view), mementos };
+  return { view: new WeakRef(view), hunks };
 }

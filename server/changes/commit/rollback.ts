@@ -8,6 +8,7 @@ import { type Plan, planWhole } from "../../text/plan.ts";
 import type { PartialFile } from "../../text/refusal.ts";
 import { type Change, entryOf } from "../change.ts";
 import { stageOnDisk } from "./disk-steps.ts";
+import { swallow } from "../../platform/debug-log.ts";
 
 type Options = Pick<BufferEdit, "approvedElsewhere" | "isLogged">;
 type Status = PartialFile["status"];
@@ -21,7 +22,8 @@ export async function revertContent(change: Change, lock: FileLock | undefined, 
     if (!reverse || !lock) return "applied";
     lock.discardTemporary();
     return (await stageOnDisk(reverse, lock))() ? "unchanged" : "applied";
-  } catch {
+  } catch (error) {
+    swallow(error);
     return "applied";
   }
 }
@@ -39,7 +41,7 @@ async function revertBuffer(
     { path: real, revision: buffer.revision, plan: reverse, isWholeCall: false, ...options },
     new AbortController().signal,
   );
-  if (delivery !== "landed") return delivery === "outdated" ? "applied" : delivery;
+  if (delivery !== "landed") return delivery === "unconfirmed" ? delivery : "applied";
   // An auto-save may have put the edit on the disk meanwhile.
   const wasSaved = !buffer.unsaved && !buffer.diskChanged;
   return !wasSaved || (await editor.save(real, reverse, { verbatim: true })).saved ? "unchanged" : "on_disk_only";

@@ -14,7 +14,9 @@ import { mayShow } from "../../language-servers/path-checks.ts";
 import { GAVE_UP, within } from "../../platform/deadline.ts";
 import { type FilePath, showPath } from "../../platform/paths.ts";
 import { checksumOf } from "../../text/checksum.ts";
+import { planBetween } from "../../text/plan-between.ts";
 import type { Plan } from "../../text/plan.ts";
+import { swallow } from "../../platform/debug-log.ts";
 
 const MOST_ADDED = 10;
 /** The editor stops waiting this much sooner, so that what it knows by then still reaches us. */
@@ -39,7 +41,7 @@ export interface Diagnostic {
   readonly source: string;
 }
 
-interface PlannedFile {
+export interface PlannedFile {
   readonly file: FilePath;
   readonly plan: Plan;
 }
@@ -54,14 +56,16 @@ interface Comparison {
 
 /**
  * Takes the language servers' diagnostics before an edit, and gives the function that says afterwards what the edit
- * added. Neither throws, and together they wait no longer than `diagnosticsWaitMs`.
+ * added. If the edit has landed already, it `isTooLate` for that, and only its own lines are blamed on it.
+ * Neither throws, and together they wait no longer than `diagnosticsWaitMs`.
  */
 export async function watchDiagnostics(
   scope: Scope,
   files: readonly PlannedFile[],
   renamings: readonly Renaming[],
   signal: AbortSignal,
-): Promise<undefined | (() => Promise<Diagnostics | undefined>)> {
+  { isTooLate = false } = {},
+): Promise<undefined | ((landed: readonly PlannedFile[]) => Promise<Diagnostics | undefined>)> {
   const budget = scope.settings.diagnosticsWaitMs;
   const groups = new Map<Editor, Map<string, Plan>>();
   for (const { file, plan } of budget > 0 ? files : []) {
@@ -77,15 +81,21 @@ export async function watchDiagnostics(
       const params = { paths, withOthers: true, since, waitMs: Math.max(waitMs / 2, waitMs - WAY_BACK_MS) };
       return editor.call(Diagnose, params, signal);
     };
-    const diagnosis = await within(waitMs, asking(), signal).catch(() => undefined);
+    const diagnosis = await within(waitMs, asking(), signal).catch(swallow);
     return diagnosis === GAVE_UP ? undefined : diagnosis;
   }
 
   const startedAt = performance.now();
-  const baselines = await Promise.all([...groups.keys()].map((editor) => ask(editor, budget / 2)));
+  const baselines = isTooLate ? [] : await Promise.all([...groups.keys()].map((editor) => ask(editor, budget / 2)));
   const left = Math.max(budget / 2, budget - (performance.now() - startedAt));
 
-  return async () => {
+  return async (landed) => {
+    for (const { file, plan } of landed) {
+      const plans = [...groups.values()].find((each) => each.has(file.real));
+      const { before } = plans?.get(file.real) ?? plan;
+      // The baseline is of the text at the first attempt, and the person may have typed since.
+      plans?.set(file.real, before.sameBytes(plan.before) ? plan : planBetween(before, plan.after));
+    }
     const comparing = [...groups].map(async ([editor, plans], i) => {
       const after = await ask(editor, left, baselines[i]?.mark);
       if (!after) return [...plans.keys()].map((path) => ({ path, added: [], isComplete: false, isEdited: true }));

@@ -4,6 +4,7 @@ import { renderRows, type Rows } from "../../formats/rows.ts";
 import { through } from "../../text/span.ts";
 import { type Context, recordRows, rowOptions } from "../context.ts";
 import type { Diagnostic } from "./diagnostics.ts";
+import { swallow } from "../../platform/debug-log.ts";
 
 const MAX_ROW_LENGTH = 200;
 
@@ -26,7 +27,7 @@ export async function listLines(
   for (const [i, { path, line, severity, message }] of items.entries()) {
     const above = items[i - 1];
     const isNewLine = above?.path !== path || above.line !== line;
-    const row = isNewLine ? await rowAt(context, scope, path, line).catch(() => undefined) : undefined;
+    const row = isNewLine ? await rowAt(context, scope, path, line).catch(swallow) : undefined;
     const entry = [
       ...(above?.path === path ? [] : [path]),
       ...(isNewLine ? [row?.rows.content || `line ${line}`] : []),

@@ -3,19 +3,15 @@ import { Lines } from "../../text/lines.ts";
 import { planWhole } from "../../text/plan.ts";
 import type { Change } from "../change.ts";
 import type { Context } from "../context.ts";
-import { watchDiagnostics } from "./diagnostics.ts";
+import { type PlannedFile, watchDiagnostics } from "./diagnostics.ts";
 import { listLines } from "./listing.ts";
 import type { BatchResult } from "../results.ts";
+import { swallow } from "../../platform/debug-log.ts";
 
 const SHARE_OF_REPLY = 1 / 10;
 
-/** Takes a baseline now, and gives the function that says what the changes added, with rows that can be edited at once. */
-export async function watchProblems(
-  context: Context,
-  scope: Scope,
-  changes: readonly Change[],
-): Promise<undefined | (() => Promise<BatchResult["diagnostics"]>)> {
-  const files = changes.flatMap(({ snapshot: { file }, plan, moveTo }) =>
+function plannedFilesOf(changes: readonly Change[]): PlannedFile[] {
+  return changes.flatMap(({ snapshot: { file }, plan, moveTo }) =>
     moveTo
       ? [
           { file, plan: planWhole(plan.before, Lines.EMPTY) },
@@ -23,14 +19,25 @@ export async function watchProblems(
         ]
       : [{ file, plan }],
   );
+}
+
+/**
+ * Takes a baseline now, and gives the function that says what the changes added, with rows that can be edited at once.
+ * That is given the changes as they landed.
+ */
+export async function watchProblems(
+  context: Context,
+  scope: Scope,
+  changes: readonly Change[],
+): Promise<undefined | ((landed: readonly Change[]) => Promise<BatchResult["diagnostics"]>)> {
   const renamings = changes.flatMap(({ renamedSymbols = [] }) => renamedSymbols);
-  const collect = await watchDiagnostics(scope, files, renamings, context.signal);
+  const collect = await watchDiagnostics(scope, plannedFilesOf(changes), renamings, context.signal);
   if (!collect) return undefined;
-  return async () => {
-    const diagnostics = await collect();
+  return async (landed) => {
+    const diagnostics = await collect(plannedFilesOf(landed));
     if (!diagnostics?.added.length) return diagnostics;
     // The rows are of the text after the edit. That has landed, so nothing here may fail it.
-    const now = await context.openScope().catch(() => undefined);
+    const now = await context.openScope().catch(swallow);
     const maxBytes = scope.settings.maxOutputBytes * SHARE_OF_REPLY;
     const listing = now && (await listLines(context, now, diagnostics.added, { maxBytes, isAsked: false }));
     const { content, count } = listing ?? { count: diagnostics.added.length };

@@ -101,7 +101,7 @@ class Drafter {
       byFile.get(snapshot)!.wanted.push({
         range,
         op: op.number,
-        intent: op.intent,
+        retryKey: op.retryKey,
         onlyBounds: op.kind === "find",
         isSource: range !== op.range,
       });

@@ -1,13 +1,11 @@
-import { checkWritable } from "../../config/policy.ts";
 import type { Scope } from "../../editors/scope.ts";
 import { linkTargetOf } from "../../platform/file-entries.ts";
 import { type FilePath, locateName, resolvePath, showPath } from "../../platform/paths.ts";
-import { about } from "../../platform/system-error.ts";
 import { Refusal } from "../../text/refusal.ts";
 
 /** Resolves the path of a file whose text is to change, under all the rules. */
 export function locateToChange(scope: Scope, input: string): FilePath {
-  return writable(scope.rules.locate(input));
+  return scope.rules.checkWritable(scope.rules.locate(input));
 }
 
 /** The same for a name that is to be made, deleted or changed. If that is a link, it means the link itself. */
@@ -15,13 +13,8 @@ export function locateEntry({ rules }: Scope, input: string, { isLink = false } 
   const [root] = rules.policy.roots;
   const { given } = resolvePath(input, root);
   const [real] = locateName(input, root);
-  if (!isLink && linkTargetOf(real) === undefined) return writable(rules.locate(input));
+  if (!isLink && linkTargetOf(real) === undefined) return rules.checkWritable(rules.locate(input));
   const link = { real, given, shown: showPath(real, root) };
-  if (rules.admits(real) && !rules.denies(link)) return writable(link);
+  if (rules.admits(real) && !rules.denies(link)) return rules.checkWritable(link);
   throw new Refusal("E_FORBIDDEN", "This link is outside the workspace, or in denyPaths.").about(input);
-}
-
-function writable(file: FilePath): FilePath {
-  about(file.shown, () => checkWritable(file));
-  return file;
 }

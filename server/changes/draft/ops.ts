@@ -24,7 +24,7 @@ export type Op = Action & {
   readonly number: number;
   readonly path: string;
   /** The same for an op and its retry with other anchors. */
-  readonly intent?: number;
+  readonly retryKey?: number;
 };
 
 export type Action = LinesOp | ChangeOp | FindOp | IndentOp | SymbolOp | FileOp;

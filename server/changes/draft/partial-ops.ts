@@ -94,13 +94,17 @@ const focusOf = (lines: Lines, { from }: Matches): Map<number, number> =>
 
 function refusalWithRows(
   code: RefusalCode,
-  { number: op, intent }: Op,
+  { number: op, retryKey }: Op,
   problem: string,
   spans: readonly Span[],
   { view, options }: Showing,
   focus?: ReadonlyMap<number, number>,
 ): Refusal {
   const rows = renderWindows(view.lines, { spans, context: 0 }, { ...options, focus });
-  view.recordRefusal(rows, { covered: [], numbers: [], retries: new Map([[intent, spans.map(({ start }) => start)]]) });
+  view.recordRefusal(rows, {
+    covered: [],
+    numbers: [],
+    retries: new Map([[retryKey, spans.map(({ start }) => start)]]),
+  });
   return new Refusal(code, `Op ${op}: ${problem}`, { op, content: rows.content || undefined });
 }

@@ -8,6 +8,7 @@ import type { Span } from "../../text/span.ts";
 import { resembles, shownAt, type Use } from "../../tracking/candidates.ts";
 import { resolve, type Resolved } from "../../tracking/resolve.ts";
 import { type Context, rowOptions, withView } from "../context.ts";
+import { inheritedCheck } from "./inherited.ts";
 import { emptyFile, pastTheEnd } from "./placing.ts";
 import { type Unresolved, unresolvedRefusal } from "./unresolved.ts";
 
@@ -34,9 +35,11 @@ export function resolveAnchors(
   const ranges = new Map<AnchorRange, Resolved>();
   withView(context, snapshot, (view) => {
     const failed: Unresolved[] = [];
+    const checkInherited = inheritedCheck(context, snapshot, view);
     for (const each of wanted) {
       checkInRange(snapshot, each);
-      const resolution = resolve(view, each.range, { ...each, arrivedAt: context.arrivedAt });
+      const own = resolve(view, each.range, { ...each, arrivedAt: context.arrivedAt });
+      const resolution = (own.kind === "span" && !each.onlyBounds && checkInherited(own.span, each.range)) || own;
       if (resolution.kind === "span") ranges.set(each.range, resolution);
       else failed.push({ ...each, resolution });
     }
@@ -71,10 +74,6 @@ function whyUnseen(
   { file }: Snapshot,
   unseen: readonly WantedRange[],
 ): Warning[] {
-  if (guard.hasForgotten(caller, file.real)) {
-    const message = `What you were shown of ${file.shown} was dropped to save memory, so only the anchors themselves were checked. Check the result.`;
-    return [{ code: "W_FORGOTTEN", message }];
-  }
   const anchors = unseen.flatMap(({ range }) => [range.start, range.end]);
   const views = guard.recent(caller);
   const showedAll = views.filter(({ view }) =>

@@ -5,13 +5,14 @@ import type { Lines } from "../../text/lines.ts";
 import { Refusal } from "../../text/refusal.ts";
 import { countWhile, describeSpans, intersect, type Span, through, union } from "../../text/span.ts";
 import { type Candidate, fits } from "../../tracking/candidates.ts";
+import { BEGINNING } from "../../tracking/clock.ts";
 import type { FileView } from "../../tracking/file-view.ts";
 import type { Ambiguous, Stale } from "../../tracking/resolve.ts";
 
 export interface Unresolved {
   readonly range: AnchorRange;
   readonly op?: number;
-  readonly intent?: number;
+  readonly retryKey?: number;
   readonly onlyBounds?: boolean;
   readonly resolution: Stale | Ambiguous;
 }
@@ -28,12 +29,12 @@ export function unresolvedRefusal(view: FileView, failed: readonly Unresolved[],
   const retries = new Map<number | undefined, number[]>();
   const [wanted, touched, covered]: [Span[], Span[], Span[]] = [[], [], []];
   const foreign = view.marks.foreignSpans();
-  for (const { range, intent, onlyBounds, resolution } of failed) {
+  for (const { range, retryKey, onlyBounds, resolution } of failed) {
     const places = resolution.kind === "stale" ? [withChangesBeside(foreign, resolution)] : resolution.spans;
     const ends = [...places, ...(resolution.kind === "stale" ? [resolution.span] : [])].flatMap(endsOf);
     if (resolution.kind === "stale") ends.push(...resolution.ends.flatMap(({ rivals = [] }) => rivals));
-    if (!retries.has(intent)) retries.set(intent, []);
-    retries.get(intent)!.push(...ends);
+    if (!retries.has(retryKey)) retries.set(retryKey, []);
+    retries.get(retryKey)!.push(...ends);
     // A hashed anchor means its number literally, so the call covered what is there now too.
     const literal = range.start.kind === "hash" ? [through(range.start.line, range.end.line)] : [];
     for (const span of [...places, ...literal]) {
@@ -42,7 +43,11 @@ export function unresolvedRefusal(view: FileView, failed: readonly Unresolved[],
     }
     wanted.push(...[...ends, range.start.line, range.end.line].map((line) => through(line, line)));
   }
-  const spans = [...wanted, ...union(touched).flatMap((span) => view.marks.changedInside(span, 0))];
+  const spans = [
+    ...wanted,
+    ...union(touched).flatMap((span) => view.marks.changedInside(span, BEGINNING)),
+    ...failed.flatMap(({ resolution }) => (resolution.kind === "stale" ? resolution.interior : [])),
+  ];
   // A cut could hide the very change that the retry has to keep.
   const uncut = intersect(covered, foreign);
   const rows = renderWindows(view.lines, { spans, context: format.context.inRefusal }, { ...options, uncut });
@@ -97,6 +102,10 @@ function explain(lines: Lines, { range, resolution }: Unresolved, format: Format
 }
 
 function explainEnd(lines: Lines, { anchor, line, fault, rivals = [] }: Candidate, format: Format): string {
+  if (fault === "forgotten")
+    return `${written(anchor)} may be from rows too old to be remembered, so check that it is this line.`;
+  if (fault === "inherited")
+    return `${written(anchor)} may be from rows of an earlier run, and the file has changed there since. Check that it is this line.`;
   if (anchor.kind === "hash") {
     const actual = lines.hash(anchor.line);
     const twin = fault === "reused" ? "that anchor was shown for two lines" : "is not the line that you saw there";

@@ -9,6 +9,7 @@ import { Lines } from "../../text/lines.ts";
 import { planWhole } from "../../text/plan.ts";
 import { Refusal } from "../../text/refusal.ts";
 import { clamp, describeSpans, widen } from "../../text/span.ts";
+import { hasChangedForOthers } from "./inherited.ts";
 import type { Change, Entry } from "../change.ts";
 import { type Context, rowOptions, withView } from "../context.ts";
 
@@ -49,9 +50,14 @@ const withBufferLeft = (snapshot: Snapshot, fact: string): Snapshot => ({
 
 /** Returns whether the caller had seen the file at all. */
 export function checkNothingUnseen(context: Context, scope: Scope, snapshot: Snapshot, op: number): boolean {
-  const known = context.guard.peek(context.caller, snapshot.file.real);
-  if (!known) return false;
+  const { guard, caller } = context;
+  const known = guard.peek(caller, snapshot.file.real);
+  const mayBeBehind = known
+    ? !known.marks.vouchesFor(known.lines.all) && hasChangedForOthers(context, snapshot)
+    : guard.hasForgotten(caller, snapshot.file.real) || hasChangedForOthers(context, snapshot);
+  if (!known && !mayBeBehind) return false;
   return withView(context, snapshot, (view) => {
+    view.hasMissedChange ||= mayBeBehind && view.warnedAtVersion !== view.tracker.version;
     const spans = view.marks.changedAnywhere().map((span) => clamp(span, view.lines.all));
     if (view.warnedAtVersion === view.tracker.version || (spans.length === 0 && !view.hasMissedChange)) return true;
     view.warnedAtVersion = view.tracker.version;

@@ -12,6 +12,7 @@ import { Refusal } from "../../text/refusal.ts";
 import type { Context } from "../context.ts";
 import { locateEntry } from "../draft/locate.ts";
 import { takeBack } from "./take-back.ts";
+import { swallow } from "../../platform/debug-log.ts";
 
 /** A change to one file whose process died, so that it may or may not have landed. */
 export interface CutOff extends Omit<FileChange, "plan"> {
@@ -75,6 +76,6 @@ export async function undoCutOff(
 /** Taking a dead process's lock removes it, with its temporary file. */
 export async function clearLeftovers(step: CutOff, signal: AbortSignal): Promise<void> {
   for (const real of new Set([pathBefore(step), pathAfter(step)]))
-    (await FileLock.acquire(lockPathOf(real, statOf(real)), signal).catch(() => undefined))?.release();
+    (await FileLock.acquire(lockPathOf(real, statOf(real)), signal).catch(swallow))?.release();
   if (step.newFolder) removeEmptyFolders(pathAfter(step), step.newFolder);
 }

@@ -12,6 +12,7 @@ import type { Warning } from "../../text/refusal.ts";
 import type { Context, State } from "../context.ts";
 import { clearLeftovers, type CutOff, cutOffOf, landedPartOf, undoCutOff } from "./cut-off.ts";
 import { JOURNAL_FORMAT, journalFolder, readJournal } from "./journal.ts";
+import { swallow } from "../../platform/debug-log.ts";
 
 /** A record that never got into the log, or an earlier release's journal. */
 interface Orphan {
@@ -45,7 +46,8 @@ function orphansOf({ log: { store } }: State): Orphan[] {
     try {
       const orphans = list().filter((orphan) => !isUnderWay(orphan));
       return orphans.length > 0 && folders.some((folder) => privacyProblem(folder)) ? [] : orphans;
-    } catch {
+    } catch (error) {
+      swallow(error);
       return [];
     }
   };

@@ -108,7 +108,7 @@ export async function draftReversions(scope: Scope, reversions: readonly Reversi
   );
 }
 
-async function draftReversion(scope: Scope, { from, to, plan: planFor, onDisk }: Reversion): Promise<Change> {
+async function draftReversion(scope: Scope, { from, to, plan: planFor, onDisk, mode }: Reversion): Promise<Change> {
   const { path: real, ...entry } = (from ?? to)!;
   const file = locateEntry(scope, real, { isLink: entry.linkTarget !== undefined });
   const planned = (lines: Lines): ReturnType<Reversion["plan"]> => about(file.shown, () => planFor(lines));
@@ -126,5 +126,5 @@ async function draftReversion(scope: Scope, { from, to, plan: planFor, onDisk }:
   const snapshot = moveTo ? snapshotToMove(scope, current, moveTo) : current;
   const { plan, choice } = planned(snapshot.lines);
   const covered = plan.hunks.map(({ before }) => ({ snapshot, span: before }));
-  return { snapshot, plan, moveTo, choice, guard: "seen", covered, warnings: [] };
+  return { snapshot, plan, moveTo, setMode: mode, choice, guard: "seen", covered, warnings: [] };
 }

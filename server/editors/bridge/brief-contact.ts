@@ -5,6 +5,7 @@ import { within } from "../../platform/deadline.ts";
 import { privacyProblem, stateFolder } from "../../platform/folders.ts";
 import { errorCode } from "../../platform/system-error.ts";
 import { type Entry, isRunning, listIds, parseEntry, readEntryText } from "./registry.ts";
+import { swallow } from "../../platform/debug-log.ts";
 
 // The bridge for a process that lives for one message. Loading `Discovery` would take longer than starting Node does.
 
@@ -30,9 +31,8 @@ export async function isDead({ socket: address, pid }: Entry): Promise<boolean> 
   }
 }
 
-/** Makes an `EditorCall`, and waits until it is done or cannot be. */
-export const callBriefly = (editor: Entry, call: { name: string }, params: object): Promise<void> =>
-  send(editor, { id: 1, method: "bridge/call", params: { name: call.name, params } });
+/** Once it has answered, the editor's server has taken in all that the editor did before. */
+export const pingBriefly = (editor: Entry): Promise<void> => send(editor, { id: 1, method: "bridge/ping", params: {} });
 
 /** The answer to the ping shows that the notice before it was read. */
 export const announceBriefly = (editor: Entry, onDisk: readonly string[]): Promise<void> =>
@@ -49,6 +49,6 @@ async function send({ socket: address }: Entry, ...messages: object[]): Promise<
     const body = JSON.stringify({ jsonrpc: "2.0", ...message });
     socket.write(`Content-Length: ${Buffer.byteLength(body)}\r\n\r\n${body}`);
   }
-  await within(PATIENCE_MS, once(socket, "data")).catch(() => {});
+  await within(PATIENCE_MS, once(socket, "data")).catch(swallow);
   socket.destroy();
 }

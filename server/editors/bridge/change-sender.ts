@@ -2,6 +2,7 @@ import { GAVE_UP, within } from "../../platform/deadline.ts";
 import { type FileChange, pathAfter } from "../../history/record.ts";
 import type { Editor } from "../editor.ts";
 import { pack, RecordChanges } from "./changed-files.ts";
+import { swallow } from "../../platform/debug-log.ts";
 
 /** Beyond this much text in one notice, the editor's server reads the files from the disk. */
 const INLINE_BYTES = 64 * 1024;
@@ -26,7 +27,7 @@ export class ChangeSender {
     this.backlog++;
     this.queue = this.queue
       .then(() => this.deliver(files))
-      .catch(() => {})
+      .catch(swallow)
       .then(() => {
         if (--this.backlog === 0) this.isLate = false;
         afterwards();

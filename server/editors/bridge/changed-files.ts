@@ -5,15 +5,13 @@ import type { Hunk } from "../../text/span.ts";
 import { readDiskFile } from "../../platform/disk-file.ts";
 import { type FileChange, isRename } from "../../history/record.ts";
 import type { EditorCall } from "../editor.ts";
+import { swallow } from "../../platform/debug-log.ts";
 
 /**
  * Tells an editor's server of changes that it would not learn of from the log, since it or the agent has none.
  * The answer names the files that came without their text and that it could not find on disk as they were described.
  */
 export const RecordChanges: EditorCall<{ files: PackedFile[] }, { needText: string[] }> = { name: "review/record" };
-
-/** Never called. An editor's server that offers it reads the log. */
-export const ReadsLog: EditorCall<null, null> = { name: "review/log" };
 
 /** Bytes are in base64, since a file on disk need not be UTF-8. */
 export interface PackedFile {
@@ -64,7 +62,8 @@ function onDisk(path: string, checksum: string): Lines | undefined {
   try {
     const lines = readDiskFile(path)?.lines;
     return lines && checksumOf(path, lines) === checksum ? lines : undefined;
-  } catch {
+  } catch (error) {
+    swallow(error);
     return undefined;
   }
 }

@@ -3,7 +3,7 @@ import { planBetween } from "../../text/plan-between.ts";
 import { type Plan, planSplices } from "../../text/plan.ts";
 import { Refusal } from "../../text/refusal.ts";
 import { answer } from "../../platform/json-rpc.ts";
-import { cannotAsk, type Editor, type EditorCall, exposes } from "../editor.ts";
+import { cannotAsk, type Editor, type EditorCall, exposes, notTaken } from "../editor.ts";
 import type { FileChange } from "../../history/record.ts";
 import { checkWritable } from "../../config/policy.ts";
 import { checkNoNewSecret } from "../../config/secrets.ts";
@@ -20,6 +20,7 @@ import {
   type Silence,
   type Wanted,
 } from "./messages.ts";
+import { swallow } from "../../platform/debug-log.ts";
 
 /** The editor that started this process, as the bridge needs it. */
 export interface HostedEditor extends Editor {
@@ -81,7 +82,7 @@ export function serveConnection(
     const { lines, ...saving } = await editor.save(path, plan, { verbatim });
     if (lines && saving.reformatted && !isLogged) record(path, planBetween(result, lines));
     if (lines && lines !== result) return { ...saving, text: lines.bytes.toString() };
-    const buffer = await editor.buffer(path).catch(() => undefined);
+    const buffer = await editor.buffer(path).catch(swallow);
     return { ...saving, revision: buffer?.lines === result ? buffer?.revision : undefined };
   }
 
@@ -90,7 +91,7 @@ export function serveConnection(
     if (silence) return silence;
     return path === undefined
       ? {}
-      : { buffer: await describe({ path, knownRevision }, { withText: false }).catch(() => undefined) };
+      : { buffer: await describe({ path, knownRevision }, { withText: false }).catch(swallow) };
   });
 
   connection.onRequest(GetBuffer, (wanted, token) =>
@@ -99,7 +100,7 @@ export function serveConnection(
 
   connection.onRequest(
     Apply,
-    ({ path, revision, splices, withinLines, isWholeCall, approvedElsewhere, isLogged, verbatim }, token) =>
+    ({ path, revision, splices, withinLines, isWholeCall, approvedElsewhere, isLogged, verbatim, sendsAgain }, token) =>
       answer(token, async (signal) => {
         checkAllowed(path);
         checkWritable({ real: path });
@@ -116,6 +117,7 @@ export function serveConnection(
         const plan = { ...spliced, withinLines };
         if (!verbatim && editor.policy.scans({ real: path, given: path })) await checkNoNewSecret(plan, path);
         const delivery = await editor.apply({ path, revision, plan, isWholeCall }, signal);
+        if (delivery === "overtaken" && !sendsAgain) throw notTaken(editor.name, "the buffer changed first");
         if (delivery !== "landed") return { delivery };
         landed.set(path, { plan, isLogged });
         if (!isLogged) record(path, plan);

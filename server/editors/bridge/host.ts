@@ -1,7 +1,8 @@
 import net from "node:net";
 import { messageOf } from "../../text/refusal.ts";
 import { VERSION } from "../../platform/version.ts";
-import { ReadsLog, RecordChanges, unpack } from "./changed-files.ts";
+import { ReadsLog } from "../review-calls.ts";
+import { RecordChanges, unpack } from "./changed-files.ts";
 import { exposes } from "../editor.ts";
 import { type HostedEditor, serveConnection } from "./host-connection.ts";
 import { BRIDGE_PROTOCOL, type Silence } from "./messages.ts";
@@ -77,6 +78,7 @@ export class BridgeHost {
         roots: [...editor.policy.roots],
         rules: editor.policy.rules,
         files: [...editor.openFiles()].map(([path, file]) => ({ path, ...file })),
+        checks: editor.checks,
         capabilities: editor.capabilities,
       });
     } catch (error) {

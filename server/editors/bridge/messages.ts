@@ -37,6 +37,8 @@ export const Apply = new RequestType<
     isWholeCall: boolean;
     approvedElsewhere?: boolean;
     isLogged?: boolean;
+    /** Earlier releases know no "overtaken", and get a refusal in its place. */
+    sendsAgain?: boolean;
     verbatim?: boolean;
   },
   { delivery: Delivery; saving?: RemoteSaving },

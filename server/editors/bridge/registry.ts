@@ -12,6 +12,7 @@ import {
   stateRoot,
 } from "../../platform/folders.ts";
 import { errorCode, tryTo } from "../../platform/system-error.ts";
+import { swallow } from "../../platform/debug-log.ts";
 
 const names = z.readonly(z.array(z.string()));
 
@@ -37,6 +38,16 @@ const entrySchema = z.object({
   files: z.array(z.object({ path: z.string(), unsaved: z.boolean(), recoded: z.boolean() })),
   /** The names of the calls that it offers. The first release has none. */
   capabilities: z.optional(z.array(z.string())),
+  checks: z.catch(
+    z.optional(
+      z.object({
+        syntaxCheck: z.optional(z.enum(["warn", "block", "off"])),
+        diagnosticsWaitMs: z.optional(z.number()),
+        watchShell: z.optional(z.boolean()),
+      }),
+    ),
+    undefined,
+  ),
   /** Tells machines apart where host names cannot. Only Linux has one, and the first release gives none. */
   boot: z.optional(z.string()),
 });
@@ -153,7 +164,8 @@ export function isRunning(pid: number): boolean {
 export function readEntryText(id: string): string | undefined {
   try {
     return fs.readFileSync(entryPath(id), "utf8");
-  } catch {
+  } catch (error) {
+    swallow(error);
     return undefined;
   }
 }
@@ -161,7 +173,8 @@ export function readEntryText(id: string): string | undefined {
 export function parseEntry(text: string): Entry | undefined {
   try {
     return entrySchema.parse(JSON.parse(text));
-  } catch {
+  } catch (error) {
+    swallow(error);
     return undefined;
   }
 }

@@ -25,7 +25,8 @@ import { privacyProblem } from "../../platform/folders.ts";
 import { Policy } from "../../config/policy.ts";
 import { errorCode } from "../../platform/system-error.ts";
 import { ChangeSender } from "./change-sender.ts";
-import { ReadsLog, RecordChanges } from "./changed-files.ts";
+import { ReadsLog } from "../review-calls.ts";
+import { RecordChanges } from "./changed-files.ts";
 import {
   Announce,
   Apply,
@@ -74,6 +75,10 @@ export class RemoteEditor implements Editor {
 
   get name(): string {
     return this.entry.name;
+  }
+
+  get checks(): Editor["checks"] {
+    return this.entry.checks;
   }
 
   /** Reads the published entry again. Returns false if there is none. */
@@ -139,7 +144,7 @@ export class RemoteEditor implements Editor {
     const splices = splicesOf(plan).map(({ span, bytes }) => ({ span, text: bytes.toString() }));
     const reply = await this.ask((connection) =>
       withToken(signal, (token) =>
-        connection.sendRequest(Apply, { ...edit, splices, withinLines: plan.withinLines }, token),
+        connection.sendRequest(Apply, { ...edit, sendsAgain: true, splices, withinLines: plan.withinLines }, token),
       ),
     );
     if (reply === GAVE_UP) return "unconfirmed";

@@ -18,7 +18,7 @@ export interface ClientTraits {
   readonly refreshesHints: boolean;
   /** The messages beyond LSP that a plugin has signed up for. */
   readonly plugin: Readonly<
-    Partial<Record<"save" | "confirm" | "reload" | "showDiff" | "review" | "servers", boolean>>
+    Partial<Record<"save" | "confirm" | "reload" | "acceptDisk" | "showDiff" | "review" | "servers", boolean>>
   >;
 }
 

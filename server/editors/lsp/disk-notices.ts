@@ -36,6 +36,15 @@ export class DiskNotices {
     this.screen.say(`${this.show(buffer.real)} ${what}`, MessageType.Warning);
   }
 
+  tellOfClash(buffer: OpenBuffer): void {
+    this.told.set(buffer, { disk: buffer.disk?.lines });
+    const name = this.show(buffer.real);
+    this.screen.say(
+      `an agent's command changed lines of ${name} that you have unsaved; saving undoes it`,
+      MessageType.Warning,
+    );
+  }
+
   private describe({ path, kind, from }: DiskEdit): string {
     if (from !== undefined) return `renamed ${this.show(from)} to ${this.show(path)}`;
     return `${kind === "delete" ? "deleted" : "edited"} ${this.show(path)}`;

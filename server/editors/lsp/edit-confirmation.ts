@@ -2,12 +2,12 @@ import { isAscii } from "node:buffer";
 import { showsFile } from "../../text/encoding.ts";
 import { type Arrival, judgeArrival } from "../../text/arrival.ts";
 import type { Plan } from "../../text/plan.ts";
-import { Refusal } from "../../text/refusal.ts";
-import type { Delivery } from "../editor.ts";
+import { type Delivery, notTaken } from "../editor.ts";
 import type { OpenBuffer } from "./open-buffer.ts";
 
 /** Changes arrive after the answer, and in parts. */
 export const REPORT_MS = 1000;
+const TYPING_REPORT_MS = 200;
 /** A report is judged once its parts stop coming, since judging aligns whole texts. */
 const QUIET_MS = 15;
 
@@ -45,9 +45,9 @@ export class EditConfirmation {
     this.buffer.off("activity", this.check);
   }
 
-  /** Refuses if the editor declined the edit, or skipped it. */
+  /** Refuses if the editor declined the edit for another reason than typing. */
   async delivery(declined: string | undefined): Promise<Delivery> {
-    if (declined !== undefined && !this.landed) throw this.refusal(declined);
+    if (declined !== undefined && !this.landed) return this.afterDeclining(declined);
     const deadline = Date.now() + REPORT_MS;
     let judged = this.sentAt;
     let verdict: Arrival = "unclear";
@@ -58,15 +58,18 @@ export class EditConfirmation {
       if (!this.landed && judged !== this.buffer.revision) [judged, verdict] = [this.buffer.revision, this.judge()];
     }
     if (this.landed || verdict === "landed") return "landed";
-    if (verdict === "skipped" && judged === this.buffer.revision) throw this.refusal("the buffer changed first");
+    if (verdict === "skipped" && judged === this.buffer.revision) return "overtaken";
     return "unconfirmed";
   }
 
-  private refusal(reason: string): Refusal {
-    return new Refusal(
-      "E_EDITOR_REFUSED",
-      `${this.editorName} did not take the edit (${reason}). If the person was typing, read the lines again and retry; otherwise tell them.`,
-    );
+  /** An editor that holds its changes back declines before it has told of the key that was the reason. */
+  private async afterDeclining(reason: string): Promise<Delivery> {
+    const deadline = Date.now() + TYPING_REPORT_MS;
+    while (!this.sawChange && !this.buffer.isClosed && Date.now() < deadline)
+      await this.buffer.nextActivity(deadline - Date.now());
+    if (this.landed) return "landed";
+    if (this.sawChange && this.judge() !== "landed") return "overtaken";
+    throw notTaken(this.editorName, reason);
   }
 
   private judge(): Arrival {

@@ -8,6 +8,7 @@ import { GAVE_UP, within } from "../../platform/deadline.ts";
 import type { ClientTraits } from "./client-traits.ts";
 import { EditConfirmation, REPORT_MS } from "./edit-confirmation.ts";
 import type { OpenBuffer } from "./open-buffer.ts";
+import { swallow } from "../../platform/debug-log.ts";
 
 const ANSWER_MS = 5000;
 const POLL_MS = 5;
@@ -65,7 +66,7 @@ export class EditSender {
     delivery: Promise<Delivery>,
     confirmation: EditConfirmation,
   ): Promise<void> {
-    const isUnconfirmed = (await delivery.catch(() => undefined)) === "unconfirmed";
+    const isUnconfirmed = (await delivery.catch(swallow)) === "unconfirmed";
     // An editor that has not reported yet gets a little longer before the next edit is checked against old text.
     if (isUnconfirmed && !confirmation.sawChange) await buffer.nextActivity(REPORT_MS);
     confirmation.stop();

@@ -2,6 +2,7 @@ import { ConfigurationRequest, type Connection, WorkspaceFoldersRequest } from "
 import { Pulse } from "../../platform/deadline.ts";
 import type { Silence } from "../bridge/messages.ts";
 import type { ClientTraits } from "./client-traits.ts";
+import { swallow } from "../../platform/debug-log.ts";
 
 const ANSWER_MS = 1000;
 
@@ -17,7 +18,7 @@ export class EditorPulse {
       hasFolders
         ? connection.sendRequest(WorkspaceFoldersRequest.type)
         : connection.sendRequest(ConfigurationRequest.type, { items: [] });
-    this.pulse = new Pulse(() => ask().catch(() => {}), ANSWER_MS);
+    this.pulse = new Pulse(() => ask().catch(swallow), ANSWER_MS);
   }
 
   async ping(): Promise<Silence | undefined> {

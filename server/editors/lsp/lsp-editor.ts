@@ -18,6 +18,7 @@ import {
   type Saving,
 } from "../editor.ts";
 import type { Policy } from "../../config/policy.ts";
+import { DEFAULT_SETTINGS } from "../../config/settings.ts";
 import type { Workspace } from "../../config/workspace.ts";
 import { Refusal } from "../../text/refusal.ts";
 import type { Buffers } from "./buffers.ts";
@@ -28,6 +29,7 @@ import { checkEncodable } from "./legacy-encoding.ts";
 import type { OpenBuffer } from "./open-buffer.ts";
 import { type LandedEdit, saveEdit } from "./saving.ts";
 import type { Screen } from "./screen.ts";
+import { swallow } from "../../platform/debug-log.ts";
 
 export interface EditorParts {
   readonly connection: Connection;
@@ -46,6 +48,7 @@ export class LspEditor
   implements Editor
 {
   readonly name: string;
+  readonly notices: DiskNotices;
   lastDiff: string | undefined;
   private readonly parts: EditorParts;
   private readonly sender: EditSender;
@@ -53,7 +56,6 @@ export class LspEditor
   private readonly handlers = new Map<string, (params: any, signal: AbortSignal) => Promise<any>>();
   private readonly awaitingSave = new WeakMap<Plan, LandedEdit>();
   private readonly unannounced = new Map<string, FileChange>();
-  private readonly notices: DiskNotices;
 
   constructor(parts: EditorParts) {
     super();
@@ -65,6 +67,14 @@ export class LspEditor
 
   get policy(): Policy {
     return this.parts.workspace.policy;
+  }
+
+  get checks(): Editor["checks"] {
+    const { settings } = this.parts.workspace;
+    const own = (["syntaxCheck", "diagnosticsWaitMs", "watchShell"] as const).filter(
+      (key) => settings[key] !== DEFAULT_SETTINGS[key],
+    );
+    return Object.fromEntries(own.map((key) => [key, settings[key]]));
   }
 
   openFiles(): ReadonlyMap<string, OpenFile> {
@@ -178,6 +188,6 @@ export class LspEditor
 
   private reloadIfBehind({ behind, uri }: OpenBuffer): void {
     const { connection, traits } = this.parts;
-    if (behind && traits.plugin.reload) connection.sendNotification("hashline/reload", { uri }).catch(() => {});
+    if (behind && traits.plugin.reload) connection.sendNotification("hashline/reload", { uri }).catch(swallow);
   }
 }

@@ -5,6 +5,7 @@ import { showsFile } from "../../text/encoding.ts";
 import { Lines } from "../../text/lines.ts";
 import { type DiskFile, refreshDiskFile } from "../../platform/disk-file.ts";
 import { Document } from "./document.ts";
+import { swallow } from "../../platform/debug-log.ts";
 
 let lastRevision = 0;
 
@@ -69,6 +70,11 @@ export class OpenBuffer extends EventEmitter<{ activity: [] }> {
   /** As of the last `look`. */
   get diskChanged(): boolean {
     return this.disk?.lines !== this.match.disk;
+  }
+
+  /** The disk's text when the buffer last showed it, if that is known. */
+  get matchedDisk(): Lines | undefined {
+    return this.match.disk === "older" ? undefined : this.match.disk;
   }
 
   get behind(): boolean {
@@ -151,6 +157,12 @@ export class OpenBuffer extends EventEmitter<{ activity: [] }> {
     this.agentState = afterTyping ? undefined : this.document.state;
   }
 
+  /** This text of the disk has been merged into the unsaved changes. */
+  tookIn(disk: Lines): void {
+    this.match = { state: undefined, disk };
+    this.look();
+  }
+
   /** Brings what is known of the disk up to date. */
   look(): void {
     this.readDisk();
@@ -175,8 +187,9 @@ export class OpenBuffer extends EventEmitter<{ activity: [] }> {
     const earlier = this.disk?.lines;
     try {
       this.disk = refreshDiskFile(this.real, this.disk);
-    } catch {
+    } catch (error) {
       // A file that cannot be read cannot be newer than the buffer either.
+      swallow(error);
       return;
     }
     const { match, disk } = this;

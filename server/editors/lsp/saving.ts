@@ -7,6 +7,7 @@ import { GAVE_UP, within } from "../../platform/deadline.ts";
 import type { Settings } from "../../config/settings.ts";
 import type { ClientTraits } from "./client-traits.ts";
 import type { OpenBuffer } from "./open-buffer.ts";
+import { orElse } from "../../platform/debug-log.ts";
 
 const SAVE_MS = 5000;
 
@@ -60,7 +61,7 @@ async function askToSave(
     version: document.version,
     verbatim: verbatim || undefined,
   });
-  const reply = await within(SAVE_MS, request).catch(() => null);
+  const reply = await within(SAVE_MS, request).catch(orElse(null));
   return reply !== GAVE_UP && reply?.saved === true;
 }
 

@@ -15,6 +15,7 @@ import type { Question } from "../editor.ts";
 import { GAVE_UP, within } from "../../platform/deadline.ts";
 import { makePrivateFolder, stateFolder } from "../../platform/folders.ts";
 import type { ClientTraits } from "./client-traits.ts";
+import { swallow } from "../../platform/debug-log.ts";
 
 const MAX_PROMPT_DIFF = 4000;
 const MAX_REASON = 4000;
@@ -41,7 +42,7 @@ export class Screen {
   /** One line, since that is all that Helix has room for. File names can hold control characters. */
   say(message: string, type: MessageType = MessageType.Info): void {
     const line = `hashline: ${message.replaceAll(/\p{Cc}+/gu, " ")}`;
-    this.connection.sendNotification(ShowMessageNotification.type, { type, message: line }).catch(() => {});
+    this.connection.sendNotification(ShowMessageNotification.type, { type, message: line }).catch(swallow);
   }
 
   async showDiff(diff: string): Promise<void> {
@@ -59,9 +60,10 @@ export class Screen {
       const file = path.join(makePrivateFolder(shownFolder(this.id)), `hashline-${++this.shownCount}.${extension}`);
       fs.writeFileSync(file, text, { mode: 0o600 });
       // Not awaited: eglot answers nothing while it waits for a command's result.
-      this.connection.window.showDocument({ uri: pathToFileURL(file).href, takeFocus: true }).catch(() => {});
+      this.connection.window.showDocument({ uri: pathToFileURL(file).href, takeFocus: true }).catch(swallow);
       return true;
-    } catch {
+    } catch (error) {
+      swallow(error);
       return false;
     }
   }

@@ -1,4 +1,5 @@
 import fs from "node:fs";
+import path from "node:path";
 import { parseArgs } from "node:util";
 
 export class UsageError extends Error {
@@ -45,6 +46,7 @@ const REVIEW_COMMANDS = {
   keep: { operands: ["[PATH]"], flags: ["root", "json", "lines", "turn", "all"] },
   revert: { operands: ["[PATH]"], flags: ["root", "json", "lines", "turn", "since", "all", "typed", "skip-typed"] },
   restore: { operands: [], flags: ["root", "json"] },
+  comment: { operands: ["PATH", "TEXT"], flags: ["root", "json", "lines"] },
   forget: { operands: [], flags: ["root", "json"] },
 } satisfies Record<string, Usage>;
 
@@ -57,6 +59,16 @@ const SWITCHES = [
   ["version", ["--version", "-V"]],
   ["stdio", ["--stdio"]],
 ] as const;
+
+/** Every command takes this one. */
+export function withoutLogFlag(argv: string[]): { argv: string[]; logFile?: string } {
+  const index = argv.findIndex((word) => word === "--" || /^--log-file(?:=|$)/.test(word));
+  if (index < 0 || argv[index] === "--") return { argv };
+  const joined = argv[index]!.slice("--log-file=".length);
+  const file = joined || argv[index + 1];
+  if (!file) throw new UsageError("--log-file takes a file.");
+  return { argv: argv.toSpliced(index, joined ? 1 : 2), logFile: path.resolve(file) };
+}
 
 /** Whatever is not one of the commands above is a request, such as read or edit, which parses its own arguments. */
 export function parseArguments(argv: string[]): Invocation {

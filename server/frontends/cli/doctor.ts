@@ -5,7 +5,8 @@ import { NAME, VERSION } from "../../platform/version.ts";
 import { searchBytes } from "../../search/ripgrep.ts";
 import type { PolicyRules } from "../../config/policy.ts";
 import { isInside } from "../../platform/paths.ts";
-import { privacyProblem, shortSocketFolder } from "../../platform/folders.ts";
+import { debugLogFile, LOG_VARIABLE } from "../../platform/debug-log.ts";
+import { logFolder, privacyProblem, shortSocketFolder } from "../../platform/folders.ts";
 import type { Settings } from "../../config/settings.ts";
 import { Workspace } from "../../config/workspace.ts";
 import { describeHosts, type HostReport, reportHosts } from "./doctor-hosts.ts";
@@ -17,6 +18,8 @@ interface Diagnosis {
   config_file: string;
   followed_config_files: readonly string[];
   settings: Settings;
+  change_log: string;
+  log_file: string | null;
   editors: EditorReport[];
   hosts: HostReport[];
   problems: string[];
@@ -65,6 +68,8 @@ async function diagnose(roots: readonly string[]): Promise<Diagnosis> {
     ...problems,
     found.problem,
     privacyProblem(shortSocketFolder()),
+    privacyProblem(logFolder()),
+    logFileProblem(),
     await ripgrepProblem(),
     ...editors.map(
       ({ name, unreachable }) =>
@@ -78,10 +83,21 @@ async function diagnose(roots: readonly string[]): Promise<Diagnosis> {
     config_file: workspace.configFile.path,
     followed_config_files: followedFiles,
     settings,
+    change_log: logFolder(),
+    log_file: debugLogFile() ?? null,
     editors,
     hosts,
     problems: all.filter((problem) => problem !== undefined),
   };
+}
+
+function logFileProblem(): string | undefined {
+  try {
+    if (debugLogFile() !== undefined) fs.appendFileSync(debugLogFile()!, "", { mode: 0o600 });
+    return undefined;
+  } catch (error) {
+    return `The log file cannot be written: ${messageOf(error)}`;
+  }
 }
 
 async function ripgrepProblem(): Promise<string | undefined> {
@@ -117,6 +133,9 @@ function describe(diagnosis: Diagnosis): string {
     `Settings (${config_file}${fs.existsSync(config_file) ? "" : absence}):`,
     ...followed.map((file) => `  (The rules in ${file} also apply.)`),
     ...values(settings, "  "),
+    "",
+    `Change log: ${diagnosis.change_log}`,
+    `Log file: ${diagnosis.log_file ?? `off (turn it on with the setting logFile, --log-file or ${LOG_VARIABLE})`}`,
     "",
     `Editors found: ${editors.length}`,
     ...editors.flatMap((editor) => [

@@ -14,12 +14,13 @@ Usage:
   ${NAME} keep   PATH [--lines A-B] | --turn ID | --all
   ${NAME} revert PATH [--lines A-B] | --turn ID | --since ID | --all   [--typed | --skip-typed]
   ${NAME} restore                       take back your last revert or keep
+  ${NAME} comment PATH [--lines A-B] TEXT   leave a note for the agent
   ${NAME} forget                        delete all that is stored of this workspace
   ${NAME} mcp                           serve MCP on standard input and output
   ${NAME} --stdio                       serve LSP to an editor
   ${NAME} setup EDITOR|HOST             print the steps that connect it
       neovim, emacs, helix; claude, codex, opencode, gemini, pi
-  ${NAME} hook HOST                     keep a host's own tools off unsaved files
+  ${NAME} hook HOST                     run by a host: guards unsaved files, and lists what commands change
   ${NAME} doctor                        show the editors, hosts and settings, and what to fix
 
 Options:
@@ -31,6 +32,7 @@ Options:
   --verbatim          write text that looks like copied rows as it is
   --typed             revert changes that you have typed in too; --skip-typed leaves them
   --json              print the result, or the refusal, as JSON
+  --log-file FILE     log each request and fault there, without any file's text
   -h, --help          -V, --version
 
 A row is N:HASH|text, and N:HASH is its anchor. To replace lines 2 to 3 and append one:

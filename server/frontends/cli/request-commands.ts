@@ -7,6 +7,7 @@ import { messageOf, Refusal } from "../../text/refusal.ts";
 import { rootsOf, UsageError } from "./arguments.ts";
 import { printJson, printRefusal, printReply } from "./output.ts";
 import { type Invocation, parseRequestArguments } from "./request-arguments.ts";
+import { swallow } from "../../platform/debug-log.ts";
 
 /** Runs one request, and returns the exit status. */
 export async function runRequestCommand(argv: string[]): Promise<number> {
@@ -48,7 +49,8 @@ async function readInput(what: string): Promise<string> {
   }
   try {
     return new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(Buffer.concat(chunks));
-  } catch {
+  } catch (error) {
+    swallow(error);
     throw new Refusal("E_ENCODING", "Standard input is not UTF-8. Nothing was written.");
   }
 }

@@ -56,6 +56,10 @@ const COMMANDS: Record<ReviewCommand, Command> = {
     const result = await PERSONS_REQUESTS.restore(desk, {});
     return { result, lines: [sentence(describeRestore(result))], hasFailed: !result.success };
   },
+  async comment(desk, [path, text], flags) {
+    const result = await PERSONS_REQUESTS.comment(desk, { path, text, lines: linesIn(flags) });
+    return { result, lines: ["The agent gets the comment with its next prompt or tool reply."] };
+  },
   async forget(desk) {
     const result = forget(desk);
     return { result, lines: [`Deleted ${counted(result.forgotten, "record")} of this workspace.`] };

@@ -8,6 +8,7 @@ import { isMissing } from "../../platform/system-error.ts";
 import { print } from "./output.ts";
 import { builtInLanguages, SetupError } from "./setup-helix-builtin.ts";
 import { languageTables } from "./setup-helix-languages.ts";
+import { swallow } from "../../platform/debug-log.ts";
 
 const BEGIN = `# Begin ${NAME}. Each list of servers here replaces any above it for that language.
 # After upgrading Helix or moving Node, delete this block and run "${NAME} setup helix" again.`;
@@ -42,7 +43,8 @@ function additionTo(file: string, command: readonly string[]): string {
   const addition = `\n${[BEGIN, ...tables, END].join("\n\n")}\n`;
   try {
     parse(text + addition);
-  } catch {
+  } catch (error) {
+    swallow(error);
     throw new SetupError(
       `Nothing can be appended to ${file}, because it gives "language" or "language-server" as an inline value. ` +
         "Write them as [[language]] and [language-server.NAME] tables, then run this again.",

@@ -1,14 +1,11 @@
 import path from "node:path";
-import { fileURLToPath } from "node:url";
+import type { Host } from "../../hosts/host.ts";
+import { hostNamed, HOSTS } from "../../hosts/table.ts";
+import { NAME } from "../../platform/version.ts";
 import { UsageError } from "./arguments.ts";
-import { HOST_TITLES, isHostName } from "./hosts.ts";
-import { hostSteps } from "./setup-hosts.ts";
+import { clientFolder, EXECUTABLE, isOnPath, nodePath } from "./installation.ts";
 
-const EXECUTABLE = fileURLToPath(import.meta.url);
-/** Absolute, because an editor started from a desktop often has another PATH. */
-const COMMAND = [process.execPath, EXECUTABLE, "--stdio"];
-
-const clientFolder = (name: string): string => path.resolve(EXECUTABLE, "../../clients", name);
+const COMMAND = [nodePath(), EXECUTABLE, "--stdio"];
 
 /** Prints an editor's configuration or an agent host's steps, and changes no file. Returns the exit status. */
 export async function runSetup(name: string): Promise<number> {
@@ -20,10 +17,26 @@ export async function runSetup(name: string): Promise<number> {
 function linesFor(name: string): string[] {
   if (name === "neovim") return neovimLines();
   if (name === "emacs") return emacsLines();
-  if (isHostName(name)) return hostSteps(name, clientFolder(name));
-  const hosts = Object.keys(HOST_TITLES).join(", ");
+  const host = hostNamed(name);
+  if (host) return hostSteps(host);
+  const hosts = HOSTS.map((each) => each.name).join(", ");
   throw new UsageError(`There is no set-up for "${name}": choose neovim, emacs or helix, or one of ${hosts}.`);
 }
+
+/** A shell script that connects the host. What a script cannot do is in its comments. */
+function hostSteps(host: Host): string[] {
+  const project = shellWord(path.resolve(EXECUTABLE, "../.."));
+  const link =
+    process.platform === "win32" ? `Push-Location ${project}; npm link; Pop-Location` : `(cd ${project} && npm link)`;
+  return [
+    ...(isOnPath(NAME) ? [] : [`# The host starts ${NAME} from PATH.`, link]),
+    ...host.steps(clientFolder(host.name), shellWord),
+  ];
+}
+
+/** For PowerShell on Windows, and else for any POSIX shell. */
+const shellWord = (word: string): string =>
+  /^[\w/.@-]+$/.test(word) ? word : `'${word.replaceAll("'", process.platform === "win32" ? "''" : "'\\''")}'`;
 
 const neovimLines = (): string[] => [
   `vim.opt.runtimepath:append(${quoted(runtimePathEntry(clientFolder("neovim")))})`,

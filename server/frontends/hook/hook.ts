@@ -1,28 +1,41 @@
 import { text } from "node:stream/consumers";
-import { guard } from "./built-in-tools.ts";
-import { DIALECTS, type HookEvent, type HookHost, parseEvent } from "./dialects.ts";
-import { completeForClaude, ownToolIn, showInGemini } from "./own-tools.ts";
+import { hostNamed } from "../../hosts/table.ts";
+import { logged, swallow } from "../../platform/debug-log.ts";
+import { type Answer, type HookEvent, parseEvent, render } from "./event.ts";
+import { guard } from "./file-tools.ts";
+import { aroundOwnTool, ownToolIn } from "./own-tools.ts";
+import { Place } from "./place.ts";
+import { aroundCommand, aroundEdit, atPrompt, atTurnEnd } from "./watching.ts";
 
-/** Answers the event on standard input. It prints nothing unless it has something to change, and never fails the call. */
-export async function runHook(host: HookHost): Promise<void> {
+/** Answers the event on standard input. It prints nothing unless it has something to say, and never fails the call. */
+export async function runHook(name: string): Promise<void> {
+  let output: string | undefined;
   try {
-    const event = parseEvent(await text(process.stdin));
-    const answer = event && (await answerTo(event, host));
-    // A preview leaves connections to editors open.
-    if (answer) process.stdout.write(`${JSON.stringify(answer)}\n`, () => process.exit());
-  } catch {
+    const host = hostNamed(name)!;
+    const event = parseEvent(host, host.hook!, await text(process.stdin));
+    if (event)
+      output = render(event, await logged(`hook ${name} ${event.name} ${event.tool}`.trim(), () => answerTo(event)));
+  } catch (error) {
     // A host that we do not understand must still be able to work.
+    swallow(error);
   }
+  // Connections to editors, or a look that took too long, would keep the process alive.
+  if (output) process.stdout.write(`${output}\n`, () => process.exit());
+  else process.exit();
 }
 
-async function answerTo(event: HookEvent, host: HookHost): Promise<object | undefined> {
-  const ownTool = event.phase === "before" && ownToolIn(event.tool);
-  if (ownTool && host === "claude") return completeForClaude(ownTool, event);
-  if (ownTool && host === "gemini") return showInGemini(ownTool, event);
+async function answerTo(event: HookEvent): Promise<Answer> {
+  const { phase, tool, dialect } = event;
+  const place = new Place(event);
+  if (phase === "prompt") return atPrompt(event, place);
+  if (phase === "interrupt" || phase === "turnEnd" || phase === "conversationEnd") return atTurnEnd(event, place);
+  const ownTool = ownToolIn(tool);
+  if (ownTool) return aroundOwnTool(ownTool, event, place);
+  if (phase === "permission") return {};
 
-  const dialect = DIALECTS[host];
-  const use = dialect.tools.get(event.tool)?.(event.input);
-  if (!use || use.paths.length === 0) return undefined;
-  const reason = await guard(use, event);
-  return reason === undefined ? undefined : dialect.deny(reason);
+  const use = Object.hasOwn(dialect.fileTools, tool) ? dialect.fileTools[tool]!(event.input) : undefined;
+  if (!use || use.paths.length === 0) return tool === dialect.shellTool ? aroundCommand(event, place) : {};
+  const { files, reason } = await guard(use, event);
+  if (reason !== undefined) return { decision: dialect.deny(reason) };
+  return use.writes ? aroundEdit(event, place, files) : {};
 }

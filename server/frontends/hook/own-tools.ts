@@ -1,4 +1,5 @@
-import { beforeTool, type HookEvent } from "./dialects.ts";
+import type { Answer, HookEvent } from "./event.ts";
+import type { Place } from "./place.ts";
 
 /** Claude Code's modes in which it puts no call to the person. */
 const NEVER_ASKS = new Set(["bypassPermissions", "dontAsk"]);
@@ -6,31 +7,52 @@ const NEVER_ASKS = new Set(["bypassPermissions", "dontAsk"]);
 /** Our tool's own name, without the prefix that the host gave it. */
 export const ownToolIn = (name: string): string | undefined => /^mcp_.+_(hashline_[a-z]+)$/.exec(name)?.[1];
 
-/** Adds to a call of ours what Claude Code tells only a hook. It decides nothing, so the person's rules still do. */
-export async function completeForClaude(tool: string, event: HookEvent): Promise<object | undefined> {
-  const project = process.env["CLAUDE_PROJECT_DIR"] ?? event.cwd;
-  const { proposed_diff: _, ...input } = event.input;
-  const diff = NEVER_ASKS.has(event.permissionMode ?? "")
-    ? undefined
-    : await diffOf(tool, { ...event, input }, project);
+/** Gives a call of ours what the host tells only a hook, and gives the person what the host's own tools would. */
+export async function aroundOwnTool(tool: string, event: HookEvent, place: Place): Promise<Answer> {
+  const { phase, dialect, session, agent, cwd, permissionMode = "" } = event;
+  // The model must not be able to supply these.
+  const { proposed_diff: _diff, host_session: _session, wait_for_previous: _order, ...input } = event.input;
+  const call = { host: event.host.name, tool, input, project: place.project, root: place.root };
+  const changesFiles = tool === "hashline_edit" || tool === "hashline_write";
+  if (phase === "after") {
+    const showsDiff = changesFiles && dialect.showsDiff.includes("afterwards");
+    return {
+      forPerson: showsDiff
+        ? (await import("./service.ts")).diffOfReply(call, event.author, JSON.stringify(event.response ?? ""))
+        : [],
+    };
+  }
+  const verdictOf = async (): Promise<"ask" | "deny" | "allow" | undefined> =>
+    (await import("./permission.ts")).verdictOn(call);
+  if (phase === "permission") {
+    const isAllowed = permissionMode === "acceptEdits" && (await verdictOf()) === "allow";
+    return isAllowed
+      ? { decision: { hookSpecificOutput: { hookEventName: event.name, decision: { behavior: "allow" } } } }
+      : {};
+  }
+  if (!dialect.withInput) return {};
+
+  const verdict =
+    dialect.showsDiff.includes("inArguments") && permissionMode !== "bypassPermissions" ? await verdictOf() : undefined;
+  const mayAsk = !NEVER_ASKS.has(permissionMode) && !(permissionMode === "acceptEdits" && verdict === "allow");
+  const diff = changesFiles && mayAsk ? await (await import("./service.ts")).previewOf(call) : undefined;
   const added = {
-    // Subagents share one connection, and may each have a worktree.
-    ...(event.agent && { caller: event.agent }),
-    ...(event.cwd !== project && { host_cwd: event.cwd }),
+    ...(dialect.showsDiff.includes("inArguments") && diff !== undefined && { proposed_diff: diff }),
+    // Subagents share one connection, and may each have a worktree. The connection outlives a conversation.
+    ...(agent && { caller: agent }),
+    ...(place.root !== place.project || agent ? cwd !== place.project && { host_cwd: cwd } : {}),
+    ...(permissionMode === "plan" && { host_plans: true }),
+    ...(session && { host_session: event.author.conversation }),
   };
-  if (diff === undefined && Object.keys(added).length === 0) return undefined;
-  // The approval dialog prints a string argument whole. It would cut a hook's own message at ten lines.
-  return beforeTool({ updatedInput: { proposed_diff: diff, ...input, ...added } });
-}
-
-/** Gemini CLI prints the message above its approval dialog. */
-export async function showInGemini(tool: string, event: HookEvent): Promise<object | undefined> {
-  const { wait_for_previous: _, ...input } = event.input;
-  const diff = await diffOf(tool, { ...event, input }, event.cwd);
-  return diff === undefined ? undefined : { systemMessage: diff };
-}
-
-async function diffOf(tool: string, { input, cwd }: HookEvent, project: string): Promise<string | undefined> {
-  if (tool !== "hashline_edit" && tool !== "hashline_write") return undefined;
-  return (await import("./preview.ts")).previewOf(tool, input, project, cwd);
+  const asking = verdict === "ask" && {
+    permissionDecision: "ask",
+    permissionDecisionReason: "The host's rules say to ask about this file.",
+  };
+  const changed =
+    Object.keys(added).length > 0 && dialect.withInput({ proposed_diff: added.proposed_diff, ...input, ...added });
+  return {
+    forPerson: dialect.showsDiff.includes("asMessage") && diff !== undefined ? [diff] : [],
+    decision:
+      changed || asking ? { hookSpecificOutput: { hookEventName: event.name, ...changed, ...asking } } : undefined,
+  };
 }

@@ -13,6 +13,7 @@ import type { EditorParts } from "../../editors/lsp/lsp-editor.ts";
 import type { AgentChange } from "../../history/changes.ts";
 import type { Desk } from "../../review/desk.ts";
 import type { FileListing } from "../../review/present.ts";
+import { swallow } from "../../platform/debug-log.ts";
 
 const OLD_LINES_SHOWN = 10;
 const OLD_LINE_LENGTH = 200;
@@ -89,6 +90,7 @@ export class ChangeMarks {
     const count = (lines: number): string => `${lines} ${lines === 1 ? "line" : "lines"}`;
     if (event?.kind === "rename")
       return `The agent renamed this file from ${showPath(event.was!.path, this.parts.workspace.policy.roots[0])}`;
+    if (event?.kind === "mode") return "The agent changed this file's mode";
     if (event) return `The agent ${event.kind}d this file`;
     if (old.count === 0) return `The agent added ${count(lengthOf(span))}`;
     if (lengthOf(span) > 0) return `The agent changed ${count(lengthOf(span))}, from:`;
@@ -96,7 +98,7 @@ export class ChangeMarks {
   }
 
   private publish(uri: string, diagnostics: Diagnostic[], version?: number): void {
-    this.parts.connection.sendDiagnostics({ uri, version, diagnostics }).catch(() => {});
+    this.parts.connection.sendDiagnostics({ uri, version, diagnostics }).catch(swallow);
   }
 }
 

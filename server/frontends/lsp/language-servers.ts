@@ -18,6 +18,7 @@ import { proposeImports, proposeRename, WILL_RENAME_FILES } from "../../language
 import type { Relay, ServerState } from "../../language-servers/relay.ts";
 import { Roster } from "../../language-servers/roster.ts";
 import { PATIENCE_MS, TimeLimit } from "../../language-servers/time-limit.ts";
+import { swallow } from "../../platform/debug-log.ts";
 
 const CHANGE_TYPES = { created: 1, changed: 2, deleted: 3 };
 
@@ -48,11 +49,11 @@ export function serveLanguageServers(connection: Connection, editor: LspEditor, 
     publish();
   });
 
-  const refresh = (): void => void roster.refresh().catch(() => {});
+  const refresh = (): void => void roster.refresh().catch(swallow);
   connection.onNotification("hashline/didChangeServers", refresh);
   connection.onNotification(
     "hashline/didPublishDiagnostics",
-    ({ server, params }: { server: string; params: unknown }) => void roster.takePush(server, params).catch(() => {}),
+    ({ server, params }: { server: string; params: unknown }) => void roster.takePush(server, params).catch(swallow),
   );
   refresh();
 }

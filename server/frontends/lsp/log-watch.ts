@@ -15,6 +15,7 @@ export class LogWatch {
   private records: { id: string | undefined; watcher: fs.FSWatcher } | undefined;
   private readonly folders = new Set<string>();
   private readonly repositories = new Set<string>();
+  private hasStarted = false;
   private settling: NodeJS.Timeout | undefined;
 
   constructor(store: Store, ring: (what: "record" | "commit") => void) {
@@ -29,7 +30,9 @@ export class LogWatch {
     this.records?.watcher.close();
     this.records = undefined;
     tryTo(() => {
-      this.store.prepare();
+      // Only at the start: a person who deletes the log must not find it back at once.
+      if (!this.hasStarted) this.store.prepare();
+      this.hasStarted = true;
       this.records = { id: folderId(recordFolder), watcher: watch(recordFolder, () => this.ring("record")) };
     });
   }

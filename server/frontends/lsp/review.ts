@@ -2,7 +2,11 @@ import { pathToFileURL } from "node:url";
 import { MessageType } from "vscode-languageserver";
 import type { EditedFile } from "../../editors/editor.ts";
 import type { EditorParts, LspEditor } from "../../editors/lsp/lsp-editor.ts";
-import { AfterHostEdit, BeforeHostEdit } from "../../editors/review-calls.ts";
+import { mergeDisk } from "../../editors/lsp/disk-merge.ts";
+import { isBeingWatched } from "../../log/watches.ts";
+import { tryTo } from "../../platform/system-error.ts";
+import { planNothing } from "../../text/plan.ts";
+import { AfterHostEdit, BeforeHostEdit, MergeDisk } from "../../editors/review-calls.ts";
 import { changesOf } from "../../history/changes.ts";
 import { showPath } from "../../platform/paths.ts";
 import type { Service } from "../../requests/service.ts";
@@ -12,6 +16,7 @@ import { lookAt } from "../../review/keep.ts";
 import type { FileListing } from "../../review/present.ts";
 import { ChangeMarks } from "./change-marks.ts";
 import { LogWatch } from "./log-watch.ts";
+import { swallow } from "../../platform/debug-log.ts";
 
 /** Hunks are looked at again when typing pauses for this long, never at a keystroke. */
 const PAUSE_MS = 200;
@@ -50,7 +55,11 @@ export class LspReview {
     const hostEdits = new HostEdits(editor);
     editor.serve(BeforeHostEdit, async ({ paths }) => (hostEdits.before(paths), null));
     editor.serve(AfterHostEdit, async ({ paths }) => (await hostEdits.after(paths), null));
-    buffers.on("save", (path) => hostEdits.personSaved(path));
+    editor.serve(MergeDisk, ({ path }, signal) => mergeDisk(parts, editor, path, signal));
+    buffers.on("save", (path) => {
+      hostEdits.personSaved(path);
+      tryTo(() => this.logSave(path));
+    });
   }
 
   /** Every request of the person's goes through here. */
@@ -72,6 +81,16 @@ export class LspReview {
     if (!this.due)
       setImmediate(() => void this.ask(NEVER, (desk) => this.tellOfLog(desk)).catch(() => (this.due = undefined)));
     this.due = this.due === "all" ? "all" : what;
+  }
+
+  /** A hook that is watching a command would take the save for the agent's work. */
+  private logSave(path: string): void {
+    const { log } = this.service.state;
+    const lines = isBeingWatched(log.store!.folder, path) ? this.parts.buffers.shownAt(path)?.disk?.lines : undefined;
+    if (lines)
+      log.append({ kind: "look", isSave: true }, [
+        { from: { path }, to: { path }, plan: planNothing(lines), target: "disk" },
+      ]);
   }
 
   private get isShown(): boolean {
@@ -96,7 +115,7 @@ export class LspReview {
     this.typedIn.add(path);
     clearTimeout(this.pause);
     const ms = Math.min(LONGEST_PAUSE_MS, Math.max(PAUSE_MS, PAUSE_PER_LOOK * this.lookMs));
-    this.pause = setTimeout(() => void this.ask(NEVER, () => {}).catch(() => {}), ms).unref();
+    this.pause = setTimeout(() => void this.ask(NEVER, () => {}).catch(swallow), ms).unref();
   }
 
   /** Other text typed where the person has undone a change is their own, which the log can tell only if it saw the undo. */
@@ -166,6 +185,6 @@ export class LspReview {
   }
 
   private notify(method: string, params: object): void {
-    if (this.parts.traits.plugin.review) this.parts.connection.sendNotification(method, params).catch(() => {});
+    if (this.parts.traits.plugin.review) this.parts.connection.sendNotification(method, params).catch(swallow);
   }
 }

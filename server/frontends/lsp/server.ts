@@ -12,6 +12,7 @@ import { NAME, VERSION } from "../../platform/version.ts";
 import { CAPABILITIES } from "./capabilities.ts";
 import { Lifetime, LingeringReader } from "./lifetime.ts";
 import type { Session } from "./session.ts";
+import { orElse } from "../../platform/debug-log.ts";
 
 /** Wiring only. The editor waits for the reply to `initialize`, so all the rest is loaded after it. */
 export function serveLsp(): void {
@@ -73,7 +74,7 @@ export function serveLsp(): void {
       const others = [anchors, selections].flatMap((source) => source.actions(params));
       const own = await answer(token, (signal) =>
         review.ask(signal, (desk) => review.marks.actions(desk, params)),
-      ).catch(() => []);
+      ).catch(orElse([]));
       return [...own, ...others];
     }),
   );

@@ -29,6 +29,7 @@ import { EditorPulse } from "../../editors/lsp/editor-pulse.ts";
 import { LspReview } from "./review.ts";
 import { runRequest } from "./requests.ts";
 import { Screen } from "../../editors/lsp/screen.ts";
+import { swallow } from "../../platform/debug-log.ts";
 
 const EDITOR_ANSWER_MS = 1000;
 
@@ -109,7 +110,7 @@ export class Session {
     this.follow(this.workspace.current());
     this.reconfigure(undefined);
     if (this.traits.registersForSettings)
-      this.connection.client.register(DidChangeConfigurationNotification.type, { section: "hashline" }).catch(() => {});
+      this.connection.client.register(DidChangeConfigurationNotification.type, { section: "hashline" }).catch(swallow);
     // Clears the entries of editors that crashed.
     void this.discovery.discover();
   }
@@ -127,7 +128,7 @@ export class Session {
       const asking = this.connection.sendRequest(ConfigurationRequest.type, { items: [{ section: "hashline" }] });
       const applied = asking
         .then(([settings]) => this.workspace.configure("the hashline settings", settings))
-        .catch(() => {});
+        .catch(swallow);
       const configuring = within(EDITOR_ANSWER_MS, applied).then(() => {
         if (this.configuring === configuring) this.configuring = undefined;
       });
@@ -158,7 +159,7 @@ export class Session {
       if (!earlier?.problems.includes(problem)) this.screen.say(problem, MessageType.Warning);
     this.review.refresh("all");
 
-    const refresh = (method: string): void => void this.connection.sendRequest(method).catch(() => {});
+    const refresh = (method: string): void => void this.connection.sendRequest(method).catch(swallow);
     if (earlier && earlier.settings.codeLens !== settings.codeLens && this.traits.refreshesLenses)
       refresh("workspace/codeLens/refresh");
     if (earlier && earlier.settings.inlayHints !== settings.inlayHints && this.traits.refreshesHints)

@@ -4,9 +4,6 @@ export const ALWAYS_LOAD = { "anthropic/alwaysLoad": true };
 /** On a tool that gives pages: without it, Claude Code swaps a long one for a preview. */
 export const LONG_REPLIES = { "anthropic/maxResultSizeChars": 100_000 };
 
-/** A server that lists this capability gets Codex's sandbox with each call, under the same key. */
-export const CODEX_SANDBOX = "codex/sandbox-state-meta";
-
 /** On a call: the host has permission rules of its own, and wants every change put to them as an elicitation. */
 export const APPROVE_IN_HOST = "hashline/approve";
 

@@ -1,10 +1,11 @@
 import { Server } from "@modelcontextprotocol/server";
 import { serveStdio, StdioServerTransport } from "@modelcontextprotocol/server/stdio";
+import { CODEX_SANDBOX } from "../../hosts/host.ts";
 import { NAME, VERSION } from "../../platform/version.ts";
 import { describeTools } from "../../requests/tools.ts";
 import { MAX_FILE_BYTES } from "../../text/limits.ts";
 import { Host } from "./host.ts";
-import { ALWAYS_LOAD, CODEX_SANDBOX, LONG_REPLIES } from "./meta-keys.ts";
+import { ALWAYS_LOAD, LONG_REPLIES } from "./meta-keys.ts";
 import type { McpOptions, ToolCalls } from "./tool-calls.ts";
 
 export { DEFAULT_FORMAT, FORMAT_NAMES, isFormatName } from "../../formats/table.ts";

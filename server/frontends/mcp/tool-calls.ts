@@ -1,12 +1,15 @@
 import type { CallToolResult } from "@modelcontextprotocol/server";
 import type { AskPerson } from "../../editors/editor.ts";
 import type { FormatName } from "../../formats/table.ts";
+import { type Host, type HostCall, USUAL_LIMITS } from "../../hosts/host.ts";
+import { rulesOf } from "../../hosts/rules.ts";
+import { hostNamed, HOSTS } from "../../hosts/table.ts";
+import { orElse } from "../../platform/debug-log.ts";
 import { refusalText } from "../../requests/reply.ts";
 import { callTool } from "../../requests/tool-call.ts";
 import { Refusal } from "../../text/refusal.ts";
-import { checkSandboxAllows, type CodexTurn, codexTurnOf } from "./codex.ts";
 import type { HostRequest } from "./host.ts";
-import { limitsOf } from "./host-limits.ts";
+import { NestedInstructions } from "./instructions.ts";
 import { APPROVE_IN_HOST } from "./meta-keys.ts";
 import { Workspaces } from "./workspaces.ts";
 
@@ -16,48 +19,76 @@ export interface McpOptions {
   readonly format: FormatName;
 }
 
-const READ_ONLY = new Refusal(
-  "E_FORBIDDEN",
-  "The host is in read-only mode. Ask the person to allow changes. Nothing was written.",
-);
-
 /** Runs one connection's calls, each in the workspace, under the limits and as the caller that its host gives it. */
 export class ToolCalls {
   private readonly options: McpOptions;
   private readonly workspaces: Workspaces;
+  private readonly instructions = new NestedInstructions();
 
   constructor(options: McpOptions) {
     this.options = options;
     this.workspaces = new Workspaces(options.roots);
   }
 
+  /** One block and no structured content: hosts garble or drop anything more. */
   async run(
+    tool: { name: string; changesFiles: boolean },
+    input: Record<string, unknown>,
+    request: HostRequest,
+  ): Promise<CallToolResult> {
+    try {
+      return await this.answer(tool, input, request);
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      return { content: [{ type: "text", text: refusalText(error) }], isError: true };
+    }
+  }
+
+  private async answer(
     { name, changesFiles }: { name: string; changesFiles: boolean },
     input: Record<string, unknown>,
     request: HostRequest,
   ): Promise<CallToolResult> {
-    const codex = codexTurnOf(request.meta);
-    if (changesFiles && codex.isReadOnly)
-      return { content: [{ type: "text", text: refusalText(READ_ONLY) }], isError: true };
-
     // Gemini CLI adds the first key to every schema. Our hook adds the others.
-    const { wait_for_previous: _order, proposed_diff: _shown, host_cwd, ...params } = input;
-    if (codex.thread) params["caller"] = codex.thread;
-    const { maxBytes, maxRows } = limitsOf(request.hostName);
-    if (name === "hashline_read" && maxRows && Number(params["limit"] ?? Infinity) > maxRows) params["limit"] = maxRows;
+    const { wait_for_previous: _order, proposed_diff: _shown, host_cwd, host_session, host_plans, ...params } = input;
+    const { host, call } = identify(request, host_session);
+    // A host that approves each change may make exceptions, as for the plan itself.
+    if (changesFiles && call.isReadOnly && request.meta[APPROVE_IN_HOST] !== true)
+      throw new Refusal(
+        "E_FORBIDDEN",
+        "The host is in read-only mode. Ask the person to allow changes. Nothing was written.",
+      );
+    if (host?.callOf && call.conversation !== undefined) params["caller"] = call.agent;
+    const { maxBytes, maxRows }: Host["limits"] = host?.limits ?? USUAL_LIMITS;
+    const isRead = name === "hashline_read";
+    if (isRead && maxRows && Number(params["limit"] ?? Infinity) > maxRows && !call.conversation)
+      params["limit"] = maxRows;
 
-    const { service, workspace, warning } = await this.workspaces.enter(request, codex, host_cwd);
-    const note = warning ? `\n${warning}` : "";
-    workspace.setDefaults({ maxOutputBytes: maxBytes - Buffer.byteLength(note) });
+    const { service, workspace, warning } = await this.workspaces.enter(request, call, host_cwd);
+    const [root] = workspace.policy.roots;
+    const hostRules = host && root !== undefined ? rulesOf(host, root, request.meta) : undefined;
+    const notes = warning ? [warning] : [];
+    if (isRead && host && typeof params["path"] === "string" && host.instructionFiles.length > 0) {
+      const caller = `${call.conversation} ${String(params["caller"])}`;
+      const taking = service.state
+        .openScope(hostRules)
+        .then((scope) => this.instructions.take(host, scope, caller, String(params["path"]), maxBytes / 3));
+      notes.push(...(await taking.catch(orElse([]))));
+    }
+    const note = notes.map((each) => `\n${each}`).join("");
+    workspace.setDefaults({ maxOutputBytes: maxBytes });
     const { text, is_error, image } = await callTool(service, {
       name,
       params,
       signal: request.signal,
       format: this.options.format,
-      host: request.hostName || undefined,
-      ...waysToAsk(request, codex),
+      host: host?.name ?? (request.hostName || undefined),
+      conversation: call.conversation,
+      hostRules,
+      isReadOnly: call.isReadOnly || host_plans === true,
+      spentBytes: Buffer.byteLength(note),
+      ...waysToAsk(request),
     });
-    // One block and no structured content: hosts garble or drop anything more.
     return {
       content: [
         image ? { type: "image", data: image.data, mimeType: image.mime_type } : { type: "text", text: text + note },
@@ -67,19 +98,20 @@ export class ToolCalls {
   }
 }
 
-function waysToAsk(
-  { meta, askPerson }: HostRequest,
-  codex: CodexTurn,
-): Partial<Record<"askPerson" | "approveInHost", AskPerson>> {
+/** By what the host says beside the call, by what our hook has added to it, or by the host's name. */
+function identify({ meta, hostName }: HostRequest, session: unknown): { host?: Host; call: HostCall } {
+  for (const host of HOSTS) {
+    const call = host.callOf?.(meta);
+    if (call)
+      return { host, call: { ...call, conversation: call.conversation && `${host.name}:${call.conversation}` } };
+  }
+  const hooked = typeof session === "string" ? hostNamed(session.split(":")[0]) : undefined;
+  const host = HOSTS.find(({ clientNames }) => clientNames.includes(hostName)) ?? hooked;
+  return { host, call: { conversation: hooked && String(session) } };
+}
+
+function waysToAsk({ meta, askPerson }: HostRequest): Partial<Record<"askPerson" | "approveInHost", AskPerson>> {
   // Such a host may answer by a rule, so its word does not stand for the person's.
-  if (meta[APPROVE_IN_HOST] === true)
-    return { approveInHost: async (...question) => (await askPerson(...question)) ?? false };
-  if (codex.folders.length === 0) return { askPerson };
-  return {
-    askPerson,
-    async approveInHost({ paths }) {
-      checkSandboxAllows(codex, paths);
-      return true;
-    },
-  };
+  if (meta[APPROVE_IN_HOST] !== true) return { askPerson };
+  return { approveInHost: async (...question) => (await askPerson(...question)) ?? false };
 }

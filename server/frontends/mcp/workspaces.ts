@@ -8,8 +8,9 @@ import { Discovery } from "../../editors/bridge/discovery.ts";
 import { isInside, realPath } from "../../platform/paths.ts";
 import { otherWorktree } from "../../platform/worktree.ts";
 import { createService, type Service } from "../../requests/service.ts";
-import type { CodexTurn } from "./codex.ts";
+import type { HostCall } from "../../hosts/host.ts";
 import type { HostRequest } from "./host.ts";
+import { swallow } from "../../platform/debug-log.ts";
 
 interface Place {
   readonly workspace: Workspace;
@@ -31,14 +32,16 @@ export class Workspaces {
     this.givenRoots = givenRoots;
   }
 
-  async enter(request: HostRequest, codex: CodexTurn, agentCwd: unknown): Promise<Place & { warning?: string }> {
+  async enter(request: HostRequest, call: HostCall, agentCwd: unknown): Promise<Place & { warning?: string }> {
     if (this.givenRoots) return (this.main ??= this.open(this.givenRoots));
 
-    const hostRoots = await rootsOfHost(request, codex);
+    const hostRoots = [
+      ...new Set((call.roots ?? (await request.listRoots()).map(({ uri }) => uri)).flatMap(realFolder)),
+    ];
     const roots = hostRoots.length > 0 ? hostRoots : this.startFolder;
     const [first, ...added] = roots;
     const [cwd] = typeof agentCwd === "string" ? realFolder(agentCwd) : [];
-    const ownFolder = codex.cwd ? first : first && cwd && this.worktreeOf(cwd, first);
+    const ownFolder = call.roots ? first : first && cwd && this.worktreeOf(cwd, first);
     if (ownFolder) {
       const place = this.apart.get(ownFolder) ?? this.open([]);
       this.apart.set(ownFolder, place);
@@ -61,14 +64,6 @@ export class Workspaces {
   }
 }
 
-/** Codex lists no roots, but its sandbox names the same folders. */
-async function rootsOfHost({ listRoots }: HostRequest, { cwd, folders }: CodexTurn): Promise<string[]> {
-  const places = cwd
-    ? [cwd, ...folders.filter(({ isWritable }) => isWritable).map((folder) => folder.path)]
-    : (await listRoots()).map(({ uri }) => uri);
-  return [...new Set(places.flatMap(realFolder))];
-}
-
 /** Desktop hosts start their servers in such places, far from any project. */
 function warningAbout(folder: string | undefined): string | undefined {
   if (!folder || (folder !== path.parse(folder).root && folder !== realFolder(os.homedir())[0])) return undefined;
@@ -83,7 +78,8 @@ function realFolder(place: string): string[] {
   try {
     const real = realPath(/^\w\w+:/.test(place) ? fileURLToPath(place) : path.resolve(place));
     return fs.statSync(real, { throwIfNoEntry: false })?.isFile() ? [] : [real];
-  } catch {
+  } catch (error) {
+    swallow(error);
     return [];
   }
 }

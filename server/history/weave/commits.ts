@@ -10,22 +10,31 @@ import { isPresent, restate, type State, type Strand, type Weave } from "./weave
 /** The file in a commit. Undefined if it is not in it, or if that cannot be known. */
 export type TextAt = (commit: string | undefined) => Lines | undefined;
 
-/** Keeps what has been committed since it was written, now that `head` is checked out. */
-export function keepCommitted(weave: Weave, head: string, textAt: TextAt): Weave {
-  const hunks = hunksOf(weave, "pending").filter((hunk) => headOf(hunk) !== head);
-  const committed = hunks.length > 0 ? textAt(head) : undefined;
+/** Commits in a row that the person made or has pushed. */
+export interface CommitRun {
+  readonly tip: string;
+  /** The agent's commit beneath them, if there is one. */
+  readonly base?: string;
+  /** The commits on top of them. */
+  readonly later: ReadonlySet<string | undefined>;
+}
+
+/** Keeps what these commits have taken in since it was written. */
+export function keepCommitted(weave: Weave, { tip, base, later }: CommitRun, textAt: TextAt): Weave {
+  const hunks = hunksOf(weave, "pending").filter((hunk) => headOf(hunk) !== tip && !later.has(headOf(hunk)));
+  const committed = hunks.length > 0 ? textAt(tip) : undefined;
   if (!committed) return weave;
   const now = new Difference(committed, weave.text);
   const earlier = new Map<string | undefined, Difference | undefined>();
-  for (const commit of new Set(hunks.map(headOf))) {
+  for (const commit of new Set(hunks.map((hunk) => base ?? headOf(hunk)))) {
     const text = textAt(commit) ?? Lines.EMPTY;
     earlier.set(commit, text.sameBytes(committed) ? undefined : new Difference(text, weave.text));
   }
 
   const chosen = hunks.flatMap((hunk): ChosenHunk | [] => {
-    const then = earlier.get(headOf(hunk));
+    const then = earlier.get(base ?? headOf(hunk));
     if (!then || hasLeft(hunk, weave.text)) return [];
-    if (now.isEmpty || (!now.touches(hunk.span) && then.touches(hunk.span))) return { span: hunk.span };
+    if ((now.isEmpty && !base) || (!now.touches(hunk.span) && then.touches(hunk.span))) return { span: hunk.span };
     const lines = subtract(then.linesIn(hunk.span), now.linesIn(hunk.span));
     return lines.some((span) => hasWords(weave.text, span)) ? partOf(hunk, lines) : [];
   });

@@ -85,10 +85,12 @@ class Typing {
     for (const { before, after } of this.hunks) {
       while (starts[next]! < before.start) pass(next++);
       // What is typed where lines were deleted may be those lines again.
-      for (const end = lengthOf(before) === 0 ? this.endOfDeletion(next) : next; next < end; next++) {
-        if (away.has(strands[next]!)) pass(next);
-        else this.woven.push(this.doubted(next));
-      }
+      const deletionEnd = lengthOf(before) === 0 ? this.endOfDeletion(next) : next;
+      const doubtDeletion = (): void => {
+        for (; next < deletionEnd; next++)
+          this.woven.push(away.has(strands[next]!) ? this.changed(next, undefined) : this.doubted(next));
+      };
+      if (before.start > 1) doubtDeletion();
       const firstMove = nextMove;
       while ((this.moves[nextMove]?.after ?? Infinity) < after.end) nextMove++;
       const arrivals = this.moves.slice(firstMove, nextMove);
@@ -103,6 +105,7 @@ class Typing {
           this.woven.push({ ...strand, past: { step: this.step, state: undefined } });
         this.type((arrivals[i + 1]?.after ?? after.end) - run.after - run.length);
       }
+      doubtDeletion();
     }
     while (next < strands.length) pass(next++);
     return this.woven;

@@ -65,6 +65,22 @@ function M.reload(params)
   documents.flush_all()
 end
 
+--- Answers `hashline/acceptDisk`: the buffer has all that changed on disk, so a save need not ask.
+---@param params { uri: string }
+function M.accept(params)
+  local document = documents.current(params.uri)
+  if document then
+    -- Neovim takes a file's new time only on reading or writing it, and this write writes nothing.
+    local id = api.nvim_create_autocmd("BufWriteCmd", { buffer = document.buf, callback = function() end })
+    pcall(api.nvim_buf_call, document.buf, function()
+      vim.cmd("silent! lockmarks write!")
+    end)
+    api.nvim_del_autocmd(id)
+    document.knows_disk = true
+  end
+  return vim.NIL
+end
+
 --- Tells the server of any write of a buffer to its own file.
 function M.after_write(buf, path)
   local document = documents.of_buffer(buf)

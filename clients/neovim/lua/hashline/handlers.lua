@@ -30,6 +30,7 @@ return vim.tbl_extend("error", servers.handlers, {
   ["workspace/applyEdit"] = with_params(edits.apply),
   ["hashline/save"] = with_params(disk.save),
   ["hashline/reload"] = with_params(disk.reload),
+  ["hashline/acceptDisk"] = with_params(disk.accept),
   ["hashline/confirm"] = with_diff(approval.ask),
   ["$/cancelRequest"] = with_params(approval.cancel),
   ["hashline/showDiff"] = with_diff(diff_view.show_last, news.last_edited_file),

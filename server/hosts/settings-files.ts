@@ -2,10 +2,11 @@ import fs from "node:fs";
 import path from "node:path";
 import { parse as parseJsonc, type ParseError } from "jsonc-parser";
 import { parse as parseToml } from "smol-toml";
-import { NAME } from "../../platform/version.ts";
+import { NAME } from "../platform/version.ts";
+import { swallow } from "../platform/debug-log.ts";
 
 /** One host's settings files, loaded in rising order of precedence. */
-export class HostSettings {
+export class SettingsFiles {
   /** By name alone: a parser's message may quote a key or a token. */
   readonly unreadable: string[] = [];
   private readonly layers: unknown[] = [];
@@ -18,9 +19,21 @@ export class HostSettings {
         const options = { allowTrailingComma: true, allowEmptyContent: true };
         this.layers.push(file.endsWith(".toml") ? parseToml(text) : parseJsonc(text, errors, options));
         if (errors.length > 0) this.unreadable.push(file);
-      } catch {
+      } catch (error) {
+        swallow(error);
         this.unreadable.push(file);
       }
+    }
+  }
+
+  /** None if there is no such file. */
+  linesOf(file: string): string[] {
+    try {
+      return fs.existsSync(file) ? new TextDecoder().decode(fs.readFileSync(file)).split(/\r?\n/) : [];
+    } catch (error) {
+      swallow(error);
+      this.unreadable.push(file);
+      return [];
     }
   }
 

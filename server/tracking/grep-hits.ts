@@ -1,10 +1,12 @@
 import { createHash } from "node:crypto";
+import { fingerprint } from "../text/anchor.ts";
 import { Lines } from "../text/lines.ts";
 import { type Span, through } from "../text/span.ts";
-import { type Likeness, likenessOf } from "./line-tracker.ts";
+import { type LineSketch, sketchOf } from "./line-tracker.ts";
 
-export interface Glimpse extends Likeness {
+export interface GrepHit extends LineSketch {
   readonly length: number;
+  readonly print: number;
   readonly digest: string;
   /** Names the version of the file that it is from. */
   readonly stamp: string;
@@ -12,42 +14,42 @@ export interface Glimpse extends Likeness {
   readonly part?: string;
 }
 
-export interface Sighted extends Glimpse {
+export interface Sighted extends GrepHit {
   readonly number: number;
   /** Where it is now, if that is known. */
   readonly line: number | undefined;
 }
 
-const GLIMPSE_BYTES = 1000;
+const HIT_BYTES = 1000;
 
 /** Lines that grep showed of a file too large to load for that alone. They get identities once it is loaded. */
-export class Glimpses {
-  private readonly byNumber = new Map<number, Glimpse>();
+export class GrepHits {
+  private readonly byNumber = new Map<number, GrepHit>();
 
   get bytesHeld(): number {
-    return GLIMPSE_BYTES * this.byNumber.size;
+    return HIT_BYTES * this.byNumber.size;
   }
 
-  add(number: number, glimpse: Glimpse): void {
-    this.byNumber.set(number, glimpse);
+  add(number: number, hit: GrepHit): void {
+    this.byNumber.set(number, hit);
   }
 
-  at(number: number): Likeness | undefined {
+  at(number: number): LineSketch | undefined {
     return this.byNumber.get(number);
   }
 
   /** If the file has changed since, nothing is known of a line's surroundings, so only a unique line is found again. */
   take(lines: Lines, stamp: string | undefined): { sighted: Sighted[]; isUnchanged: boolean } {
-    const glimpses = [...this.byNumber];
+    const grepHits = [...this.byNumber];
     this.byNumber.clear();
-    const isUnchanged = glimpses.every(
-      ([number, glimpse]) => glimpse.stamp === stamp && glimpse.digest === digestOf(lines.content(number)),
+    const isUnchanged = grepHits.every(
+      ([number, hit]) => hit.stamp === stamp && hit.digest === digestOf(lines.content(number)),
     );
-    const places = isUnchanged ? undefined : uniquePlaces(lines, glimpses);
-    const sighted = glimpses.map(([number, glimpse]) => ({
-      ...glimpse,
+    const places = isUnchanged ? undefined : uniquePlaces(lines, grepHits);
+    const sighted = grepHits.map(([number, hit]) => ({
+      ...hit,
       number,
-      line: places ? places.get(glimpse.digest) : number,
+      line: places ? places.get(hit.digest) : number,
     }));
     return { sighted, isUnchanged };
   }
@@ -56,7 +58,7 @@ export class Glimpses {
 /** A longer stretch would take pages to read, so its last seam stands for it. */
 const MAX_SUSPECT_LINES = 100;
 
-/** Where the text differs from what was glimpsed: a line has changed, or the distance between two. */
+/** Where the text differs from what grep showed: a line has changed, or the distance between two. */
 export function changesAmong(sighted: readonly Sighted[], lines: Lines): Span[] {
   const changes: Span[] = [];
   let above: { line: number; shift: number } | undefined;
@@ -76,12 +78,18 @@ export function changesAmong(sighted: readonly Sighted[], lines: Lines): Span[] 
   return changes;
 }
 
-export function glimpseOf(content: Buffer, stamp: string): Glimpse {
-  return { ...likenessOf(Lines.ofPiece(content), 1), length: content.length, digest: digestOf(content), stamp };
+export function grepHitOf(content: Buffer, stamp: string): GrepHit {
+  return {
+    ...sketchOf(Lines.ofPiece(content), 1),
+    length: content.length,
+    print: fingerprint(content),
+    digest: digestOf(content),
+    stamp,
+  };
 }
 
-function uniquePlaces(lines: Lines, glimpses: readonly [number, Glimpse][]): Map<string, number | undefined> {
-  const shapes = new Set(glimpses.map(([, { length, hash }]) => length * 4096 + hash));
+function uniquePlaces(lines: Lines, grepHits: readonly [number, GrepHit][]): Map<string, number | undefined> {
+  const shapes = new Set(grepHits.map(([, { length, hash }]) => length * 4096 + hash));
   const places = new Map<string, number | undefined>();
   for (let line = 1; line <= lines.count; line++) {
     if (!shapes.has((lines.contentEnd(line) - lines.offset(line)) * 4096 + lines.hash(line))) continue;
@@ -89,7 +97,7 @@ function uniquePlaces(lines: Lines, glimpses: readonly [number, Glimpse][]): Map
     places.set(digest, places.has(digest) ? undefined : line);
   }
   const met = new Set<string>();
-  for (const [, { digest }] of glimpses) {
+  for (const [, { digest }] of grepHits) {
     if (met.has(digest)) places.delete(digest);
     met.add(digest);
   }

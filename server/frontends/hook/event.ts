@@ -1,0 +1,69 @@
+import type { Author } from "../../history/record.ts";
+import { type Dialect, type Host, type Phase, stringsIn, type ToolInput } from "../../hosts/host.ts";
+import { digestOfBytes } from "../../text/digest.ts";
+
+/** One event. The four hosts word this much alike. */
+export interface HookEvent {
+  readonly host: Host;
+  readonly dialect: Dialect;
+  /** The host's own word for it. */
+  readonly name: string;
+  readonly phase: Phase;
+  readonly tool: string;
+  readonly input: ToolInput;
+  readonly response: unknown;
+  /** The same before and after one call. */
+  readonly callId: string;
+  readonly cwd: string;
+  /** As the host names it. */
+  readonly session: string | undefined;
+  /** Set inside a subagent. */
+  readonly agent: string | undefined;
+  readonly author: Author;
+  readonly prompt: string | undefined;
+  readonly permissionMode: string | undefined;
+}
+
+/** What the model is told, what the person is, and what is decided. */
+export interface Answer {
+  readonly forModel?: readonly string[];
+  readonly forPerson?: readonly string[];
+  readonly decision?: { readonly hookSpecificOutput?: object };
+}
+
+export function parseEvent(host: Host, dialect: Dialect, json: string): HookEvent | undefined {
+  const event: ToolInput = JSON.parse(json);
+  const word = (key: string): string | undefined => stringsIn(event[key])[0];
+  const [name = "", tool = "", session, agent] = ["hook_event_name", "tool_name", "session_id", "agent_id"].map(word);
+  if (!Object.hasOwn(dialect.phases, name)) return undefined;
+  const input = typeof event["tool_input"] === "object" ? { ...event["tool_input"] } : {};
+  const conversation = session && `${host.name}:${session}`;
+  const { command, file_path, filePath }: ToolInput = input;
+  return {
+    host,
+    dialect,
+    name,
+    phase: dialect.phases[name]!,
+    tool,
+    input,
+    response: event["tool_response"],
+    callId: `${conversation} ${tool} ${word("tool_use_id") ?? digestOfBytes(JSON.stringify([command, file_path, filePath]))}`,
+    cwd: word("cwd") ?? process.cwd(),
+    session,
+    agent,
+    author: { caller: `${conversation ?? host.name} ${agent ?? ""}`, conversation, host: host.name },
+    prompt: word("prompt"),
+    permissionMode: word("permission_mode"),
+  };
+}
+
+/** Nothing if there is nothing to say. */
+export function render({ name }: HookEvent, { forModel = [], forPerson = [], decision }: Answer): string | undefined {
+  const context = forModel.length > 0 && { hookEventName: name, additionalContext: forModel.join("\n\n") };
+  const output = {
+    ...decision,
+    ...(forPerson.length > 0 && { systemMessage: forPerson.join("\n") }),
+    ...(context && { hookSpecificOutput: { ...decision?.hookSpecificOutput, ...context } }),
+  };
+  return Object.keys(output).length > 0 ? JSON.stringify(output) : undefined;
+}

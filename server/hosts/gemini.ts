@@ -1,0 +1,66 @@
+import fs from "node:fs";
+import path from "node:path";
+import { folderOf, GUARD, type Host, overwrites, reads, stringsIn, USUAL_LIMITS, writes } from "./host.ts";
+import type { SettingsFiles } from "./settings-files.ts";
+
+const homeFolder = (): string => path.join(folderOf("GEMINI_CLI_HOME", ""), ".gemini");
+
+export const gemini: Host = {
+  name: "gemini",
+  title: "Gemini CLI",
+  clientNames: ["gemini-cli-mcp-client"],
+  limits: USUAL_LIMITS,
+  instructionFiles: ["GEMINI.md"],
+  gaps: [
+    "Under --acp it runs no tool hooks, so its own tools are not guarded and its shell commands not listed.",
+    "Its policy files do not reach these tools' paths; .geminiignore does.",
+  ],
+
+  steps: (folder, quoted) => [`gemini extensions link ${quoted(folder)}`],
+
+  inspect(settings, root) {
+    settings.load(homeFolder(), "extensions/extension-enablement.json");
+    loadSettings(settings, root);
+    // Each rule is a folder and "*", with "!" in front to disable. The last that fits decides.
+    const rules = stringsIn(settings.value("hashline", "overrides"));
+    const rule = rules.findLast((each) => `${root}/`.startsWith(each.replaceAll(/^!|\*$/g, "")));
+    return {
+      hasPlugin: fs.existsSync(path.join(homeFolder(), "extensions/hashline")) && !rule?.startsWith("!"),
+      entries: settings.ourEntries("mcpServers"),
+      problem: settings.value("hooksConfig", "enabled") === false && `hooksConfig.enabled turns off ${GUARD}.`,
+    };
+  },
+
+  rulesOf(settings, root) {
+    loadSettings(settings, root);
+    const isRespected = settings.value("context", "fileFiltering", "respectGeminiIgnore") !== false;
+    const lines = isRespected ? settings.linesOf(path.join(root, ".geminiignore")) : [];
+    return { source: ".geminiignore", noRead: lines.filter((line) => line.trim() !== "" && !line.startsWith("#")) };
+  },
+
+  hook: {
+    phases: {
+      BeforeTool: "before",
+      AfterTool: "after",
+      BeforeAgent: "prompt",
+      AfterAgent: "turnEnd",
+      SessionEnd: "conversationEnd",
+    },
+    fileTools: {
+      read_file: reads("file_path"),
+      read_many_files: (input) => ({ ...reads("include")(input), exclude: stringsIn(input["exclude"]) }),
+      replace: (input) => ({ ...writes("file_path")(input), searches: input["old_string"] !== "" }),
+      write_file: overwrites("file_path"),
+    },
+    shellTool: "run_shell_command",
+    projectVariable: "GEMINI_PROJECT_DIR",
+    showsDiff: ["asMessage"],
+    withInput: (tool_input) => ({ hookEventName: "BeforeTool", tool_input }),
+    deny: (reason) => ({ decision: "deny", reason }),
+  },
+};
+
+function loadSettings(settings: SettingsFiles, root: string): void {
+  settings.load(homeFolder(), "settings.json");
+  settings.load(root, ".gemini/settings.json");
+}

@@ -1,0 +1,141 @@
+import os from "node:os";
+import path from "node:path";
+import type { SettingsFiles } from "./settings-files.ts";
+
+/** All that is particular to one program that runs agents. It is data and small functions, since every hook loads it. */
+export interface Host {
+  /** Its command. */
+  readonly name: string;
+  readonly title: string;
+  /** How it names itself over MCP. */
+  readonly clientNames: readonly string[];
+  /** The most that it passes on to its model whole. What it cut would count as seen, though the model never got it. */
+  readonly limits: { readonly maxBytes: number; readonly maxRows?: number };
+  /** The files of instructions that its own read tool loads from the folders above a file. */
+  readonly instructionFiles: readonly string[];
+  /** A folder of such files, each for the globs that it lists under `paths`. */
+  readonly instructionFolder?: string;
+  /** A shell script that connects it. `quoted` has been applied to the folder. */
+  steps(clientFolder: string, quoted: (word: string) => string): string[];
+  inspect(settings: SettingsFiles, root: string, clientFolder: string): Findings;
+  /** What none of this can guard, for `doctor` to say. */
+  readonly gaps: readonly string[];
+  /** What it says beside a call. Nothing if the call is not this host's. */
+  callOf?(meta: Meta): HostCall | undefined;
+  /** Its path rules, as far as they can be known. */
+  rulesOf?(settings: SettingsFiles, root: string, meta: Meta): HostRuleSet;
+  readonly hook?: Dialect;
+}
+
+export type Meta = Readonly<Record<string, unknown>>;
+
+export interface HostCall {
+  readonly conversation?: string;
+  /** A subagent. */
+  readonly agent?: string;
+  readonly isReadOnly?: boolean;
+  /** Paths or file URIs, the working folder first. */
+  readonly roots?: readonly string[];
+}
+
+export interface HostRuleSet {
+  /** For messages. */
+  readonly source: string;
+  /** As the lines of a .gitignore in the root. */
+  readonly noRead?: readonly string[];
+  readonly noWrite?: readonly string[];
+  /** Of those that hold a file, the deepest decides. */
+  readonly folders?: readonly { readonly path: string; readonly access: "write" | "read" | "none" }[];
+  /** For reading. `*` matches anything, slashes too, and the last that matches decides. */
+  readonly wildcards?: { readonly base: string; readonly rules: readonly { pattern: string; allows: boolean }[] };
+  /** Where the person is to be asked, whatever else allows the call. */
+  readonly askToRead?: readonly string[];
+  readonly askToWrite?: readonly string[];
+  /** The person's rules say to ask before our tools. */
+  readonly asksForTools?: boolean;
+}
+
+export interface Findings {
+  readonly hasPlugin?: boolean;
+  readonly entries: readonly unknown[];
+  /** With the plugin. */
+  readonly problem?: string | false;
+  /** With an entry alone. */
+  readonly missing?: (string | false)[];
+}
+
+export type Phase = "before" | "after" | "permission" | "prompt" | "interrupt" | "turnEnd" | "conversationEnd";
+
+export type ToolInput = Readonly<Record<string, unknown>>;
+
+/** How its hooks speak. */
+export interface Dialect {
+  readonly phases: Readonly<Record<string, Phase>>;
+  readonly fileTools: Readonly<Record<string, (input: ToolInput) => FileUse>>;
+  readonly shellTool: string;
+  /** The variable in which it names the project. */
+  readonly projectVariable?: string;
+  /** Where the person sees the diff of our edit: in its approval dialog, above that, or in the transcript afterwards. */
+  readonly showsDiff: readonly ("inArguments" | "asMessage" | "afterwards")[];
+  /** The answer that changes a call's arguments, if its calls do not name their conversation. */
+  withInput?(input: ToolInput): object;
+  deny(reason: string): object;
+}
+
+/** What one of a host's own tools does with files. */
+export interface FileUse {
+  readonly paths: readonly string[];
+  readonly writes: boolean;
+  /** It replaces the whole file without looking at it. */
+  readonly overwrites?: boolean;
+  /** Given a relative path that leads nowhere, the tool looks for a file whose path ends with it. */
+  readonly searches?: boolean;
+  /** Set if the paths may be folders or globs: the globs that it leaves out. */
+  readonly exclude?: readonly string[];
+}
+
+export const USUAL_LIMITS = { maxBytes: 32_000 };
+export const PLUGIN = "hashline@hashline-lsp";
+/** A server that lists this capability gets Codex's sandbox with each call, under the same key. */
+export const CODEX_SANDBOX = "codex/sandbox-state-meta";
+export const GUARD = "the guard on its own file tools";
+
+export const folderOf = (variable: string, fallback: string): string =>
+  process.env[variable] || path.join(os.homedir(), fallback);
+
+export const stringsIn = (value: unknown): string[] => [value].flat().filter((each) => typeof each === "string");
+
+export const reads = (key: string) => (input: ToolInput) => ({ paths: stringsIn(input[key]), writes: false });
+export const writes = (key: string) => (input: ToolInput) => ({ paths: stringsIn(input[key]), writes: true });
+export const overwrites = (key: string) => (input: ToolInput) => ({ ...writes(key)(input), overwrites: true });
+
+/** In a shell, the patch may follow `cd FOLDER &&`. */
+export const patches = (key: string) => (input: ToolInput) => {
+  const patch = stringsIn(input[key]).join("\n");
+  const [, , folder] = /^\s*cd +(["']?)(.+?)\1\s*&&/.exec(patch) ?? [];
+  const headers = patch.includes("*** Begin Patch")
+    ? patch.matchAll(/^[ \t]*\*\*\* (?:(?:Add|Update|Delete) File|Move to):(.+)/gm)
+    : [];
+  const names = [...headers].map(([, name]) => name!.trim());
+  return {
+    paths: names.map((name) => (folder && !path.isAbsolute(name) ? path.join(folder, name) : name)),
+    writes: true,
+  };
+};
+
+/** Claude Code's, which Codex and our opencode plugin share. */
+export const COMMON_DIALECT = {
+  phases: {
+    PreToolUse: "before",
+    PostToolUse: "after",
+    PostToolUseFailure: "after",
+    PermissionRequest: "permission",
+    UserPromptSubmit: "prompt",
+    Interrupt: "interrupt",
+    Stop: "turnEnd",
+    SessionEnd: "conversationEnd",
+  },
+  deny: (reason: string) => ({
+    hookSpecificOutput: { hookEventName: "PreToolUse", permissionDecision: "deny", permissionDecisionReason: reason },
+  }),
+} as const;

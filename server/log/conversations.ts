@@ -1,0 +1,40 @@
+import fs from "node:fs";
+import path from "node:path";
+import { jsonFilesIn, readJsonFile, writeJsonFile } from "../platform/json-file.ts";
+import { digestOfBytes } from "../text/digest.ts";
+
+/** What a host's hooks remember of a conversation, each of them being a new process. */
+export interface Conversation {
+  readonly project: string;
+  readonly startedAt: number;
+  /** What it has been told that is said only once. */
+  told: string[];
+  hasEnded?: boolean;
+}
+
+const FORMAT = 1;
+
+export class Conversations {
+  private readonly folder: string;
+
+  constructor(logFolder: string) {
+    this.folder = path.join(logFolder, "conversations");
+  }
+
+  get(name: string): Conversation | undefined {
+    return readJsonFile(path.join(this.folder, digestOfBytes(name)), FORMAT);
+  }
+
+  put(name: string, conversation: Conversation): void {
+    writeJsonFile(path.join(this.folder, digestOfBytes(name)), FORMAT, conversation);
+  }
+
+  /** `time` is when it was last written. */
+  remove(isUnwanted: (project: string, time: number) => boolean): void {
+    for (const file of jsonFilesIn(this.folder)) {
+      const project = readJsonFile<Conversation>(file, FORMAT)?.project ?? "";
+      if (isUnwanted(project, fs.statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0))
+        fs.rmSync(file, { force: true });
+    }
+  }
+}
