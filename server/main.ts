@@ -64,7 +64,7 @@ async function run(invocation: Exclude<Invocation, { command: "hook" }>): Promis
       return "serving";
     }
     case "setup":
-      return (await import("./frontends/cli/setup.ts")).runSetup(invocation.operand);
+      return (await import("./frontends/cli/setup.ts")).runSetup(invocation.operand, invocation.rest, invocation.flags);
     case "doctor": {
       const { flags } = invocation;
       return (await import("./frontends/cli/doctor.ts")).runDoctor(rootsOf(flags), flags.json ?? false);

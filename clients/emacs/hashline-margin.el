@@ -56,18 +56,32 @@ Folded lines are passed over."
          (anchor (concat (number-to-string number) (if hash ":" " ") (or hash "   "))))
     (propertize (substring (string-pad anchor width nil t) (- width)) 'face 'hashline-anchor)))
 
+(defun hashline--margin-left-free ()
+  "Return how many of another package's margin columns it leaves empty at point.
+Labels would else shift on the lines where it draws, as diff-hl does."
+  (let ((free (or left-margin-width 0)))
+    (dolist (overlay (and (> free 0) (overlays-in (point) (1+ (point)))))
+      (when-let* (((eql (overlay-start overlay) (point)))
+                  ((not (overlay-get overlay 'hashline)))
+                  (string (overlay-get overlay 'before-string))
+                  ((not (equal string ""))))
+        (pcase (get-text-property 0 'display string)
+          (`((margin left-margin) ,(and (pred stringp) drawn)) (cl-decf free (string-width drawn))))))
+    (max 0 free)))
+
 (defun hashline--label (overlay number width has-marks)
   "Make OVERLAY label line NUMBER at point, with WIDTH columns for its anchor.
 It may have a mark only if HAS-MARKS."
   (let* ((end (pos-bol 2))
          (text (and (<= (- end (point)) hashline--longest-hashed-line) (buffer-substring-no-properties (point) end)))
          (mark (and has-marks (hashline--mark-between (point) end)))
-         (shown (vector text number width mark)))
+         (indent (hashline--margin-left-free))
+         (shown (vector text number width mark indent)))
     (unless (equal shown (overlay-get overlay 'hashline))
       (overlay-put overlay 'hashline shown)
       ;; After any old text that is shown above the line, so that the label stays beside the line itself.
       (overlay-put overlay 'priority 1)
-      (let ((label (concat (and (> width 0) (hashline--anchor-label number width)) mark)))
+      (let ((label (concat (make-string indent ?\s) (and (> width 0) (hashline--anchor-label number width)) mark)))
         (overlay-put overlay 'before-string (propertize " " 'display `((margin left-margin) ,label)))))))
 
 (defun hashline--place-labels (lines width)

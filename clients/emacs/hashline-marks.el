@@ -39,6 +39,16 @@ Each gets a list with a plist for every file: :file is its absolute name,
   "Face for the text that a change replaced."
   :group 'hashline)
 
+(defface hashline-new-text '((t :inherit diff-added :extend t))
+  "Face for the lines that an agent wrote."
+  :group 'hashline)
+
+(defface hashline-comment '((t :inherit (warning italic)))
+  "Face for a comment that waits for the agent."
+  :group 'hashline)
+
+(defvar hashline--has-comments nil)
+
 (defvar hashline-change-count 0
   "How many changes by agents wait to be kept or reverted.")
 
@@ -56,7 +66,7 @@ Each gets a list with a plist for every file: :file is its absolute name,
   "Run when the server's list of changes has changed.")
 
 (defvar-local hashline--marks nil
-  "An overlay for each change in this buffer.")
+  "An overlay for each change and each comment in this buffer.")
 (put 'hashline--marks 'permanent-local t)
 
 (defvar-local hashline--marks-timer nil)
@@ -84,18 +94,39 @@ That of a deletion is on the line after it, or else on the last line."
   "Whether CHANGE left no lines."
   (< (plist-get change :end) (plist-get change :start)))
 
+(defun hashline--has-lines-p (change)
+  "Whether CHANGE is to lines of its file, and not to its name or mode."
+  (not (member (plist-get change :kind) '("rename" "mode"))))
+
+(defun hashline--join-pieces (pieces face word-face)
+  "Return PIECES as a line in FACE, with every second one in WORD-FACE."
+  (concat (apply #'concat (seq-map-indexed (lambda (piece i) (propertize piece 'face (if (cl-oddp i) (list word-face face) face)))
+                                           pieces))
+          (propertize "\n" 'face face)))
+
 (defun hashline--draw-old-text (overlay)
   "Make OVERLAY show the text that its change replaced, or not, as is wanted."
-  (let* ((old (plist-get (overlay-get overlay 'hashline-change) :old_text))
-         (text (and hashline--show-old-text (not (equal old ""))
-                    (propertize (concat (string-remove-suffix "\n" (string-replace "\r\n" "\n" old)) "\n")
-                                'face 'hashline-old-text))))
-    (overlay-put overlay (if (overlay-get overlay 'hashline-below) 'after-string 'before-string) text)))
+  (when-let* ((change (overlay-get overlay 'hashline-change)))
+    (overlay-put overlay (if (overlay-get overlay 'hashline-below) 'after-string 'before-string)
+                 (and hashline--show-old-text
+                      (mapconcat (lambda (pieces) (hashline--join-pieces pieces 'hashline-old-text 'diff-refine-removed))
+                                 (plist-get (plist-get change :pieces) :old))))))
 
-(defun hashline--set-marks (changes)
-  "Mark CHANGES in the current buffer, and nothing else."
+(defun hashline--comment-overlay (comment)
+  "Return an overlay that shows COMMENT after its last line."
+  (let* ((line (max (plist-get comment :start) (plist-get comment :end)))
+         (overlay (car (hashline--overlays-on `((,line ,line)))))
+         (end (if (eq (char-before (overlay-end overlay)) ?\n) (1- (overlay-end overlay)) (overlay-end overlay)))
+         (text (concat " » " (string-replace "\n" " " (plist-get comment :text)))))
+    (move-overlay overlay (overlay-start overlay) end)
+    (overlay-put overlay 'hashline-comment t)
+    (overlay-put overlay 'after-string (propertize text 'face 'hashline-comment 'cursor t))
+    overlay))
+
+(defun hashline--set-marks (changes &optional comments)
+  "Mark CHANGES and COMMENTS in the current buffer, and nothing else."
   (mapc #'delete-overlay hashline--marks)
-  (let ((changes (seq-remove (lambda (change) (equal (plist-get change :kind) "rename")) changes))
+  (let ((changes (seq-filter #'hashline--has-lines-p changes))
         (lines (save-restriction (widen) (and changes (count-lines (point-min) (point-max))))))
     (setq hashline--marks
           (hashline--overlays-on (mapcar (lambda (change) (list (plist-get change :start) (plist-get change :end)))
@@ -103,8 +134,12 @@ That of a deletion is on the line after it, or else on the last line."
     (cl-mapc (lambda (overlay change)
                (overlay-put overlay 'hashline-change change)
                (overlay-put overlay 'hashline-below (> (plist-get change :start) lines))
+               (when (and hashline-show-marks (not (plist-get change :kind)) (not (hashline--deletion-p change)))
+                 (overlay-put overlay 'priority -50)
+                 (overlay-put overlay 'face 'hashline-new-text))
                (hashline--draw-old-text overlay))
              hashline--marks changes))
+  (setq hashline--marks (nconc hashline--marks (mapcar #'hashline--comment-overlay comments)))
   (hashline--set-hooks '((after-change-functions hashline--refetch-after-typing 0)
                          (after-save-hook hashline--fetch-marks 0))
                        hashline--marks)
@@ -142,12 +177,12 @@ That of a deletion is on the line after it, or else on the last line."
                 (tick (buffer-chars-modified-tick buffer)))
       ;; Not `hashline-request-async', which would move the start of an agent's relative paths.
       (jsonrpc-async-request
-       hashline--server :hashline/changes (list :path uri) :timeout nil :error-fn #'ignore
+       hashline--server :hashline/changes (list :path uri :marks t) :timeout nil :error-fn #'ignore
        :success-fn (lambda (result)
                      (when (and (buffer-live-p buffer) (buffer-local-value 'hashline--document buffer))
                        (with-current-buffer buffer
                          (if (eql tick (buffer-chars-modified-tick))
-                             (hashline--set-marks (append (plist-get result :changes) nil))
+                             (hashline--set-marks (append (plist-get result :changes) nil) (plist-get result :comments))
                            (hashline--fetch-marks-soon)))))))))
 
 (defun hashline--fetch-marks-soon ()
@@ -180,6 +215,7 @@ That of a deletion is on the line after it, or else on the last line."
 
 (cl-defmethod hashline--handle ((_ (eql 'hashline/didChangeChanges)) params)
   "Mark afresh the files that PARAMS names."
+  (setq hashline--has-comments (plist-get params :comments))
   (mapc #'hashline--fetch-marks (hashline--buffers-of (plist-get params :uris)))
   (hashline--set-change-count (plist-get params :count)))
 
@@ -213,7 +249,7 @@ That of a deletion is on the line after it, or else on the last line."
 
 (defun hashline--mark-opened-buffer ()
   "Mark the changes that were made before the server had this buffer."
-  (when (> hashline-change-count 0)
+  (when (or (> hashline-change-count 0) hashline--has-comments)
     (run-at-time 0 nil #'hashline--fetch-marks (current-buffer))))
 
 (add-hook 'hashline--open-hook #'hashline--mark-opened-buffer)
@@ -235,7 +271,7 @@ That of a deletion is on the line after it, or else on the last line."
     (save-restriction
       (widen)
       (dolist (overlay (overlays-in (point-min) (point-max)))
-        (when (overlay-get overlay 'hashline-change)
+        (when (or (overlay-get overlay 'hashline-change) (overlay-get overlay 'hashline-comment))
           (delete-overlay overlay))))))
 
 (add-hook 'clone-indirect-buffer-hook #'hashline--disown-marks)

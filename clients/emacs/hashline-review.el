@@ -75,124 +75,152 @@
   (interactive)
   (hashline--step t))
 
-(defun hashline-review-visit ()
-  "Go to the change at point, in another window."
-  (interactive nil hashline-review-mode)
-  (let ((id (plist-get (or (car (hashline--listed-between (point) (point))) (user-error "No change here")) :id)))
-    (hashline--visit-change (or (seq-find (lambda (change) (eql (plist-get change :id) id)) (hashline--changes))
-                                (user-error "That change is no longer on the list"))
-                            #'find-file-other-window)))
-
 ;;;; Keeping and reverting
 
-(defun hashline--changes-in-file ()
-  "Return the changes in this buffer's file, or in the one listed at point."
-  (if (derived-mode-p 'hashline-review-mode)
-      (hashline--listed-for-file (point))
-    (and (hashline--visited-file) (hashline--changes (hashline--visited-file)))))
-
-(defun hashline--changes-here ()
-  "Return the changes that the region touches, or else the one at point."
-  (let* ((start (if (use-region-p) (region-beginning) (point)))
-         (end (if (use-region-p) (max start (1- (region-end))) (point))))
-    (if (derived-mode-p 'hashline-review-mode)
-        (hashline--listed-between start end)
-      (let ((first (line-number-at-pos start t))
-            (last (line-number-at-pos end t))
-            (last-line (hashline--last-line)))
-        (seq-filter (lambda (change)
-                      (let ((line (min (plist-get change :start) last-line)))
-                        (and (not (equal (plist-get change :kind) "rename"))
-                             (<= line last)
-                             (<= first (max line (plist-get change :end))))))
-                    (hashline--changes-in-file))))))
-
-(defun hashline--settle (method verb changes)
-  "Send METHOD for CHANGES, and report it with VERB."
-  (unless changes
-    (user-error "No change here"))
-  (hashline--ask-review method (list :ids (vconcat (mapcar (lambda (change) (plist-get change :id)) changes))))
+(defun hashline--run (command params)
+  "Run the server's COMMAND with PARAMS.  The server words the outcome."
   (setq deactivate-mark t)
-  (message "hashline: %s %d change%s" verb (length changes) (if (cdr changes) "s" "")))
+  (hashline--ask-review :workspace/executeCommand
+                        (list :command (concat "hashline." command) :arguments (vector (or params (make-hash-table))))))
+
+(defun hashline--uri-here ()
+  "Return the URI of this buffer's file, or of the one listed at point."
+  (or (if (derived-mode-p 'hashline-review-mode)
+          (plist-get (hashline--target) :uri)
+        (and (hashline--visited-file) (hashline--uri (hashline--visited-file))))
+      (user-error "No file here")))
+
+(defun hashline--lines-here ()
+  "Return the first and last line of the region, or of point, as a vector."
+  (let ((start (if (use-region-p) (region-beginning) (point)))
+        (end (if (use-region-p) (max (region-beginning) (1- (region-end))) (point))))
+    (vector (line-number-at-pos start t) (line-number-at-pos end t))))
+
+(defun hashline--rows-in-region ()
+  "Return (ROW . TARGET) for each line of the review buffer in the region."
+  (save-excursion
+    (let ((end (region-end)))
+      (goto-char (region-beginning))
+      (cl-loop while (and (< (point) end) (hashline--row))
+               collect (cons (hashline--row) (hashline--target))
+               do (forward-line)))))
+
+(defun hashline--picks-here ()
+  "Return the picks of the region's changed lines, or else of the target at point."
+  (vconcat (or (if (use-region-p)
+                   (delq nil (mapcar (lambda (each) (plist-get (car each) :pick)) (hashline--rows-in-region)))
+                 (plist-get (hashline--target) :picks))
+               (user-error "No change here"))))
+
+(defun hashline--shown-turn ()
+  "Return the params that confine a request to the turn which is shown."
+  (when-let* ((turn (plist-get hashline--view-params :turn)))
+    (list :turn turn)))
+
+(defun hashline--choice-here ()
+  "Return the params for exactly the region's lines, or for the change at point."
+  (cond ((derived-mode-p 'hashline-review-mode) `(:picks ,(hashline--picks-here) ,@(hashline--shown-turn)))
+        ((use-region-p) (list :path (hashline--uri-here) :lines (hashline--lines-here)))
+        (t (let ((here (line-number-at-pos nil t))
+                 (last-line (hashline--last-line)))
+             (list :ids (vconcat (or (cl-loop for change in (and (hashline--visited-file)
+                                                                 (hashline--changes (hashline--visited-file)))
+                                              for line = (min (plist-get change :start) last-line)
+                                              when (and (hashline--has-lines-p change)
+                                                        (<= line here (max line (plist-get change :end))))
+                                              collect (plist-get change :id))
+                                     (user-error "No change here"))))))))
+
+(defun hashline--revert (choice force many &optional asked)
+  "Revert CHOICE, and ask before a file is deleted unless that was ASKED.
+Changes that the user typed in go too if FORCE, and else are skipped if MANY."
+  (let ((params `(:typed ,(cond (force "revert") (many "skip") (t "refuse")) ,@choice)))
+    (when-let* ((files (plist-get (hashline--run "revert" `(:unless_deleting ,(hashline--json-boolean (not asked)) ,@params))
+                                  :would_delete)))
+      (when (y-or-n-p (format "Delete %s, which an agent created? "
+                              (if (length= files 1) (aref files 0) (format "%d files" (length files)))))
+        (hashline--run "revert" params)))))
 
 ;;;###autoload
 (defun hashline-keep ()
-  "Keep the agent's change at point, or those in the region."
+  "Keep the agent's change at point, or the lines in the region."
   (interactive)
-  (hashline--settle :hashline/keep "kept" (hashline--changes-here)))
+  (hashline--run "keep" (hashline--choice-here)))
 
 ;;;###autoload
 (defun hashline-keep-file ()
   "Keep all that agents changed in this file."
   (interactive)
-  (hashline--settle :hashline/keep "kept" (hashline--changes-in-file)))
+  (hashline--run "keep" `(:path ,(hashline--uri-here) ,@(hashline--shown-turn))))
 
 ;;;###autoload
 (defun hashline-keep-all ()
   "Keep all that agents changed, in every file."
   (interactive)
-  (hashline--settle :hashline/keep "kept" (hashline--changes)))
+  (hashline--run "keep" (hashline--shown-turn)))
 
 ;;;###autoload
-(defun hashline-revert ()
-  "Revert the agent's change at point, or those in the region."
-  (interactive)
-  (hashline--settle :hashline/revert "reverted" (hashline--changes-here)))
+(defun hashline-revert (&optional force)
+  "Revert the agent's change at point, or the lines in the region.
+With FORCE, do so even if you have typed there."
+  (interactive "P")
+  (hashline--revert (hashline--choice-here) force (and (not (use-region-p)) (memq (hashline--depth) '(1 2)))))
 
 ;;;###autoload
-(defun hashline-revert-file ()
-  "Revert all that agents changed in this file."
-  (interactive)
-  (hashline--settle :hashline/revert "reverted" (hashline--changes-in-file)))
+(defun hashline-revert-file (&optional force)
+  "Revert all that agents changed in this file.
+Changes that you have typed in are skipped, unless FORCE."
+  (interactive "P")
+  (hashline--revert `(:path ,(hashline--uri-here) ,@(hashline--shown-turn)) force t))
 
 ;;;###autoload
-(defun hashline-revert-all ()
-  "Revert all that agents changed, in every file, after asking."
-  (interactive)
-  (let ((changes (hashline--changes)))
-    ;; In a closed file nothing can undo this.
-    (when (or (not changes) (y-or-n-p (format "Revert every change by an agent (%d)? " (length changes))))
-      (hashline--settle :hashline/revert "reverted" changes))))
-
-;;;; The review buffer
-
-(defvar-keymap hashline-review-map
-  :doc "The keys that the review buffer adds to those of a diff."
-  :parent special-mode-map
-  "n" #'diff-hunk-next
-  "p" #'diff-hunk-prev
-  "RET" #'hashline-review-visit
-  "o" #'hashline-review-visit
-  "k" #'hashline-keep
-  "K" #'hashline-keep-all
-  "r" #'hashline-revert
-  "R" #'hashline-revert-all
-  "<remap> <diff-goto-source>" #'hashline-review-visit)
-
-(define-derived-mode hashline-review-mode diff-mode "Review"
-  "Lists what agents changed.  On a file's header, a key acts on all of the file.
-
-\\{hashline-review-map}"
-  :interactive nil
-  (setq buffer-read-only t
-        buffer-undo-list t
-        header-line-format "RET visits, n and p move, k keeps, r reverts, K keeps all, R reverts all, q quits")
-  ;; This would read the files that the diff names, and apply their local variables.
-  (setq-local diff-font-lock-syntax nil)
-  (setq-local revert-buffer-function (lambda (&rest _) (hashline--list-changes (hashline--changes))))
-  ;; The keys of a read-only diff are a minor mode's, which would hide ours.
-  (push (cons t hashline-review-map) minor-mode-overriding-map-alist))
+(defun hashline-revert-all (&optional force)
+  "Revert all that agents changed, in every file, after asking.
+Changes that you have typed in are skipped, unless FORCE."
+  (interactive "P")
+  (let* ((turn (hashline--shown-turn))
+         (changes (plist-get (hashline--ask-review :hashline/changes turn) :changes))
+         (created (seq-count (lambda (change) (equal (plist-get change :kind) "create")) changes)))
+    (when (seq-empty-p changes)
+      (user-error "No change here"))
+    (when (y-or-n-p (format "Revert every change by an agent (%d%s)? " (length changes)
+                            (if (zerop created) "" (format ", deleting %d new" created))))
+      (hashline--revert turn force t t))))
 
 ;;;###autoload
-(defun hashline-review ()
-  "List every change by an agent that has not been kept or reverted."
+(defun hashline-restore ()
+  "Take back your last revert or keep.  Repeat it to go further back."
   (interactive)
-  (let ((changes (or (hashline--changes) (user-error "No changes to review"))))
-    (pop-to-buffer (get-buffer-create hashline--review-buffer))
-    (hashline-review-mode)
-    (hashline--list-changes changes)
-    (goto-char (point-min))
-    (forward-line 2)))
+  (hashline--run "restore" nil))
+
+;;;; Comments
+
+(defun hashline--comment-lines ()
+  "Return the lines that a comment here is on, or nil for the whole file."
+  (cond ((not (derived-mode-p 'hashline-review-mode)) (hashline--lines-here))
+        ((use-region-p)
+         (let ((lines (cl-loop for (row . target) in (hashline--rows-in-region)
+                               when (and (equal (plist-get target :uri) (hashline--uri-here)) (plist-get row :line))
+                               collect it)))
+           (and lines (vector (seq-min lines) (seq-max lines)))))
+        ((hashline--depth) (plist-get (hashline--target) :lines))
+        (t (make-vector 2 (or (plist-get (hashline--row) :line) 1)))))
+
+;;;###autoload
+(defun hashline-comment ()
+  "Leave a note for the agent on this line or the region.
+A note that is there already is changed, and an empty text withdraws it."
+  (interactive)
+  (let* ((uri (hashline--uri-here))
+         (lines (hashline--comment-lines))
+         (earlier (seq-find (lambda (comment)
+                              (if lines
+                                  (and (<= (plist-get comment :start) (aref lines 1)) (<= (aref lines 0) (plist-get comment :end)))
+                                (zerop (plist-get comment :end))))
+                            (plist-get (hashline--ask-review :hashline/changes (list :path uri :marks t)) :comments)))
+         (text (read-string "Comment for the agent: " (plist-get earlier :text))))
+    (cond (earlier (hashline--run "comment" (list :id (plist-get earlier :id) :text text)))
+          ((not (string-blank-p text)) (hashline--run "comment" (list :path uri :lines lines :text text))))))
 
 (provide 'hashline-review)
 ;;; hashline-review.el ends here

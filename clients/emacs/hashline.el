@@ -11,9 +11,8 @@
 ;; runs beside eglot or lsp-mode.  `hashline-lsp setup emacs' prints the lines
 ;; for your init file, which end in (global-hashline-mode 1).
 ;;
-;; To go through what agents changed: `hashline-review', `hashline-next-change',
-;; `hashline-previous-change', `hashline-toggle-old-text', `hashline-keep' and
-;; `hashline-revert'.
+;; To go through what agents changed: `hashline-review', and the other commands
+;; in `hashline-prefix-map'.
 ;;
 ;; Other commands: `hashline-toggle-anchors', `hashline-yank-anchors',
 ;; `hashline-jump', `hashline-grep', `hashline-show-last-diff' and
@@ -28,9 +27,9 @@
 (require 'hashline-grep)
 (require 'hashline-margin)
 (require 'hashline-request)
-(require 'hashline-review)
 (require 'hashline-servers)
 (require 'hashline-sync)
+(require 'hashline-view)
 
 (with-eval-after-load 'eglot (require 'hashline-eglot))
 

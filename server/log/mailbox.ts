@@ -23,6 +23,8 @@ export type Letter = {
 
 const FORMAT = 1;
 
+export const mailFolderIn = (logFolder: string): string => path.join(logFolder, "mail");
+
 /** The letters that have not been delivered, a file each. Whoever deletes one delivers it, so it arrives once. */
 export class Mailbox {
   private readonly logFolder: string;
@@ -30,7 +32,7 @@ export class Mailbox {
 
   constructor(logFolder: string) {
     this.logFolder = logFolder;
-    this.folder = path.join(logFolder, "mail");
+    this.folder = mailFolderIn(logFolder);
   }
 
   /** Oldest first. */

@@ -7,6 +7,7 @@ import { errorCode, isMissing, tryTo } from "../platform/system-error.ts";
 import { digestOf } from "../text/digest.ts";
 import { Lines } from "../text/lines.ts";
 import { parse, type Reading } from "./format.ts";
+import { mailFolderIn } from "./mailbox.ts";
 import { swallow } from "../platform/debug-log.ts";
 
 /** What a file takes on disk at the least. */
@@ -37,7 +38,7 @@ export class Store {
   /** Throws if another user could reach into it. */
   prepare(): void {
     makePrivateFolder(this.folder);
-    for (const folder of [this.recordFolder, this.textFolder, this.stagingFolder])
+    for (const folder of [this.recordFolder, this.textFolder, this.stagingFolder, mailFolderIn(this.folder)])
       fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
   }
 

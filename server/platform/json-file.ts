@@ -6,6 +6,7 @@ import { swallow } from "./debug-log.ts";
 import { isMissing } from "./system-error.ts";
 
 /** For small state that a process may lose. Nothing if it is missing, damaged or in another format. */
+// oxlint-disable-next-line typescript/no-unnecessary-type-parameters -- The digest and format vouch for the type.
 export function readJsonFile<T>(file: string, format: number): T | undefined {
   try {
     const [header, body = ""] = fs.readFileSync(file, "utf8").split("\n");

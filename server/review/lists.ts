@@ -2,11 +2,14 @@ import { type AgentChange, lastRecordOf } from "../history/changes.ts";
 import type { FileEvent } from "../history/naming.ts";
 import { pathAfter } from "../history/record.ts";
 import type { Warning } from "../text/refusal.ts";
+import { type ListedComment, listComments } from "./comments.ts";
 import type { Desk } from "./desk.ts";
+import { turnLabel } from "./labels.ts";
 import type { ParamsOf } from "./params.ts";
 import { patchOf, planOf } from "./patch.ts";
 import type { FileListing } from "./present.ts";
 import { hasMoves, Moves } from "./selection.ts";
+import { sidesOf } from "./view.ts";
 
 export interface ListedChange {
   readonly id: number;
@@ -25,6 +28,7 @@ export interface ListedChange {
   readonly binary?: true;
   readonly uncertain?: true;
   readonly irreversible?: true;
+  readonly pieces?: ReturnType<typeof sidesOf>;
 }
 
 export interface ListedTurn {
@@ -34,20 +38,33 @@ export interface ListedTurn {
   readonly prompt?: string;
   readonly files: string[];
   readonly pending: number;
+  /** For a picker. */
+  readonly label: string;
 }
 
 export async function listChanges(
   desk: Desk,
-  { path, turn, diff }: ParamsOf<"changes">,
-): Promise<{ changes: ListedChange[]; diff?: string; warnings: Warning[] }> {
+  { path, turn, diff, marks }: ParamsOf<"changes">,
+): Promise<{ changes: ListedChange[]; diff?: string; comments?: ListedComment[]; warnings: Warning[] }> {
   const lens = desk.lensOf({ turn });
   const listings = await desk.list(lens, path || undefined);
   const moves = new Moves(path && hasMoves(listings) ? await desk.list(lens) : listings);
   return {
-    changes: listings.flatMap((listing) => listing.changes.map((change) => listed(desk, listing, change, moves))),
+    changes: listings.flatMap((listing) =>
+      listing.changes.map((change) => ({
+        ...listed(desk, listing, change, moves),
+        pieces: marks && !change.isBinary ? sidesOf(change, listing.state.weave.text) : undefined,
+      })),
+    ),
+    comments: marks && path ? await commentsIn(desk, path) : undefined,
     diff: diff ? patchOf(listings, lens, desk.show) : undefined,
     warnings: desk.warnings(),
   };
+}
+
+async function commentsIn(desk: Desk, path: string): Promise<ListedComment[]> {
+  const uri = desk.uriOf(desk.scope.rules.locate(path).real);
+  return (await listComments(desk)).comments.filter((comment) => comment.uri === uri);
 }
 
 function listed(desk: Desk, { path, state }: FileListing, change: AgentChange, moves: Moves): ListedChange {
@@ -90,11 +107,20 @@ export async function listTurns(
     for (const id of new Set(marks.map(({ record }) => turns.of(record!)?.id)))
       pending.set(id, (pending.get(id) ?? 0) + 1);
 
-  const found = turns.all.toReversed().flatMap(({ id, time, host, prompt, records }): ListedTurn | [] => {
+  const found = turns.all.toReversed().flatMap((turn): ListedTurn | [] => {
+    const { id, time, host, prompt, records } = turn;
     const paths = new Set(records.flatMap(({ files }) => files.map(pathAfter)));
     const files = [...paths].filter(desk.shows).map(desk.show).toSorted();
     return files.length > 0
-      ? { id, time: new Date(time).toISOString(), host, prompt, files, pending: pending.get(id) ?? 0 }
+      ? {
+          id,
+          time: new Date(time).toISOString(),
+          host,
+          prompt,
+          files,
+          pending: pending.get(id) ?? 0,
+          label: turnLabel(turn),
+        }
       : [];
   });
   return { turns: found.slice(0, limit), warnings: desk.warnings() };

@@ -11,15 +11,30 @@ const path = z.string().check(z.minLength(1));
 const lines = z.tuple([positive, positive]).check(z.refine(([first, last]) => first <= last));
 const LONGEST_COMMENT = 4000;
 const text = z.string().check(z.maxLength(LONGEST_COMMENT));
-const choice = { ids: unused(z.array(z.int())), path: unused(path), lines: unused(lines), turn: unused(z.int()) };
+const choice = {
+  ids: unused(z.array(z.int())),
+  path: unused(path),
+  lines: unused(lines),
+  turn: unused(z.int()),
+  picks: unused(z.array(z.string())),
+};
 
 const CHOICE = '"ids", or "path" with optional "lines": [first, last], or "turn"';
 
 /** Each of the person's requests, with what to send if it was malformed. */
 const REQUESTS = {
   changes: [
-    z.strictObject({ path: unused(z.string()), turn: unused(z.int()), diff: unused(z.boolean()) }),
+    z.strictObject({
+      path: unused(z.string()),
+      turn: unused(z.int()),
+      diff: unused(z.boolean()),
+      marks: unused(z.boolean()),
+    }),
     'any of "path", "turn" and "diff": true, or {} for all changes',
+  ],
+  view: [
+    z.strictObject({ turn: unused(z.int()), by: unused(z.enum(["file", "turn"])) }),
+    '"turn", or "by": "file" or "turn"',
   ],
   original: [z.strictObject({ path }), '{"path": a file}'],
   turns: [z.strictObject({ limit: unused(positive) }), '{"limit": a count}, or {} for all'],
@@ -30,6 +45,7 @@ const REQUESTS = {
       since: unused(z.int()),
       typed: unused(z.enum(["refuse", "skip", "revert"])),
       comment: unused(text),
+      unless_deleting: unused(z.boolean()),
     }),
     `${CHOICE} or "since", with optional "typed": "refuse", "skip" or "revert"; or {} for all changes`,
   ],

@@ -12,10 +12,8 @@ export type RestoreResult = BatchResult & { restored: number };
 
 /** Takes back the person's last revert or keep in this workspace that has not been taken back yet. */
 export async function restore(desk: Desk): Promise<RestoreResult> {
-  const { records, restored } = desk.ledger;
-  const actionOf = ({ act }: ChangeRecord): string | undefined =>
-    act.kind === "keep" || act.kind === "revert" ? act.action : undefined;
-  const last = records.findLast((each) => actionOf(each) && !restored.has(actionOf(each)!) && desk.concerns(each))?.act;
+  const { records } = desk.ledger;
+  const last = lastRestorable(desk)?.act;
   if (last?.kind !== "keep" && last?.kind !== "revert")
     throw new Refusal("E_NOTHING_TO_UNDO", "There is no revert or keep left to take back.");
 
@@ -30,6 +28,12 @@ export async function restore(desk: Desk): Promise<RestoreResult> {
   if (result.success) withdrawRevert(desk, last.action);
   return { ...result, restored: result.success ? last.count : 0 };
 }
+
+const actionOf = ({ act }: ChangeRecord): string | undefined =>
+  act.kind === "keep" || act.kind === "revert" ? act.action : undefined;
+
+export const lastRestorable = ({ ledger, concerns }: Desk): ChangeRecord | undefined =>
+  ledger.records.findLast((each) => actionOf(each) && !ledger.restored.has(actionOf(each)!) && concerns(each));
 
 /** What the person has taken back already, by their editor's undo, needs nothing more. */
 async function reversionsOf(desk: Desk, own: readonly ChangeRecord[]): Promise<Reversion[]> {

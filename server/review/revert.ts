@@ -11,7 +11,7 @@ import { tellOfRevert } from "./mail.ts";
 import type { ParamsOf } from "./params.ts";
 import { byFile, type Chosen, placesOf } from "./selection.ts";
 
-export type RevertResult = BatchResult & { reverted: number; skipped: number };
+export type RevertResult = BatchResult & { reverted: number; skipped: number; would_delete?: string[] };
 
 /** One guarded batch that asks no approval. To every agent it is someone else's change. */
 export async function revert(desk: Desk, params: ParamsOf<"revert">): Promise<RevertResult> {
@@ -22,14 +22,15 @@ export async function revert(desk: Desk, params: ParamsOf<"revert">): Promise<Re
   if (ids?.some((id) => !found.has(id)))
     throw new Refusal("E_NOT_FOUND", "A change is no longer on the list, so nothing was reverted.");
 
+  const isNamed = ({ isOneOfMany }: Chosen): boolean =>
+    (ids ?? params.lines ?? params.picks) !== undefined && !isOneOfMany;
   const isLost = ({ listing }: Chosen): boolean => listing.state.isOpaque;
-  const lost = ids && all.flat().find(isLost);
+  const lost = all.flat().find((each) => isLost(each) && isNamed(each));
   if (lost)
     throw new Refusal("E_UNSUPPORTED", "Its old bytes are not known, so it cannot be reverted.").about(
       desk.show(lost.listing.path),
     );
-  const isLeft = (each: Chosen): boolean =>
-    isLost(each) || (!ids && !params.lines && desk.ledger.isUncertain(each.change));
+  const isLeft = (each: Chosen): boolean => isLost(each) || (!isNamed(each) && desk.ledger.isUncertain(each.change));
   const possible = all.filter((group) => !group.some(isLeft));
 
   const standsInWay = (each: Chosen): boolean =>
@@ -51,6 +52,10 @@ export async function revert(desk: Desk, params: ParamsOf<"revert">): Promise<Re
     groups = groups.filter((group) => !group.includes(event!));
     reversions = reversionsOf(groups.flat(), lens, false);
   }
+
+  const doomed = [...reversions.keys()].filter(({ to }) => !to).map(({ from }) => desk.show(from!.path));
+  if (params.unless_deleting && doomed.length > 0)
+    return { kind: "batch", success: true, files: [], warnings: [], reverted: 0, skipped: 0, would_delete: doomed };
 
   const count = groups.flat().length;
   const act = {
@@ -88,5 +93,5 @@ function refusalFor(desk: Desk, { listing, change }: Chosen, all: readonly Chose
 const typedIn = (typed: readonly Selected[]): Refusal =>
   new Refusal(
     "E_STALE_ANCHOR",
-    `Since the agent's edit there was typing at ${describeSpans(placesOf(typed))}, which a revert could lose. Skip that change, or force the revert.`,
+    `There was typing at ${describeSpans(placesOf(typed))}, which a revert would lose. Skip that change, or force the revert.`,
   );

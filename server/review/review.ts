@@ -16,6 +16,7 @@ import { Present } from "./present.ts";
 import { restore } from "./restore.ts";
 import { clearBeside, type Retention } from "./retention.ts";
 import { revert } from "./revert.ts";
+import { viewOf } from "./view.ts";
 
 export interface ReviewParts {
   readonly log: ChangeLog;
@@ -27,6 +28,7 @@ export interface ReviewParts {
 /** The person's requests, which no agent has a tool for. Params are as they came off the wire. */
 export const PERSONS_REQUESTS = {
   changes: request("changes", listChanges),
+  view: request("view", viewOf),
   original: request("original", originalOf),
   turns: request("turns", listTurns),
   keep: request("keep", keep),

@@ -12,6 +12,8 @@ export interface Chosen extends Selected {
   readonly listing: FileListing;
   /** Someone else has changed the very lines that were chosen. */
   readonly isTyped: boolean;
+  /** It was chosen with its file or turn, and not by itself. */
+  readonly isOneOfMany?: boolean;
 }
 
 export const whole = (listing: FileListing, change: AgentChange): Chosen => ({
@@ -24,26 +26,28 @@ export const everyChange = (listings: readonly FileListing[]): Chosen[] =>
   listings.flatMap((listing) => listing.changes.map((change) => whole(listing, change)));
 
 /** Exactly these lines. A deletion is chosen by the line on either side of it, and a file as a whole never is. */
-export function onLines(listing: FileListing, lines: Span): Chosen[] {
+export function onLines(listing: FileListing, ...selection: Span[]): Chosen[] {
   const touches = ({ span }: WovenHunk): boolean =>
-    lengthOf(span) > 0
-      ? span.start < lines.end && lines.start < span.end
-      : lines.start <= span.start && span.start <= lines.end;
+    selection.some((lines) =>
+      lengthOf(span) > 0
+        ? span.start < lines.end && lines.start < span.end
+        : lines.start <= span.start && span.start <= lines.end,
+    );
   return listing.changes.flatMap((change): Chosen | [] => {
     const hunks = change.event?.kind === "delete" || change.isBinary ? [] : change.hunks.filter(touches);
     if (hunks.length === 0) return [];
-    const parts = hunks.map((hunk) => partOf(hunk, [lines]));
-    const isTyped = hunks.some((hunk, i) => hunk.isTyped && (!parts[i]!.part || !areUntouched(hunk, lines)));
+    const parts = hunks.map((hunk) => partOf(hunk, selection));
+    const isTyped = hunks.some((hunk, i) => hunk.isTyped && (!parts[i]!.part || !areUntouched(hunk, selection)));
     return !change.event && !parts[0]!.part ? whole(listing, change) : { listing, change, parts, isTyped };
   });
 }
 
-function areUntouched({ members }: WovenHunk, lines: Span): boolean {
+function areUntouched({ members }: WovenHunk, lines: readonly Span[]): boolean {
   return members.every(
     ({ role, strand, line }) =>
       !isPresent(strand) ||
       (role === "changed" && !strand.state!.isDoubtful) ||
-      intersect([{ start: line, end: line + strand.count }], [lines]).length === 0,
+      intersect([{ start: line, end: line + strand.count }], lines).length === 0,
   );
 }
 

@@ -1,20 +1,9 @@
+import { counted, escaped } from "./labels.ts";
 import type { ListedChange, ListedTurn } from "./lists.ts";
 import type { RestoreResult } from "./restore.ts";
 import type { RevertResult } from "./revert.ts";
 
 // What the person reads, on a command line or in an editor. Each is one line.
-
-export const counted = (count: number, noun = "change"): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
-
-/** A name or a prompt must neither drive the terminal nor pose as another line. */
-export const escaped = (text: string): string =>
-  text.replaceAll(/[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, (control) => {
-    const code = control.charCodeAt(0).toString(16);
-    return (
-      { "\n": "\\n", "\t": "\\t", "\r": "\\r" }[control] ??
-      (code.length > 2 ? `\\u${code}` : `\\x${code.padStart(2, "0")}`)
-    );
-  });
 
 const lineCount = (text: string): number => text.match(/[^\n]*\n|[^\n]+$/g)?.length ?? 0;
 
@@ -45,13 +34,12 @@ export function describeTurn({ id, time, host, prompt, files, pending }: ListedT
 export function describeRevert(result: RevertResult, how: { restore: string; force: string }): string {
   const { success, reverted, skipped, files } = result;
   if (!success) return "the revert was not confirmed";
-  return [
-    `reverted ${counted(reverted)}${files.some(({ saved }) => !saved) ? ", not saved yet" : ""}`,
-    skipped > 0 && `skipped ${skipped} (${how.force} forces those changed since)`,
-    reverted > 0 && `${how.restore} takes it back`,
-  ]
-    .filter(Boolean)
-    .join("; ");
+  const done = [
+    `reverted ${counted(reverted)}`,
+    files.some(({ saved }) => !saved) && "not saved yet",
+    skipped > 0 && `skipped ${skipped} (${how.force} forces)`,
+  ];
+  return `${done.filter(Boolean).join(", ")}${reverted > 0 ? `; ${how.restore} undoes it` : ""}`;
 }
 
 export const describeRestore = ({ success, restored }: RestoreResult): string =>

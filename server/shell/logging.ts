@@ -78,7 +78,7 @@ function withoutLogged(differences: readonly Difference[], log: ChangeLog, since
     if (left && file.from && file.to?.path !== left.path) byPath.set(left.path, { ...left, old: undefined });
     const written = file.to && byPath.get(file.to.path);
     if (!written) continue;
-    const { mode = written.old?.mode ?? written.now?.mode, linkTarget } = file.to!;
+    const { mode = written.old?.mode ?? written.now?.mode, linkTarget } = file.to;
     const lines = file.target === "disk" ? file.plan()?.after : written.now?.lines;
     byPath.set(written.path, {
       ...written,

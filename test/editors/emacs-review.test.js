@@ -4,18 +4,22 @@ import { until } from "../support/sandbox.js";
 import { openInEmacs } from "./support/emacs-session.js";
 import { emacs, EMACS_PROGRAMS } from "./support/emacs.js";
 import { ALL_CHANGED, CLOSED, reviewSuite, startWithChanges } from "./support/suite-review.js";
+import { shellSuite } from "./support/suite-shell.js";
+import { viewSuite } from "./support/suite-view.js";
 import { FILE } from "./support/suite.js";
 
 describeWith(EMACS_PROGRAMS, "Review in Emacs", () => {
   reviewSuite(emacs);
+  viewSuite(emacs);
+  shellSuite(emacs);
 
   test("the review buffer jumps, keeps and reverts, and it and the mode line stay up to date", async () => {
     const { box, editor, terminal } = await startWithChanges(emacs);
     await editor.review("review");
-    await terminal.expectScreen("@@ -2,1 +2,2 @@\n-line 2\n+two\n+two more\n@@ -5,1 +5,0 @@\n-line 5", "#4");
+    await terminal.expectScreen("@@ -2,1 +2,2 @@\n line 1\n-line 2\n+two\n+two more\n line 3", "#4");
 
     await terminal.keys("k");
-    await terminal.expectScreen("#3", `+++ b/${CLOSED}`, { not: "+two" });
+    await terminal.expectScreen("#3", `${FILE}  +1 -2`, { not: "+two" });
     await terminal.keys("r");
     await terminal.expectScreen("#2", "@@ -9,1 +9,1 @@", { not: "-line 5" });
     expect(box.text(FILE)).toBe(ALL_CHANGED.replace("line 6", "line 5\nline 6"));
@@ -27,7 +31,7 @@ describeWith(EMACS_PROGRAMS, "Review in Emacs", () => {
     expect(box.text(CLOSED)).toBe(numbered(3));
   });
 
-  test("an edit flashes its lines and runs a hook, and a new server starts with no marks", async () => {
+  test("an edit flashes its lines and runs a hook, and a new server marks the change again", async () => {
     const lisp = `(defun test-flashed () (eq (get-char-property 8 'face (get-buffer "${FILE}")) 'hashline-flash))
       (defvar test-seen nil)
       (add-hook 'hashline-after-edit-functions
@@ -41,7 +45,7 @@ describeWith(EMACS_PROGRAMS, "Review in Emacs", () => {
     await until(() => editor.value("(not (test-flashed))"));
     await terminal.expectScreen("\n line 1\n▎x\n▎y\n line 3\n");
     await editor.command("hashline-restart");
-    await terminal.expectScreen("\nline 1\nx\ny\n", { not: "#1" });
+    await terminal.expectScreen("\n line 1\n▎x\n▎y\n", "1 change to review");
   });
 
   test("RET in the last diff goes to that line", async () => {

@@ -4,10 +4,14 @@ import { sandbox, until } from "../support/sandbox.js";
 import { HeadlessNeovim } from "./support/neovim-headless.js";
 import { neovim } from "./support/neovim.js";
 import { ALL_CHANGED, CLOSED, reviewSuite, startWithChanges } from "./support/suite-review.js";
+import { shellSuite } from "./support/suite-shell.js";
+import { viewSuite } from "./support/suite-view.js";
 import { FILE, startEditorAndAgent, untilAgentSees } from "./support/suite.js";
 
 describeWith(["nvim", "tmux"], "Review in Neovim", () => {
   reviewSuite(neovim);
+  viewSuite(neovim);
+  shellSuite(neovim);
 
   test("the quickfix list jumps, keeps and reverts, and it and the status line stay up to date", async () => {
     const lua = `vim.o.statusline = "%f %{v:lua.require'hashline'.status()}"`;
@@ -33,7 +37,7 @@ describeWith(["nvim", "tmux"], "Review in Neovim", () => {
     expect(box.text(CLOSED)).toBe(numbered(3));
   });
 
-  test("an edit flashes its lines and fires an event, and a new server starts with no marks", async () => {
+  test("an edit flashes its lines and fires an event, and a new server marks the change again", async () => {
     const box = sandbox({ [FILE]: ABC });
     const lua = `
       function Drawn(name) return vim.api.nvim_buf_get_extmarks(0, vim.api.nvim_get_namespaces()[name], 0, -1, {}) end
@@ -49,7 +53,7 @@ describeWith(["nvim", "tmux"], "Review in Neovim", () => {
     });
     await until(() => nvim.lua(`return #Drawn("hashline.flash") == 0 and #Drawn("hashline.marks") == 1`));
     await nvim.lua(`require("hashline").setup()`);
-    expect(await nvim.lua(`return { #Drawn("hashline.marks"), require("hashline").count() }`)).toEqual([0, 0]);
+    await until(() => nvim.lua(`return #Drawn("hashline.marks") == 1 and require("hashline").count() == 1`));
   });
 
   test("half a command makes Neovim busy, and the agent is told to try again", async () => {

@@ -16,6 +16,8 @@ export interface ClientTraits {
   readonly hasFolders: boolean;
   readonly refreshesLenses: boolean;
   readonly refreshesHints: boolean;
+  /** How the person does these there, for messages. */
+  readonly how: Readonly<Record<"view" | "restore" | "force", string>>;
   /** The messages beyond LSP that a plugin has signed up for. */
   readonly plugin: Readonly<
     Partial<Record<"save" | "confirm" | "reload" | "acceptDisk" | "showDiff" | "review" | "servers", boolean>>
@@ -41,9 +43,22 @@ export function traitsOf({ clientInfo, capabilities }: InitializeParams): Client
     hasFolders: workspace?.workspaceFolders === true,
     refreshesLenses: workspace?.codeLens?.refreshSupport === true,
     refreshesHints: workspace?.inlayHint?.refreshSupport === true,
+    how: !experimental?.hashline?.review
+      ? HOW.plain
+      : isNeovim
+        ? HOW.neovim
+        : /emacs/i.test(name)
+          ? HOW.emacs
+          : HOW.plain,
     plugin: experimental?.hashline ?? {},
   };
 }
+
+const HOW = {
+  neovim: { view: ":Hashline view", restore: ":Hashline restore", force: "!" },
+  emacs: { view: "M-x hashline-review", restore: "M-x hashline-restore", force: "C-u" },
+  plain: { view: "hashline.changes", restore: "hashline.restore", force: '"typed": "revert"' },
+};
 
 function editFormsOf(
   declared: WorkspaceEditClientCapabilities | undefined,

@@ -28,7 +28,7 @@ export async function mergeDisk(
         : await editor.apply({ path, revision: buffer.revision, plan, isWholeCall: true }, signal);
     if (delivery === "unconfirmed") return "unreachable";
     if (delivery !== "landed") continue;
-    buffer.tookIn(disk!);
+    buffer.tookIn(disk);
     if (traits.plugin.acceptDisk && !buffer.diskChanged)
       await connection.sendRequest("hashline/acceptDisk", { uri: buffer.uri });
     return "merged";

@@ -14,6 +14,7 @@ export class DiskNotices {
   private readonly workspace: Workspace;
   /** The disk as it was when the person was last told that it changed under a buffer. */
   private readonly told = new WeakMap<OpenBuffer, { disk: Lines | undefined }>();
+  private readonly askedToSave = new WeakMap<OpenBuffer, Lines | undefined>();
 
   constructor(screen: Screen, workspace: Workspace) {
     this.screen = screen;
@@ -36,13 +37,18 @@ export class DiskNotices {
     this.screen.say(`${this.show(buffer.real)} ${what}`, MessageType.Warning);
   }
 
+  /** Once, until the file is next written. */
+  tellToSave(buffer: OpenBuffer): void {
+    const disk = buffer.disk?.lines;
+    if (buffer.diskChanged || (this.askedToSave.has(buffer) && this.askedToSave.get(buffer) === disk)) return;
+    this.askedToSave.set(buffer, disk);
+    this.screen.say(`save ${this.show(buffer.real)}, or the agent's tests miss its edit`);
+  }
+
   tellOfClash(buffer: OpenBuffer): void {
     this.told.set(buffer, { disk: buffer.disk?.lines });
     const name = this.show(buffer.real);
-    this.screen.say(
-      `an agent's command changed lines of ${name} that you have unsaved; saving undoes it`,
-      MessageType.Warning,
-    );
+    this.screen.say(`a command's change to ${name} clashes with your typing; saving undoes it`, MessageType.Warning);
   }
 
   private describe({ path, kind, from }: DiskEdit): string {

@@ -111,6 +111,7 @@ export class LspEditor
       return { saved: false, lines: undefined, whyNot: "the buffer was closed, so read the file to see what it holds" };
     const saving = await saveEdit({ ...edit, verbatim }, connection, traits, workspace.current().settings);
     this.reload([path]);
+    if (!saving.saved && !verbatim && edit.buffer.hasTyping) this.notices.tellToSave(edit.buffer);
     return saving;
   }
 

@@ -10,7 +10,14 @@ export type Invocation =
   | { readonly command: "help" | "version" | "stdio" }
   | { readonly command: "request"; readonly argv: string[] }
   | { readonly command: "review"; readonly name: ReviewCommand; readonly operands: string[]; readonly flags: Flags }
-  | { [Each in Command]: { readonly command: Each; readonly operand: string; readonly flags: Flags } }[Command];
+  | {
+      [Each in Command]: {
+        readonly command: Each;
+        readonly operand: string;
+        readonly rest: string[];
+        readonly flags: Flags;
+      };
+    }[Command];
 
 const OPTIONS = {
   root: { type: "string", multiple: true },
@@ -23,6 +30,7 @@ const OPTIONS = {
   all: { type: "boolean" },
   typed: { type: "boolean" },
   "skip-typed": { type: "boolean" },
+  "no-anchors": { type: "boolean" },
 } as const;
 
 export type Flags = ReturnType<typeof parseArgs<{ options: typeof OPTIONS }>>["values"];
@@ -35,7 +43,7 @@ interface Usage {
 
 const COMMANDS = {
   mcp: { operands: [], flags: ["root", "format"] },
-  setup: { operands: ["EDITOR or HOST"], flags: [] },
+  setup: { operands: ["EDITOR or HOST", "[LANGUAGE…]"], flags: ["no-anchors"] },
   hook: { operands: ["HOST"], flags: [] },
   doctor: { operands: [], flags: ["root", "json"] },
 } satisfies Record<string, Usage>;
@@ -82,12 +90,15 @@ export function parseArguments(argv: string[]): Invocation {
   const { values: flags, positionals } = parseFlags(argv);
   const operands = positionals.slice(1);
   const required = usage.operands.filter((name) => !name.startsWith("["));
-  if (operands.length < required.length || operands.length > usage.operands.length)
+  if (
+    operands.length < required.length ||
+    (operands.length > usage.operands.length && !usage.operands.at(-1)?.includes("…"))
+  )
     throw new UsageError(`${command} takes ${usage.operands.join(" ") || "no operands"}.`);
   const stray = Object.keys(flags).find((name) => !usage.flags.some((flag) => flag === name));
   if (stray) throw new UsageError(`${command} has no option --${stray}.`);
   return isCommand(command)
-    ? { command, operand: operands[0] ?? "", flags }
+    ? { command, operand: operands[0] ?? "", rest: operands.slice(1), flags }
     : { command: "review", name: command, operands, flags };
 }
 

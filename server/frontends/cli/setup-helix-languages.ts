@@ -1,4 +1,14 @@
+import fs from "node:fs";
+import path from "node:path";
 import { stringify, type TomlTable, type TomlValue } from "smol-toml";
+import { isOnPath } from "./installation.ts";
+import { SetupError } from "./setup-helix-builtin.ts";
+
+export interface Choice {
+  /** None for all. */
+  readonly languages: readonly string[];
+  readonly showsAnchors: boolean;
+}
 
 const SERVER = "hashline";
 /** Ten times the auto-save delay in clients/helix/config.toml, for a slow disk or a busy machine. */
@@ -22,15 +32,59 @@ const PLAIN_TEXT = {
  * The tables to append to the user's languages.toml. Helix merges entries of one name, even within a file, but
  * replaces their lists of servers; so each entry repeats the list now in force. What is set up already is left out.
  */
-export function languageTables(builtIn: TomlTable, user: TomlTable, command: readonly string[]): string[] {
+export function languageTables(
+  builtIn: TomlTable,
+  user: TomlTable,
+  command: readonly string[],
+  choice: Choice,
+): string[] {
   const languages = merged([...entriesOf(builtIn), ...entriesOf(user)]);
   const servers = user["language-server"];
+  const isChosen = ({ name }: TomlTable): boolean =>
+    choice.languages.length === 0 || choice.languages.some((each) => each === name);
+  const unknown = choice.languages.find((each) => ![PLAIN_TEXT, ...languages].some(({ name }) => name === each));
+  if (unknown) throw new SetupError(`Helix has no language "${unknown}". "hx --health languages" lists them.`);
+  const own = choice.languages.length > 0 ? serversFor(languages.filter(isChosen), [builtIn, user]) : [];
+  const config = {
+    ...(!choice.showsAnchors && { inlayHints: false }),
+    ...(own.length > 0 && { languageServers: own }),
+  };
   return [
-    ...(isTable(servers) && SERVER in servers ? [] : [serverTable(command)]),
-    ...(languages.some(({ name }) => name === PLAIN_TEXT.name) ? [] : [plainTextTable(languages)]),
-    ...languages.filter((language) => hasFiles(language) && !hasServer(language)).map(languageTable),
+    ...(isTable(servers) && SERVER in servers ? [] : [serverTable(command, config)]),
+    ...(languages.some(({ name }) => name === PLAIN_TEXT.name) || !isChosen(PLAIN_TEXT)
+      ? []
+      : [plainTextTable(languages)]),
+    ...languages
+      .filter((language) => isChosen(language) && hasFiles(language) && !hasServer(language))
+      .map((language) => languageTable(language, choice)),
   ];
 }
+
+/** The setting `languageServers`, for those of the languages' servers that are installed. */
+function serversFor(languages: readonly TomlTable[], configs: readonly TomlTable[]): TomlTable[] {
+  const globsByServer = new Map<string, string[]>();
+  for (const language of languages) {
+    const globs = listAt(language, "file-types").map((type) =>
+      isTable(type) ? type["glob"] : typeof type === "string" && `*.${type}`,
+    );
+    for (const name of listAt(language, "language-servers").map(nameOf))
+      if (typeof name === "string" && name !== SERVER)
+        globsByServer.set(name, [
+          ...(globsByServer.get(name) ?? []),
+          ...globs.filter((glob) => typeof glob === "string"),
+        ]);
+  }
+  return [...globsByServer].flatMap(([name, files]) => {
+    const entries = configs.map(({ "language-server": all }) => (isTable(all) ? all[name] : undefined)).filter(isTable);
+    const server: TomlTable = Object.assign({}, ...entries);
+    const { command, config: settings } = server;
+    if (typeof command !== "string" || !(isOnPath(command) || (path.isAbsolute(command) && fs.existsSync(command))))
+      return [];
+    return { command: [command, ...listAt(server, "args")], files, ...(settings && { settings }) };
+  });
+}
+
+const nameOf = (server: TomlValue): TomlValue | undefined => (isTable(server) ? server["name"] : server);
 
 /** In Helix's order, in which an entry moves to the end when it is overridden. The last claim to a file type wins. */
 function merged(entries: readonly TomlTable[]): TomlTable[] {
@@ -43,18 +97,18 @@ function merged(entries: readonly TomlTable[]): TomlTable[] {
   return [...byName.values()].filter(({ name }) => typeof name === "string");
 }
 
-const serverTable = ([command, ...args]: readonly string[]): string =>
+const serverTable = ([command, ...args]: readonly string[], config: TomlTable): string =>
   table(`[language-server.${SERVER}]`, {
     command: command!,
     args,
-    config: { autoSaveWaitMs: AUTO_SAVE_WAIT_MS, changeMarks: true },
+    config: { autoSaveWaitMs: AUTO_SAVE_WAIT_MS, changeMarks: true, ...config },
   });
 
-/** Ours goes first, because Helix shows the inlay hints of the first server alone. */
-const languageTable = (language: TomlTable): string =>
+/** Helix shows the inlay hints of the first server alone. */
+const languageTable = (language: TomlTable, { showsAnchors }: Choice): string =>
   table("[[language]]", {
     name: language["name"]!,
-    "language-servers": [SERVER, ...listAt(language, "language-servers")],
+    "language-servers": listAt(language, "language-servers").toSpliced(showsAnchors ? 0 : Infinity, 0, SERVER),
   });
 
 function plainTextTable(languages: readonly TomlTable[]): string {
@@ -72,7 +126,7 @@ const hasFiles = (language: TomlTable): boolean =>
   ["file-types", "shebangs"].some((key) => listAt(language, key).length > 0);
 
 const hasServer = (language: TomlTable): boolean =>
-  listAt(language, "language-servers").some((server) => (isTable(server) ? server["name"] : server) === SERVER);
+  listAt(language, "language-servers").some((server) => nameOf(server) === SERVER);
 
 const entriesOf = (config: TomlTable): TomlTable[] => listAt(config, "language").filter(isTable);
 

@@ -7,7 +7,7 @@ import { NAME } from "../../platform/version.ts";
 import { isMissing } from "../../platform/system-error.ts";
 import { print } from "./output.ts";
 import { builtInLanguages, SetupError } from "./setup-helix-builtin.ts";
-import { languageTables } from "./setup-helix-languages.ts";
+import { type Choice, languageTables } from "./setup-helix-languages.ts";
 import { swallow } from "../../platform/debug-log.ts";
 
 const BEGIN = `# Begin ${NAME}. Each list of servers here replaces any above it for that language.
@@ -15,13 +15,15 @@ const BEGIN = `# Begin ${NAME}. Each list of servers here replaces any above it 
 const END = `# End ${NAME}.`;
 
 /** Standard output is TOML to append to languages.toml, and standard error says the rest. Returns the exit status. */
-export function setUpHelix(command: readonly string[], clientFolder: string): number {
+export function setUpHelix(command: readonly string[], clientFolder: string, choice: Choice): number {
   const languagesFile = path.join(configFolder(), "languages.toml");
   try {
-    const addition = additionTo(languagesFile, command);
-    const editorConfig = fs.readFileSync(path.join(clientFolder, "config.toml"), "utf8");
+    const addition = additionTo(languagesFile, command, choice);
+    const editorConfig = fs
+      .readFileSync(path.join(clientFolder, "config.toml"), "utf8")
+      .replace(choice.showsAnchors ? "" : /^\[editor\.lsp\][^[]*/, "");
     process.stdout.write(addition);
-    print(process.stderr, instructions(languagesFile, addition, editorConfig));
+    print(process.stderr, instructions(languagesFile, addition, editorConfig, choice));
     return 0;
   } catch (error) {
     if (!(error instanceof SetupError)) throw error;
@@ -36,9 +38,9 @@ function configFolder(): string {
   return path.join(path.isAbsolute(base) ? base : path.join(os.homedir(), ".config"), "helix");
 }
 
-function additionTo(file: string, command: readonly string[]): string {
+function additionTo(file: string, command: readonly string[], choice: Choice): string {
   const { text, config } = readUserLanguages(file);
-  const tables = languageTables(builtInLanguages(), config, command);
+  const tables = languageTables(builtInLanguages(), config, command, choice);
   if (tables.length === 0) return "";
   const addition = `\n${[BEGIN, ...tables, END].join("\n\n")}\n`;
   try {
@@ -63,14 +65,19 @@ function readUserLanguages(file: string): { text: string; config: TomlTable } {
   }
 }
 
-function instructions(languagesFile: string, addition: string, editorConfig: string): string {
+function instructions(
+  languagesFile: string,
+  addition: string,
+  editorConfig: string,
+  { languages, showsAnchors }: Choice,
+): string {
   const folder = path.dirname(languagesFile);
   const firstStep = addition
     ? `Append this command's output to languages.toml, unless you just did. It adds the
    server to each language and keeps the servers that the language has now.
 
      mkdir -p ${shellWord(folder)}
-     ${NAME} setup helix >> ${shellWord(languagesFile)}`
+     ${NAME} setup helix ${[...languages, ...(showsAnchors ? [] : ["--no-anchors"]), ">>"].join(" ")} ${shellWord(languagesFile)}`
     : `${languagesFile} already has the server for every language.`;
   return `
 1. ${firstStep}
@@ -85,9 +92,18 @@ ${editorConfig.replaceAll(/^(?=.)/gm, "     ")}
 Auto-save saves your own typing too, whenever you leave insert mode. Without it, an
 agent's edit stays in the buffer until you :write, so its tests run on the old text;
 the agent is told so. If you leave it off, set autoSaveWaitMs to 0 in languages.toml.
-
-Helix has no code lenses, and shows only the first server's inlay hints. So anchors take
-the place of type hints; to keep those for a language, move "hashline" to the end of its list.`;
+${showsAnchors ? ABOUT_ANCHORS : ""}${languages.length > 0 ? ABOUT_SERVERS : ABOUT_LANGUAGES}`;
 }
+
+const ABOUT_ANCHORS = `
+Helix shows only the first server's inlay hints, so anchors take the place of type hints.
+Agents work either way: --no-anchors leaves the type hints alone.
+`;
+const ABOUT_LANGUAGES = `
+Name your languages, as in "setup helix rust go", for a shorter block. Agents then also get
+errors from those languages' servers.`;
+const ABOUT_SERVERS = `
+"languageServers" starts a second copy of your installed language servers, so that agents
+get their errors. They run outside an agent's sandbox, and some run the project's build scripts.`;
 
 const shellWord = (text: string): string => (/^[\w./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`);

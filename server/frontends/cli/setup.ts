@@ -2,21 +2,26 @@ import path from "node:path";
 import type { Host } from "../../hosts/host.ts";
 import { hostNamed, HOSTS } from "../../hosts/table.ts";
 import { NAME } from "../../platform/version.ts";
-import { UsageError } from "./arguments.ts";
+import { type Flags, UsageError } from "./arguments.ts";
 import { clientFolder, EXECUTABLE, isOnPath, nodePath } from "./installation.ts";
 
 const COMMAND = [nodePath(), EXECUTABLE, "--stdio"];
 
 /** Prints an editor's configuration or an agent host's steps, and changes no file. Returns the exit status. */
-export async function runSetup(name: string): Promise<number> {
-  if (name === "helix") return (await import("./setup-helix.ts")).setUpHelix(COMMAND, clientFolder(name));
-  process.stdout.write(`${linesFor(name).join("\n")}\n`);
+export async function runSetup(name: string, rest: readonly string[], flags: Flags): Promise<number> {
+  const choice = {
+    languages: rest.flatMap((word) => word.split(",")).filter(Boolean),
+    showsAnchors: !flags["no-anchors"],
+  };
+  if (name === "helix") return (await import("./setup-helix.ts")).setUpHelix(COMMAND, clientFolder(name), choice);
+  if (rest.length > 0) throw new UsageError("setup takes EDITOR or HOST. Only helix takes languages too.");
+  process.stdout.write(`${linesFor(name, choice.showsAnchors).join("\n")}\n`);
   return 0;
 }
 
-function linesFor(name: string): string[] {
-  if (name === "neovim") return neovimLines();
-  if (name === "emacs") return emacsLines();
+function linesFor(name: string, showsAnchors: boolean): string[] {
+  if (name === "neovim") return neovimLines(showsAnchors);
+  if (name === "emacs") return emacsLines(showsAnchors);
   const host = hostNamed(name);
   if (host) return hostSteps(host);
   const hosts = HOSTS.map((each) => each.name).join(", ");
@@ -38,19 +43,20 @@ function hostSteps(host: Host): string[] {
 const shellWord = (word: string): string =>
   /^[\w/.@-]+$/.test(word) ? word : `'${word.replaceAll("'", process.platform === "win32" ? "''" : "'\\''")}'`;
 
-const neovimLines = (): string[] => [
+const neovimLines = (showsAnchors: boolean): string[] => [
   `vim.opt.runtimepath:append(${quoted(runtimePathEntry(clientFolder("neovim")))})`,
-  `require("hashline").setup({ cmd = { ${COMMAND.map(quoted).join(", ")} } })`,
+  `require("hashline").setup({ cmd = { ${COMMAND.map(quoted).join(", ")} }${showsAnchors ? "" : ", anchors = false"} })`,
 ];
 
 /** Neovim splits 'runtimepath' at commas, and expands each entry as a glob. */
 const runtimePathEntry = (folder: string): string =>
   folder.replaceAll(process.platform === "win32" ? /,/g : /[,\\[{$*?]/g, "\\$&");
 
-const emacsLines = (): string[] => [
+const emacsLines = (showsAnchors: boolean): string[] => [
   `(add-to-list 'load-path ${quoted(clientFolder("emacs"))})`,
   "(require 'hashline)",
   `(setq hashline-command '(${COMMAND.map(quoted).join(" ")}))`,
+  ...(showsAnchors ? [] : ["(setq hashline-show-anchors nil)"]),
   "(global-hashline-mode 1)",
 ];
 

@@ -8,6 +8,7 @@ const COMMANDS = [
   "hashline.revert",
   "hashline.restore",
   "hashline.turns",
+  "hashline.comment",
   "hashline.tools",
   "hashline.showLastDiff",
   "hashline.showSelection",

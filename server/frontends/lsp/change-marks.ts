@@ -1,17 +1,11 @@
 import { pathToFileURL } from "node:url";
-import {
-  type CodeAction,
-  type CodeActionParams,
-  type Diagnostic,
-  DiagnosticSeverity,
-  type Range,
-} from "vscode-languageserver";
+import { type Diagnostic, DiagnosticSeverity, type Range } from "vscode-languageserver";
 import { Lines } from "../../text/lines.ts";
 import { lengthOf, type Span } from "../../text/span.ts";
 import { showPath } from "../../platform/paths.ts";
 import type { EditorParts } from "../../editors/lsp/lsp-editor.ts";
 import type { AgentChange } from "../../history/changes.ts";
-import type { Desk } from "../../review/desk.ts";
+import type { ListedComment } from "../../review/comments.ts";
 import type { FileListing } from "../../review/present.ts";
 import { swallow } from "../../platform/debug-log.ts";
 
@@ -20,12 +14,12 @@ const OLD_LINE_LENGTH = 200;
 
 type Marked = AgentChange & { readonly text: Lines };
 
-const markedIn = (listings: readonly FileListing[]): Marked[] =>
+export const markedIn = (listings: readonly FileListing[]): Marked[] =>
   listings.flatMap(({ state, changes }) =>
     changes.map((change) => ({ ...change, text: state.naming.side ? state.weave.text : Lines.EMPTY })),
   );
 
-/** Review for an editor without a plugin: changes are hints, and keep and revert are code actions. */
+/** Review for an editor without a plugin: changes and comments are diagnostics. */
 export class ChangeMarks {
   private readonly parts: EditorParts;
   /** The URI under which each file has hints now. */
@@ -40,45 +34,20 @@ export class ChangeMarks {
     return this.parts.workspace.settings.changeMarks && !this.parts.traits.plugin.review;
   }
 
-  show(path: string, listings: readonly FileListing[]): void {
+  show(path: string, listings: readonly FileListing[], comments: readonly ListedComment[]): void {
     if (!this.areOn && !this.published.has(path)) return;
     const changes = markedIn(listings);
     const earlier = this.published.get(path);
     const buffer = this.parts.buffers.shownAt(path);
-    const uri = this.areOn && changes.length > 0 ? (buffer?.uri ?? pathToFileURL(path).href) : undefined;
+    const uri =
+      this.areOn && changes.length + comments.length > 0 ? (buffer?.uri ?? pathToFileURL(path).href) : undefined;
     if (earlier !== undefined && earlier !== uri) this.publish(earlier, []);
     if (uri === undefined) this.published.delete(path);
     else {
       this.published.set(path, uri);
-      const hints = changes.map((change) => this.hint(change));
+      const hints = [...changes.map((change) => this.hint(change)), ...comments.map(noteOf)];
       this.publish(uri, hints, buffer?.document.version);
     }
-  }
-
-  async actions(desk: Desk, { textDocument, range: { start, end }, context }: CodeActionParams): Promise<CodeAction[]> {
-    const path = this.parts.buffers.atUri(textDocument.uri)?.real;
-    // A request for certain kinds, such as fixes on save, is not for us.
-    if (path === undefined || context?.only?.length) return [];
-    const inFile = markedIn(await desk.list("pending", path));
-    const last = end.character === 0 && end.line > start.line ? end.line : end.line + 1;
-    const selected = inFile.filter((change) => {
-      const lines = markedLines(change);
-      return lines.start <= last && start.line + 1 < lines.end;
-    });
-    if (selected.length === 0) return [];
-
-    const pair = (what: string, changes?: readonly AgentChange[]): CodeAction[] =>
-      (["Keep", "Revert"] as const).map((verb) => {
-        const title = `${verb} ${what}`;
-        const ids = changes?.map(({ id }) => id);
-        return { title, command: { title, command: `hashline.${verb.toLowerCase()}`, arguments: [{ ids }] } };
-      });
-    const isElsewhere = (await desk.list("pending")).some((other) => other.path !== path && other.changes.length > 0);
-    return [
-      ...pair(selected.length > 1 ? `the agent's ${selected.length} changes here` : "the agent's change", selected),
-      ...(inFile.length > selected.length ? pair("the agent's changes in this file", inFile) : []),
-      ...(isElsewhere ? pair("the agent's changes in all files") : []),
-    ];
   }
 
   private hint(change: Marked): Diagnostic {
@@ -102,8 +71,13 @@ export class ChangeMarks {
   }
 }
 
+function noteOf({ start, end, text }: ListedComment): Diagnostic {
+  const range = { start: { line: start - 1, character: 0 }, end: { line: Math.max(start, end) - 1, character: 1 } };
+  return { range, severity: DiagnosticSeverity.Information, source: "hashline", message: `Your comment: ${text}` };
+}
+
 /** A deletion is marked on the line below it, or at the end of the file on the last. */
-function markedLines({ span, text }: Marked): Span {
+export function markedLines({ span, text }: Marked): Span {
   if (lengthOf(span) > 0) return span;
   const line = Math.max(1, Math.min(span.start, text.count));
   return { start: line, end: line + 1 };

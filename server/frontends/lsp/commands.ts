@@ -1,7 +1,8 @@
 import { MessageType } from "vscode-languageserver";
 import { Refusal } from "../../text/refusal.ts";
 import { PERSONS_REQUESTS } from "../../review/review.ts";
-import { counted, describeRestore, describeRevert, describeTurn } from "../../review/words.ts";
+import { counted } from "../../review/labels.ts";
+import { describeRestore, describeRevert, describeTurn } from "../../review/words.ts";
 import { dispatch } from "../../requests/dispatch.ts";
 import { changesFiles, type Method, METHODS } from "../../requests/table.ts";
 import { editSummary } from "../../requests/edit-reply.ts";
@@ -35,6 +36,7 @@ const COMMANDS = new Map<string, Command>([
     "hashline.revert": revert,
     "hashline.restore": restore,
     "hashline.turns": showTurns,
+    "hashline.comment": comment,
     "hashline.tools": showTools,
     "hashline.showLastDiff": showLastDiff,
     "hashline.showSelection": showSelection,
@@ -107,15 +109,34 @@ async function keep({ review, screen }: Session, params: unknown, signal: AbortS
   return result;
 }
 
-async function revert({ review, screen }: Session, params: unknown, signal: AbortSignal): Promise<unknown> {
+async function revert({ review, screen, traits }: Session, params: unknown, signal: AbortSignal): Promise<unknown> {
   const result = await review.ask(signal, (desk) => PERSONS_REQUESTS.revert(desk, params));
-  screen.say(describeRevert(result, { restore: "hashline.restore", force: '"typed": "revert"' }));
+  if (!result.would_delete) screen.say(describeRevert(result, traits.how));
   return result;
 }
 
 async function restore({ review, screen }: Session, params: unknown, signal: AbortSignal): Promise<unknown> {
   const result = await review.ask(signal, (desk) => PERSONS_REQUESTS.restore(desk, params));
   screen.say(describeRestore(result));
+  return result;
+}
+
+const commentPlaces = new WeakMap<LspReview, object>();
+
+/** A code action cannot ask for text. So it names the place, and the command then takes the text alone. */
+async function comment({ review, screen }: Session, given: unknown, signal: AbortSignal): Promise<unknown> {
+  if (typeof given === "object" && given && !("text" in given)) {
+    commentPlaces.set(review, given);
+    screen.say('now run :lsp-workspace-command hashline.comment "your text"');
+    return null;
+  }
+  const params = typeof given === "string" ? { ...commentPlaces.get(review), text: given } : given;
+  const result = await review.ask(signal, (desk) => PERSONS_REQUESTS.comment(desk, params));
+  screen.say(
+    Reflect.get(Object(params), "text").trim()
+      ? "the agent gets the comment with its next prompt or tool reply"
+      : "withdrew the comment",
+  );
   return result;
 }
 

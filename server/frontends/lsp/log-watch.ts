@@ -1,5 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
+import { mailFolderIn } from "../../log/mailbox.ts";
 import type { Store } from "../../log/store.ts";
 import { checkoutOf } from "../../platform/git.ts";
 import { folderId } from "../../platform/same-file.ts";
@@ -12,7 +13,7 @@ const COMMIT_SETTLES_MS = 100;
 export class LogWatch {
   private readonly store: Store;
   private readonly ring: (what: "record" | "commit") => void;
-  private records: { id: string | undefined; watcher: fs.FSWatcher } | undefined;
+  private records: { id: string | undefined; watchers: fs.FSWatcher[] } | undefined;
   private readonly folders = new Set<string>();
   private readonly repositories = new Set<string>();
   private hasStarted = false;
@@ -27,13 +28,16 @@ export class LogWatch {
   arm(): void {
     const { recordFolder } = this.store;
     if (this.records && this.records.id === folderId(recordFolder)) return;
-    this.records?.watcher.close();
+    for (const watcher of this.records?.watchers ?? []) watcher.close();
     this.records = undefined;
     tryTo(() => {
       // Only at the start: a person who deletes the log must not find it back at once.
       if (!this.hasStarted) this.store.prepare();
       this.hasStarted = true;
-      this.records = { id: folderId(recordFolder), watcher: watch(recordFolder, () => this.ring("record")) };
+      const watchers = [recordFolder, mailFolderIn(this.store.folder)].map((folder) =>
+        watch(folder, () => this.ring("record")),
+      );
+      this.records = { id: folderId(recordFolder), watchers };
     });
   }
 

@@ -1,5 +1,5 @@
 import { pathToFileURL } from "node:url";
-import { MessageType } from "vscode-languageserver";
+import { type CodeAction, type CodeActionParams, MessageType } from "vscode-languageserver";
 import type { EditedFile } from "../../editors/editor.ts";
 import type { EditorParts, LspEditor } from "../../editors/lsp/lsp-editor.ts";
 import { mergeDisk } from "../../editors/lsp/disk-merge.ts";
@@ -8,7 +8,7 @@ import { tryTo } from "../../platform/system-error.ts";
 import { planNothing } from "../../text/plan.ts";
 import { AfterHostEdit, BeforeHostEdit, MergeDisk } from "../../editors/review-calls.ts";
 import { changesOf } from "../../history/changes.ts";
-import { showPath } from "../../platform/paths.ts";
+import { realPathOfUri, showPath } from "../../platform/paths.ts";
 import type { Service } from "../../requests/service.ts";
 import type { Desk } from "../../review/desk.ts";
 import { HostEdits } from "../../review/host-edits.ts";
@@ -16,6 +16,9 @@ import { lookAt } from "../../review/keep.ts";
 import type { FileListing } from "../../review/present.ts";
 import { ChangeMarks } from "./change-marks.ts";
 import { LogWatch } from "./log-watch.ts";
+import { reviewActions } from "./review-actions.ts";
+import { type ListedComment, listComments } from "../../review/comments.ts";
+import { counted } from "../../review/labels.ts";
 import { swallow } from "../../platform/debug-log.ts";
 
 /** Hunks are looked at again when typing pauses for this long, never at a keystroke. */
@@ -33,6 +36,8 @@ export class LspReview {
   private readonly watch: LogWatch;
   /** What the editor was last told of each file that has changes. */
   private readonly told = new Map<string, { count: number; summary: string }>();
+  private comments = new Map<string, ListedComment[]>();
+  private hasGreeted = false;
   private readonly warned = new Set<string>();
   private readonly typedIn = new Set<string>();
   private due: "touched" | "all" | undefined;
@@ -75,6 +80,10 @@ export class LspReview {
     });
   }
 
+  actions(signal: AbortSignal, path: string, params: CodeActionParams): Promise<CodeAction[]> {
+    return this.ask(signal, (desk) => reviewActions(desk, path, params));
+  }
+
   /** Tells the editor what has changed on the list, once for all that comes together. */
   refresh(what: "touched" | "all"): void {
     if (!this.isShown && this.told.size === 0) return;
@@ -107,8 +116,26 @@ export class LspReview {
     const touched = ledger.takeTouched();
     const files = isAll || touched === "all" ? ledger.history.files : [...touched];
     const paths = new Set(isAll || touched === "all" ? this.told.keys() : files.flatMap((file) => file.names));
+    const commented = [...this.comments.keys()];
+    await this.takeInComments(desk);
+    for (const path of [...commented, ...this.comments.keys()]) paths.add(path);
     const bearers = new Set([...files, ...[...paths].flatMap((path) => ledger.history.named(path))]);
     this.tell(paths, await desk.listFiles([...bearers], "pending"), isAll);
+    if (!this.hasGreeted && this.count > 0)
+      this.parts.screen.say(`${counted(this.count)} to review: ${this.parts.traits.how.view}`);
+    this.hasGreeted = true;
+  }
+
+  private async takeInComments(desk: Desk): Promise<void> {
+    this.comments = new Map();
+    for (const comment of (await listComments(desk)).comments) {
+      const path = realPathOfUri(comment.uri)!;
+      this.comments.set(path, [...(this.comments.get(path) ?? []), comment]);
+    }
+  }
+
+  private get count(): number {
+    return [...this.told.values()].reduce((sum, file) => sum + file.count, 0);
   }
 
   private lookAfterPause(path: string): void {
@@ -132,6 +159,7 @@ export class LspReview {
       ({ file, state, changes }) =>
         state.weave !== file.state.weave && changesOf(file.state, "pending").length !== changes.length,
     );
+    if (this.comments.size > 0) await this.takeInComments(desk);
     this.tell(paths, listings, false);
     this.lookMs = performance.now() - start;
     if (undone.length === 0) return;
@@ -150,15 +178,19 @@ export class LspReview {
     const uris: string[] = [];
     for (const [path, own] of byPath) {
       const changes = own.flatMap((listing) => listing.changes);
-      const summary = changes.map(({ id, marks, span }) => `${id} ${marks.length} ${span.end - span.start}`).join();
-      if (changes.length > 0 || this.told.has(path)) this.marks.show(path, own);
+      const comments = this.comments.get(path) ?? [];
+      const summary = [
+        ...changes.map(({ id, marks, span }) => `${id} ${marks.length} ${span.end - span.start}`),
+        ...comments.map(({ id, text }) => `${id} ${text}`),
+      ].join();
+      if (summary || this.told.has(path)) this.marks.show(path, own, comments);
       if (summary !== (this.told.get(path)?.summary ?? "") || (always && summary)) uris.push(this.uriOf(path));
-      if (changes.length > 0) this.told.set(path, { count: changes.length, summary });
+      if (summary) this.told.set(path, { count: changes.length, summary });
       else this.told.delete(path);
     }
     this.watch.followCommitsOf(this.told.keys());
-    const count = [...this.told.values()].reduce((sum, file) => sum + file.count, 0);
-    if (uris.length > 0) this.notify("hashline/didChangeChanges", { count, uris });
+    const comments = [...this.comments.values()].flat().length || undefined;
+    if (uris.length > 0) this.notify("hashline/didChangeChanges", { count: this.count, uris, comments });
   }
 
   private tellOfEdit(edited: readonly EditedFile[]): void {

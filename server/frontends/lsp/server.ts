@@ -70,11 +70,12 @@ export function serveLsp(): void {
   connection.onCodeLens(on(({ anchors }, params) => anchors.lenses(params)));
   connection.languages.inlayHint.on(on(({ anchors }, params) => anchors.hints(params)));
   connection.onCodeAction((params, token) =>
-    withSession(async ({ review, anchors, selections }) => {
+    withSession(async ({ review, buffers, anchors, selections }) => {
       const others = [anchors, selections].flatMap((source) => source.actions(params));
-      const own = await answer(token, (signal) =>
-        review.ask(signal, (desk) => review.marks.actions(desk, params)),
-      ).catch(orElse([]));
+      const path = buffers.atUri(params.textDocument.uri)?.real;
+      // A request for certain kinds, such as fixes on save, is not for us.
+      if (path === undefined || params.context?.only?.length) return others;
+      const own = await answer(token, (signal) => review.actions(signal, path, params)).catch(orElse([]));
       return [...own, ...others];
     }),
   );

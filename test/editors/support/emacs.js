@@ -69,6 +69,23 @@ export async function startEmacs(box, file, config) {
       await terminal.expectScreen("(y or n)");
       await terminal.type("y");
     },
+    openView: () => command("hashline-review"),
+    keys: { keep: "k", revert: "r", restore: "u", comment: "c", regroup: "s", sideBySide: "d" },
+    async forceRevertFile() {
+      await terminal.keys("C-u");
+      await command("hashline-revert-file");
+    },
+    goToText: (text) => value(`(goto-char 1) (search-forward ${quoted(text)}) (forward-line 0) nil`),
+    selectLine: () => terminal.keys("C-Space", "C-n"),
+    async revertNewestTurn() {
+      await command("hashline-turns");
+      await terminal.expectScreen("Turn: ");
+      await terminal.keys("Enter");
+      await terminal.expectScreen("This turn");
+      await terminal.type("r");
+    },
+    clearInput: () => terminal.keys("C-a", "C-k"),
+    quit: () => terminal.keys("C-x", "C-c"),
     async reject(reason) {
       await terminal.keys("C-x", "o", "C-c", "C-r");
       await terminal.type(`${reason}\n`);

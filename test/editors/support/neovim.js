@@ -45,7 +45,25 @@ export const neovim = {
       open: (name) => command(`edit ${name}`),
       selectLines: (first, last) => terminal.type(`${first}GV${last}G`),
       review: (action) => command(`Hashline ${action}`),
-      revertAll: () => command("Hashline revert all"),
+      async revertAll() {
+        await command("Hashline revert all");
+        await terminal.expectScreen("Delete new.txt");
+        await terminal.type("y");
+      },
+      openView: () => command("Hashline view"),
+      keys: { keep: "a", revert: "r", restore: "u", comment: "c", regroup: "s", sideBySide: "d" },
+      forceRevertFile: () => command("Hashline! revert file"),
+      goToText: (text) => terminal.type(`gg/\\V${text}\n`),
+      selectLine: () => terminal.type("V"),
+      async revertNewestTurn() {
+        await command("Hashline turns");
+        await terminal.expectScreen("1: turn");
+        await terminal.type("1\n");
+        await terminal.expectScreen("2: Revert it");
+        await terminal.type("2\n");
+      },
+      clearInput: () => terminal.keys("C-u"),
+      quit: () => command("qall"),
       reject: (reason) => terminal.type(`\u0017jr${reason}\n`),
     };
   },

@@ -52,7 +52,7 @@ export function reviewSuite(driver) {
 
   test("a revert of a selection is one undo step, and the agent hears of it", async () => {
     const { box, editor, terminal, agent } = await startWithChanges(driver);
-    await editor.selectLines(3, 6);
+    await editor.selectLines(2, 6);
     await editor.review("revert");
     await terminal.expectScreen("reverted 2 changes");
     expect(box.text(FILE)).toBe(numbered(9).replace("line 8", "eight"));

@@ -17,7 +17,8 @@ local M = {}
 local MAX_BYTES = 100 * 1024 * 1024
 
 --- What the plugin does for the server, beyond LSP.
-local ABILITIES = { save = true, confirm = true, reload = true, acceptDisk = true, showDiff = true, review = true, servers = true }
+local ABILITIES =
+  { save = true, confirm = true, reload = true, acceptDisk = true, showDiff = true, review = true, servers = true }
 
 ---@class hashline.Error
 ---@field code string Such as "E_STALE_ANCHOR"

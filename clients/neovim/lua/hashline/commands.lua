@@ -5,10 +5,14 @@ local client = require("hashline.client")
 local documents = require("hashline.documents")
 local marks = require("hashline.marks")
 local messages = require("hashline.messages")
+local original = require("hashline.original")
 local places = require("hashline.places")
 local review = require("hashline.review")
 local roots = require("hashline.roots")
+local settle = require("hashline.settle")
 local text = require("hashline.text")
+local turns = require("hashline.turns")
+local view = require("hashline.view")
 
 local api = vim.api
 
@@ -85,6 +89,18 @@ local SUBCOMMANDS = {
     client.request_for_person("workspace/executeCommand", { command = "hashline.showLastDiff" })
   end,
   review = review.list,
+  view = function(what)
+    view.open({ turn = tonumber(what), by = what == "turn" and "turn" or nil })
+  end,
+  turns = function(_, command)
+    turns.pick(command.bang)
+  end,
+  split = original.open,
+  comment = review.comment,
+  restore = function()
+    settle.run("restore", {})
+  end,
+  message = messages.show_last,
   next = function()
     review.step(1)
   end,
@@ -121,16 +137,25 @@ local function run(command)
 end
 
 local function complete(prefix, command_line)
-  local subcommand = command_line:match("Hashline%s+(%S+)%s")
-  local scopes = (subcommand == "keep" or subcommand == "revert") and { "all", "file" } or {}
+  local subcommand = command_line:match("Hashline!?%s+(%S+)%s")
+  local scopes = (subcommand == "keep" or subcommand == "revert") and { "all", "file" }
+    or subcommand == "view" and { "turn" }
+    or {}
   return vim.tbl_filter(function(name)
     return vim.startswith(name, prefix)
   end, subcommand and scopes or NAMES)
 end
 
+local MAPPED = vim.split("view,turns,split,next,previous,old,keep,keep file,revert,revert file,restore,comment", ",")
+
 function M.define()
-  local options = { nargs = "*", range = true, complete = complete, desc = "Line anchors for agents" }
+  local options = { nargs = "*", range = true, bang = true, complete = complete, desc = "Line anchors for agents" }
   api.nvim_create_user_command("Hashline", run, options)
+  for _, line in ipairs(MAPPED) do
+    local plug = ("<Plug>(hashline-%s)"):format(line:gsub(" ", "-"))
+    vim.keymap.set("n", plug, ("<Cmd>Hashline %s<CR>"):format(line))
+    vim.keymap.set("x", plug, (":Hashline %s<CR>"):format(line), { silent = true })
+  end
 end
 
 return M

@@ -3,6 +3,7 @@ local anchors = require("hashline.anchors")
 local checkout = require("hashline.checkout")
 local client = require("hashline.client")
 local commands = require("hashline.commands")
+local highlights = require("hashline.highlights")
 local marks = require("hashline.marks")
 local news = require("hashline.news")
 
@@ -12,7 +13,7 @@ local M = {}
 ---@field cmd? string[] The command that starts the server
 ---@field settings? table The server's settings
 ---@field anchors? boolean Whether anchors show at first
----@field marks? boolean Whether agents' changes get signs and a flash
+---@field marks? boolean Whether agents' changes get signs, a tint and a flash
 
 local OPTION_TYPES = { cmd = "table", settings = "table", anchors = "boolean", marks = "boolean" }
 
@@ -29,6 +30,7 @@ function M.setup(options)
   end
 
   commands.define()
+  highlights.setup()
   anchors.setup(options.anchors ~= false)
   marks.setup(options.marks ~= false)
   client.setup(options.cmd or checkout.command(), options.settings or {})

@@ -13,16 +13,18 @@ local M = {}
 ---@field end integer One less than `start` for a deletion
 ---@field old_text string
 ---@field new_text string
----@field kind? "create"|"delete"|"rename"
+---@field kind? "create"|"delete"|"rename"|"mode"
+---@field pieces? { old: string[][], new: string[][] } Of each line; every second one is a changed word
 ---@field from? string
 ---@field typed? boolean
 
 local MARKS = api.nvim_create_namespace("hashline.marks")
+local TINTS = api.nvim_create_namespace("hashline.tints")
 local FLASH = api.nvim_create_namespace("hashline.flash")
 local FLASH_MS = 700
 local PAUSE_MS = 300
---- Over the 6 of version-control signs, which mark the same lines, and under the 10 of diagnostics and breakpoints.
-local PRIORITY = 8
+--- Under the 6 of version-control signs, which keep their place. The tint shows either way.
+local PRIORITY = 5
 --- With more marks, a buffer's are fetched again on saving and reloading but not after typing.
 local MOST_REFETCHED = 500
 
@@ -39,10 +41,58 @@ function M.lines_of(buf, change)
   return math.min(change.start, count), math.min(math.max(change.start, change["end"]), count)
 end
 
+--- Whether the change is to lines of its file, and not to its name or mode.
+function M.has_lines(change)
+  return change.kind ~= "rename" and change.kind ~= "mode"
+end
+
 local function old_lines(change)
-  return vim.tbl_map(function(line)
-    return { { line:gsub("\r$", ""):gsub("%z", "\n"), "HashlineOldText" } }
-  end, vim.split(change.old_text:gsub("\n$", ""), "\n", { plain = true }))
+  return vim.tbl_map(function(pieces)
+    local chunks = {}
+    for i, piece in ipairs(pieces) do
+      chunks[i] = { piece, i % 2 == 0 and { "HashlineOldText", "HashlineOldWord" } or "HashlineOldText" }
+    end
+    return chunks
+  end, change.pieces and change.pieces.old or {})
+end
+
+--- This shows under any 'statuscolumn', and beside any other sign.
+local function tint(buf, change)
+  local first, last = M.lines_of(buf, change)
+  if change["end"] < change.start then
+    local line = math.max(1, math.min(change.start - 1, last))
+    local look = { end_row = line, hl_group = "HashlineAboveDeletion", hl_eol = true, priority = PRIORITY }
+    return api.nvim_buf_set_extmark(buf, TINTS, line - 1, 0, look)
+  elseif not change.kind then
+    api.nvim_buf_set_extmark(
+      buf,
+      TINTS,
+      first - 1,
+      0,
+      { end_row = last, hl_group = "HashlineTint", hl_eol = true, priority = PRIORITY }
+    )
+  end
+  for index, pieces in ipairs(shows_old_text and change.pieces and change.pieces.new or {}) do
+    local column = 0
+    for i, piece in ipairs(pieces) do
+      if i % 2 == 0 then
+        local look = { end_col = column + #piece, hl_group = "HashlineTintedWord", strict = false }
+        api.nvim_buf_set_extmark(buf, TINTS, first + index - 2, column, look)
+      end
+      column = column + #piece
+    end
+  end
+end
+
+local function place_comment(buf, comment)
+  local line = math.min(math.max(comment.start, comment["end"]), api.nvim_buf_line_count(buf))
+  api.nvim_buf_set_extmark(
+    buf,
+    TINTS,
+    line - 1,
+    0,
+    { virt_text = { { " » " .. comment.text:gsub("%c", " "), "HashlineComment" } } }
+  )
 end
 
 local function place(buf, change)
@@ -72,12 +122,19 @@ local function reveal_top(buf, count)
 end
 
 ---@param changes hashline.Change[]
-local function draw(buf, changes)
+local function draw(buf, changes, comments)
   api.nvim_buf_clear_namespace(buf, MARKS, 0, -1)
-  counts[buf] = #changes > 0 and #changes or nil
+  api.nvim_buf_clear_namespace(buf, TINTS, 0, -1)
+  counts[buf] = #changes + #comments > 0 and #changes + #comments or nil
+  for _, comment in ipairs(comments) do
+    place_comment(buf, comment)
+  end
   for _, change in ipairs(changes) do
-    if change.kind ~= "rename" then
+    if M.has_lines(change) then
       place(buf, change)
+      if has_signs then
+        tint(buf, change)
+      end
       if shows_old_text and change.start == 1 and change.old_text ~= "" then
         reveal_top(buf, #old_lines(change))
       end
@@ -102,11 +159,11 @@ function M.fetch(buf)
     return
   end
   local tick = api.nvim_buf_get_changedtick(buf)
-  document.client:request("hashline/changes", { path = document.uri }, function(_, result)
+  document.client:request("hashline/changes", { path = document.uri, marks = true }, function(_, result)
     if not result or documents.of_buffer(buf) ~= document or not api.nvim_buf_is_loaded(buf) then
       return
     elseif tick == api.nvim_buf_get_changedtick(buf) then
-      draw(buf, result.changes)
+      draw(buf, result.changes, result.comments)
     else
       fetch_soon(buf)
     end
@@ -115,7 +172,7 @@ end
 
 function M.clear(buf)
   if api.nvim_buf_is_valid(buf) then
-    draw(buf, {})
+    draw(buf, {}, {})
   end
   counts[buf] = nil
 end
@@ -150,10 +207,6 @@ end
 
 function M.setup(with_signs)
   has_signs = with_signs
-  local links = { Changed = "Changed", Deleted = "Removed", Flash = "Visual", OldText = "DiffDelete" }
-  for name, link in pairs(links) do
-    api.nvim_set_hl(0, "Hashline" .. name, { link = link, default = true })
-  end
   -- Extmarks drift when lines are replaced wholesale, as by a formatter or a reload.
   api.nvim_create_autocmd({ "TextChanged", "InsertLeave", "BufReadPost", "BufWritePost" }, {
     group = api.nvim_create_augroup("hashline.marks", {}),

@@ -12,6 +12,7 @@ M.count = 0
 
 ---@type hashline.EditedFile[]
 local last_edited = {}
+local has_comments = false
 
 local function emit(pattern, data)
   api.nvim_exec_autocmds("User", { pattern = pattern, data = data, modeline = false })
@@ -24,12 +25,13 @@ local function set_count(count)
 end
 
 --- Handles `hashline/didChangeChanges`.
----@param params { count: integer, uris: string[] }
+---@param params { count: integer, uris: string[], comments?: integer }
 function M.list_changed(params)
   local buffer_of = documents.finder()
   for _, uri in ipairs(params.uris) do
     marks.fetch(buffer_of(uri))
   end
+  has_comments = params.comments ~= nil
   set_count(params.count)
 end
 
@@ -83,12 +85,12 @@ end
 
 --- Marks the changes that were made before the server had the buffer.
 function M.opened(buf)
-  if M.count > 0 then
+  if M.count > 0 or has_comments then
     marks.fetch(buf)
   end
 end
 
---- The list goes with the server.
+--- The next server tells of the list afresh.
 function M.forget()
   marks.clear_all()
   if M.count > 0 then

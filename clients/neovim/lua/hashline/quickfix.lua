@@ -15,7 +15,8 @@ end
 ---@param change hashline.Change
 local function describe(change)
   if change.kind then
-    return ({ create = "new file", delete = "deleted file" })[change.kind] or "renamed from " .. change.from
+    return ({ create = "new file", delete = "deleted file", mode = "another mode" })[change.kind]
+      or "renamed from " .. change.from
   end
   local first_words = change.new_text:match("%S[^\r\n]*") or change.old_text:match("%S[^\r\n]*") or ""
   first_words = vim.fn.strcharpart(first_words:gsub("%z", " "), 0, 200)

@@ -1,19 +1,18 @@
 --- Goes through agents' changes, and keeps or reverts them. Each command asks the server for the list first, so that
 --- it never acts on lines that have moved.
 local client = require("hashline.client")
+local comments = require("hashline.comments")
 local documents = require("hashline.documents")
 local marks = require("hashline.marks")
 local messages = require("hashline.messages")
 local places = require("hashline.places")
 local quickfix = require("hashline.quickfix")
+local settle = require("hashline.settle")
+local view = require("hashline.view")
 
 local api = vim.api
 
 local M = {}
-
-local function counted(count)
-  return count == 1 and "1 change" or count .. " changes"
-end
 
 --- Gives all changes, and those of the buffer. Does nothing if the person has moved on meanwhile.
 ---@param use fun(all: hashline.Change[], here: hashline.Change[], buf: integer)
@@ -72,37 +71,57 @@ function M.step(direction)
   end)
 end
 
-local function on_lines(changes, buf, range)
-  return vim.tbl_filter(function(change)
-    local first, last = marks.lines_of(buf, change)
-    return change.kind ~= "rename" and first <= range.line2 and range.line1 <= last
-  end, changes)
-end
-
-local function send(verb, changes)
-  if #changes == 0 then
-    return messages.warn("there is no change here to " .. verb)
-  end
-  local ids = vim.tbl_map(function(change)
+local function ids_of(changes)
+  return vim.tbl_map(function(change)
     return change.id
   end, changes)
-  client.request_for_person("hashline/" .. verb, { ids = ids }, function()
-    messages.info((verb == "keep" and "kept " or "reverted ") .. counted(#ids))
-  end)
 end
 
+--- With no range, the cursor stands for its whole change. A range stands for exactly its lines.
 ---@param verb "keep"|"revert"
 ---@param scope string "file", "all", or empty for the range
----@param range { line1: integer, line2: integer }
+---@param range { line1: integer, line2: integer, range: integer, bang: boolean }
 function M.settle(verb, scope, range)
-  if scope ~= "" and scope ~= "file" and scope ~= "all" then
-    return messages.warn(("%s takes a range, file or all"):format(verb))
-  elseif scope ~= "all" and quickfix.is_current() then
-    return send(verb, quickfix.listed(range, scope == "file"))
+  local function send(choice)
+    if not choice or choice.ids and #choice.ids == 0 then
+      return messages.warn("there is no change here to " .. verb)
+    end
+    settle.send(verb, choice, { is_forced = range.bang, is_many = scope ~= "" })
   end
-  with_changes(function(all, here, buf)
-    send(verb, scope == "all" and all or scope == "file" and here or on_lines(here, buf, range))
-  end)
+  local document = documents.of_buffer(api.nvim_get_current_buf())
+  if scope ~= "" and scope ~= "file" and scope ~= "all" then
+    messages.warn(("%s takes a range, file or all"):format(verb))
+  elseif view.is_current() and scope == "" then
+    view.settle(verb, range)
+  elseif view.is_current() then
+    send(view.choice_of(scope))
+  elseif scope == "all" then
+    send({})
+  elseif quickfix.is_current() then
+    send({ ids = ids_of(quickfix.listed(range, scope == "file")) })
+  elseif scope == "file" or range.range > 0 then
+    send(document and { path = document.uri, lines = scope == "" and { range.line1, range.line2 } or nil })
+  else
+    with_changes(function(_, here, buf)
+      send({
+        ids = ids_of(vim.tbl_filter(function(change)
+          local first, last = marks.lines_of(buf, change)
+          return marks.has_lines(change) and first <= range.line1 and range.line1 <= last
+        end, here)),
+      })
+    end)
+  end
+end
+
+function M.comment(text, range)
+  local document = documents.of_buffer(api.nvim_get_current_buf())
+  if view.is_current() then
+    view.comment(text, range)
+  elseif document then
+    comments.write({ uri = document.uri, lines = { range.line1, range.line2 } }, text)
+  else
+    messages.warn("this buffer has no file")
+  end
 end
 
 return M

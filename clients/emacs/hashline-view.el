@@ -1,0 +1,157 @@
+;;; hashline-view.el --- One view of agents' changes, by file or by turn  -*- lexical-binding: t -*-
+
+;;; Commentary:
+
+;; The review buffer's mode and keys, the picker of turns, and a file side by
+;; side with its earlier text.
+
+;;; Code:
+
+(require 'hashline-review)
+
+(defun hashline--move-to-hunk (direction)
+  "Go to the next hunk's heading, or the previous if DIRECTION is -1."
+  (goto-char (or (save-excursion
+                   (cl-loop while (zerop (forward-line direction))
+                            when (and (eql (hashline--depth) 3) (not (invisible-p (point)))) return (point)))
+                 (user-error "No more hunks"))))
+
+(defun hashline-review-next ()
+  "Go to the next hunk."
+  (interactive nil hashline-review-mode)
+  (hashline--move-to-hunk 1))
+
+(defun hashline-review-previous ()
+  "Go to the previous hunk."
+  (interactive nil hashline-review-mode)
+  (hashline--move-to-hunk -1))
+
+(defun hashline-review-visit ()
+  "Go to the line at point, in another window."
+  (interactive nil hashline-review-mode)
+  (let ((uri (or (plist-get (hashline--target) :uri) (user-error "No file here"))))
+    (unless (or (file-exists-p (hashline--file uri)) (find-buffer-visiting (hashline--file uri)))
+      (user-error "An agent deleted that file"))
+    (hashline--visit-change (list :uri uri :start (or (plist-get (hashline--row) :line) 1)) #'find-file-other-window)))
+
+(defun hashline-review-regroup ()
+  "List the changes by turn, or by file again."
+  (interactive nil hashline-review-mode)
+  (hashline--open-view (unless (plist-get hashline--view-params :by) '(:by "turn"))))
+
+(defvar-keymap hashline-review-map
+  :doc "The keys of the review buffer."
+  :parent special-mode-map
+  "n" #'hashline-review-next
+  "p" #'hashline-review-previous
+  "TAB" #'hashline-review-fold
+  "RET" #'hashline-review-visit
+  "o" #'hashline-review-visit
+  "k" #'hashline-keep
+  "K" #'hashline-keep-all
+  "r" #'hashline-revert
+  "R" #'hashline-revert-all
+  "u" #'hashline-restore
+  "c" #'hashline-comment
+  "d" #'hashline-side-by-side
+  "s" #'hashline-review-regroup
+  "t" #'hashline-turns)
+
+(define-derived-mode hashline-review-mode special-mode "Review"
+  "Shows what agents changed.  A key acts on the region's lines, or else on
+the hunk, file or turn at point.
+
+\\{hashline-review-map}"
+  :interactive nil
+  (use-local-map hashline-review-map)
+  (setq buffer-undo-list t)
+  (add-to-invisibility-spec '(hashline . t))
+  (setq-local revert-buffer-function (lambda (&rest _) (hashline--refresh-review))))
+
+(defun hashline--open-view (params)
+  "Show the server's view for PARAMS."
+  (let ((view (hashline--ask-review :hashline/view params)))
+    (when (seq-empty-p (plist-get view :rows))
+      (user-error (if (plist-get params :turn) "Nothing of that turn is left" "No changes to review")))
+    (pop-to-buffer (get-buffer-create hashline--review-buffer))
+    (hashline-review-mode)
+    (setq hashline--view-params params)
+    (let ((inhibit-read-only t))
+      (erase-buffer))
+    (hashline--draw-view view)
+    (hashline--move-to-hunk 1)))
+
+;;;###autoload
+(defun hashline-review ()
+  "Show every change by an agent that has not been kept or reverted."
+  (interactive)
+  (hashline--open-view nil))
+
+;;;###autoload
+(defun hashline-turns (&optional force)
+  "Pick a turn by its prompt, to see it, revert it or go back to before it.
+With FORCE, a revert takes the changes that you have typed in too."
+  (interactive "P")
+  (let* ((turns (mapcar (lambda (turn)
+                          (cons (format "%s (%d to review)" (plist-get turn :label) (plist-get turn :pending))
+                                (plist-get turn :id)))
+                        (plist-get (hashline--ask-review :hashline/turns '(:limit 100)) :turns)))
+         (table (lambda (text predicate action)
+                  (if (eq action 'metadata)
+                      '(metadata (display-sort-function . identity))
+                    (complete-with-action action turns text predicate))))
+         (completion-styles (cons 'substring completion-styles))
+         (id (if turns
+                 (cdr (assoc (completing-read "Turn: " table nil t nil nil (caar turns)) turns))
+               (user-error "No agent has changed anything here"))))
+    (pcase (car (read-multiple-choice "This turn" '((?s "see") (?r "revert") (?b "back to before it"))))
+      (?s (hashline--open-view (list :turn id)))
+      (?r (hashline--revert (list :turn id) force t))
+      (?b (hashline--revert (list :since id) force t)))))
+
+(defvar ediff-split-window-function)
+(defvar ediff-window-setup-function)
+
+;;;###autoload
+(defun hashline-side-by-side ()
+  "Compare this file with its text before the agent's changes, in Ediff."
+  (interactive)
+  (when (derived-mode-p 'hashline-review-mode)
+    (hashline-review-visit))
+  (require 'ediff)
+  (let* ((text (plist-get (hashline--ask-review :hashline/original (list :path (hashline--uri-here))) :text))
+         (mode major-mode)
+         (windows (current-window-configuration))
+         (before (generate-new-buffer (format "*%s before the agent*" (buffer-name))))
+         (ediff-split-window-function #'split-window-horizontally)
+         (ediff-window-setup-function 'ediff-setup-windows-plain))
+    (with-current-buffer before
+      (insert (string-replace "\r\n" "\n" text))
+      (delay-mode-hooks (funcall mode))
+      (font-lock-ensure)
+      (setq buffer-read-only t))
+    (ediff-buffers before (current-buffer)
+                   (list (lambda ()
+                           (add-hook 'ediff-after-quit-hook-internal
+                                     (lambda () (kill-buffer before) (set-window-configuration windows))
+                                     nil t))))))
+
+;;;###autoload (autoload 'hashline-prefix-map "hashline-view" nil t 'keymap)
+(defvar-keymap hashline-prefix-map
+  :doc "The review commands, to bind to a prefix such as \\`C-c h'."
+  :prefix 'hashline-prefix-map
+  "v" #'hashline-review
+  "t" #'hashline-turns
+  "n" #'hashline-next-change
+  "p" #'hashline-previous-change
+  "k" #'hashline-keep
+  "K" #'hashline-keep-file
+  "r" #'hashline-revert
+  "R" #'hashline-revert-file
+  "u" #'hashline-restore
+  "c" #'hashline-comment
+  "d" #'hashline-side-by-side
+  "o" #'hashline-toggle-old-text)
+
+(provide 'hashline-view)
+;;; hashline-view.el ends here
