@@ -19,7 +19,6 @@ const PARTS = {
   hook: "server/frontends/hook/hook.ts",
   "hook-service": "server/frontends/hook/service.ts",
   "hook-permission": "server/frontends/hook/permission.ts",
-  setup: "server/frontends/cli/setup.ts",
   doctor: "server/frontends/cli/doctor.ts",
   "setup-helix": "server/frontends/cli/setup-helix.ts",
 };

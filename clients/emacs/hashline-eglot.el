@@ -97,6 +97,12 @@
   "Have our server ask for the list again, once eglot has finished."
   (run-at-time 0 nil #'hashline--notify :hashline/didChangeServers (make-hash-table)))
 
+(defun hashline--pass-on (server method params)
+  "Tell our server that SERVER has sent METHOD with PARAMS."
+  (when (hashline--local-server-p server)
+    (hashline--notify :hashline/didNotify
+                      (list :server (hashline--peer-id (hashline--peer server)) :method method :params params))))
+
 (defun hashline--server-started (server)
   "Note that eglot has started SERVER for the current buffer."
   (setf (hashline--peer-first-buffer (hashline--peer server)) (current-buffer))
@@ -106,16 +112,20 @@
 
 (cl-defmethod eglot-handle-notification :after (server (_ (eql textDocument/publishDiagnostics)) &rest params)
   "Pass on PARAMS from SERVER whole, since eglot drops their version."
-  (when (hashline--local-server-p server)
-    (hashline--notify :hashline/didPublishDiagnostics
-                      (list :server (hashline--peer-id (hashline--peer server)) :params params))))
+  (hashline--pass-on server "textDocument/publishDiagnostics" params))
+
+(cl-defmethod eglot-handle-notification :after (server (_ (eql eslint/status)) &rest params)
+  "Pass on PARAMS from SERVER."
+  (hashline--pass-on server "eslint/status" params))
 
 (cl-defmethod eglot-handle-notification :after (server (_ (eql $/progress)) &key token value &allow-other-keys)
   "Note whether the work that SERVER calls TOKEN goes on, by its VALUE."
   (let ((peer (hashline--peer server)))
     (pcase (and (listp value) (plist-get value :kind))
       ("begin" (push token (hashline--peer-progress peer)))
-      ("end" (cl-callf2 delete token (hashline--peer-progress peer))))))
+      ("end" (cl-callf2 delete token (hashline--peer-progress peer))))
+    (when (member (and (listp value) (plist-get value :kind)) '("begin" "end"))
+      (hashline--pass-on server "$/progress" (list :token token :value value)))))
 
 (cl-defmethod hashline--handle ((_ (eql 'hashline/serverRequest)) params)
   "Send the request in PARAMS, and reply once it is answered."

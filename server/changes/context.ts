@@ -14,6 +14,7 @@ import type { Disk } from "../platform/disk.ts";
 import type { KeyedMutex } from "../platform/keyed-mutex.ts";
 import type { FileView, Shown } from "../tracking/file-view.ts";
 import type { SeenGuard } from "../tracking/seen-guard.ts";
+import type { LateProblems } from "./diagnostics/late.ts";
 import type { OwnEdits } from "./own-edits.ts";
 
 /** What lasts from one call to the next. */
@@ -25,6 +26,7 @@ export interface State {
   /** These two are missing where the log is this process's alone. */
   readonly sightings: Sightings | undefined;
   readonly mailbox: Mailbox | undefined;
+  readonly lateProblems: LateProblems;
   readonly ownEdits: OwnEdits;
   readonly mutex: KeyedMutex;
   readonly openScope: (hostRules?: HostRules) => Promise<Scope>;

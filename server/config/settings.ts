@@ -23,6 +23,13 @@ export interface Settings {
   readonly logMegabytes: number;
   readonly logFile: string;
   readonly watchShell: boolean;
+  readonly languageServers: readonly ServerSetting[];
+}
+
+export interface ServerSetting {
+  readonly command: readonly string[];
+  readonly files: readonly string[];
+  readonly settings?: unknown;
 }
 
 export const DEFAULT_SETTINGS: Settings = {
@@ -44,6 +51,7 @@ export const DEFAULT_SETTINGS: Settings = {
   logMegabytes: 500,
   logFile: "",
   watchShell: true,
+  languageServers: [],
 };
 
 type Rule = readonly [schema: z.ZodMiniType, expected: string];
@@ -72,6 +80,16 @@ const RULES: Record<keyof Settings, Rule> = {
   logMegabytes: amount,
   logFile: [z.string().check(z.refine((file) => file === "" || path.isAbsolute(expandHome(file)))), "an absolute path"],
   watchShell: flag,
+  languageServers: [
+    z.array(
+      z.strictObject({
+        command: names.check(z.minLength(1)),
+        files: names.check(z.minLength(1)),
+        settings: z.optional(z.unknown()),
+      }),
+    ),
+    'a list such as [{"command": ["gopls"], "files": ["*.go"]}]',
+  ],
 };
 
 /** One source of settings, and what is wrong with it. */
@@ -129,6 +147,13 @@ function flawIn(key: keyof Settings, value: unknown): string | undefined {
   if (!schema.safeParse(value).success) return `"${key}" must be ${expected}`;
   try {
     if (RULES[key] === globs) checkRules(names.parse(value));
+    if (key === "languageServers")
+      checkRules(
+        z
+          .array(z.object({ files: names }))
+          .parse(value)
+          .flatMap(({ files }) => files),
+      );
     return undefined;
   } catch (error) {
     return `in "${key}", ${messageOf(error)}`;

@@ -14,6 +14,8 @@ export interface Scope {
   readonly rules: PathRules;
   readonly editors: RunningEditors;
   readonly snapshots: Snapshots;
+  /** Lends the servers of `languageServers` where no editor does. */
+  readonly standIn?: Editor;
   /** About the set-up, and so about no file in particular. */
   readonly warnings: readonly Warning[];
 }

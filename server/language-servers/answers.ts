@@ -23,6 +23,12 @@ export type LspDiagnostic = z.infer<typeof diagnostics>[number];
 export const pulled = z.object({ items: diagnostics });
 export const pushed = z.object({ uri: z.string(), version: z.nullish(z.int()), diagnostics });
 
+export const progress = z.object({
+  token: z.union([z.string(), z.number()]),
+  value: z.object({ kind: z.enum(["begin", "end"]) }),
+});
+export const eslintStatus = z.object({ state: z.number() });
+
 const location = z.union([
   z.object({ uri: z.string(), range }),
   z.object({ targetUri: z.string(), targetSelectionRange: range }),
@@ -39,11 +45,18 @@ export type TextEdit = z.infer<typeof textEdits>[number];
 export const workspaceEdit = z.nullish(
   z.object({
     changes: z.nullish(z.record(z.string(), textEdits)),
+    changeAnnotations: z.nullish(
+      z.record(z.string(), z.object({ label: z.string(), needsConfirmation: z.nullish(z.boolean()) })),
+    ),
     documentChanges: z.nullish(
       z.array(
         z.union([
           z.object({ textDocument: z.object({ uri: z.string() }), edits: textEdits }),
-          z.object({ kind: z.enum(["create", "rename", "delete"]) }),
+          z.object({
+            kind: z.enum(["create", "rename", "delete"]),
+            oldUri: z.optional(z.string()),
+            newUri: z.optional(z.string()),
+          }),
         ]),
       ),
     ),

@@ -10,7 +10,9 @@ export const FindPlaces: EditorCall<Mention & { what: "definition" | "references
   name: "servers/places",
 };
 export const Hover: EditorCall<Mention, { text: string; definedIn: string[] }> = { name: "servers/hover" };
-export const RenameSymbol: EditorCall<Mention & { newName: string }, ProposedEdits[]> = { name: "servers/rename" };
+export const RenameSymbol: EditorCall<Mention & { newName: string; takesMoves?: boolean }, ProposedEdits[]> = {
+  name: "servers/rename",
+};
 export const UpdateImports: EditorCall<FileMove, ProposedEdits[]> = { name: "servers/imports" };
 export const GetSelection: EditorCall<Record<string, never>, Selection> = { name: "selection" };
 
@@ -21,12 +23,19 @@ export const GetSelection: EditorCall<Record<string, never>, Selection> = { name
 export const knows = (kind: string): { name: string } => ({ name: `servers/knows:${kind}` });
 export const updatesImportsOf = (kind: string): { name: string } => ({ name: `servers/imports:${kind}` });
 
+/** Offered for a server whose globs name no ending. */
+export const ANY_KIND = "*";
+
 /** Such as ".ts" or "Makefile". */
 export const kindOf = (file: string): string => path.extname(file) || path.basename(file);
 
 /** The editor whose servers speak for a file. One that has it open comes first. */
-export function editorFor({ editors }: Scope, real: string, offer: typeof knows = knows): Editor | undefined {
-  const able = editors.of(real).filter((editor) => editor.offers(offer(kindOf(real))));
+export function editorFor({ editors, standIn }: Scope, real: string, offer: typeof knows = knows): Editor | undefined {
+  const isAble = (editor: Editor): boolean => editor.offers(offer(kindOf(real))) || editor.offers(offer(ANY_KIND));
+  const able = editors.of(real).filter(isAble);
+  // An editor's server for the file speaks for it, even if it cannot do this.
+  const isLent = offer !== knows && editors.of(real).some((editor) => editor.offers(knows(kindOf(real))));
+  if (able.length === 0) return standIn && !isLent && isAble(standIn) ? standIn : undefined;
   return (
     able.find((editor) => editor.openFiles().get(real)?.unsaved) ??
     able.find((editor) => editor.openFiles().has(real)) ??
@@ -35,7 +44,7 @@ export function editorFor({ editors }: Scope, real: string, offer: typeof knows 
 }
 
 export const NO_EDITOR =
-  "This needs Neovim or Emacs, with the hashline plugin and a language server, running in this workspace.";
+  "This needs Neovim or Emacs, with the hashline plugin and a language server, running in this workspace, or the setting languageServers.";
 
 /** As `editorFor`, but it says why there is none, or why that one cannot be asked. */
 export async function requireEditorFor(scope: Scope, real: string, advice = ""): Promise<Editor> {
@@ -69,11 +78,21 @@ export interface DiagnoseParams {
   readonly waitMs: number;
   /** Wait for a server that is still loading its project. */
   readonly isPatient?: boolean;
+  /** Files that may use what the edit changes. */
+  readonly callers?: readonly string[];
+  /** This is before an edit, and needs no proof. */
+  readonly isBaseline?: boolean;
+  /** It has been asked before, so nothing is started or waited for. */
+  readonly isRetry?: boolean;
 }
 
 export interface Diagnosis {
   readonly mark: number;
   readonly reports: readonly Report[];
+  /** The servers that have reported on every file with a problem, asked or not. */
+  readonly wholeProject?: readonly string[];
+  /** Of our own servers. */
+  readonly failures?: readonly string[];
 }
 
 /** What one server says of one file. */
@@ -84,6 +103,8 @@ export interface Report {
   readonly problems?: readonly Problem[];
   /** The `checksumOf` the text for which the problems are known to be complete. */
   readonly certainFor?: string;
+  /** Why they are not, where waiting would not help. */
+  readonly doubt?: string;
 }
 
 export interface Problem {
@@ -128,6 +149,8 @@ export interface ProposedEdits {
   /** Of the text that the offsets are in. */
   readonly checksum: string;
   readonly replacements: Replacement[];
+  /** The file or folder gets this name too. With no replacements, it has no checksum. */
+  readonly moveTo?: string;
 }
 
 /** Byte offsets. Lists of these are sorted and disjoint. */

@@ -5,7 +5,7 @@ import { readDiskFile } from "../platform/disk-file.ts";
 import type { Lines } from "../text/lines.ts";
 import { Refusal } from "../text/refusal.ts";
 import type { LanguageServer } from "./language-server.ts";
-import type { LentDocument, Relay } from "./relay.ts";
+import type { LentDocument } from "./relay.ts";
 import { ServerText } from "./server-text.ts";
 import type { TimeLimit } from "./time-limit.ts";
 import { swallow } from "../platform/debug-log.ts";
@@ -28,7 +28,6 @@ export interface Held {
 /** What a consultation needs of the roster. */
 interface Servers {
   readonly editor: Editor;
-  readonly relay: Relay;
   readonly all: readonly LanguageServer[];
   refresh(): Promise<void>;
 }
@@ -87,7 +86,7 @@ export class Consultation {
       }
     }
     if (lending.length > 0)
-      await this.limit.wait(this.editor.name, () => this.roster.relay.lend(server.state.id, lending, []));
+      await this.limit.wait(this.editor.name, () => server.relay.lend(server.state.id, lending, []));
     return held;
   }
 
@@ -100,8 +99,10 @@ export class Consultation {
   async linesOf(path: string): Promise<Lines | undefined> {
     try {
       const buffer = await this.editor.buffer(path);
-      if (buffer) return buffer.behind ? undefined : buffer.lines;
-      return readDiskFile(path)?.lines;
+      if (buffer && !buffer.behind) return buffer.lines;
+      return buffer && this.roster.all.some(({ documents }) => documents.has(path))
+        ? undefined
+        : readDiskFile(path)?.lines;
     } catch (error) {
       swallow(error);
       return undefined;
@@ -111,7 +112,7 @@ export class Consultation {
   takeBackLoans(): void {
     for (const [server, loans] of this.loans) {
       const uris = [...loans.values()].map(({ uri }) => uri);
-      if (uris.length > 0) this.roster.relay.lend(server.state.id, [], uris).catch(swallow);
+      if (uris.length > 0) server.relay.lend(server.state.id, [], uris).catch(swallow);
     }
   }
 }

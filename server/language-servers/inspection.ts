@@ -49,7 +49,9 @@ export async function findReports(scope: Scope, real: string | undefined, signal
   const asking = [...groups].map(([editor, own]) =>
     editor.call(Diagnose, { paths: own, withOthers: false, waitMs: PATIENCE_MS, isPatient: true }, signal),
   );
-  const reports = (await Promise.all(asking)).flatMap((diagnosis) => diagnosis.reports);
-  if (reports.length > 0) return reports;
-  throw new Refusal("E_UNSUPPORTED", "None of the editor's language servers gives diagnostics there.");
+  const diagnoses = await Promise.all(asking);
+  const [failure] = diagnoses.flatMap(({ failures = [] }) => failures);
+  const reports = diagnoses.flatMap((diagnosis) => diagnosis.reports);
+  if (reports.length > 0 && !failure) return reports;
+  throw new Refusal("E_UNSUPPORTED", `${failure ?? "None of the editor's language servers gives diagnostics there"}.`);
 }

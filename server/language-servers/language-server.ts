@@ -1,26 +1,20 @@
 import { EventEmitter, once } from "node:events";
+import path from "node:path";
 import type * as z from "zod/mini";
 import { isInside, realPathOfUri } from "../platform/paths.ts";
 import { Refusal } from "../text/refusal.ts";
-import { type LspDiagnostic, pushed } from "./answers.ts";
+import { eslintStatus, type LspDiagnostic, progress, pushed } from "./answers.ts";
 import { kindOf } from "./calls.ts";
+import { isNamedBy, kindsNamedBy } from "./file-globs.ts";
+import { BUILD_TOKEN, type Profile, profileOf, usualLanguageOf } from "./profiles.ts";
 import type { Relay, ServerDocument, ServerState } from "./relay.ts";
 import type { Counting } from "./server-text.ts";
 import type { TimeLimit } from "./time-limit.ts";
 
-/** typescript-language-server has no pull, and its pushes name no version. This command reaches tsserver itself. */
-export const TSSERVER_REQUEST = "typescript.tsserverRequest";
-
-/** One server has them all, whichever of them the person has opened. */
-const TYPESCRIPT_LANGUAGES: ReadonlyMap<string, string> = new Map([
-  ...[".ts", ".mts", ".cts"].map((kind) => [kind, "typescript"] as const),
-  ...[".js", ".mjs", ".cjs"].map((kind) => [kind, "javascript"] as const),
-  [".tsx", "typescriptreact"],
-  [".jsx", "javascriptreact"],
-]);
-
 export const PULL = "textDocument/diagnostic";
+export const PUSH = "textDocument/publishDiagnostics";
 
+const ESLINT_ERROR = 3;
 const METHOD_NOT_FOUND = -32601;
 /** "Content modified" and the two kinds of cancellation: the server asks to be asked again. */
 const TRY_AGAIN = new Set([-32800, -32801, -32802]);
@@ -28,6 +22,8 @@ const MOST_TRIES = 3;
 /** After this long a request counts as lost, so that one dropped answer does not condemn a server for good. */
 const LOST_MS = 60_000;
 const YOUNG_MS = 10_000;
+/** The longest gap between two reports of a server that is starting. */
+const START_GAP_MS = 3000;
 
 export interface Push {
   readonly version: number | undefined;
@@ -36,7 +32,7 @@ export interface Push {
   readonly at: number;
 }
 
-/** One of the editor's other language servers, and what we have learned of it. */
+/** A language server, and what we have learned of it. */
 export class LanguageServer {
   state: ServerState;
   /** What the editor has open in it, by real path. */
@@ -47,14 +43,23 @@ export class LanguageServer {
   readonly lacks: Set<string> = new Set();
   /** An agent has created files since the server last loaded its projects. */
   hasNewFiles = false;
-  private readonly relay: Relay;
+  profile: Profile | undefined;
+  roots: readonly string[] = [];
+  /** Its builds of the saved project. Times are by `performance.now`. */
+  readonly builds = { running: new Set<string>(), askedAt: 0, startedAt: 0, endedAt: 0 };
+  /** By the wall clock. */
+  readonly firstSeenOn: number = Date.now();
+  readonly relay: Relay;
+  private readonly working = new Set<string>();
+  private lastReportAt = performance.now();
+  private hasStarted = false;
+  private hasBrokenConfig = false;
   private readonly firstSeenAt = performance.now();
-  private roots: readonly string[] = [];
   /** The language of each kind of file that it has been given. */
   private readonly languages = new Map<string, string>();
   private readonly pathOfUri = new Map<string, string | undefined>();
   private readonly unanswered = new Set<{ askedAt: number }>();
-  private readonly events = new EventEmitter<{ push: [] }>().setMaxListeners(0);
+  private readonly events = new EventEmitter<{ event: [] }>().setMaxListeners(0);
 
   constructor(relay: Relay, state: ServerState) {
     this.relay = relay;
@@ -66,23 +71,41 @@ export class LanguageServer {
   }
 
   get isTypeScript(): boolean {
-    return this.state.commands.includes(TSSERVER_REQUEST);
+    return this.profile?.proof === "tsserver";
   }
 
   get counting(): Counting {
     return { encoding: this.state.encoding, breaksAtSeparators: this.isTypeScript };
   }
 
-  /** Its answers may be partial. TypeScript and pyright report progress too, but finish it before they answer a pull. */
+  /** Its answers may be partial. */
   get isLoading(): boolean {
-    const { starting, busy, name, commands } = this.state;
-    return starting || (busy && !this.isTypeScript && ![name, ...commands].some((word) => /pyright/i.test(word)));
+    const { state, profile } = this;
+    const isOnlyBuilding = this.builds.running.size > 0 && this.working.size === 0;
+    const mayBeInGap =
+      profile?.lastStartToken && !this.hasStarted && performance.now() - this.lastReportAt < START_GAP_MS;
+    return state.starting || mayBeInGap || (state.busy && !profile?.answersWhenReady && !isOnlyBuilding);
+  }
+
+  get isYoung(): boolean {
+    return performance.now() - this.firstSeenAt < YOUNG_MS;
+  }
+
+  /** Why its answers mean nothing, however they come. */
+  get fault(): string | undefined {
+    if (this.hasBrokenConfig) return `${this.name}'s configuration is broken`;
+    for (const [file, { diagnostics }] of this.profile?.projectFiles ? this.pushes : []) {
+      const isBroken =
+        this.profile!.projectFiles!.includes(path.basename(file)) &&
+        diagnostics.some(({ severity }) => (severity ?? 1) === 1);
+      if (isBroken) return `${path.basename(file)} has an error`;
+    }
+    return undefined;
   }
 
   /** It has no diagnostics to give, as a server for completion has none. It must not keep every file in doubt. */
   get isMute(): boolean {
-    const isSettled = !this.isLoading && performance.now() - this.firstSeenAt > YOUNG_MS;
-    return isSettled && this.lacks.has(PULL) && this.pushes.size === 0;
+    return !this.profile && !this.isLoading && !this.isYoung && this.lacks.has(PULL) && this.pushes.size === 0;
   }
 
   get kinds(): string[] {
@@ -100,20 +123,24 @@ export class LanguageServer {
       this.languages.set(kindOf(real), document.languageId);
     }
     this.documents = documents;
-    if (this.isTypeScript) for (const [kind, language] of TYPESCRIPT_LANGUAGES) this.languages.set(kind, language);
+    this.profile = profileOf([state.name, ...(state.otherNames ?? []), ...state.commands]);
+    const kinds = state.files ? kindsNamedBy(state.files) : Object.keys(this.profile?.languages ?? {});
+    for (const kind of kinds.filter((each) => !this.languages.has(each)))
+      this.languages.set(kind, usualLanguageOf(kind));
   }
 
   covers(real: string): boolean {
     return this.roots.some((root) => isInside(real, root));
   }
 
-  /** It has the file open, or the file is under its root and of a kind that it has been given. */
+  /** It has the file open, or the file is under its root and of a kind that it speaks for. */
   handles(real: string): boolean {
+    if (this.state.files) return isNamedBy(this.state.files, this.roots, real);
     return this.documents.has(real) || (this.covers(real) && this.languages.has(kindOf(real)));
   }
 
   languageOf(real: string): string {
-    return this.languages.get(kindOf(real)) ?? "plaintext";
+    return this.languages.get(kindOf(real)) ?? usualLanguageOf(kindOf(real));
   }
 
   hasKeptUsWaiting(ms: number): boolean {
@@ -139,17 +166,41 @@ export class LanguageServer {
     }
   }
 
-  takePush(params: unknown): void {
+  notify(method: string, params: unknown): Promise<void> {
+    return this.relay.notify(this.state.id, method, params);
+  }
+
+  takeNotice(method: string, params: unknown): void {
+    if (method === PUSH) this.takePush(params);
+    else if (method === "$/progress") this.takeProgress(params);
+    else if (method === "eslint/status")
+      this.hasBrokenConfig = eslintStatus.safeParse(params).data?.state === ESLINT_ERROR;
+    this.events.emit("event");
+  }
+
+  async nextEvent(limit: TimeLimit): Promise<void> {
+    const done = new AbortController();
+    await limit.wait(this.name, () => once(this.events, "event", done)).finally(() => done.abort());
+  }
+
+  private takePush(params: unknown): void {
     const { data } = pushed.safeParse(params);
     const real = data && this.realPathOf(data.uri);
     if (!data || real === undefined) return;
+    // clangd ends a loan with an empty list that has no version, which can come after the next loan's own.
+    if (this.profile?.proof === "sync" && typeof data.version !== "number") return;
     this.pushes.set(real, { version: data.version ?? undefined, diagnostics: data.diagnostics, at: performance.now() });
-    this.events.emit("push");
   }
 
-  async nextPush(limit: TimeLimit): Promise<void> {
-    const done = new AbortController();
-    await limit.wait(this.name, () => once(this.events, "push", done)).finally(() => done.abort());
+  private takeProgress(params: unknown): void {
+    const { data } = progress.safeParse(params);
+    if (!data) return;
+    const [token, begins] = [String(data.token), data.value.kind === "begin"];
+    const isBuild = BUILD_TOKEN.test(token);
+    (isBuild ? this.builds.running : this.working)[begins ? "add" : "delete"](token);
+    if (isBuild) this.builds[begins ? "startedAt" : "endedAt"] = performance.now();
+    else this.lastReportAt = performance.now();
+    this.hasStarted ||= !begins && this.profile?.lastStartToken?.test(token) === true;
   }
 
   private realPathOf(uri: string): string | undefined {

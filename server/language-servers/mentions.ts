@@ -20,16 +20,25 @@ export function mentionAt({ file, lines }: Snapshot, line: number, name: string)
 }
 
 /**
- * The files that hold the word, nearest to `near` first. A server looks only in what it has loaded, which may lack a
+ * The files that hold one of the words, nearest to `near` first. A server looks only in what it has loaded, which may lack a
  * file written a moment ago, or another project of the same repository.
  */
-export async function filesHolding(scope: Scope, word: string, near: string, signal: AbortSignal): Promise<string[]> {
+export async function filesHolding(
+  scope: Scope,
+  words: string | readonly string[],
+  near: string,
+  signal: AbortSignal,
+  isWanted = (real: string): boolean => editorFor(scope, real) !== undefined,
+): Promise<string[]> {
   const { search } = await import("../search/search.ts");
   const query = {
-    pattern: word,
+    pattern: `(?:^|\\W)(?:${[words]
+      .flat()
+      .map((word) => word.replaceAll(/[\\.+*?()|[\]{}^$]/g, "\\$&"))
+      .join("|")})(?:\\W|$)`,
     path: undefined,
     include: [],
-    literal: true,
+    literal: false,
     ignoreCase: false,
     context: 0,
     outputMode: "file" as const,
@@ -38,7 +47,7 @@ export async function filesHolding(scope: Scope, word: string, near: string, sig
   const found: { real: string; distance: number }[] = [];
   for await (const { file } of await search(scope, query, [], signal)) {
     const { real } = file;
-    if (editorFor(scope, real)) found.push({ real, distance: path.relative(near, real).split(path.sep).length });
+    if (isWanted(real)) found.push({ real, distance: path.relative(near, real).split(path.sep).length });
   }
   return found.toSorted((a, b) => a.distance - b.distance).map(({ real }) => real);
 }

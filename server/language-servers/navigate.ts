@@ -1,11 +1,14 @@
 import { realPathOfUri } from "../platform/paths.ts";
+import { Refusal } from "../text/refusal.ts";
 import { hover, locations, type Position, textOf } from "./answers.ts";
 import type { Mention, Places } from "./calls.ts";
 import type { Consultation } from "./consultation.ts";
+import type { LanguageServer } from "./language-server.ts";
 import { fromDeniedFile, isOffered } from "./path-checks.ts";
 import { ServerText } from "./server-text.ts";
-import { prepareSymbol, type Subject } from "./symbol.ts";
+import { prepareSymbol, serverOffering, type Subject } from "./symbol.ts";
 
+const HOVER = "textDocument/hover";
 const MOST_HOVER_CHARACTERS = 2000;
 
 export async function findPlaces(
@@ -25,6 +28,11 @@ export async function findPlaces(
     const text = new ServerText(lines, subject.server.counting);
     for (const line of new Set(positions.map((position) => text.lineOf(position)))) places.push({ path, line });
   }
+  if (places.length + hidden === 0 && mention.what === "references" && subject.server.isYoung)
+    throw new Refusal(
+      "E_EDITOR_BUSY",
+      `${subject.server.name} has only just started, and found nothing yet. Try again.`,
+    );
   return { places, hidden };
 }
 
@@ -33,7 +41,20 @@ export async function describeSymbol(
   consultation: Consultation,
   mention: Mention,
 ): Promise<{ text: string; definedIn: string[] }> {
-  const subject = await prepareSymbol(consultation, "textDocument/hover", mention);
+  const asked: LanguageServer[] = [];
+  for (;;) {
+    const subject = await prepareSymbol(consultation, HOVER, mention, asked);
+    const answer = await hoverFrom(consultation, subject, mention);
+    asked.push(subject.server);
+    if (answer.text !== "" || !(await serverOffering(consultation, HOVER, mention.path, asked))) return answer;
+  }
+}
+
+async function hoverFrom(
+  consultation: Consultation,
+  subject: Subject,
+  mention: Mention,
+): Promise<{ text: string; definedIn: string[] }> {
   const { server, pointers } = subject;
   const definitions = server.state.offers.includes("textDocument/definition")
     ? await positionsByFile(consultation, subject, "textDocument/definition")
@@ -44,7 +65,7 @@ export async function describeSymbol(
 
   const texts = new Set<string>();
   for (const pointer of pointers) {
-    const answer = await server.ask("textDocument/hover", pointer, hover, consultation.limit);
+    const answer = await server.ask(HOVER, pointer, hover, consultation.limit);
     for (const content of [answer?.contents ?? []].flat()) texts.add(textOf(content).trim());
   }
   const whole = [...texts].filter(Boolean).join("\n\n");

@@ -1,5 +1,5 @@
 import { pathToFileURL } from "node:url";
-import { realPathOfUri } from "../platform/paths.ts";
+import { isInside, realPathOfUri } from "../platform/paths.ts";
 import { checksumOf } from "../text/checksum.ts";
 import { Refusal } from "../text/refusal.ts";
 import { type TextEdit, workspaceEdit, type WorkspaceEdit } from "./answers.ts";
@@ -17,7 +17,7 @@ export const WILL_RENAME_FILES = "workspace/willRenameFiles";
 /** The server's edit, which the editor never applies. */
 export async function proposeRename(
   consultation: Consultation,
-  mention: Mention & { newName: string },
+  mention: Mention & { newName: string; takesMoves?: boolean },
 ): Promise<ProposedEdits[]> {
   const { path, name, newName, offsets } = mention;
   const { server, pointers } = await prepareSymbol(consultation, "textDocument/rename", mention);
@@ -34,6 +34,7 @@ export async function proposeRename(
         return undefined;
       });
     const edits = await propose(consultation, server, ask, name);
+    if (!mention.takesMoves && edits.some(({ moveTo }) => moveTo)) throw cannot(server, "rename");
     if (edits.length > 0 && proposal.length > 0)
       throw new Refusal("E_AMBIGUOUS", `${name} names different things on that line. Point at a line with only one.`);
     if (edits.length > 0) proposal = edits;
@@ -64,9 +65,11 @@ async function propose(
   ask: () => Promise<WorkspaceEdit>,
   name?: string,
 ): Promise<ProposedEdits[]> {
+  const moves = new Map<string, string>();
   const editsOf = async (): Promise<Map<string, TextEdit[]>> => {
-    const edits = editsByFile(await ask(), server);
-    for (const path of edits.keys()) checkOffered(consultation.editor, path, "a file that this would change");
+    const edits = editsByFile(await ask(), server, moves);
+    for (const path of [...edits.keys(), ...[...moves].flat()])
+      checkOffered(consultation.editor, path, "a file that this would change");
     return edits;
   };
   await takeInNewFiles(server, consultation.limit);
@@ -78,7 +81,7 @@ async function propose(
     ...touched.filter((path) => server.documents.has(path)),
     ...closed.slice(0, MOST_LOANS),
   ]);
-  const proposal = [];
+  const proposal: ProposedEdits[] = [];
   for (const [path, edits] of await editsOf()) {
     const text = await currentText(consultation, server, path, held.get(path));
     const replacements = replacementsIn(text, edits, { name, isServersText: held.has(path) });
@@ -88,7 +91,7 @@ async function propose(
     }
     proposal.push({ path, checksum: checksumOf(path, text.lines), replacements });
   }
-  return proposal;
+  return [...proposal, ...[...moves].map(([path, moveTo]) => ({ path, moveTo, checksum: "", replacements: [] }))];
 }
 
 async function currentText(
@@ -102,16 +105,33 @@ async function currentText(
   return held?.text ?? new ServerText(lines, server.counting);
 }
 
-function editsByFile(edit: WorkspaceEdit, { name }: LanguageServer): Map<string, TextEdit[]> {
-  const listed = edit?.documentChanges?.map((change) => {
-    if ("edits" in change) return [change.textDocument.uri, change.edits] as const;
-    throw new Refusal("E_UNSUPPORTED", `${name} would also ${change.kind} a file. Ask the person to do this one.`);
-  });
-  const byFile = new Map<string, TextEdit[]>();
-  for (const [uri, edits] of listed ?? Object.entries(edit?.changes ?? {})) {
+/** Under the names from before the edit. `moves` gets the files that it renames. */
+function editsByFile(edit: WorkspaceEdit, server: LanguageServer, moves: Map<string, string>): Map<string, TextEdit[]> {
+  const { name } = server;
+  const warning = Object.values(edit?.changeAnnotations ?? {}).find(({ needsConfirmation }) => needsConfirmation);
+  if (warning)
+    throw new Refusal("E_EDITOR_REFUSED", `${name} warns: ${warning.label.slice(0, 200)}. Choose another name.`);
+  const pathOf = (uri: string): string => {
     const path = realPathOfUri(uri);
     if (path === undefined) throw new Refusal("E_UNSUPPORTED", `${name} would change ${uri}, which is no file.`);
-    if (edits.length > 0) byFile.set(path, [...(byFile.get(path) ?? []), ...edits]);
+    return path;
+  };
+  const changes =
+    edit?.documentChanges ??
+    Object.entries(edit?.changes ?? {}).map(([uri, edits]) => ({ textDocument: { uri }, edits }));
+  const byFile = new Map<string, TextEdit[]>();
+  moves.clear();
+  for (const change of changes) {
+    if ("edits" in change) {
+      const given = pathOf(change.textDocument.uri);
+      const [from, to] = [...moves].find(([, moved]) => isInside(given, moved)) ?? ["", ""];
+      const path = from + given.slice(to.length);
+      if (change.edits.length > 0) byFile.set(path, [...(byFile.get(path) ?? []), ...change.edits]);
+    } else if (change.oldUri && change.newUri) moves.set(pathOf(change.oldUri), pathOf(change.newUri));
+    else throw cannot(server, change.kind);
   }
   return byFile;
 }
+
+const cannot = ({ name }: LanguageServer, verb: string): Refusal =>
+  new Refusal("E_UNSUPPORTED", `${name} would also ${verb} a file. Ask the person to do this one.`);

@@ -11,6 +11,10 @@ export interface Relay {
 export interface ServerState {
   readonly id: string;
   readonly name: string;
+  /** As the server calls itself, if `name` is the editor's word. */
+  readonly otherNames?: readonly string[];
+  /** For one of our own: the globs of the files that it is for. */
+  readonly files?: readonly string[];
   /** URIs. */
   readonly roots: readonly string[];
   /** It has not answered `initialize`, so only `documents` and `roots` mean anything yet. */

@@ -1,3 +1,4 @@
+import * as z from "zod/mini";
 import { checksumOf } from "../text/checksum.ts";
 import { Refusal } from "../text/refusal.ts";
 import { type Position, pulled } from "./answers.ts";
@@ -17,9 +18,14 @@ export interface Subject {
   readonly pointers: readonly { textDocument: { uri: string }; position: Position }[];
 }
 
-export async function prepareSymbol(consultation: Consultation, method: string, mention: Mention): Promise<Subject> {
+export async function prepareSymbol(
+  consultation: Consultation,
+  method: string,
+  mention: Mention,
+  asked: readonly LanguageServer[] = [],
+): Promise<Subject> {
   const { path, checksum, offsets, alsoIn } = mention;
-  const server = await serverOffering(consultation, method, path);
+  const server = await serverOffering(consultation, method, path, asked);
   if (!server) {
     const message = `No language server in ${consultation.editor.name} offers ${method} for this ${kindOf(path)} file.`;
     throw new Refusal("E_UNSUPPORTED", message);
@@ -37,9 +43,10 @@ export async function serverOffering(
   consultation: Consultation,
   method: string,
   path: string,
+  asked: readonly LanguageServer[] = [],
 ): Promise<LanguageServer | undefined> {
   checkOffered(consultation.editor, path);
-  const servers = consultation.serversOf(path);
+  const servers = consultation.serversOf(path).filter((server) => !asked.includes(server));
   for (const server of servers.toSorted((a, b) => Number(a.state.starting) - Number(b.state.starting))) {
     await consultation.waitWhile(server, () => server.state.starting);
     if (server.state.offers.includes(method)) return server;
@@ -64,9 +71,14 @@ export async function readyFor(
 /** A cold server answers at once from the little that it has read: TypeScript renames in one file only. */
 async function warmUp(consultation: Consultation, server: LanguageServer, { uri }: Held): Promise<void> {
   const { limit } = consultation;
+  if (server.profile?.lastStartToken) await consultation.waitWhile(server, () => server.isLoading);
   // Another server may have TypeScript's command, or no pull, so only lateness counts against it.
   if (server.isTypeScript) await typescriptDiagnostics(server, uri, limit).catch(unlessLate);
   else if (!server.lacks.has(PULL)) await server.ask(PULL, { textDocument: { uri } }, pulled, limit).catch(unlessLate);
   await consultation.refresh();
-  await consultation.waitWhile(server, () => server.state.busy);
+  await consultation.waitWhile(
+    server,
+    () => server.isLoading || (server.state.busy && server.builds.running.size === 0),
+  );
+  if (server.profile?.proof === "sync") await server.ask("sync", undefined, z.unknown(), limit).catch(unlessLate);
 }

@@ -9,7 +9,7 @@ export const PATIENCE_MS = 30_000;
 export class TimeLimit {
   readonly ms: number;
   private readonly endsAt: number;
-  private readonly signal: AbortSignal;
+  readonly signal: AbortSignal;
 
   constructor(ms: number, signal: AbortSignal) {
     this.ms = ms;
@@ -19,13 +19,17 @@ export class TimeLimit {
     setMaxListeners(0, signal);
   }
 
+  get left(): number {
+    return this.endsAt - performance.now();
+  }
+
   atMost(ms: number): TimeLimit {
-    return new TimeLimit(Math.min(ms, this.endsAt - performance.now()), this.signal);
+    return new TimeLimit(Math.min(ms, this.left), this.signal);
   }
 
   /** Refuses in the name of `who` once the time is up. Work is not started after that. */
   async wait<T>(who: string, start: () => Promise<T>): Promise<T> {
-    const left = this.endsAt - performance.now();
+    const { left } = this;
     const result = left > 0 && !this.signal.aborted ? await within(left, start(), this.signal) : GAVE_UP;
     this.signal.throwIfAborted();
     if (result !== GAVE_UP) return result;

@@ -1,6 +1,8 @@
+import { fileURLToPath } from "node:url";
 import * as z from "zod/mini";
 import type { LspDiagnostic } from "./answers.ts";
-import { type LanguageServer, TSSERVER_REQUEST } from "./language-server.ts";
+import type { LanguageServer } from "./language-server.ts";
+import { TSSERVER_REQUEST } from "./profiles.ts";
 import { type TimeLimit, unlessLate } from "./time-limit.ts";
 
 const EXECUTE = "workspace/executeCommand";
@@ -29,9 +31,10 @@ export async function typescriptDiagnostics(
   uri: string,
   limit: TimeLimit,
 ): Promise<LspDiagnostic[]> {
+  const file = server.profile?.takesPaths ? fileURLToPath(uri) : uri;
   const askBoth = async (): Promise<z.infer<typeof response>["body"]> => {
     const asking = ["syntacticDiagnosticsSync", "semanticDiagnosticsSync"].map((name) =>
-      server.ask(EXECUTE, { command: TSSERVER_REQUEST, arguments: [name, { file: uri }] }, response, limit),
+      server.ask(EXECUTE, { command: TSSERVER_REQUEST, arguments: [name, { file }] }, response, limit),
     );
     return (await Promise.all(asking)).flatMap(({ body }) => body);
   };

@@ -44,7 +44,7 @@ async function answer(service: Service, call: Call): Promise<Answer> {
   const { method, params, format: usual = DEFAULT_FORMAT, host, conversation, hostRules, isReadOnly, ...rest } = call;
   const arrivedAt = moment();
   const { request, schema } = (await loadRequests())[method];
-  let recovered: Warning[] = [];
+  let news: Warning[] = [];
   try {
     const offered = call.forModel ? () => namesIn(request.tool(FORMATS[usual]).offers) : undefined;
     const { caller: given = "", format: named, ...parsed } = parse(schema, params, offered);
@@ -59,10 +59,10 @@ async function answer(service: Service, call: Call): Promise<Answer> {
       arrivedAt,
     };
 
-    recovered = isReadOnly ? [] : await recover(context);
-    const running = request.run({ ...context, spentBytes: (call.spentBytes ?? 0) + bytesOf(recovered) }, parsed);
+    news = [...(isReadOnly ? [] : await recover(context)), ...(await context.lateProblems.take(context.caller))];
+    const running = request.run({ ...context, spentBytes: (call.spentBytes ?? 0) + bytesOf(news) }, parsed);
     const result = await running.finally(() => storeSightings(context));
-    result.warnings.unshift(...recovered);
+    result.warnings.unshift(...news);
     if (!isReadOnly && (changesFiles(method) || call.forModel))
       await service.retention.enforce(context.workspace.settings);
     return { result, reply: () => request.reply(result, format) };
@@ -72,7 +72,7 @@ async function answer(service: Service, call: Call): Promise<Answer> {
     const sentences = [
       refusal.message,
       ...(changesFiles(method) && refusal.code !== "E_PARTIAL" ? ["Nothing was written."] : []),
-      ...recovered.map(({ code, message }) => `${code}: ${message}`),
+      ...news.map(({ code, message }) => `${code}: ${message}`),
     ];
     throw new Refusal(refusal.code, sentences.join(" "), refusal.details);
   }

@@ -75,9 +75,10 @@ function matchCounts({ matches = [] }: EditResult): string {
 
 function problemNotes(diagnostics: BatchResult["diagnostics"]): string[] {
   if (!diagnostics) return [];
-  const { status, content, omitted } = diagnostics;
+  const { status, content, omitted, unchecked } = diagnostics;
   return [
     ...(content ? [`New problems${omitted ? ` (${omitted} more are left out)` : ""}:\n${content}`] : []),
     ...(status === "pending" ? ["[Diagnostics are pending: new errors are not ruled out.]"] : []),
+    ...(unchecked ? [`[Not checked: ${unchecked.join("; ")}.]`] : []),
   ];
 }

@@ -62,6 +62,7 @@ export interface DiagnosticsResult extends Answer {
   diagnostics: Diagnostic[];
   /** What was checked. */
   files: string[];
+  unchecked?: string[];
 }
 
 export interface PlacesResult extends Answer {
@@ -125,11 +126,13 @@ async function diagnostics(context: Context, scope: Scope, { path }: Asked): Pro
     .filter(({ severity }) => severity !== "hint")
     .toSorted(bySeverity);
   const { items, ...listing } = await list(context, all, MOST_DIAGNOSTICS);
+  const doubts = [...new Set(reports.flatMap(({ doubt }) => doubt ?? []))];
   const checked = new Set(reports.map((report) => report.path).filter((real) => !inDoubt.has(real)));
   return {
     kind: "diagnostics",
     status: inDoubt.size > 0 ? "pending" : "checked",
     diagnostics: items,
+    unchecked: doubts.length > 0 ? doubts : undefined,
     files: [...checked].map((real) => shown(scope, real)),
     ...listing,
     warnings: [...scope.warnings],
@@ -215,7 +218,11 @@ function remarksOn(result: InspectResult): (string | false)[] {
       ];
     }
     case "diagnostics":
-      if (result.status === "pending") return ["Diagnostics are pending: other errors are not ruled out."];
+      if (result.status === "pending")
+        return [
+          "Diagnostics are pending: other errors are not ruled out.",
+          !!result.unchecked && `Not checked: ${result.unchecked.join("; ")}.`,
+        ];
       return [result.content === "" && `No problems in ${someOf(result.files)}.`];
     case "places":
       if (result.hidden) return [`${result.hidden} outside the workspace or denied, so not shown.`];

@@ -1,5 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { Context, State } from "../changes/context.ts";
+import { LateProblems } from "../changes/diagnostics/late.ts";
+import type { StandIn } from "../language-servers/stand-in.ts";
 import { OwnEdits } from "../changes/own-edits.ts";
 import type { Editors } from "../editors/editor.ts";
 import { openScope } from "../editors/scope.ts";
@@ -30,6 +32,8 @@ export interface ServiceParts extends Pick<ReviewParts, "uriOf"> {
   readonly workspace: State["workspace"];
   readonly editors: Editors;
   readonly connection?: string;
+  /** It may start the servers of `languageServers` itself. */
+  readonly startsServers?: boolean;
   /** Null for a log that only this process has. */
   readonly store?: Store | null;
 }
@@ -39,6 +43,7 @@ export function createService(parts: ServiceParts): Service {
   const disk = new Disk();
   const log = new ChangeLog(store ?? undefined, () => workspace.policy.roots);
   const sightings = store ? new Sightings(store.folder) : undefined;
+  let standIn: Promise<StandIn> | undefined;
   const state: State = {
     workspace,
     disk,
@@ -48,7 +53,13 @@ export function createService(parts: ServiceParts): Service {
     guard: new SeenGuard(),
     ownEdits: new OwnEdits(),
     mutex: new KeyedMutex(),
-    openScope: (hostRules) => openScope(workspace.current(), disk, editors, hostRules),
+    lateProblems: new LateProblems(),
+    async openScope(hostRules) {
+      const scope = await openScope(workspace.current(), disk, editors, hostRules);
+      if (!parts.startsServers || scope.settings.languageServers.length === 0) return scope;
+      standIn ??= import("../language-servers/stand-in.ts").then((part) => new part.StandIn(workspace));
+      return { ...scope, standIn: (await standIn).beside(scope.editors) };
+    },
   };
   const retention = new Retention(log, sightings);
   const contextFor = (signal: AbortSignal): Context => {

@@ -93,6 +93,8 @@ export type WarningCode =
   | "W_NOT_LOGGED"
   | "W_LOG_INCOMPLETE"
   | "W_IMPORTS"
+  | "W_LATE_ERRORS"
+  | "W_NAME_LEFT"
   | "W_NOT_SEARCHED";
 
 export function messageOf(error: unknown): string {

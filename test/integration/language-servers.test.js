@@ -139,9 +139,10 @@ describe("diagnostics with an edit", () => {
       return session;
     }
 
-    test("are checked if the version matches", async () => {
+    test("are shown, but pending, though the version matches", async () => {
       const { breakLine } = await pushing((version) => version, PATIENT);
-      expect((await breakLine()).diagnostics).toMatchObject({ status: "checked", added: [BAD] });
+      const unchecked = ["scripted does not say when it has finished"];
+      expect((await breakLine()).diagnostics).toMatchObject({ status: "pending", added: [BAD], unchecked });
     });
 
     test("are shown, but pending, with no version", async () => {

@@ -152,7 +152,7 @@ describe("the command line", () => {
     expect(await run("changes")).toBe("f:5-6  +2 -1, turn 1\n");
     expect(await run("turns")).toMatch(/^1  \d{4}-\d\d-\d\d \d\d:\d\d  1 pending  f\n$/);
     expect(await run("keep", "f", "--lines", "6")).toBe("Kept 1 change.\n");
-    expect(await run("revert", "--turn", "1")).toBe('Reverted 1 change; "hashline-lsp restore" takes it back.\n');
+    expect(await run("revert", "--turn", "1")).toBe('Reverted 1 change; "hashline-lsp restore" undoes it.\n');
     expect(box.text("f")).toBe(TEXT);
     expect(await run("restore")).toBe("Restored 1 change.\n");
     expect(await run("changes")).toBe("f:5  +1 -1, turn 1\n");

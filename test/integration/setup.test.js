@@ -106,7 +106,7 @@ describeWith(["hx"], "setup helix", () => {
     expect(status).toBe(0);
     expect(filesIn(box)).toEqual(before);
     expect(stderr).toContain(`setup helix >> ${languagesFile(box)}`);
-    expect(stderr).toMatch(/saves your own typing too[^]*Without it[^]*no code lenses/);
+    expect(stderr).toMatch(/saves your own typing too[^]*Without it[^]*type hints/);
   });
 
   test("prints the documented lines", async () => {

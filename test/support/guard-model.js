@@ -18,6 +18,7 @@ export class GuardModel {
   #serial = 0;
   #isOpen = false;
   #earlier = [];
+  #forks = { one: 0, two: 0 };
   /** For each caller: the latest row at each number, the lines that it placed itself, and how to undo its last call. */
   #callers = new Map(["one", "two"].map((name) => [name, { name, rows: new Map(), own: new Set(), undo: undefined }]));
 
@@ -42,6 +43,19 @@ export class GuardModel {
       undo: () => this.#earlier,
     }[how]();
     if (changed.length > 0) this.#put(changed);
+  }
+
+  /** The model's memory outlives the server's. */
+  restart() {
+    this.editor.restart();
+  }
+
+  /** The other caller goes on from this one's memory, under a name that the server has never heard. */
+  fork({ caller: name }) {
+    const { rows, own } = this.#callers.get(name);
+    const other = name === "one" ? "two" : "one";
+    this.#forks[other]++;
+    this.#callers.set(other, { name: other, rows: new Map(rows), own: new Set(own), undo: undefined });
   }
 
   async openOrClose() {
@@ -140,7 +154,7 @@ export class GuardModel {
 
   async #send(caller, call) {
     const meant = this.#meant(caller, call);
-    const { accepted, code, content } = await refusal(
+    const { accepted, code, content, message } = await refusal(
       this.editor.edit(this.name, this.#opsOf(call), this.#as(caller.name)),
     );
     if (accepted && (!meant || this.#actual() !== this.#text(meant.lines))) throw this.#misplaced(caller, call);
@@ -153,6 +167,7 @@ export class GuardModel {
     } else expect(["E_STALE_ANCHOR", "E_AMBIGUOUS", "E_BAD_RANGE", "E_EDIT_CONFLICT"]).toContain(code);
     this.#expectText();
     this.counts[accepted ? "accepted" : "refused"]++;
+    if (meant) this.counts.valid?.push(accepted ? undefined : message);
     return { accepted, rows: this.#rowsIn(accepted ?? { content }) };
   }
 
@@ -210,7 +225,7 @@ export class GuardModel {
 
   #actual = () => (this.#isOpen ? this.editor.text(this.name) : this.box.text(this.name));
   #text = (lines = this.lines) => lines.map(({ text }) => text + this.ending).join("");
-  #as = (caller) => ({ caller: `${caller} in ${this.name}`, format: this.format });
+  #as = (caller) => ({ caller: `${caller} ${this.#forks[caller]} in ${this.name}`, format: this.format });
   #unique = () => String(++this.#serial).padStart(4, "0");
   #line = (text) => ({ id: this.#unique(), text });
   #newFunction = (kind) =>

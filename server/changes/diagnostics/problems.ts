@@ -35,6 +35,8 @@ export async function watchProblems(
   if (!collect) return undefined;
   return async (landed) => {
     const diagnostics = await collect(plannedFilesOf(landed));
+    const askAgain = (): ReturnType<typeof collect> => collect(plannedFilesOf(landed), { isRetry: true });
+    if (diagnostics) context.lateProblems.note(context.caller, diagnostics, diagnostics.mayFollow && askAgain);
     if (!diagnostics?.added.length) return diagnostics;
     // The rows are of the text after the edit. That has landed, so nothing here may fail it.
     const now = await context.openScope().catch(swallow);

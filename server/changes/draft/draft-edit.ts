@@ -9,6 +9,7 @@ import type { Resolved } from "../../tracking/resolve.ts";
 import type { Change } from "../change.ts";
 import { type Context, rowOptions, withView } from "../context.ts";
 import { FileDraft } from "./file-draft.ts";
+import { filesUnder } from "./folders.ts";
 import { importUpdates } from "./import-updates.ts";
 import { locateEntry, locateToChange } from "./locate.ts";
 import { type ChangeOp, copiedBy, type Edit, type FindOp, type LinesOp, type Op } from "./ops.ts";
@@ -130,9 +131,18 @@ class Drafter {
         case "dedent":
           return void draft.replacements.push(this.show(draft, (showing) => replacementOfIndent(op, span!, showing)));
         case "rename_symbol": {
-          const edits = await symbolRenameEdits(scope, snapshot, span!.start, op.name, op.newName, context.signal);
+          const { edits, moves, warnings } = await symbolRenameEdits(
+            scope,
+            snapshot,
+            span!.start,
+            op.name,
+            op.newName,
+            context.signal,
+          );
           draft.renamedSymbols.push({ from: op.name, to: op.newName });
-          return this.placeServerEdits(op, edits, { areCounted: true });
+          draft.warnings.push(...warnings);
+          this.placeServerEdits(op, edits, { areCounted: true });
+          return this.placeServerMoves(moves);
         }
         case "rename_file":
         case "delete_file":
@@ -230,6 +240,24 @@ class Drafter {
       for (const { from, to, text } of replacements)
         draft.replacements.push({ from: [from], to: [to], text: text.replaceAll("\r\n", "\n"), op: op.number });
       if (areCounted) draft.matches.push({ op: op.number, count: replacements.length });
+    }
+  }
+
+  private async placeServerMoves(moves: readonly { from: string; to: string }[]): Promise<void> {
+    const { scope, drafts } = this;
+    for (const { from, to } of moves) {
+      for (const name of filesUnder(from) ?? [""]) {
+        const current = await scope.snapshots.existing(locateEntry(scope, from + name), "change");
+        const moveTo = locateEntry(scope, to + name);
+        const snapshot = snapshotToMove(scope, current, moveTo);
+        const draft = drafts.get(current.file.real) ?? new FileDraft(snapshot);
+        if (draft.snapshot.source !== snapshot.source)
+          throw new Refusal(
+            "E_UNSAVED_BUFFER",
+            "The rename changes and moves this file. Ask the person to close it.",
+          ).about(current.file.shown);
+        drafts.set(current.file.real, Object.assign(draft, { moveTo }));
+      }
     }
   }
 

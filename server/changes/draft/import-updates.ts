@@ -10,7 +10,7 @@ import {
 import { filesHolding, importedAs } from "../../language-servers/mentions.ts";
 import type { FilePath } from "../../platform/paths.ts";
 import { Refusal, type Warning } from "../../text/refusal.ts";
-import { type FileEdits, onSnapshots } from "./rename-symbol.ts";
+import { type FileEdits, onSnapshots, someFiles } from "./rename-symbol.ts";
 
 export interface Move {
   readonly from: FilePath;
@@ -63,15 +63,46 @@ const stayTogether = (one: Move, other: Move): boolean =>
   path.relative(one.from.real, other.from.real) === path.relative(one.to.real, other.to.real) &&
   path.basename(one.from.real) === path.basename(one.to.real);
 
+/** The files that import each other by name. */
+const FAMILIES = [
+  /\.(?:[cm]?[jt]sx?|vue|svelte)$/,
+  /\.pyi?$/,
+  /\.rs$/,
+  /\.[ch](?:c|h|pp|xx)?$/,
+  /\.lua$/,
+  /\.rb$/,
+  /\.php$/,
+  /\.java$/,
+];
+
 /** All of the edits, or none. */
 async function updateFor(scope: Scope, { from, to }: Move, signal: AbortSignal): Promise<ImportUpdate> {
   const editor = editorFor(scope, from.real, updatesImportsOf);
-  if (!editor) return { edits: [], warnings: [] };
+  const family = FAMILIES.find((pattern) => pattern.test(from.real));
+  if (!editor && !family) return { edits: [], warnings: [] };
   try {
-    await requireReachable(scope, editor);
-    const alsoIn = await filesHolding(scope, importedAs(from.real), from.real, signal);
-    const proposal = await editor.call(UpdateImports, { from: from.real, to: to.real, alsoIn }, signal);
-    return { edits: await onSnapshots(scope, proposal), warnings: [] };
+    const alsoIn = await filesHolding(
+      scope,
+      importedAs(from.real),
+      from.real,
+      signal,
+      editor ? undefined : (real) => family!.test(real),
+    );
+    const proposal = editor
+      ? await (
+          await requireReachable(scope, editor)
+        ).call(UpdateImports, { from: from.real, to: to.real, alsoIn }, signal)
+      : [];
+    const others = alsoIn.filter((real) => real !== from.real);
+    const message = `No imports were updated. ${importedAs(from.real)} is named in ${someFiles(scope, others)}.`;
+    const warnings: Warning[] = proposal.length === 0 && others.length > 0 ? [{ code: "W_IMPORTS", message }] : [];
+    return {
+      edits: await onSnapshots(
+        scope,
+        proposal.filter(({ moveTo }) => !moveTo),
+      ),
+      warnings,
+    };
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     const message = `Imports of ${from.shown} were not updated, so find and edit them. The reason: ${error.message}`;

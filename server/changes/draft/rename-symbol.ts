@@ -8,9 +8,9 @@ import {
   requireEditorFor,
 } from "../../language-servers/calls.ts";
 import { filesHolding, mentionAt } from "../../language-servers/mentions.ts";
-import type { FilePath } from "../../platform/paths.ts";
+import { type FilePath, showPath } from "../../platform/paths.ts";
 import { checksumOf } from "../../text/checksum.ts";
-import { Refusal } from "../../text/refusal.ts";
+import { Refusal, type Warning } from "../../text/refusal.ts";
 
 export interface FileEdits {
   readonly file: FilePath;
@@ -27,7 +27,7 @@ export async function symbolRenameEdits(
   name: string,
   newName: string,
   signal: AbortSignal,
-): Promise<FileEdits[]> {
+): Promise<{ edits: FileEdits[]; moves: { from: string; to: string }[]; warnings: Warning[] }> {
   if (!/^\S+$/.test(newName)) throw new Refusal("E_BAD_SHAPE", '"text" must be the new name alone, with no spaces.');
   const mention = mentionAt(snapshot, line, name);
   const editor = await requireEditorFor(
@@ -35,8 +35,25 @@ export async function symbolRenameEdits(
     snapshot.file.real,
     "Meanwhile, grep for the name, and use find with all and word.",
   );
-  const params = { ...mention, alsoIn: await filesHolding(scope, name, mention.path, signal), newName };
-  return onSnapshots(scope, await editor.call(RenameSymbol, params, signal));
+  const alsoIn = await filesHolding(scope, name, mention.path, signal);
+  const proposal = await editor.call(RenameSymbol, { ...mention, alsoIn, newName, takesMoves: true }, signal);
+  const left = alsoIn.filter((real) => !proposal.some(({ path, moveTo }) => path === real && !moveTo));
+  const message = `The name ${name} is still in ${someFiles(scope, left)}. If it means the same there, edit it.`;
+  return {
+    edits: await onSnapshots(
+      scope,
+      proposal.filter(({ moveTo }) => !moveTo),
+    ),
+    moves: proposal.flatMap(({ path, moveTo }) => (moveTo ? { from: path, to: moveTo } : [])),
+    warnings: left.length > 0 ? [{ code: "W_NAME_LEFT", message }] : [],
+  };
+}
+
+const MOST_NAMED = 5;
+
+export function someFiles({ rules }: Scope, paths: readonly string[]): string {
+  const names = paths.slice(0, MOST_NAMED).map((real) => showPath(real, rules.policy.roots[0]));
+  return names.join(", ") + (paths.length > MOST_NAMED ? ` and ${paths.length - MOST_NAMED} more` : "");
 }
 
 export async function onSnapshots(

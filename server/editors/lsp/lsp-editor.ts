@@ -10,7 +10,6 @@ import {
   type EditedFile,
   editedFileOf,
   type Editor,
-  type EditorCall,
   type Notice,
   type OpenFile,
   type Question,
@@ -20,7 +19,7 @@ import {
 import type { Policy } from "../../config/policy.ts";
 import { DEFAULT_SETTINGS } from "../../config/settings.ts";
 import type { Workspace } from "../../config/workspace.ts";
-import { Refusal } from "../../text/refusal.ts";
+import { Calls } from "../calls.ts";
 import type { Buffers } from "./buffers.ts";
 import type { ClientTraits } from "./client-traits.ts";
 import { DiskNotices } from "./disk-notices.ts";
@@ -43,23 +42,17 @@ export interface EditorParts {
  * The editor at the other end of standard input and output. Emits "unlogged" for each change that an agent has left to
  * it to log, and "announce" once for all the files of a call.
  */
-export class LspEditor
-  extends EventEmitter<{ unlogged: [FileChange]; announce: [readonly EditedFile[]] }>
-  implements Editor
-{
-  readonly name: string;
+export class LspEditor extends Calls implements Editor {
+  readonly events: EventEmitter<{ unlogged: [FileChange]; announce: [readonly EditedFile[]] }> = new EventEmitter();
   readonly notices: DiskNotices;
   lastDiff: string | undefined;
   private readonly parts: EditorParts;
   private readonly sender: EditSender;
-  // oxlint-disable-next-line typescript/no-explicit-any -- `serve` and `call` tie each name to its types.
-  private readonly handlers = new Map<string, (params: any, signal: AbortSignal) => Promise<any>>();
   private readonly awaitingSave = new WeakMap<Plan, LandedEdit>();
   private readonly unannounced = new Map<string, FileChange>();
 
   constructor(parts: EditorParts) {
-    super();
-    this.name = parts.traits.name;
+    super(parts.traits.name);
     this.parts = parts;
     this.notices = new DiskNotices(parts.screen, parts.workspace);
     this.sender = new EditSender(parts.connection, parts.traits);
@@ -119,40 +112,10 @@ export class LspEditor
     return this.parts.screen.confirm(question, signal);
   }
 
-  /** Offers a call to this process and, across the bridge, to others. */
-  serve<Params, Result>(
-    { name }: EditorCall<Params, Result>,
-    handler: (params: Params, signal: AbortSignal) => Promise<Result>,
-  ): void {
-    this.handlers.set(name, handler);
-  }
-
-  withdraw({ name }: { name: string }): void {
-    this.handlers.delete(name);
-  }
-
-  get capabilities(): string[] {
-    return [...this.handlers.keys()];
-  }
-
-  offers({ name }: { name: string }): boolean {
-    return this.handlers.has(name);
-  }
-
-  async call<Params, Result>(
-    { name }: EditorCall<Params, Result>,
-    params: Params,
-    signal: AbortSignal,
-  ): Promise<Result> {
-    const handler = this.handlers.get(name);
-    if (!handler) throw new Refusal("E_UNSUPPORTED", `${this.name} does not offer ${name}.`);
-    return handler(params, signal);
-  }
-
   /** Takes note of one file's change that is not in the log, ahead of the `announce` that ends the agent's call. */
   record(file: FileChange): void {
     const path = pathAfter(file);
-    this.emit("unlogged", file);
+    this.events.emit("unlogged", file);
     if (isRename(file)) this.unannounced.delete(file.from!.path);
     // A formatter's change follows the edit, and so does a rollback.
     const earlier = this.unannounced.get(path);
@@ -164,13 +127,13 @@ export class LspEditor
   async announce({ diff, onDisk, files, edited, byAgent = true }: Notice): Promise<void> {
     const { plugin } = this.parts.traits;
     const open = this.reload(onDisk);
-    if (!byAgent) return void this.emit("announce", []);
+    if (!byAgent) return void this.events.emit("announce", []);
     if (diff) this.lastDiff = diff;
     const all = edited ?? (files ?? [...this.unannounced.values()]).map(editedFileOf);
     const recorded = new Map(all.map((file) => [file.path, file]));
     if (!edited && !files) this.unannounced.clear();
 
-    this.emit("announce", all);
+    this.events.emit("announce", all);
     // A plugin that reviews words its own notice.
     const untold = plugin.review ? onDisk.filter((path) => !recorded.has(path)) : onDisk;
     this.notices.tellOfEdits(

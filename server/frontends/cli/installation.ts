@@ -10,11 +10,15 @@ export const clientFolder = (name: string): string => path.resolve(DIST, "../cli
 
 export const isOnPath = (program: string): boolean => foundOnPath(program).length > 0;
 
-/** Absolute, since an editor started from a desktop often has another PATH. A link on PATH outlives an upgrade. */
+/**
+ * Absolute, since an editor started from a desktop often has another PATH. But an upgrade removes a folder that is named
+ * after its version, as Homebrew's and nvm's are, so that is named by a link to it, or else left to PATH.
+ */
 export function nodePath(): string {
-  const isLasting = (link: string): boolean =>
-    !/fnm_multishells/.test(link) && fs.realpathSync(link) === fs.realpathSync(process.execPath);
-  return foundOnPath("node").find((link) => link !== process.execPath && isLasting(link)) ?? process.execPath;
+  const isLasting = (file: string): boolean => !/\d+\.\d+\.\d+|fnm_multishells/.test(file);
+  if (isLasting(process.execPath)) return process.execPath;
+  const links = foundOnPath("node").filter((link) => fs.realpathSync(link) === fs.realpathSync(process.execPath));
+  return links.find(isLasting) ?? (links.length > 0 ? "node" : process.execPath);
 }
 
 function foundOnPath(program: string): string[] {

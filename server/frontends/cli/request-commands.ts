@@ -16,6 +16,7 @@ export async function runRequestCommand(argv: string[]): Promise<number> {
   const service = createService({
     workspace: new Workspace(rootsOf(invocation)),
     editors: new Discovery(),
+    startsServers: true,
     connection: "command line",
   });
   try {

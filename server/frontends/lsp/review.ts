@@ -53,8 +53,8 @@ export class LspReview {
     this.watch = new LogWatch(log.store!, (what) => this.refresh(what === "commit" ? "all" : "touched"));
 
     const by = { caller: "relayed", relay: service.connection };
-    editor.on("unlogged", (file) => log.append({ kind: "edit", by, editId: "" }, [file]));
-    editor.on("announce", (files) => this.tellOfEdit(files));
+    editor.events.on("unlogged", (file) => log.append({ kind: "edit", by, editId: "" }, [file]));
+    editor.events.on("announce", (files) => this.tellOfEdit(files));
     buffers.on("activity", (path) => this.lookAfterPause(path));
 
     const hostEdits = new HostEdits(editor);

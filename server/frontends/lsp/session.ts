@@ -79,10 +79,7 @@ export class Session {
     });
     this.review = new LspReview(parts, this.editor, this.service);
     this.selections = new Selections(parts, this.editor);
-    if (traits.plugin.servers) {
-      serveBufferFiles(parts, this.editor);
-      serveLanguageServers(connection, this.editor, () => this.bridge.publish());
-    }
+    if (traits.plugin.servers) serveBufferFiles(parts, this.editor);
     this.pulse = new EditorPulse(connection, traits);
     this.bridge = new BridgeHost({
       id,
@@ -90,6 +87,7 @@ export class Session {
       pingEditor: () => this.pulse.ping(),
       onProblem: (message) => this.screen.say(message, MessageType.Warning),
     });
+    serveLanguageServers(parts, this.editor, () => this.bridge.publish());
   }
 
   /** `name` is a request, such as "hashline/read", or a command, such as "hashline.read". */

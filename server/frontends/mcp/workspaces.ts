@@ -60,7 +60,7 @@ export class Workspaces {
 
   private open(roots: readonly string[]): Place {
     const workspace = new Workspace(roots);
-    return { workspace, service: createService({ workspace, editors: this.editors }) };
+    return { workspace, service: createService({ workspace, editors: this.editors, startsServers: true }) };
   }
 }
 

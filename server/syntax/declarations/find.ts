@@ -17,6 +17,7 @@ export interface Declaration {
   /** The line where its comment starts, or else its own first. */
   readonly commentLine: number;
   readonly listed: boolean;
+  readonly isFunction: boolean;
   /** It is local, or adds to another: a name finds it only when it finds nothing better. */
   readonly secondary: boolean;
 }
@@ -60,6 +61,7 @@ export function findDeclarations(
         nameLine: nameNode.startPosition.row + 1,
         commentLine: preambles.allAbove(first),
         listed: Boolean(meaning.listed) && !isLocal,
+        isFunction: meaning.encloses === "function",
         secondary: Boolean(meaning.secondary) || isLocal,
       };
       declarations.push(declaration);

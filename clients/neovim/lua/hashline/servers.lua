@@ -6,7 +6,7 @@ local api = vim.api
 
 local M = {}
 
-local PUSH = "textDocument/publishDiagnostics"
+local OVERHEARD = { "textDocument/publishDiagnostics", "$/progress", "eslint/status" }
 local GONE = { code = -32099, message = "the server has stopped" }
 local CANCELLED = { code = -32800, message = "the request was cancelled" }
 local METHODS = {
@@ -32,13 +32,17 @@ end
 ---@param client vim.lsp.Client
 local function overhear(client)
   overheard[client] = true
-  local handler = client.handlers[PUSH]
-  client.handlers = vim.tbl_extend("force", client.handlers, {
-    [PUSH] = function(failure, params, ...)
-      tell("hashline/didPublishDiagnostics", { server = tostring(client.id), params = params })
-      return (handler or vim.lsp.handlers[PUSH])(failure, params, ...)
-    end,
-  })
+  local wrapped = {}
+  for _, method in ipairs(OVERHEARD) do
+    local handler = client.handlers[method]
+    wrapped[method] = function(failure, params, ...)
+      if method ~= "$/progress" or vim.tbl_get(params, "value", "kind") ~= "report" then
+        tell("hashline/didNotify", { server = tostring(client.id), method = method, params = params })
+      end
+      return (handler or vim.lsp.handlers[method] or function() end)(failure, params, ...)
+    end
+  end
+  client.handlers = vim.tbl_extend("force", client.handlers, wrapped)
 end
 
 ---@return vim.lsp.Client[]
@@ -88,6 +92,7 @@ local function describe(client)
   return {
     id = tostring(client.id),
     name = client.name,
+    otherNames = { vim.tbl_get(client, "server_info", "name") or client.name },
     roots = vim.tbl_map(function(folder)
       return folder.uri
     end, client.workspace_folders or {}),
