@@ -60,8 +60,9 @@ export class LineMarks {
     for (let line = start; line < end; line++) this.change(line, RECALLED, 0);
   }
 
+  /** For an empty span, whether the caller may know that nothing is there. */
   hasShownAny(span: Span): boolean {
-    return (this.marksIn(span) & SHOWN) !== 0;
+    return lengthOf(span) > 0 ? (this.marksIn(span) & SHOWN) !== 0 : !this.has(span.start, UNTOLD << SEAM);
   }
 
   isOwn(line: number): boolean {

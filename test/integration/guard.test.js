@@ -87,12 +87,13 @@ test("other callers, previews, lenses and hints teach a caller nothing", async (
   expect((await editor.edit("f", ops, { caller: "two" })).guard).toBe("seen");
 });
 
-test("a file pushed out of memory is checked by hash, with a warning", async () => {
+test("a file pushed out of memory has its anchors refused, and the retry lands", async () => {
   const big = `${"x".repeat(45_000_000)}\n`;
   const { editor } = await serve({ one: `a\n${big}`, two: `a\n${big}`, three: `a\n${big}` });
   for (const name of ["f", "one", "two", "three"]) await editor.read(name, { limit: 1 });
-  const result = await editor.edit("f", [{ start: A, text: "x" }]);
-  expect([result.guard, codes(result)]).toEqual(["hash", ["W_FORGOTTEN"]]);
+  const send = () => editor.edit("f", [{ start: A, text: "x" }]);
+  expect(await refusal(send())).toMatchObject({ code: "E_STALE_ANCHOR", content: expect.stringContaining(A) });
+  expect((await send()).guard).toBe("seen");
 });
 
 test("the part that grep showed of a long line in a large file does not replace all of it", async () => {

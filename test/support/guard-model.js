@@ -48,6 +48,7 @@ export class GuardModel {
   /** The model's memory outlives the server's. */
   restart() {
     this.editor.restart();
+    for (const caller of this.#callers.values()) caller.life = Symbol("life");
   }
 
   /** The other caller goes on from this one's memory, under a name that the server has never heard. */
@@ -55,7 +56,7 @@ export class GuardModel {
     const { rows, own } = this.#callers.get(name);
     const other = name === "one" ? "two" : "one";
     this.#forks[other]++;
-    this.#callers.set(other, { name: other, rows: new Map(rows), own: new Set(own), undo: undefined });
+    this.#callers.set(other, { name: other, rows: new Map(rows), own: new Set(own), life: Symbol("life") });
   }
 
   async openOrClose() {
@@ -154,6 +155,9 @@ export class GuardModel {
 
   async #send(caller, call) {
     const meant = this.#meant(caller, call);
+    // Only a numbered anchor follows its line. Rows from before a restart or fork may always be refused once.
+    const holds = ({ id, number, life }) => life === caller.life && (this.format || this.lines[number - 1]?.id === id);
+    const isValid = meant && [call.rows[0], call.rows.at(-1), ...(call.target ? [call.target] : [])].every(holds);
     const { accepted, code, content, message } = await refusal(
       this.editor.edit(this.name, this.#opsOf(call), this.#as(caller.name)),
     );
@@ -167,7 +171,7 @@ export class GuardModel {
     } else expect(["E_STALE_ANCHOR", "E_AMBIGUOUS", "E_BAD_RANGE", "E_EDIT_CONFLICT"]).toContain(code);
     this.#expectText();
     this.counts[accepted ? "accepted" : "refused"]++;
-    if (meant) this.counts.valid?.push(accepted ? undefined : message);
+    if (isValid) this.counts.valid?.push(accepted ? undefined : message);
     return { accepted, rows: this.#rowsIn(accepted ?? { content }) };
   }
 
@@ -210,7 +214,8 @@ export class GuardModel {
   }
 
   #learn(name, rows) {
-    for (const row of rows) this.#callers.get(name).rows.set(row.number, row);
+    const caller = this.#callers.get(name);
+    for (const row of rows) caller.rows.set(row.number, { ...row, life: caller.life });
   }
 
   #expectText() {
