@@ -9,7 +9,7 @@ import type { Span } from "../text/span.ts";
 import { unifiedDiff } from "../text/unified-diff.ts";
 import type { SavedLines } from "../tracking/file-view.ts";
 import type { Lineage } from "../tracking/step.ts";
-import type { Guard, MatchCount } from "./results.ts";
+import type { Guard, Landing, MatchCount } from "./results.ts";
 
 /** A validated change to one file, as plain data. Edit, write, undo and revert all come down to a list of these. */
 export interface Change {
@@ -34,6 +34,9 @@ export interface Change {
   readonly choice?: Choice;
   /** How to show the result; without it there are no fresh rows. */
   readonly rows?: FreshRows;
+  readonly landed?: readonly Landing[];
+  /** The folder that the call deletes or renames, which goes once its files have. */
+  readonly leavesFolder?: string;
   readonly givesChecksum?: boolean;
   readonly matches?: readonly MatchCount[];
   readonly renamedSymbols?: readonly Renaming[];

@@ -14,6 +14,13 @@ export interface MatchCount {
   count: number;
 }
 
+/** Where an op by name, or a move, has put its lines; or which it has removed, by their old numbers. */
+export interface Landing {
+  op: number;
+  lines?: [first: number, last: number];
+  removed?: [first: number, last: number];
+}
+
 /** What others changed since the caller last looked at the file. */
 export interface OthersChanges {
   /** Inclusive. For a deletion, last is first - 1. */
@@ -44,6 +51,7 @@ export interface EditResult extends CallOutcome, OthersChanges {
   workspace_edit?: { documentChanges: { textDocument: { uri: string; version: number | null }; edits: TextEdit[] }[] };
   /** After the edit. Left out when the outcome is unknown or the file is gone. */
   total_lines?: number;
+  landed?: readonly Landing[];
   created?: true;
   removed?: true;
   renamed_from?: string;

@@ -1,7 +1,9 @@
 import { randomUUID } from "node:crypto";
 import type { Scope } from "../editors/scope.ts";
 import { type Act, type Edit, isAgents } from "../history/record.ts";
+import { removeEmptyTree } from "../platform/new-folders.ts";
 import { resolvePath } from "../platform/paths.ts";
+import { fileKey } from "../platform/same-file.ts";
 import { Refusal } from "../text/refusal.ts";
 import { announce } from "./commit/announce.ts";
 import { type Approval, askApproval, checkAsApproved, needsApproval, type Proposal } from "./commit/approval.ts";
@@ -50,7 +52,7 @@ export function transact(context: Context, transaction: Transaction): Promise<Ba
 /** The person may take minutes and a language server seconds, so neither is waited for inside the turn. */
 async function takeTurns(context: Context, transaction: Transaction): Promise<BatchResult> {
   const [root] = context.workspace.current().policy.roots;
-  const keys = [...new Set(transaction.paths)].map((path) => resolvePath(path, root).real);
+  const keys = [...new Set(transaction.paths)].map((path) => fileKey(resolvePath(path, root).real));
   let approval: Approval | undefined;
   for (;;) {
     const outcome = await context.mutex.run(keys, () => attempt(context, transaction, approval));
@@ -73,7 +75,7 @@ async function attempt(context: Context, transaction: Transaction, approval: App
         .catch((error: unknown) => Promise.reject(committer.wasOvertaken ? asOvertaken(error) : error));
       if (approval) checkAsApproved(approval.changes, changes);
       const effective = changes.filter(changesAnything);
-      if (byAgent) await checkChanges(context, scope, effective, { mayBlockSyntax: act.kind === "edit" });
+      if (byAgent) await checkChanges(context, scope, effective, { isEdit: act.kind === "edit" });
 
       if (transaction.dryRun) return { kind: "done", result: renderPreview(scope, changes) };
       if (!approval && byAgent && needsApproval(context, scope, effective))
@@ -88,6 +90,8 @@ async function attempt(context: Context, transaction: Transaction, approval: App
       if (act) record(context, act, outcomes);
       await announce(scope, outcomes, { byAgent, isLogged: committed.isLogged });
       if (committed.failure) throw committed.failure;
+      for (const folder of new Set(effective.flatMap(({ leavesFolder }) => leavesFolder ?? [])))
+        removeEmptyTree(folder);
       const result = renderResult(context, scope, { act, changes, outcomes, warnings: committed.warnings });
       return { kind: "done", result, problems: result.success ? watch?.bind(undefined, effective) : undefined };
     }

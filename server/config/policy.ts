@@ -4,6 +4,7 @@ import { Refusal } from "../text/refusal.ts";
 import { pointedConfigFiles } from "./config-pointers.ts";
 import { ownFolders, VERSION_CONTROL_FOLDERS } from "../platform/folders.ts";
 import { expandHome, type FilePath, isInside, realPath } from "../platform/paths.ts";
+import { fileKey } from "../platform/same-file.ts";
 import { RuleList } from "./rule-list.ts";
 import type { Settings } from "./settings.ts";
 import { swallow } from "../platform/debug-log.ts";
@@ -88,11 +89,21 @@ export function checkWritable({ real }: Pick<FilePath, "real">): void {
   const parts = real.toLowerCase().split(path.sep);
   const tool = VERSION_CONTROL_FOLDERS.find((name) => parts.includes(name));
   if (tool) throw new Refusal("E_FORBIDDEN", `Files under ${tool} cannot be changed. Use ${tool.slice(1)} itself.`);
-  if (realOwnFolders().some((folder) => isInside(real, folder)))
+  if (realOwnFolders().some((folder) => isInside(fileKey(real), fileKey(folder))))
     throw new Refusal("E_FORBIDDEN", "This tool cannot change its own settings or sockets. Ask the person to.");
+  if (
+    process.platform === "win32" &&
+    real
+      .split(path.sep)
+      .slice(1)
+      .some((name) => RESERVED_ON_WINDOWS.test(name))
+  )
+    throw new Refusal("E_BAD_SHAPE", "Windows reserves this name, or changes it. Choose another.");
   if (wouldCreateWindowsName(real))
     throw new Refusal("E_BAD_SHAPE", "This is a Windows path, and no such file exists. Use / and no drive letter.");
 }
+
+const RESERVED_ON_WINDOWS = /^(?:con|prn|aux|nul|com[\d¹²³]|lpt[\d¹²³])(?: *\.|$)|[. ]$|[<>:"|?*]/i;
 
 function wouldCreateWindowsName(real: string): boolean {
   if (process.platform === "win32") return false;

@@ -2,6 +2,7 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { realPath } from "../platform/paths.ts";
+import { ignoresCase } from "../platform/same-file.ts";
 import { messageOf, Refusal } from "../text/refusal.ts";
 import { extglobMatcher, isExtglob } from "./extglob.ts";
 import { escapeGlob, PatternList, patternsOf } from "./globs.ts";
@@ -9,10 +10,12 @@ import { escapeGlob, PatternList, patternsOf } from "./globs.ts";
 /** One list of path rules, read as a .gitignore in the folder `base` whose lines may also be absolute. */
 export class RuleList {
   private readonly placed: readonly PlacedRule[];
+  private readonly ignoreCase: boolean;
   private compiled: Compiled | undefined;
   private areLinksFresh = false;
 
   constructor(rules: readonly string[], base: string) {
+    this.ignoreCase = ["darwin", "win32"].includes(process.platform) || (rules.length > 0 && ignoresCase(base));
     this.placed = rules.flatMap((rule, index) => readRule(rule, index).flatMap((each) => place(each, base)));
   }
 
@@ -34,7 +37,7 @@ export class RuleList {
     const lines = rules.flatMap((rule) => (rule.kind === "extglob" ? [] : `${SIGNS[rule.kind]}/${globOf(rule)}`));
     return (this.compiled = {
       key,
-      patterns: new PatternList(lines, { ignoreCase: ["darwin", "win32"].includes(process.platform) }),
+      patterns: new PatternList(lines, { ignoreCase: this.ignoreCase }),
       extglobs: rules.filter(({ kind }) => kind === "extglob").map((rule) => extglobMatcher(globOf(rule))),
     });
   }
@@ -66,7 +69,7 @@ export function checkRules(rules: readonly string[]): void {
 }
 
 function readRule(written: string, index: number): Rule[] {
-  const rule = written.normalize();
+  const rule = (process.platform === "win32" ? written.replaceAll("\\", "/") : written).normalize();
   const as = (kind: Rule["kind"], patterns: string[]): Rule[] => patterns.map((pattern) => ({ kind, pattern }));
   try {
     // A first rule has nothing to make an exception to, so there "!(" starts an extglob.

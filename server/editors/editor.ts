@@ -18,6 +18,8 @@ export interface Editor {
   whyUnreachable(): Promise<string | undefined>;
   /** As of `whyUnreachable`: it is not stopped, and will answer once the person has pressed a key. */
   readonly isBusy?: boolean;
+  /** Set if it may have the project at another path. A checksum that it makes covers that one. */
+  pathThere?(real: string): string;
   buffer(path: string): Promise<BufferState | undefined>;
   /** Refuses if the editor declines or is busy. */
   apply(edit: BufferEdit, signal: AbortSignal): Promise<Delivery>;
@@ -55,7 +57,7 @@ export interface Editors {
   /** The editor that started this process. */
   readonly own: Editor | undefined;
   /** The other editors that are running now. */
-  discover(): Promise<{ editors: Editor[]; problem?: string }>;
+  discover(roots: readonly string[]): Promise<{ editors: Editor[]; problem?: string }>;
 }
 
 export interface OpenFile {

@@ -26,7 +26,7 @@ export async function openScope(
   source: Editors,
   hostRules?: HostRules,
 ): Promise<Scope> {
-  const { editors: others, problem } = await source.discover();
+  const { editors: others, problem } = await source.discover(state.policy.roots);
   const editors = new RunningEditors(source.own, others);
   const warnings: Warning[] = state.problems.map((message) => ({ code: "W_SETTINGS", message }));
   if (problem)

@@ -48,7 +48,12 @@ function findCopiedRow(text: Lines, { file, replaced, shownAt }: Evidence): numb
     return replacedHashes.has(hash);
   });
   // The command line remembers nothing, but rows vouch for themselves.
-  return copied ?? (text.count > 1 && findLine(text, (content) => !isTrueRow(content)) === undefined ? 1 : undefined);
+  let next = replaced.start;
+  const isMadeUpRow = (content: string): boolean => Number(PREFIX.exec(content)?.groups?.["number"]) === next++;
+  const areRows = [isTrueRow, ...(file.count > 0 ? [isMadeUpRow] : [])].some(
+    (isRow) => findLine(text, (content) => !isRow(content)) === undefined,
+  );
+  return copied ?? (text.count > 1 && areRows ? 1 : undefined);
 }
 
 function isTrueRow(content: string): boolean {

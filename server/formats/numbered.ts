@@ -1,6 +1,6 @@
 import type { Anchor } from "../text/anchor.ts";
 import type { Lines } from "../text/lines.ts";
-import { clamp, lengthOf, widen } from "../text/span.ts";
+import { clamp, widen } from "../text/span.ts";
 import { HEAD_LENGTH } from "../tracking/line-tracker.ts";
 import { anchored } from "./anchored.ts";
 import { CUT_MARKER } from "./cut-line.ts";
@@ -52,7 +52,9 @@ function findCopiedRow(text: Lines, evidence: Evidence): number | undefined {
   if (isData) return repeating;
   const countsFrom = (next: number): boolean =>
     findLine(text, (content) => Number(ROW.exec(content)?.[1]) !== next++) === undefined;
-  return repeating ?? (lengthOf(replaced) > 0 && [replaced.start, namedAs].some(countsFrom) ? 1 : undefined);
+  // A model also makes up numbers for the lines that it adds.
+  const firsts = [replaced.start, namedAs, ...(text.count > 1 ? [Number(ROW.exec(text.text(1))?.[1])] : [])];
+  return repeating ?? (file.count > 0 && firsts.some(countsFrom) ? 1 : undefined);
 }
 
 function isAmongData({ file, replaced }: Evidence): boolean {

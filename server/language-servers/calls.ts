@@ -1,6 +1,8 @@
 import path from "node:path";
 import type { Editor, EditorCall } from "../editors/editor.ts";
 import type { Scope } from "../editors/scope.ts";
+import { checksumOf } from "../text/checksum.ts";
+import type { Lines } from "../text/lines.ts";
 import { Refusal } from "../text/refusal.ts";
 
 // What an agent's process asks of an editor's server. Paths are real paths, and lines count from 1.
@@ -42,6 +44,10 @@ export function editorFor({ editors, standIn }: Scope, real: string, offer: type
     able[0]
   );
 }
+
+/** As the editor whose servers speak for the file works it out. */
+export const checksumThere = (scope: Scope, real: string, lines: Lines): string =>
+  checksumOf(editorFor(scope, real)?.pathThere?.(real) ?? real, lines);
 
 export const NO_EDITOR =
   "This needs Neovim or Emacs, with the hashline plugin and a language server, running in this workspace, or the setting languageServers.";

@@ -1,22 +1,21 @@
 import path from "node:path";
 import type { Scope } from "../editors/scope.ts";
 import type { Snapshot } from "../editors/snapshots.ts";
-import { checksumOf } from "../text/checksum.ts";
 import type { Lines } from "../text/lines.ts";
 import { Refusal } from "../text/refusal.ts";
-import { editorFor, type Mention } from "./calls.ts";
+import { checksumThere, editorFor, type Mention } from "./calls.ts";
 
 const MOST_OCCURRENCES = 8;
 const MOST_FILES = 2000;
 
 /** The name on that line, as a whole word. */
-export function mentionAt({ file, lines }: Snapshot, line: number, name: string): Mention {
+export function mentionAt(scope: Scope, { file, lines }: Snapshot, line: number, name: string): Mention {
   const offsets = wordOffsets(lines, line, name);
   if (offsets.length === 0)
     throw new Refusal("E_NO_MATCH", `Line ${line} does not hold the name ${JSON.stringify(name)}.`).about(file.shown);
   if (offsets.length > MOST_OCCURRENCES)
     throw new Refusal("E_AMBIGUOUS", `Line ${line} holds ${name} ${offsets.length} times. Point at another line.`);
-  return { path: file.real, checksum: checksumOf(file.real, lines), name, offsets, alsoIn: [] };
+  return { path: file.real, checksum: checksumThere(scope, file.real, lines), name, offsets, alsoIn: [] };
 }
 
 /**

@@ -1,9 +1,12 @@
+import { spawnSync } from "node:child_process";
+import path from "node:path";
 import fs, { type BigIntStats } from "node:fs";
 import { promisify } from "node:util";
 import { Refusal } from "../text/refusal.ts";
 import { type DiskFile, READ_FLAGS, readDiskFile, sameVersion, statOf } from "./disk-file.ts";
 import type { FileLock } from "./file-lock.ts";
 import { realPath } from "./paths.ts";
+import { isRespelling } from "./same-file.ts";
 import { errorCode, tryTo } from "./system-error.ts";
 import { swallow } from "./debug-log.ts";
 
@@ -33,13 +36,45 @@ export async function stageWrite(write: DiskWrite, lock: FileLock): Promise<Comm
     };
   if (!bytes) return commitBy(() => fs.unlinkSync(real));
 
-  // A rename would part a file from its other links, or from an owner that we cannot give it.
-  const hardLinked = expected !== undefined && expected.stats.nlink > 1n;
-  const staged = !hardLinked && (await writeTemporary(lock.temporaryPath, bytes, expected?.stats, write.mode));
+  // A rename would part a file from its other links, its access list, or an owner that we cannot give it.
+  const staysInPlace =
+    expected &&
+    (path.dirname(lock.path) !== path.dirname(real) ||
+      expected.stats.nlink > 1n ||
+      hasAccessList(real, expected.stats));
+  const staged = !staysInPlace && (await writeTemporary(lock.temporaryPath, bytes, expected?.stats, write.mode));
   if (!expected && write.mode !== undefined) fs.chmodSync(lock.temporaryPath, write.mode);
   if (!expected) return commitBy(() => fs.renameSync(lock.temporaryPath, real));
-  if (staged) return commitBy(() => replace(real, lock.temporaryPath));
-  return commitBy(() => overwrite(real, expected.lines.bytes, bytes));
+  const inPlace = commitBy(() => overwrite(real, expected.lines.bytes, bytes));
+  if (!staged) return inPlace;
+  const byRename = commitBy(() => replace(real, lock.temporaryPath));
+  return () => {
+    for (let attempt = 1; ; attempt++) {
+      try {
+        return byRename();
+      } catch (error) {
+        // A file that is a mount cannot be renamed over. Nor, on Windows, can one that another program has open.
+        const isOpenElsewhere =
+          process.platform === "win32" && ["EPERM", "EACCES", "EBUSY"].includes(errorCode(error) ?? "");
+        if (!isOpenElsewhere && errorCode(error) !== "EBUSY") throw error;
+        if (!isOpenElsewhere || attempt === RENAME_ATTEMPTS) return inPlace();
+        Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, attempt * RENAME_PAUSE_MS);
+      }
+    }
+  };
+}
+
+const RENAME_ATTEMPTS = 6;
+const RENAME_PAUSE_MS = 20;
+
+/**
+ * With an access list, a mode's group bits are only its mask, and a new file would give them to the group. That matters
+ * where they exceed what everyone has. Node cannot read such a list, but `ls` marks it.
+ */
+function hasAccessList(real: string, { mode }: BigIntStats): boolean {
+  if (process.platform === "win32" || ((mode >> 3n) & ~mode & 0o7n) === 0n) return false;
+  const { stdout } = spawnSync("/bin/ls", ["-ldq", "--", real, path.dirname(real)], { encoding: "utf8" });
+  return !stdout || /^\S{10}\+/m.test(stdout);
 }
 
 function checkPermission(real: string, stats: BigIntStats): void {
@@ -56,7 +91,7 @@ function checkPermission(real: string, stats: BigIntStats): void {
 
 /** Compares the bytes too, since two writes in one clock tick leave the same metadata. */
 function isAsExpected({ real, expected }: DiskWrite): boolean {
-  if (realPath(real) !== real) return false;
+  if (realPath(real) !== real && !isRespelling(realPath(real), real)) return false;
   if (!expected) return statOf(real) === undefined;
   if (!sameVersion(expected.stats, statOf(real))) return false;
   const current = readDiskFile(real, expected.lines);

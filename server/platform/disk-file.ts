@@ -63,7 +63,14 @@ export function statOf(real: string): BigIntStats | undefined {
 }
 
 export function sameVersion(a: BigIntStats, b: BigIntStats | undefined): boolean {
-  return a.ino === b?.ino && a.dev === b.dev && a.size === b.size && a.mtimeNs === b.mtimeNs && a.ctimeNs === b.ctimeNs;
+  // On Windows, some releases of Node give a path and its descriptor different devices.
+  return (
+    a.ino === b?.ino &&
+    (a.dev === b.dev || process.platform === "win32") &&
+    a.size === b.size &&
+    a.mtimeNs === b.mtimeNs &&
+    a.ctimeNs === b.ctimeNs
+  );
 }
 
 function readUnchanged(real: string, stats: BigIntStats, known: Lines | undefined): Lines | undefined {

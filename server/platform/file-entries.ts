@@ -1,12 +1,25 @@
 import fs from "node:fs";
 import { statOf } from "./disk-file.ts";
+import { isRespelling } from "./same-file.ts";
+import { errorCode, tryTo } from "./system-error.ts";
 import { swallow } from "./debug-log.ts";
 
 // Steps on a name in a folder, which may be a link. Each returns false, having changed nothing, if the name is not as expected.
 
 export function moveEntry(from: string, to: string): boolean {
-  if (!statOf(from) || statOf(to)) return false;
-  fs.renameSync(from, to);
+  if (!statOf(from) || (statOf(to) && !isRespelling(from, to))) return false;
+  try {
+    fs.renameSync(from, to);
+  } catch (error) {
+    if (errorCode(error) !== "EXDEV") throw error;
+    try {
+      fs.cpSync(from, to, { errorOnExist: true, force: false, verbatimSymlinks: true, preserveTimestamps: true });
+      fs.unlinkSync(from);
+    } catch (failure) {
+      tryTo(() => fs.unlinkSync(to));
+      throw failure;
+    }
+  }
   return true;
 }
 

@@ -5,6 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { Refusal } from "../text/refusal.ts";
 import { statOf } from "./disk-file.ts";
 import { makePrivateFolder, stateFolder } from "./folders.ts";
+import { fileKey } from "./same-file.ts";
 import { errorCode, tryTo } from "./system-error.ts";
 
 const HEARTBEAT_MS = 500;
@@ -94,11 +95,27 @@ export class FileLock {
   }
 }
 
-/** Beside the file, where every process that can replace it can also lock it. Hard links share no folder. */
+/**
+ * Beside the file, where every process that can replace it can also lock it. Hard links share no folder, and a writable
+ * file may be in a folder that is not.
+ */
 export function lockPathOf(real: string, stats: BigIntStats | undefined): string {
-  if (stats && stats.nlink > 1n) return path.join(makePrivateFolder(stateFolder()), `${stats.dev}-${stats.ino}.lock`);
-  const name = createHash("sha256").update(path.basename(real)).digest("hex").slice(0, 16);
+  if (stats && (stats.nlink > 1n || !isWritable(path.dirname(real))))
+    return path.join(makePrivateFolder(stateFolder()), `${stats.dev}-${stats.ino}.lock`);
+  const name = createHash("sha256")
+    .update(path.basename(fileKey(real)))
+    .digest("hex")
+    .slice(0, 16);
   return path.join(path.dirname(real), `.hashline-${name}.lock`);
+}
+
+function isWritable(folder: string): boolean {
+  try {
+    fs.accessSync(folder, fs.constants.W_OK);
+    return true;
+  } catch (error) {
+    return !["EACCES", "EROFS"].includes(errorCode(error) ?? "");
+  }
 }
 
 function touchAll(): void {

@@ -54,8 +54,8 @@ export function makePrivateFolder(folder: string): string {
 
 /** Why another user could reach into the folder, and how to fix it. */
 export function privacyProblem(folder: string): string | undefined {
-  const stats = fs.lstatSync(folder, { throwIfNoEntry: false });
-  if (!stats || onWindows) return undefined;
+  const stats = onWindows ? undefined : fs.lstatSync(folder, { throwIfNoEntry: false });
+  if (!stats) return undefined;
   if (!stats.isDirectory()) return `${folder} is not a real folder. Remove it.`;
   if (stats.uid !== process.getuid?.()) return `${folder} belongs to another user. Remove it.`;
   if (stats.mode & 0o077)

@@ -6,7 +6,8 @@ import { tryTo } from "./system-error.ts";
 
 /** Returns the topmost folder that it had to create. */
 export function makeFoldersFor(file: string): string | undefined {
-  return fs.mkdirSync(path.dirname(file), { recursive: true });
+  // On Windows it comes back in another spelling.
+  return fs.mkdirSync(path.dirname(file), { recursive: true })?.replace(/^\\\\\?\\(?=\w:)/, "");
 }
 
 /** The topmost folder that `makeFoldersFor` would create. */
@@ -20,5 +21,14 @@ export function removeEmptyFolders(file: string, topmost: string): void {
   tryTo(() => {
     for (let folder = path.dirname(file); isInside(folder, topmost); folder = path.dirname(folder))
       fs.rmdirSync(folder);
+  });
+}
+
+/** Leaves each folder that has a file in it, at any depth. */
+export function removeEmptyTree(folder: string): void {
+  tryTo(() => {
+    for (const entry of fs.readdirSync(folder, { withFileTypes: true }))
+      if (entry.isDirectory()) removeEmptyTree(path.join(folder, entry.name));
+    fs.rmdirSync(folder);
   });
 }

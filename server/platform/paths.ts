@@ -4,6 +4,7 @@ import path from "node:path";
 import { fileURLToPath } from "node:url";
 import { messageOf, Refusal } from "../text/refusal.ts";
 import { statOf } from "./disk-file.ts";
+import { asStored, namesIn } from "./same-file.ts";
 import { about, isMissing } from "./system-error.ts";
 import { swallow } from "./debug-log.ts";
 
@@ -19,8 +20,19 @@ export interface FilePath {
 export function resolvePath(input: string, root: string | undefined): FilePath {
   const given = path.resolve(root ?? "", /^file:\//i.test(input) ? pathOfUri(input) : expandHome(input));
   if (given.includes("\0")) throw new Refusal("E_BAD_SHAPE", "A path cannot hold a NUL character.");
-  const real = about(input, () => realPath(given));
+  const real = about(input, () => realPath(inStoredForm(given)));
   return { real, given, shown: showPath(real, root) };
+}
+
+/** A name that differs from an existing one only in how its accents are stored means that one. */
+function inStoredForm(absolute: string): string {
+  if (!/\P{ASCII}/u.test(absolute) || path.dirname(absolute) === absolute || statOf(absolute)) return absolute;
+  const [folder, name] = [inStoredForm(path.dirname(absolute)), path.basename(absolute)];
+  const names = namesIn(folder);
+  return path.join(
+    folder,
+    names.includes(name) ? name : (names.find((each) => each.normalize() === name.normalize()) ?? name),
+  );
 }
 
 /** The real paths that a name can stand for: a link itself, and then what it points at. */
@@ -35,12 +47,14 @@ export function showPath(real: string, root: string | undefined): string {
   return /^(?:file:\/|~\/|~$)/i.test(relative) ? `./${relative}` : relative;
 }
 
-export const expandHome = (text: string): string => text.replace(/^~(?=$|\/)/, () => os.homedir());
+export const expandHome = (text: string): string =>
+  text.replace(path.sep === "/" ? /^~(?=$|\/)/ : /^~(?=$|[\\/])/, () => os.homedir());
 
 /** Works for a file that does not exist yet, and follows a link that points at one. */
 export function realPath(absolute: string): string {
   try {
-    return fs.realpathSync.native(absolute);
+    const real = fs.realpathSync.native(absolute);
+    return process.platform === "linux" ? asStored(real) : real;
   } catch (error) {
     const folder = path.dirname(absolute);
     if (!isMissing(error) || folder === absolute) throw error;

@@ -7,7 +7,59 @@ import { swallow } from "./debug-log.ts";
 
 /** Equal for two real paths exactly if the disk takes them for one name. The file need not exist. */
 export function fileKey(real: string): string {
-  return ignoresCase(path.dirname(real)) ? real.normalize("NFC").toLowerCase() : real;
+  return ignoresCase(path.dirname(real)) ? folded(real) : real;
+}
+
+/** Another spelling of the same name, as in a rename from p.txt to P.txt. */
+export const isRespelling = (one: string, other: string): boolean => one !== other && fileKey(one) === fileKey(other);
+
+/** The path with each name as the disk has it, which `realpath` does not give on every disk that ignores case. */
+export function asStored(real: string): string {
+  const folder = path.dirname(real);
+  if (folder === real || !ignoresCase(folder)) return real;
+  const name = path.basename(real);
+  const names = namesIn(folder);
+  return path.join(
+    asStored(folder),
+    names.includes(name) ? name : (names.find((each) => folded(each) === folded(name)) ?? name),
+  );
+}
+
+/** A map by real path, in which every spelling of a name finds the same entry. */
+export class FileMap<T> extends Map<string, T> {
+  private readonly spellings = new Map<string, string>();
+
+  override get(real: string): T | undefined {
+    return super.get(this.spellingOf(real));
+  }
+
+  override has(real: string): boolean {
+    return super.has(this.spellingOf(real));
+  }
+
+  override set(real: string, value: T): this {
+    this.spellings.set(fileKey(real), this.spellingOf(real));
+    return super.set(this.spellingOf(real), value);
+  }
+
+  override delete(real: string): boolean {
+    return super.delete(this.spellingOf(real)) && this.spellings.delete(fileKey(real));
+  }
+
+  private spellingOf(real: string): string {
+    return this.spellings.size === 0 ? real : (this.spellings.get(fileKey(real)) ?? real);
+  }
+}
+
+const folded = (name: string): string => name.normalize("NFC").toLowerCase();
+
+export function namesIn(folder: string): string[] {
+  try {
+    return fs.readdirSync(folder);
+  } catch (error) {
+    swallow(error);
+    return [];
+  }
 }
 
 /** The same for a folder wherever it is mounted, and after it has been renamed. Undefined if it is gone. */
@@ -20,7 +72,7 @@ export function folderId(folder: string): string | undefined {
 const byFolder = new LRUCache<string, boolean>({ max: 10_000 });
 const byDevice = new Map<bigint, boolean>();
 
-function ignoresCase(folder: string): boolean {
+export function ignoresCase(folder: string): boolean {
   const known = byFolder.get(folder);
   if (known !== undefined) return known;
   const device = statOrNothing(folder)?.dev;

@@ -1,13 +1,13 @@
 import type * as z from "zod/mini";
-import type { Action, LinesOp, Op } from "../changes/draft/ops.ts";
+import type { Action, LinesOp, Op, Place } from "../changes/draft/ops.ts";
 import type { Format } from "../formats/format.ts";
-import { type AnchorRange, fingerprint } from "../text/anchor.ts";
+import { fingerprint } from "../text/anchor.ts";
 import { letterIn } from "../text/find.ts";
 import { checkFileSize } from "../text/limits.ts";
 import { Lines } from "../text/lines.ts";
 import { through } from "../text/span.ts";
 import { badShape, type Location, object, parseRange, path } from "./parse.ts";
-import { anchor, choice, flag, joinLines, lineRange, lines, nullable, text, unused } from "./slips.ts";
+import { anchor, choice, flag, joinLines, lineRange, lines, name, nullable, text, unused } from "./slips.ts";
 
 const KINDS = [
   "replace",
@@ -26,6 +26,7 @@ export const opSchema = object({
   op: unused(choice(KINDS, '. To delete, replace with text ""; to move, insert with "from" and move: true')),
   start: unused(anchor),
   end: unused(anchor),
+  symbol: unused(name('a name such as "Command.run"')),
   text: nullable(text),
   find: unused(text),
   all: unused(flag),
@@ -50,17 +51,17 @@ const SOURCE: Field[] = ["text", "from", "from_end", "from_path", "move"];
 
 /** The fields that each kind of op takes. A field that it would ignore is refused. */
 const TAKES: Record<Exclude<Action["kind"], "change">, readonly Field[]> = {
-  replace: ["start", "end", ...SOURCE],
-  insert_before: ["start", ...SOURCE],
-  insert_after: ["start", ...SOURCE],
+  replace: ["start", "end", "symbol", ...SOURCE],
+  insert_before: ["start", "symbol", ...SOURCE],
+  insert_after: ["start", "symbol", ...SOURCE],
   insert_head: SOURCE,
   insert_tail: SOURCE,
-  find: ["find", "text", "start", "end", "all", "word"],
-  indent: ["start", "end", "text"],
-  dedent: ["start", "end", "text"],
+  find: ["find", "text", "start", "end", "symbol", "all", "word"],
+  indent: ["start", "end", "symbol", "text"],
+  dedent: ["start", "end", "symbol", "text"],
   delete_file: [],
   rename_file: ["to"],
-  rename_symbol: ["start", "find", "text"],
+  rename_symbol: ["start", "symbol", "find", "text"],
 };
 const FIELDS = [...new Set(Object.values(TAKES).flat())];
 
@@ -90,10 +91,19 @@ export function toChange(
 }
 
 function adviceOn(field: Field, kind: keyof typeof TAKES): string {
+  // Leaving the field out would turn an op on some lines into one on the whole file.
+  if (kind === "delete_file" && field === "to") return ". To move the file, use rename_file";
+  if (kind === "delete_file")
+    return ', which deletes the whole file. To delete lines, leave out op and give "text": ""';
+  if (kind === "rename_file")
+    return ", which renames the whole file. To rename a name in it, use rename_symbol or find";
   if (field === "all" || field === "word") return '. It belongs to "find"';
   if (field === "to") return '. It belongs to rename_file; a range has its last line in "end"';
   if (field === "find") return ". To add to a match, leave out op, and repeat the match in text";
-  if ((field === "start" || field === "end") && (kind === "insert_head" || kind === "insert_tail"))
+  if (
+    (field === "start" || field === "end" || field === "symbol") &&
+    (kind === "insert_head" || kind === "insert_tail")
+  )
     return ", which takes no anchor. Leave it out, or use insert_before or insert_after";
   return field === "end" && kind.startsWith("insert") ? ". Leave it out, or use replace" : ". Leave it out";
 }
@@ -102,7 +112,11 @@ function toAction(kind: keyof typeof TAKES, given: OpParams & { path: string }, 
   const missing = (field: Field, what: string): never => {
     throw badShape([...at, field], `is missing. ${what}`);
   };
-  const range = (): AnchorRange =>
+  const { symbol } = given;
+  if (symbol !== undefined && (given.start ?? given.end) !== undefined)
+    throw badShape(at, 'has both "symbol" and anchors. Give one');
+  const range = (): Place =>
+    (symbol === undefined ? undefined : { symbol }) ??
     parseRange(format, given, ["start", "end"], at) ??
     missing("start", `${kind} needs the anchor of a line, such as "${format.words.anchorExample}"`);
   const part = (field: "find" | "text", what: string): string => {
@@ -114,12 +128,12 @@ function toAction(kind: keyof typeof TAKES, given: OpParams & { path: string }, 
     case "find": {
       const needle = { text: part("find", ""), letter: given.word ? letterIn(given.path) : undefined };
       if (needle.text === "") missing("find", "Give the text to replace");
-      const within = given.start === undefined && given.end === undefined ? undefined : range();
+      const within = (given.start ?? given.end ?? symbol) === undefined ? undefined : range();
       const { all = false, verbatim = false } = given;
       return {
         kind,
         range: within,
-        mayRunOn: given.end === undefined,
+        mayRunOn: (given.end ?? symbol) === undefined,
         needle,
         text: part("text", 'Give what replaces the match, or "" to delete it'),
         all,
@@ -137,13 +151,14 @@ function toAction(kind: keyof typeof TAKES, given: OpParams & { path: string }, 
       return {
         kind,
         range: range(),
-        name: part("find", "Give the old name"),
+        name: (!given.find && symbol?.split(/\.|::|#/).at(-1)) || part("find", "Give the old name"),
         newName: part("text", "Give the new name"),
       };
     case "delete_file":
       return { kind };
     case "rename_file":
-      if (/[/\\]$/.test(given.to ?? "")) throw badShape([...at, "to"], "ends in a slash. It must name the file too");
+      if (/[/\\]$/.test(given.to ?? "") && !/[/\\]$/.test(given.path))
+        throw badShape([...at, "to"], "ends in a slash. It must be the whole new name");
       return { kind, to: given.to ?? missing("to", "Give the file's new path") };
     case "insert_head":
     case "insert_tail":
@@ -160,7 +175,8 @@ function toSource(
   at: Location,
 ): LinesOp["source"] {
   const typed = given.text === undefined ? undefined : joinLines(given.text);
-  const from = parseRange(format, given, ["from", "from_end"], at);
+  const isName = /^\s*[^\d\s]/.test(given.from ?? "") && given.from_end === undefined;
+  const from = isName ? { symbol: given.from! } : parseRange(format, given, ["from", "from_end"], at);
   if (from) {
     if (typed) throw badShape(at, 'has both "text" and "from". Give one');
     return { kind: "copied", from, path: given.from_path ?? given.path, move: given.move ?? false };

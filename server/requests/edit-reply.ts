@@ -9,7 +9,8 @@ export function editReply(result: EditResult | BatchResult, format: Format): Rep
   const files = result.kind === "batch" ? result.files : [result];
   const last = files.findLast(({ status, reverted }) => status === "applied" && !reverted);
   const isClean = result.diagnostics?.status === "checked" && result.diagnostics.added.length === 0;
-  const closing = (isClean ? " No new errors." : "") + (result.edit_id ? ` edit_id ${result.edit_id}` : "");
+  const closing =
+    (isClean ? " No new errors." : "") + (result.edit_id && !format.followsLines ? ` edit_id ${result.edit_id}` : "");
   const texts =
     last && files.length > MAX_FILES_NAMED
       ? largeBatchTexts(files, closing, format)
@@ -49,11 +50,16 @@ function fileText(result: EditResult, closing: string, format: Format): string {
   const rows = result.created ? undefined : result.content;
   const checksum = !format.followsLines && result.checksum && `checksum:${result.checksum}`;
   const details = result.status === "preview" ? [result.diff.replace(/\n$/, "")] : [checksum, rows];
-  return [editSummary(result) + matchCounts(result) + closing, ...details].filter(Boolean).join("\n");
+  return [
+    editSummary(result, { isBrief: format.followsLines }) + matchCounts(result) + landings(result) + closing,
+    ...details,
+  ]
+    .filter(Boolean)
+    .join("\n");
 }
 
 /** One line: what happened, where, and whether the disk has it. */
-export function editSummary(result: EditResult): string {
+export function editSummary(result: EditResult, { isBrief } = { isBrief: false }): string {
   const { status, path, target, saved, created, removed, reverted, renamed_from, total_lines } = result;
   if (status === "preview") return `Preview of ${path}; nothing was written.`;
   if (status === "unchanged" && reverted) return `${path} is unchanged: there is nothing left of that edit to undo.`;
@@ -64,7 +70,19 @@ export function editSummary(result: EditResult): string {
   if (renamed && result.edits.length === 0) return renamed;
   const where = target === "disk" ? "on disk" : `in the editor's buffer, ${saved ? "saved" : "not saved"}`;
   const verb = reverted ? "Reverted" : created ? "Created" : "Edited";
+  if (isBrief) return `${renamed} ${verb} ${path}${saved ? "" : ` ${where}`}.`.trimStart();
   return `${renamed} ${verb} ${path} ${where}; now ${total_lines} ${total_lines === 1 ? "line" : "lines"}.`.trimStart();
+}
+
+const MOST_LANDINGS = 10;
+
+function landings({ landed = [] }: EditResult): string {
+  const places = landed
+    .slice(0, MOST_LANDINGS)
+    .map(
+      ({ op, lines, removed }) => `op ${op} ${lines ? "at" : "removed"} ${[...new Set(lines ?? removed)].join("-")}`,
+    );
+  return places.length > 0 ? ` Lines: ${places.join(", ")}.` : "";
 }
 
 /** One match is what every find must have, so it is no news. */

@@ -91,23 +91,24 @@ function toEntry(entry: FileEditParams, format: Format, at: Location): EditEntry
 
 function opsTool({ words, followsLines }: Format): Tool {
   const ops = {
-    op: "Default replace. indent/dedent: text is the whitespace. rename_symbol (needs an editor): start, find the old name, text the new",
+    op: "Default replace. indent/dedent: text is the whitespace. rename_symbol: find the old name, text the new",
     start: followsLines ? "Anchor" : `Anchor, such as ${words.anchorExample}`,
-    end: "Last line's anchor, inclusive",
-    text: 'Whole lines, indented, without row prefixes. "" deletes, "\\n" is a blank line',
-    find: "Replace just this literal text, in the file or start..end. Must match once unless all",
+    end: "Last line's anchor",
+    symbol: "Instead of anchors, a declaration with its comments: Class.method",
+    text: 'Whole lines, written exactly. "" deletes, "\\n" is a blank line',
+    find: "Replace just this literal text. Must match once unless all",
     all: "",
-    word: "Whole words",
-    from: "Instead of text, copy the lines between anchors from..from_end",
+    word: "",
+    from: "Instead of text, copy a symbol, or anchors from..from_end",
     from_end: "",
     from_path: "",
-    move: "Also delete them",
+    move: "",
     path: "",
     to: "For rename_file",
-    verbatim: "Only if a refusal asks",
+    verbatim: "",
   };
   return {
-    description: `Edit files. Put all edits in one call: ops address the text before it, and all apply or none. ${words.edit}`,
+    description: `Put all edits in one call: ops address the text before it, inserts keep their order, and all apply or none. ${words.edit}`,
     offers: { path: "", ops, ...(!followsLines && { dry_run: "Only show the diff" }) },
   };
 }

@@ -2,14 +2,16 @@ import { type Context, rowOptions } from "../changes/context.ts";
 import type { Result } from "../changes/results.ts";
 import { cutLine } from "../formats/cut-line.ts";
 import type { RowOptions } from "../formats/rows.ts";
+import { patienceFor } from "../search/patterns.ts";
 import type { Hit } from "../search/ripgrep.ts";
 import type { Query } from "../search/search.ts";
 import { formatHash, hashOf } from "../text/anchor.ts";
 import type { Warning } from "../text/refusal.ts";
 import { badShape, path } from "./parse.ts";
-import { type Reply, warningLines } from "./reply.ts";
+import { withDeclarations } from "./grep-declarations.ts";
+import { othersNotes, type Reply, warningLines } from "./reply.ts";
 import { defineRequest, type Params, type Parsed } from "./request.ts";
-import { type ShownHit, ShownHits } from "./shown-hits.ts";
+import { type ChangedFile, type ShownHit, ShownHits } from "./shown-hits.ts";
 import { choice, flag, integer, name, oneOrMore, unused } from "./slips.ts";
 
 const fields = {
@@ -20,6 +22,7 @@ const fields = {
   ignore_case: unused(flag),
   no_ignore: unused(flag),
   context: unused(integer(0)),
+  declarations: unused(flag),
   output_mode: unused(choice(["content", "file"])),
   limit: unused(integer(1)),
 };
@@ -38,13 +41,14 @@ export const request = defineRequest({
       ignore_case: "",
       no_ignore: "",
       context: "",
+      declarations: "Show the whole function around each match",
       output_mode: "",
       limit: "",
     },
   }),
   command: {
     operands: ["pattern", "[path]"],
-    flags: { include: "", literal: "F", ignore_case: "i", no_ignore: "", context: "C", limit: "" },
+    flags: { include: "", literal: "F", ignore_case: "i", no_ignore: "", context: "C", declarations: "", limit: "" },
     switches: { "files-with-matches": { short: "l", sets: { output_mode: "file" } } },
   },
 });
@@ -67,6 +71,8 @@ interface Listing extends Result {
 export interface GrepResult extends Listing {
   kind: "matches";
   matches: GrepMatch[];
+  /** What others changed in the files shown, since the caller last looked. */
+  changed?: ChangedFile[];
 }
 
 export interface FileListResult extends Listing {
@@ -79,6 +85,16 @@ const MAX_CONTEXT = 1000;
 
 async function grep(context: Context, params: Parsed<typeof fields>): Promise<GrepResult | FileListResult> {
   const query = queryOf(params);
+  const { ms, refusal } = patienceFor(query);
+  const late = AbortSignal.timeout(ms);
+  return find(
+    { ...context, signal: AbortSignal.any([context.signal, late]) },
+    query,
+    params.declarations ?? false,
+  ).catch((error: unknown) => Promise.reject(late.aborted ? refusal() : error));
+}
+
+async function find(context: Context, query: Query, showsDeclarations: boolean): Promise<GrepResult | FileListResult> {
   const scope = await context.openScope();
   const warnings: Warning[] = [...scope.warnings];
   const found = await (await import("../search/search.ts")).search(scope, query, warnings, context.signal);
@@ -94,7 +110,8 @@ async function grep(context: Context, params: Parsed<typeof fields>): Promise<Gr
   const shown = new ShownHits(context, scope);
   for await (const { file, hits } of found) {
     const taken: ShownHit[] = [];
-    for (const group of groupByMatch(hits, query.context)) {
+    const whole = showsDeclarations ? await withDeclarations(scope, file, hits, query.context) : undefined;
+    for (const group of groupByMatch(whole?.hits ?? hits, whole?.endOf ?? ((line) => line + query.context + 1))) {
       const heading = taken.length > 0 ? [] : [...(page.count > 0 ? [""] : []), file.shown];
       const all = group.map((hit) => render(hit, options));
       const rows =
@@ -107,8 +124,8 @@ async function grep(context: Context, params: Parsed<typeof fields>): Promise<Gr
     if (taken.length > 0) await shown.add(file, taken);
     if (page.isFull) break;
   }
-  shown.record();
-  return { kind: "matches", matches, ...page.listing(), warnings };
+  const changed = shown.record();
+  return { kind: "matches", matches, changed: changed.length > 0 ? changed : undefined, ...page.listing(), warnings };
 }
 
 function queryOf(params: Parsed<typeof fields>): Query {
@@ -174,10 +191,10 @@ class Page {
 }
 
 /** Each match with the context lines that belong to it, so that a page never ends on a stray context line. */
-function* groupByMatch(hits: readonly Hit[], context: number): Generator<Hit[]> {
+function* groupByMatch(hits: readonly Hit[], endOf: (match: number) => number): Generator<Hit[]> {
   let [group, matched]: [Hit[], number | undefined] = [[], undefined];
   for (const hit of hits) {
-    if (matched !== undefined && (hit.isMatch || hit.line > matched + context)) {
+    if (matched !== undefined && (hit.isMatch || hit.line >= endOf(matched))) {
       yield group;
       [group, matched] = [[], undefined];
     }
@@ -187,7 +204,10 @@ function* groupByMatch(hits: readonly Hit[], context: number): Generator<Hit[]> 
   if (matched !== undefined) yield group;
 }
 
-function reply({ content, count, truncated, warnings }: GrepResult | FileListResult): Reply {
+function reply(result: GrepResult | FileListResult): Reply {
+  const { content, count, truncated, warnings } = result;
+  const changes =
+    result.kind === "matches" ? (result.changed ?? []).flatMap((file) => othersNotes(file, `${file.path}: `)) : [];
   const isPartial = warnings.some(({ code }) => code === "W_NOT_SEARCHED");
   const remarks = [
     ...(count === 0 ? [isPartial ? "[No matches in what was searched.]" : "[No matches.]"] : []),
@@ -195,5 +215,9 @@ function reply({ content, count, truncated, warnings }: GrepResult | FileListRes
       ? [`[Only the first ${count} are shown. Narrow the search with path or include, or raise limit.]`]
       : []),
   ];
-  return { body: content, notes: [...remarks, ...warningLines(warnings)], outcome: count === 0 ? "empty" : undefined };
+  return {
+    body: content,
+    notes: [...remarks, ...warningLines(warnings), ...changes],
+    outcome: count === 0 ? "empty" : undefined,
+  };
 }

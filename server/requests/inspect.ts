@@ -174,7 +174,7 @@ async function pointedAt(context: Context, scope: Scope, params: Asked): Promise
   const line = /^[1-9]\d*$/.test(start)
     ? Number(start)
     : resolveRange(context, scope, snapshot, parseRange(context.format, params, ["start"])!).start;
-  return { editor, mention: mentionAt(snapshot, line, find) };
+  return { editor, mention: mentionAt(scope, snapshot, line, find) };
 }
 
 /** A server may have taken seconds, so the rows come from fresh snapshots. */

@@ -37,7 +37,7 @@ export const request = defineRequest({
       path: "",
       offset: "Negative: from the end",
       limit: "",
-      outline: "Only declarations' first and last rows",
+      outline: "Only declarations",
       symbols: "Only these, such as Class.method",
       max_line_length: "",
       // Only a checksum lets `write` overwrite.
@@ -161,6 +161,7 @@ function reply(result: ReadResult | ImageResult, { addressing }: Format): Reply 
       `Outline of ${total_lines} lines: ${content === "" ? "no declarations" : "only declarations' first and last rows"}.`,
     CUT_MARKER.test(content) &&
       `To change a cut line, ${addressing === "anchors" ? "use find, or " : ""}read it with a larger max_line_length.`,
+    total_lines > 0 && !result.final_newline && next_offset === undefined && !outline && "No final newline.",
     next_offset !== undefined && `${total_lines} lines in all. Continue with offset ${next_offset}.`,
   ].filter(Boolean);
   return {

@@ -1,4 +1,6 @@
-import { type Context, recordRows } from "../changes/context.ts";
+import { type Context, isCrossed, recordRows, rowOptions, withView } from "../changes/context.ts";
+import { takeOthersChanges } from "../changes/reply/others-changes.ts";
+import type { OthersChanges } from "../changes/results.ts";
 import type { Scope } from "../editors/scope.ts";
 import { stampOf, statOf } from "../platform/disk-file.ts";
 import type { FilePath } from "../platform/paths.ts";
@@ -13,6 +15,9 @@ export interface ShownHit extends Hit {
   readonly part?: string;
 }
 
+export type ChangedFile = OthersChanges & { path: string };
+
+const MOST_CHANGED_FILES = 2;
 const MAX_FILE_LOADED = MEGABYTE;
 const MAX_BYTES_LOADED = 8 * MEGABYTE;
 
@@ -21,6 +26,7 @@ export class ShownHits {
   private readonly context: Context;
   private readonly scope: Scope;
   private readonly pending: (() => void)[] = [];
+  private readonly changed: ChangedFile[] = [];
   private bytesLeft = MAX_BYTES_LOADED;
 
   constructor(context: Context, scope: Scope) {
@@ -47,14 +53,21 @@ export class ShownHits {
     }
     this.pending.push(() => {
       const shown = union(current.map((line) => through(line, line)));
+      if (snapshot && this.changed.length < MOST_CHANGED_FILES && !isCrossed(context, snapshot)) {
+        const others = withView(context, snapshot, (view) =>
+          takeOthersChanges(view, rowOptions(context, scope), shown),
+        );
+        if (others.changed_by_others) this.changed.push({ path: file.shown, ...others });
+      }
       if (snapshot) recordRows(context, snapshot, { shown, cut }, "asked");
       if (grepHits.size > 0) guard.use(caller, file.real, (view) => view.recordGrepHits(grepHits));
     });
   }
 
   /** Rows that a cancelled or failed search never delivers must not count as seen, so this comes last. */
-  record(): void {
+  record(): ChangedFile[] {
     this.context.signal.throwIfAborted();
     for (const record of this.pending) record();
+    return this.changed;
   }
 }

@@ -1,5 +1,6 @@
 import * as z from "zod/mini";
 import { swallow } from "../platform/debug-log.ts";
+import { messageOf } from "../text/refusal.ts";
 
 /**
  * Field types that also take the unambiguous slips that models make. This is the only place that
@@ -39,7 +40,7 @@ export const integer = (least: number) => {
 
 const LINE_NUMBER = expected("a whole number, 1 or more, or negative to count from the end");
 
-export const lineNumber = forgiving(fromDigits, z.int(LINE_NUMBER).check(z.refine((line) => line !== 0, LINE_NUMBER)));
+export const lineNumber = forgiving((value) => (fromDigits(value) === 0 ? 1 : fromDigits(value)), z.int(LINE_NUMBER));
 
 export const flag = forgiving(
   (value) => (value === "true" || value === "false" ? value === "true" : value),
@@ -61,10 +62,25 @@ function fromJson(value: unknown): unknown {
   }
 }
 
+function withoutNullStrays(value: unknown, shape: object): unknown {
+  if (typeof value !== "object" || value === null || Array.isArray(value) || !Object.values(value).includes(null))
+    return value;
+  return Object.fromEntries(Object.entries(value).filter(([key, each]) => each !== null || Object.hasOwn(shape, key)));
+}
+
+function whyNoList({ input }: { input?: unknown }): string {
+  try {
+    if (typeof input === "string" && /^\s*[[{]/.test(input)) JSON.parse(input);
+    return expected("a list of objects").error({ input });
+  } catch (error) {
+    return `is a string of broken JSON (${messageOf(error).slice(0, 100)}). Send it as a list, not as a string`;
+  }
+}
+
 /** `parse` explains unknown keys. */
 export const object = <Shape extends z.core.$ZodLooseShape>(shape: Shape) =>
   forgiving(
-    fromJson,
+    (value) => withoutNullStrays(fromJson(value), shape),
     z.strictObject(shape, { error: ({ code }) => (code === "unrecognized_keys" ? undefined : "must be an object") }),
   );
 
@@ -76,7 +92,7 @@ export const list = <T extends z.ZodMiniType>(item: T, most: number) =>
       return typeof parsed === "object" && parsed !== null && !Array.isArray(parsed) ? [parsed] : parsed;
     },
     z.pipe(
-      z.array(z.unknown(), expected("a list of objects")).check(
+      z.array(z.unknown(), { error: whyNoList }).check(
         z.minLength(1, "is empty"),
         // Only when it is needed: formatting a number loads ICU, which slows start-up.
         z.maxLength(most, { error: () => `has more than ${most.toLocaleString("en")} entries. Split the call` }),

@@ -13,7 +13,10 @@ export const request = defineRequest({
   fields,
   run: undo,
   reply: editReply,
-  tool: () => ({ description: "Revert your last edit or write, in all its files.", offers: { edit_id: "" } }),
+  tool: ({ followsLines }) => ({
+    description: "Revert your last edit or write. Repeat to go further back.",
+    offers: { ...(!followsLines && { edit_id: "" }) },
+  }),
 });
 
 export type UndoParams = Params<typeof fields>;

@@ -14,7 +14,9 @@ import { checkEncoding } from "../text/encoding.ts";
 import { checkFileSize } from "../text/limits.ts";
 import { CR, Lines, whole } from "../text/lines.ts";
 import { type Plan, planEdit, planSplices } from "../text/plan.ts";
-import { Refusal } from "../text/refusal.ts";
+import { findLine } from "../formats/format.ts";
+import { grammarFor } from "../syntax/languages.ts";
+import { Refusal, type Warning } from "../text/refusal.ts";
 import { editReply } from "./edit-reply.ts";
 import { badShape, path } from "./parse.ts";
 import { defineRequest, type Params, type Parsed } from "./request.ts";
@@ -33,7 +35,7 @@ export const request = defineRequest({
   run: write,
   reply: editReply,
   tool: (format) => ({
-    description: "Create a new file.",
+    description: "Create a file, or replace one that you have read whole.",
     offers: {
       path: "",
       text: "",
@@ -77,10 +79,28 @@ function target(context: Context, scope: Scope, snapshot: Snapshot, { checksum }
     // A deleted file does not live on in a clean buffer.
     if (snapshot.source === "buffer" && !snapshot.buffer.unsaved) return scope.snapshots.onDisk(snapshot, "");
   }
-  const advice = context.format.followsLines
-    ? "Edit it: one op can replace all its lines."
-    : 'Edit it, or to overwrite it read it with format: "checksum" and pass that checksum.';
+  const knowledge = context.forModel ? knowledgeOf(context, snapshot) : undefined;
+  if (knowledge === "whole") return requireNotBinary(requireText(snapshot));
+  if (knowledge === "changed")
+    throw new Refusal(
+      "E_EXISTS",
+      "Someone else has changed the file since you read it. Read it again, and keep their change.",
+    );
+  const advice =
+    context.forModel || context.format.followsLines
+      ? `Edit it${context.forModel ? ", or read all of it first" : ": one op can replace all its lines"}.`
+      : 'Edit it, or to overwrite it read it with format: "checksum" and pass that checksum.';
   throw new Refusal("E_EXISTS", `The file exists. ${advice}`);
+}
+
+function knowledgeOf(context: Context, snapshot: Snapshot): "whole" | "changed" | undefined {
+  if (!context.guard.peek(context.caller, snapshot.file.real)?.hasText) return undefined;
+  return withView(context, snapshot, ({ isAbreast, marks, notes, lines }) => {
+    if (!isAbreast) return "changed";
+    for (let line = 1; line <= lines.count; line++)
+      if (!marks.isShown(line) || notes.shownPartOf(line) !== undefined) return undefined;
+    return "whole";
+  });
 }
 
 function draftWrite(context: Context, snapshot: Snapshot, lines: Lines, params: Parsed<typeof fields>): Change {
@@ -95,14 +115,30 @@ function draftWrite(context: Context, snapshot: Snapshot, lines: Lines, params: 
     snapshot,
     plan,
     effect: exists(snapshot) ? undefined : "create",
-    guard: params.checksum === undefined ? "none" : "checksum",
+    guard: params.checksum !== undefined ? "checksum" : old.count > 0 ? "seen" : "none",
     covered: [{ snapshot, span: old.all }],
     lineage: { copies: [], rewrites: [], retyped: [typed] },
     typed: plan.after.count > 0 ? [plan.after.all] : [],
     rows: format.followsLines ? undefined : { context: format.context.afterEdit },
     givesChecksum: true,
-    warnings: old.count > 0 ? withView(context, snapshot, (view) => checkRetyping(view, plan, [typed])) : [],
+    warnings:
+      old.count > 0
+        ? withView(context, snapshot, (view) => checkRetyping(view, plan, [typed]))
+        : numberingWarnings(snapshot, lines, verbatim),
   };
+}
+
+/** A new file has no rows to compare with, and data may be numbered so. Source code is not. */
+function numberingWarnings({ file }: Snapshot, lines: Lines, verbatim: boolean): Warning[] {
+  let next = 1;
+  const isRow = (content: string): boolean => new RegExp(`^${next++}(?:\\t|:[0-9a-f]{3}\\|)`).test(content);
+  if (verbatim || lines.count < 2 || !grammarFor(file.real) || findLine(lines, (content) => !isRow(content))) return [];
+  return [
+    {
+      code: "W_RETYPED",
+      message: "Each line starts with its number, as rows do. Text is written exactly: undo if that was not meant.",
+    },
+  ];
 }
 
 /**

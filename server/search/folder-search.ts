@@ -6,7 +6,7 @@ import { utf16Encoding } from "../text/encoding.ts";
 import { MAX_FILE_BYTES, MEGABYTE } from "../text/limits.ts";
 import { messageOf } from "../text/refusal.ts";
 import { FirstByPath } from "./first-by-path.ts";
-import { noteIgnoredMatches, noteLateNuls, noteOtherEncodings } from "./hidden-matches.ts";
+import { noteIgnoredMatches, noteLateNuls, noteLinks, noteOtherEncodings } from "./hidden-matches.ts";
 import type { Omissions, Reason } from "./omissions.ts";
 import { type FileOutput, FileSplitter, type Hit, hitsIn, LONG_LINE_BYTES } from "./output.ts";
 import { rowArguments, type Search, searchBytes, searchFile } from "./ripgrep.ts";
@@ -65,7 +65,9 @@ export class FolderSearch {
     else if (wanted.some((pattern) => /\(.*\|.*\)/.test(pattern))) omissions.note("extglob", wanted.join(" "));
     const finished = { ...this.parts, matched: this.matched };
     for (const walk of selection.walks)
-      await Promise.all([noteIgnoredMatches, noteOtherEncodings, noteLateNuls].map((note) => note(walk, finished)));
+      await Promise.all(
+        [noteIgnoredMatches, noteOtherEncodings, noteLateNuls, noteLinks].map((note) => note(walk, finished)),
+      );
   }
 
   private async firstAfter(after: string | undefined): Promise<FirstByPath> {

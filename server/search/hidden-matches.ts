@@ -1,9 +1,11 @@
 import { createReadStream } from "node:fs";
+import path from "node:path";
 import { escapeGlob } from "../config/globs.ts";
 import { BINARY_PROBE_BYTES } from "../text/encoding.ts";
 import { GAVE_UP, within } from "../platform/deadline.ts";
 import { headOf } from "../platform/disk-file.ts";
-import { relativeTo } from "../platform/paths.ts";
+import { linkTargetOf } from "../platform/file-entries.ts";
+import { realPath, relativeTo } from "../platform/paths.ts";
 import type { Omissions } from "./omissions.ts";
 import { patternArguments, type Search } from "./ripgrep.ts";
 import type { Selection } from "./selection.ts";
@@ -99,6 +101,26 @@ export async function noteLateNuls(walk: Walk, finished: Finished): Promise<void
     onFile,
     signal,
   );
+}
+
+/** "No matches" must not pass for an answer about what lies behind a link. Only names are looked at there. */
+export async function noteLinks(walk: Walk, { selection, matched, omissions, signal }: Finished): Promise<void> {
+  if (matched.size > 0) return;
+  const links = new Map<string, string | undefined>([[walk.folder, undefined]]);
+  const linkTo = (name: string): string | undefined => {
+    if (!links.has(name))
+      links.set(name, linkTo(path.dirname(name)) ?? (linkTargetOf(name) === undefined ? undefined : name));
+    return links.get(name);
+  };
+  const onFile = (name: string): boolean => {
+    const link = linkTo(path.dirname(name));
+    if (link === undefined || !selection.takes(name)) return false;
+    const real = realPath(name);
+    if (!selection.isDenied(real) && !(selection.walkOf(real) && selection.takes(real)))
+      omissions.note("linked", selection.show(link));
+    return omissions.isFull("linked");
+  };
+  await listBriefly(walk, ["--files", "--follow", ...selection.walkArguments], onFile, signal);
 }
 
 /** Whether text beyond ASCII, in a file that is not UTF-8, could have been a match. */

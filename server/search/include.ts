@@ -1,3 +1,4 @@
+import path from "node:path";
 import { MAX_ALTERNATIVES, PatternList, patternsOf } from "../config/globs.ts";
 import { messageOf, Refusal } from "../text/refusal.ts";
 
@@ -45,12 +46,29 @@ export class Include {
 
 const folderOf = (name: string): string => name.slice(0, name.lastIndexOf("/") + 1);
 
+/** What else a model may mean by a glob: a list with commas, a folder named [id], or either form of an accent. */
+function readingsOf(written: string): string[] {
+  const glob = process.platform === "win32" ? written.replaceAll("\\", "/") : written;
+  const items =
+    /[{}[\]\\]/.test(glob) || !glob.includes(",")
+      ? []
+      : glob
+          .split(",")
+          .map((item) => item.trim())
+          .filter(Boolean);
+  const spelled = [glob, ...items].flatMap((each) => [
+    each,
+    each.replaceAll(/(?<=^|\/)\[+[.\w-]{2,}\]+(?=$|[/.])/g, (name) => name.replaceAll(/[[\]]/g, "\\$&")),
+  ]);
+  return [...new Set(spelled.flatMap((each) => [each, each.normalize("NFC"), each.normalize("NFD")]))];
+}
+
 function linesOf(globs: readonly string[], root: string | undefined): string[] {
   const lines: string[] = [];
-  for (const glob of globs) {
+  for (const glob of globs.flatMap(readingsOf)) {
     const sign = glob.startsWith("!") ? "!" : "";
     const bare = glob.slice(sign.length);
-    const rooted = root && bare.startsWith(`${root}/`) ? bare.slice(root.length) : bare;
+    const rooted = root && bare.startsWith(`${root.replaceAll(path.sep, "/")}/`) ? bare.slice(root.length) : bare;
     try {
       // To ripgrep, braces with one choice are a choice too.
       const patterns = patternsOf(rooted.replaceAll(/(?<!\\)\{([^{},\\]*)\}/g, "$1"));

@@ -5,6 +5,7 @@ const REASONS = {
   ignored: "skipped by ignore rules, with matches. Set no_ignore to search there",
   maybeIgnored: "ignored files were skipped, and may have matches. Set no_ignore to search them",
   worktree: "another git worktree, with matches. Give it as path to search it",
+  linked: "a link, which is not followed. Give it as path to search there",
   folderGlob: 'has matches, but include names only its folder. End the glob in "/**"',
   extglob: "include reads ( | ) as plain characters. Write a choice as {a,b}",
   notUtf8: "not UTF-8, so text beyond ASCII cannot be matched. Search for an ASCII part of it",

@@ -4,6 +4,7 @@ import path from "node:path";
 import { errorCode } from "../platform/system-error.ts";
 import { messageOf, Refusal } from "../text/refusal.ts";
 import { type Hit, HitParser } from "./output.ts";
+import { inEitherForm } from "./patterns.ts";
 
 export type { Hit };
 
@@ -67,8 +68,7 @@ export const patternArguments = ({ pattern, literal, ignoreCase }: Search): stri
   "--crlf",
   ...(literal ? ["--fixed-strings"] : []),
   ...(ignoreCase ? ["--ignore-case"] : []),
-  "--regexp",
-  pattern,
+  ...inEitherForm({ pattern, literal }).flatMap((each) => ["--regexp", each]),
 ];
 
 const MAX_COMPLAINT_CHARACTERS = 20_000;

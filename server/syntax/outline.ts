@@ -1,3 +1,5 @@
+import { LRUCache } from "lru-cache";
+import { digestOf } from "../text/digest.ts";
 import { MEGABYTE } from "../text/limits.ts";
 import type { Lines } from "../text/lines.ts";
 import { Refusal } from "../text/refusal.ts";
@@ -7,6 +9,9 @@ import { type Grammar, grammarFor, outlinedExtensions } from "./languages.ts";
 
 const MAX_OUTLINED_BYTES = 10 * MEGABYTE;
 const SEARCH_BUDGET_MS = 3000;
+
+/** A search, a read and an edit by name tend to follow each other. */
+const known = new LRUCache<string, Declaration[]>({ maxSize: 50_000, sizeCalculation: ({ length }) => length + 10 });
 
 /** The first and last line of each declaration, and the line of its name if a decorator comes first. */
 export async function outlineOf(real: string, lines: Lines): Promise<Span[]> {
@@ -19,9 +24,9 @@ export async function outlineOf(real: string, lines: Lines): Promise<Span[]> {
 export async function declarationsIn(
   real: string,
   lines: Lines,
-  option: "outline" | "symbols",
+  option: "outline" | "symbols" | "symbol",
 ): Promise<Declaration[]> {
-  const advice = `Read the file without ${option}, or use grep.`;
+  const advice = option === "symbol" ? "Use anchors, or find." : `Read the file without ${option}, or use grep.`;
   const grammar = grammarFor(real);
   if (!grammar?.declarations) {
     const lack = option === "outline" ? "There is no outline" : "There are no symbols";
@@ -30,8 +35,10 @@ export async function declarationsIn(
       `${lack} for this language, only for .${outlinedExtensions().join(" .")}. ${advice}`,
     );
   }
-  const declarations = lines.bytes.length <= MAX_OUTLINED_BYTES ? await search(real, lines, grammar) : undefined;
-  if (declarations) return declarations;
+  const key = `${real} ${digestOf(lines)}`;
+  const declarations =
+    known.get(key) ?? (lines.bytes.length <= MAX_OUTLINED_BYTES ? await search(real, lines, grammar) : undefined);
+  if (declarations) return known.set(key, declarations).get(key) ?? declarations;
   throw new Refusal(
     "E_FILE_TOO_LARGE",
     `The file is too large to outline (the limits are 10 MB and 3 seconds). ${advice}`,

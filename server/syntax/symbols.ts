@@ -1,7 +1,7 @@
 import { diffChars } from "diff";
 import type { Lines } from "../text/lines.ts";
-import { Refusal } from "../text/refusal.ts";
-import { type Span, union } from "../text/span.ts";
+import { Refusal, type RefusalCode } from "../text/refusal.ts";
+import { type Span, through, union } from "../text/span.ts";
 import type { Declaration } from "./declarations/find.ts";
 import { declarationsIn } from "./outline.ts";
 
@@ -22,6 +22,55 @@ export async function symbolSpans(real: string, lines: Lines, names: readonly st
   }
   const spans = found.flatMap(({ declarations }) => declarations);
   return union(spans.map(({ commentLine, span }) => ({ start: commentLine, end: span.end })));
+}
+
+/** The one declaration that an op names. A leading dot means one at the top of the file. */
+export async function declarationNamed(
+  real: string,
+  lines: Lines,
+  name: string,
+  op: number,
+): Promise<{ span: Span; nameLine: number }> {
+  const all = await declarationsIn(real, lines, "symbol");
+  const byName = indexByName(all);
+  const found = lookUp(name, byName).filter(({ owner }) => !name.startsWith(".") || !owner);
+  const refusal = (code: RefusalCode, problem: string): Refusal => new Refusal(code, `Op ${op}: ${problem}`, { op });
+  const [first] = found;
+  if (!first) throw refusal("E_NO_MATCH", explainMiss(name, byName));
+  // Overloads stand together, and have one body.
+  const areOverloads = found.every(
+    (each, i) =>
+      each.owner === first.owner &&
+      (i === 0 || (each.commentLine === found[i - 1]!.span.end && /;\s*$/.test(lines.text(each.commentLine - 1)))),
+  );
+  if (!areOverloads) {
+    const last = partsOf(name).at(-1)!;
+    const candidates = found
+      .slice(0, 2 * MAX_SUGGESTIONS)
+      .map((each) => `${fullName(each, last).replace(/^[^.]*$/, ".$&")} (line ${each.nameLine})`);
+    throw refusal(
+      "E_AMBIGUOUS",
+      `${quoted(name)} could be ${candidates.join(", ")}. Give one of these names, or anchors.`,
+    );
+  }
+  const span = { start: first.commentLine, end: found.at(-1)!.span.end };
+  const isWithin = (inner: Declaration | undefined, outer: Declaration): boolean =>
+    inner !== undefined && (inner === outer || isWithin(inner.owner, outer));
+  const neighbour = all.find((other) => {
+    if (other.names.length === 0 || found.some((each) => isWithin(other, each))) return false;
+    const own = isWithin(first, other) ? through(other.nameLine, other.nameLine) : other.span;
+    return (
+      own.start < span.end &&
+      span.start < own.end &&
+      !(other.secondary && own.start <= span.start && span.end < own.end)
+    );
+  });
+  if (neighbour)
+    throw refusal(
+      "E_AMBIGUOUS",
+      `${quoted(name)} shares a line with ${quoted(neighbour.names[0]!)}. Use find, or anchors.`,
+    );
+  return { span, nameLine: first.nameLine };
 }
 
 /** By the last part of each name. */

@@ -92,6 +92,8 @@ export type WarningCode =
   | "W_NO_JOURNAL"
   | "W_NOT_LOGGED"
   | "W_LOG_INCOMPLETE"
+  | "W_ELIDED"
+  | "W_DANGLING"
   | "W_IMPORTS"
   | "W_LATE_ERRORS"
   | "W_NAME_LEFT"

@@ -14,16 +14,28 @@ export async function checkChanges(
   context: Context,
   scope: Scope,
   changes: readonly Change[],
-  { mayBlockSyntax }: { mayBlockSyntax: boolean },
+  { isEdit }: { isEdit: boolean },
 ): Promise<void> {
   for (const change of changes) {
     if (change.effect === "remove") continue;
     await aboutAsync(change.snapshot.file.shown, async () => {
       await checkSecrets(scope, change);
+      if (isEdit) warnOfLostCharacters(change);
       if (scope.settings.syntaxCheck !== "off" && change.plan.hunks.length > 0)
-        await checkSyntax(context, change, mayBlockSyntax && scope.settings.syntaxCheck === "block");
+        await checkSyntax(context, change, isEdit && scope.settings.syntaxCheck === "block");
     });
   }
+}
+
+/** A read shows U+FFFD for bytes that are not UTF-8, and a model copies it. */
+function warnOfLostCharacters({ plan: { before, after, hunks }, warnings }: Change): void {
+  const hunk = hunks.find(
+    (each) => after.raw(each.after).includes("\uFFFD") && !before.raw(each.before).includes("\uFFFD"),
+  );
+  if (!hunk) return;
+  const line = after.lineAt(after.offset(hunk.after.start) + after.raw(hunk.after).indexOf("\uFFFD"));
+  const message = `Line ${line} now has U+FFFD, which a read shows for bytes that are not UTF-8. If it stands for a letter, write that letter.`;
+  warnings.push({ code: "W_RETYPED", message });
 }
 
 async function checkSecrets({ rules }: Scope, change: Change): Promise<void> {

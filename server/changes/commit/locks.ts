@@ -2,6 +2,7 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { FileLock, lockPathOf } from "../../platform/file-lock.ts";
 import { makeFoldersFor, removeEmptyFolders } from "../../platform/new-folders.ts";
 import type { FilePath } from "../../platform/paths.ts";
+import { isRespelling } from "../../platform/same-file.ts";
 import { about, aboutAsync } from "../../platform/system-error.ts";
 import { Refusal } from "../../text/refusal.ts";
 import type { Change } from "../change.ts";
@@ -64,7 +65,9 @@ function namesOf({ snapshot, effect, moveTo }: Change): { file: FilePath; isNew:
   const isOnDisk = snapshot.source === "disk" || moveTo !== undefined;
   return about(file.shown, () => [
     ...(isOnDisk ? [{ file, isNew: effect === "create", lockPath: lockPathOf(file.real, stats) }] : []),
-    ...(moveTo ? [{ file: moveTo, isNew: true, lockPath: lockPathOf(moveTo.real, undefined) }] : []),
+    ...(moveTo && !isRespelling(file.real, moveTo.real)
+      ? [{ file: moveTo, isNew: true, lockPath: lockPathOf(moveTo.real, undefined) }]
+      : []),
   ]);
 }
 

@@ -2,6 +2,7 @@ import type { Editor } from "../../editors/editor.ts";
 import type { Scope } from "../../editors/scope.ts";
 import { addedProblems, type Renaming } from "../../language-servers/added-problems.ts";
 import {
+  checksumThere,
   Diagnose,
   type DiagnoseParams,
   type Diagnosis,
@@ -15,7 +16,6 @@ import {
 import { mayShow } from "../../language-servers/path-checks.ts";
 import { GAVE_UP, within } from "../../platform/deadline.ts";
 import { type FilePath, showPath } from "../../platform/paths.ts";
-import { checksumOf } from "../../text/checksum.ts";
 import { planBetween } from "../../text/plan-between.ts";
 import type { Plan } from "../../text/plan.ts";
 import { callersOf, MOST_CALLERS } from "./callers.ts";
@@ -142,7 +142,7 @@ export async function watchDiagnostics(
       const isOnlyHolder = (path: string): boolean =>
         scope.editors.all.every((each) => each.openFiles().has(path) === (each === editor));
       return after.reports.map((report) => {
-        const comparison = compare(baselines[i], report, { plans, renamings }, isOnlyHolder);
+        const comparison = compare(scope, baselines[i], report, { plans, renamings }, isOnlyHolder);
         return {
           ...comparison,
           isNeeded: comparison.isNeeded || callers.get(editor)?.slice(0, MOST_CALLERS).includes(report.path) === true,
@@ -163,6 +163,7 @@ export async function watchDiagnostics(
 }
 
 function compare(
+  scope: Scope,
   baseline: Diagnosis | undefined,
   { path, server, problems, certainFor, doubt }: Report,
   { plans, renamings }: { plans: ReadonlyMap<string, Plan>; renamings: readonly Renaming[] },
@@ -187,8 +188,8 @@ function compare(
   // A formatter or the person may have gone on from the edit, but only in the buffer that took it.
   const isAfterEdit =
     !plan ||
-    certainFor === checksumOf(path, plan.after) ||
-    (isOnlyHolder(path) && certainFor !== checksumOf(path, plan.before));
+    certainFor === checksumThere(scope, path, plan.after) ||
+    (isOnlyHolder(path) && certainFor !== checksumThere(scope, path, plan.before));
   const isComplete = certainFor !== undefined && isAfterEdit && (before !== undefined || added.length === now.length);
   return { path, added, isComplete, isNeeded: plan !== undefined, doubt };
 }

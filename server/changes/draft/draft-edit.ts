@@ -1,38 +1,45 @@
 import type { Scope } from "../../editors/scope.ts";
 import { requireNotBinary, requireText, type Snapshot } from "../../editors/snapshots.ts";
+import { fileKey } from "../../platform/same-file.ts";
 import { about, aboutAsync } from "../../platform/system-error.ts";
-import type { AnchorRange } from "../../text/anchor.ts";
+import { blankLines, blanksFrom, gapBeside } from "../../text/gaps.ts";
 import { Lines, whole } from "../../text/lines.ts";
 import { Refusal } from "../../text/refusal.ts";
 import type { Span } from "../../text/span.ts";
-import type { Resolved } from "../../tracking/resolve.ts";
+import type { Guard } from "../results.ts";
+import { resolveName } from "./named.ts";
 import type { Change } from "../change.ts";
 import { type Context, rowOptions, withView } from "../context.ts";
 import { FileDraft } from "./file-draft.ts";
-import { filesUnder } from "./folders.ts";
+import { filesUnder, withFoldersAsFiles } from "./folders.ts";
 import { importUpdates } from "./import-updates.ts";
-import { locateEntry, locateToChange } from "./locate.ts";
-import { type ChangeOp, copiedBy, type Edit, type FindOp, type LinesOp, type Op } from "./ops.ts";
+import { locateEntry, locateNewName, locateToChange } from "./locate.ts";
+import { type ChangeOp, copiedBy, type Edit, type FindOp, isNamed, type LinesOp, type Op, type Place } from "./ops.ts";
 import { replacementOfFind, replacementOfIndent, type Showing } from "./partial-ops.ts";
 import { place, placeChange, type PlacedOp } from "./placing.ts";
 import { type FileEdits, symbolRenameEdits } from "./rename-symbol.ts";
 import { resolveAnchors, type WantedRange } from "./resolve-anchors.ts";
 import { checkChecksum } from "./stale-checksum.ts";
 import { checkNoRows } from "./typed-text.ts";
-import { checkNothingUnseen, snapshotToDelete, snapshotToMove } from "./whole-files.ts";
+import { checkNothingUnseen, danglingWarnings, snapshotToDelete, snapshotToMove } from "./whole-files.ts";
 
 /** Turns an edit's ops into one change a file: it opens the files, resolves every anchor, and only then places ops. */
-export async function draftEdit(context: Context, scope: Scope, edit: Edit): Promise<Change[]> {
+export async function draftEdit(context: Context, scope: Scope, given: Edit): Promise<Change[]> {
+  const edit = withFoldersAsFiles(scope, given);
   const drafter = new Drafter(context, scope);
   const ops = edit.entries.flatMap((entry) => entry.ops);
   await drafter.openFiles(edit, ops);
-  drafter.resolveAnchors(ops);
+  await drafter.resolvePlaces(ops);
   for (const op of ops) await drafter.place(op);
   await drafter.updateImports(ops.filter(({ kind }) => kind === "rename_file"));
   return drafter.finish();
 }
 
+const folderOf = (op: Op): string | undefined => ("folder" in op ? op.folder : undefined);
+
 const isFileOp = ({ kind }: Op): boolean => kind === "delete_file" || kind === "rename_file";
+
+const isDeletion = (op: LinesOp | ChangeOp): boolean => op.source.kind === "typed" && op.source.text.count === 0;
 
 class Drafter {
   private readonly context: Context;
@@ -41,7 +48,7 @@ class Drafter {
   private readonly drafts = new Map<string, FileDraft>();
   private readonly targets = new Map<Op, FileDraft>();
   private readonly sources = new Map<Op, Snapshot>();
-  private readonly resolved = new Map<AnchorRange, Resolved>();
+  private readonly resolved = new Map<Place, { span: Span; guard: Guard; nameLine?: number }>();
 
   constructor(context: Context, scope: Scope) {
     this.context = context;
@@ -59,8 +66,10 @@ class Drafter {
     for (const op of ops.filter(isFileOp)) {
       const draft = await this.openWhole(op, fileOps);
       fileOps.set(draft.snapshot.file.real, draft);
+      draft.leavesFolder = folderOf(op);
       this.targets.set(op, draft);
     }
+    for (const draft of fileOps.values()) draft.warnings.push(...danglingWarnings(draft, fileOps));
     const open = once(async (path) => {
       const file = locate(path);
       const draft =
@@ -95,9 +104,17 @@ class Drafter {
     for (const op of ops) if (copiedBy(op)) this.sources.set(op, await source(copiedBy(op)!.path));
   }
 
-  resolveAnchors(ops: readonly Op[]): void {
+  async resolvePlaces(ops: readonly Op[]): Promise<void> {
     const byFile = new Map<Snapshot, { wanted: WantedRange[]; draft: FileDraft }>();
-    const want = (snapshot: Snapshot, op: Op, range: AnchorRange): void => {
+    const want = async (snapshot: Snapshot, op: Op, range: Place): Promise<void> => {
+      if (isNamed(range)) {
+        const isRetyped = op.kind === "replace" && range === op.range && !isDeletion(op);
+        const wanted = { range, op: op.number, onlyBounds: op.kind === "find", isRetyped };
+        return void this.resolved.set(
+          range,
+          await aboutAsync(snapshot.file.shown, () => resolveName(this.context, this.scope, snapshot, wanted)),
+        );
+      }
       if (!byFile.has(snapshot)) byFile.set(snapshot, { wanted: [], draft: this.targets.get(op)! });
       byFile.get(snapshot)!.wanted.push({
         range,
@@ -108,8 +125,8 @@ class Drafter {
       });
     };
     for (const op of ops) {
-      if (op.range) want(this.targets.get(op)!.snapshot, op, op.range);
-      if (copiedBy(op)) want(this.sources.get(op)!, op, copiedBy(op)!.from);
+      if (op.range) await want(this.targets.get(op)!.snapshot, op, op.range);
+      if (copiedBy(op)) await want(this.sources.get(op)!, op, copiedBy(op)!.from);
     }
     for (const [snapshot, { wanted, draft }] of byFile) {
       const { ranges, warnings } = resolveAnchors(this.context, this.scope, snapshot, wanted);
@@ -134,7 +151,7 @@ class Drafter {
           const { edits, moves, warnings } = await symbolRenameEdits(
             scope,
             snapshot,
-            span!.start,
+            this.resolved.get(op.range)!.nameLine ?? span!.start,
             op.name,
             op.newName,
             context.signal,
@@ -155,7 +172,11 @@ class Drafter {
 
   async updateImports(renames: readonly Op[]): Promise<void> {
     const drafts = renames.map((op) => this.targets.get(op)!);
-    const moves = drafts.map(({ snapshot, moveTo }) => ({ from: snapshot.file, to: moveTo! }));
+    const moves = drafts.map(({ snapshot, moveTo }, i) => ({
+      from: snapshot.file,
+      to: moveTo!,
+      folder: folderOf(renames[i]!),
+    }));
     for (const [i, { edits, warnings }] of (await importUpdates(this.scope, moves, this.context.signal)).entries()) {
       drafts[i]!.warnings.push(...warnings);
       about(moves[i]!.from.shown, () => this.placeServerEdits(renames[i]!, edits, { areCounted: false }));
@@ -172,8 +193,8 @@ class Drafter {
     const rival = earlier.get(current.file.real);
     if (rival) throw conflict(op, "deletes or renames a file that another op does too", rival);
     if (op.kind === "rename_file") {
-      const to = locateEntry(scope, op.to);
-      const twin = [...earlier.values()].find(({ moveTo }) => moveTo?.real === to.real);
+      const to = locateNewName(scope, current.file, op.to);
+      const twin = [...earlier.values()].find(({ moveTo }) => moveTo && fileKey(moveTo.real) === fileKey(to.real));
       if (twin) throw conflict(op, `takes the name ${to.shown}, as another op does`, twin);
       return Object.assign(new FileDraft(snapshotToMove(scope, current, to)), { moveTo: to });
     }
@@ -182,7 +203,7 @@ class Drafter {
     return draft;
   }
 
-  private spanOf(range: AnchorRange, snapshot: Snapshot, draft: FileDraft, isCovered: boolean): Span {
+  private spanOf(range: Place, snapshot: Snapshot, draft: FileDraft, isCovered: boolean): Span {
     const { span, guard } = this.resolved.get(range)!;
     draft.guards.add(guard);
     if (isCovered) draft.covered.push({ snapshot, span });
@@ -200,23 +221,53 @@ class Drafter {
     if (source.kind === "copied") {
       const donor = this.sources.get(op)!;
       const from = this.spanOf(source.from, donor, draft, true);
-      draft.placed.push({ ...at({ lines: donor.lines, span: from }), origin: source.move ? "moved" : "copied" });
+      const placed = {
+        ...at({ lines: donor.lines, span: from }),
+        isReported: source.move || isNamed(source.from) || isNamed(op.range),
+      };
+      this.placeBeside(op, span, { ...placed, origin: source.move ? "moved" : "copied" }, draft);
       if (!source.move) return;
       const donorDraft = this.drafts.get(donor.file.real)!;
       this.spanOf(source.from, donor, donorDraft, donorDraft !== draft);
-      donorDraft.placed.push({ span: from, text: whole(Lines.EMPTY), beside: from.start, op: number });
+      donorDraft.placed.push({
+        span: from,
+        text: whole(Lines.EMPTY),
+        beside: from.start,
+        op: number,
+        takesGap: isNamed(source.from),
+      });
       return;
     }
-    const wantsGapAlone = op.range ? op.range.start.kind === "hash" : !context.format.followsLines;
-    const namedLength = op.range && op.range.end.line - op.range.start.line + 1;
-    const placed: PlacedOp = { ...at(whole(source.text)), origin: "typed", wantsGapAlone, namedLength };
+    const anchors = isNamed(op.range) ? undefined : op.range;
+    const wantsGapAlone = op.range ? anchors?.start.kind === "hash" : !context.format.followsLines;
+    const namedLength = anchors && anchors.end.line - anchors.start.line + 1;
+    const byName = isNamed(op.range) && { isReported: true, takesGap: isDeletion(op) };
+    const placed: PlacedOp = { ...at(whole(source.text)), origin: "typed", wantsGapAlone, namedLength, ...byName };
     if (source.verbatim) draft.verbatim.add(number);
     else
-      checkNoRows(context, { file: lines, replaced: placed.span, namedAs: op.range?.start.line }, source.text, number);
-    draft.placed.push(placed);
+      checkNoRows(context, { file: lines, replaced: placed.span, namedAs: anchors?.start.line }, source.text, number);
+    this.placeBeside(op, span, placed, draft);
     if (op.kind !== "change") return;
     draft.guards.add("checksum");
     draft.covered.push({ snapshot, span: placed.span });
+  }
+
+  /** Beside a declaration that is named, it gets the blank lines that the file has between declarations. */
+  private placeBeside(op: Op & (LinesOp | ChangeOp), span: Span | undefined, placed: PlacedOp, draft: FileDraft): void {
+    const { lines } = draft.snapshot;
+    const { text } = placed;
+    const isAbove = op.kind === "insert_before" || op.kind === "insert_head";
+    const isAtEnd = !op.range && isNamed(copiedBy(op)?.from) && lines.count > 0;
+    let count = 0;
+    if (isNamed(op.range) && op.kind !== "replace") count = gapBeside(lines, span!, isAbove ? "above" : "below");
+    else if (isAtEnd)
+      count =
+        gapBeside(text.lines, text.span, "below") -
+        (isAbove ? blanksFrom(lines, 1, 1) : blanksFrom(lines, lines.count, -1));
+    count -= isAbove ? blanksFrom(text.lines, text.span.end - 1, -1) : blanksFrom(text.lines, text.span.start, 1);
+    const gap =
+      count > 0 ? [{ span: placed.span, text: whole(blankLines(count)), beside: placed.beside, op: placed.op }] : [];
+    draft.placed.push(...(isAbove ? [placed, ...gap] : [...gap, placed]));
   }
 
   private placeFind(op: Op & FindOp, span: Span | undefined, draft: FileDraft): void {

@@ -3,6 +3,8 @@ import type { Snapshot } from "../../editors/snapshots.ts";
 import type { Renaming } from "../../language-servers/added-problems.ts";
 import type { FilePath } from "../../platform/paths.ts";
 import { checkEncoding } from "../../text/encoding.ts";
+import { gapsToRemove } from "../../text/gaps.ts";
+import { Lines, whole } from "../../text/lines.ts";
 import { type FinalNewline, planEdit } from "../../text/plan.ts";
 import type { Warning } from "../../text/refusal.ts";
 import { type Replacement, rewriteLines } from "../../text/replacements.ts";
@@ -33,19 +35,20 @@ export class FileDraft {
   finalNewline: FinalNewline | undefined;
   moveTo: FilePath | undefined;
   isDeleted = false;
+  leavesFolder: string | undefined;
 
   constructor(snapshot: Snapshot) {
     this.snapshot = snapshot;
   }
 
   finish(context: Context): Change {
-    const { snapshot, moveTo, warnings } = this;
+    const { snapshot, moveTo, warnings, leavesFolder } = this;
     const { lines } = snapshot;
     const guard = WEAKEST_FIRST.find((each) => this.guards.has(each)) ?? "none";
-    if (this.isDeleted) return { ...removalOf(snapshot), guard };
+    if (this.isDeleted) return { ...removalOf(snapshot), guard, leavesFolder };
 
     const { rewrites = [], finalNewline } = this.replacements.length > 0 ? rewriteLines(lines, this.replacements) : {};
-    const sorted = inFileOrder([...this.placed, ...rewrites]);
+    const sorted = inFileOrder([...this.placed, ...this.gaps(), ...rewrites]);
     const plan =
       sorted.length > 0
         ? planEdit(lines, sorted, this.finalNewline ?? finalNewline)
@@ -73,6 +76,12 @@ export class FileDraft {
       snapshot,
       plan,
       moveTo,
+      leavesFolder,
+      landed: where(({ isReported }) => isReported).map(({ op, before, after }) =>
+        lengthOf(after) > 0
+          ? { op, lines: [after.start, after.end - 1] }
+          : { op, removed: [before.start, before.end - 1] },
+      ),
       guard,
       covered: [...this.covered, ...union(rewrites.map(({ span }) => span)).map((span) => ({ snapshot, span }))],
       lineage: addsUp ? lineage : NO_LINEAGE,
@@ -83,6 +92,15 @@ export class FileDraft {
       renamedSymbols: this.renamedSymbols,
       warnings,
     };
+  }
+
+  private gaps(): PlacedOp[] {
+    const taking = this.placed.filter(({ takesGap }) => takesGap);
+    const gaps = gapsToRemove(
+      this.snapshot.lines,
+      taking.map(({ span }) => span),
+    );
+    return gaps.map((span) => ({ span, text: whole(Lines.EMPTY), beside: span.start, op: taking[0]!.op }));
   }
 
   private checkEncodings(): void {

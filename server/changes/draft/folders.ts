@@ -1,9 +1,45 @@
 import fs from "node:fs";
 import path from "node:path";
 import { statOf } from "../../platform/disk-file.ts";
+import type { Scope } from "../../editors/scope.ts";
+import { isInside } from "../../platform/paths.ts";
+import { about } from "../../platform/system-error.ts";
 import { Refusal } from "../../text/refusal.ts";
+import { locateEntry } from "./locate.ts";
+import type { Edit, Op } from "./ops.ts";
 
 export const MOST_FILES_IN_FOLDER = 1000;
+
+/** An op on a folder becomes one on each of its files, so every rule for a file holds for them all. */
+export function withFoldersAsFiles(scope: Scope, edit: Edit): Edit {
+  return {
+    ...edit,
+    entries: edit.entries.map((entry) => ({ ...entry, ops: entry.ops.flatMap((op) => opsOnFiles(scope, op)) })),
+  };
+}
+
+function opsOnFiles(scope: Scope, op: Op): Op[] {
+  if (op.kind !== "delete_file" && op.kind !== "rename_file") return [op];
+  const { real: folder, shown } = locateEntry(scope, op.path);
+  return about(shown, () => {
+    if (scope.rules.policy.roots.some((root) => isInside(root, folder)))
+      throw new Refusal("E_NOT_A_FILE", "This is the workspace itself.");
+    const names = filesUnder(folder);
+    if (!names) return [op];
+    if (names.length === 0) throw new Refusal("E_NOT_A_FILE", "This is a folder with no files in it.");
+    const unsaved = scope.editors.all
+      .flatMap((editor) => [...editor.openFiles()])
+      .find(([real, file]) => file.unsaved && isInside(real, folder) && !statOf(real));
+    if (unsaved)
+      throw new Refusal("E_UNSAVED_BUFFER", "It has a file that is only in a buffer. Ask the person to save it.");
+    if (op.kind === "delete_file") return names.map((name) => ({ ...op, path: folder + name, folder }));
+    const to = locateEntry(scope, op.to);
+    if (isInside(to.real, folder)) throw new Refusal("E_BAD_SHAPE", "A folder cannot be moved into itself.");
+    if (statOf(to.real))
+      throw new Refusal("E_EXISTS", `${to.shown} exists, and a rename never overwrites. Choose another name.`);
+    return names.map((name) => ({ ...op, path: folder + name, to: to.real + name, folder }));
+  });
+}
 
 /** Each file and link, as what follows the folder's own path. Nothing if it is no folder. */
 export function filesUnder(folder: string): string[] | undefined {

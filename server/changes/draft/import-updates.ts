@@ -1,4 +1,5 @@
 import path from "node:path";
+import type { Editor } from "../../editors/editor.ts";
 import type { Scope } from "../../editors/scope.ts";
 import {
   editorFor,
@@ -15,6 +16,8 @@ import { type FileEdits, onSnapshots, someFiles } from "./rename-symbol.ts";
 export interface Move {
   readonly from: FilePath;
   readonly to: FilePath;
+  /** It moves with this folder. */
+  readonly folder?: string;
 }
 
 export interface ImportUpdate {
@@ -33,7 +36,17 @@ export async function importUpdates(
   signal: AbortSignal,
 ): Promise<ImportUpdate[]> {
   const updates: ImportUpdate[] = [];
-  for (const move of moves) updates.push(await updateFor(scope, move, signal));
+  const toldOf = new Set<string>();
+  for (const move of moves) {
+    const { from, folder } = move;
+    const editor = moves.length <= MOST_MOVES || !folder ? editorFor(scope, from.real, updatesImportsOf) : undefined;
+    const family = FAMILIES.find((pattern) => pattern.test(from.real));
+    const isWorthAsking = editor ?? (family && !toldOf.has(folder ?? from.real));
+    if (isWorthAsking) toldOf.add(folder ?? from.real);
+    updates.push(
+      isWorthAsking ? await updateFor(scope, move, { editor, family }, signal) : { edits: [], warnings: [] },
+    );
+  }
 
   const placeOf = ({ real }: FilePath, { from }: Replacement): string => `${from} ${real}`;
   const claims = new Map<string, Move[]>();
@@ -63,6 +76,9 @@ const stayTogether = (one: Move, other: Move): boolean =>
   path.relative(one.from.real, other.from.real) === path.relative(one.to.real, other.to.real) &&
   path.basename(one.from.real) === path.basename(one.to.real);
 
+/** A server answers for one file at a time. */
+const MOST_MOVES = 50;
+
 /** The files that import each other by name. */
 const FAMILIES = [
   /\.(?:[cm]?[jt]sx?|vue|svelte)$/,
@@ -76,14 +92,17 @@ const FAMILIES = [
 ];
 
 /** All of the edits, or none. */
-async function updateFor(scope: Scope, { from, to }: Move, signal: AbortSignal): Promise<ImportUpdate> {
-  const editor = editorFor(scope, from.real, updatesImportsOf);
-  const family = FAMILIES.find((pattern) => pattern.test(from.real));
-  if (!editor && !family) return { edits: [], warnings: [] };
+async function updateFor(
+  scope: Scope,
+  { from, to, folder }: Move,
+  { editor, family }: { editor?: Editor; family?: RegExp },
+  signal: AbortSignal,
+): Promise<ImportUpdate> {
+  const word = folder && !editor ? path.basename(folder) : importedAs(from.real);
   try {
     const alsoIn = await filesHolding(
       scope,
-      importedAs(from.real),
+      word,
       from.real,
       signal,
       editor ? undefined : (real) => family!.test(real),
@@ -94,7 +113,7 @@ async function updateFor(scope: Scope, { from, to }: Move, signal: AbortSignal):
         ).call(UpdateImports, { from: from.real, to: to.real, alsoIn }, signal)
       : [];
     const others = alsoIn.filter((real) => real !== from.real);
-    const message = `No imports were updated. ${importedAs(from.real)} is named in ${someFiles(scope, others)}.`;
+    const message = `No imports were updated. ${word} is named in ${someFiles(scope, others)}.`;
     const warnings: Warning[] = proposal.length === 0 && others.length > 0 ? [{ code: "W_IMPORTS", message }] : [];
     return {
       edits: await onSnapshots(

@@ -1,3 +1,4 @@
+import path from "node:path";
 import type { Scope } from "../../editors/scope.ts";
 import { linkTargetOf } from "../../platform/file-entries.ts";
 import { type FilePath, locateName, resolvePath, showPath } from "../../platform/paths.ts";
@@ -17,4 +18,11 @@ export function locateEntry({ rules }: Scope, input: string, { isLink = false } 
   const link = { real, given, shown: showPath(real, root) };
   if (rules.admits(real) && !rules.denies(link)) return rules.checkWritable(link);
   throw new Refusal("E_FORBIDDEN", "This link is outside the workspace, or in denyPaths.").about(input);
+}
+
+/** The name that a file is to get. It may be the file's own name in another case, which would else lead to the file. */
+export function locateNewName(scope: Scope, from: FilePath, input: string): FilePath {
+  const to = locateEntry(scope, input);
+  const real = path.join(path.dirname(to.real), path.basename(to.given));
+  return to.real === from.real ? { ...to, real, shown: showPath(real, scope.rules.policy.roots[0]) } : to;
 }

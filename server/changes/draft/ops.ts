@@ -27,10 +27,19 @@ export type Op = Action & {
   readonly retryKey?: number;
 };
 
+/** Lines, by their anchors or by the name of their declaration. */
+export type Place = AnchorRange | Named;
+
+export interface Named {
+  readonly symbol: string;
+}
+
+export const isNamed = (place: Place | undefined): place is Named => place !== undefined && "symbol" in place;
+
 export type Action = LinesOp | ChangeOp | FindOp | IndentOp | SymbolOp | FileOp;
 
 export type LinesOp = { readonly source: TypedText | CopiedLines } & (
-  | { readonly kind: "replace" | "insert_before" | "insert_after"; readonly range: AnchorRange }
+  | { readonly kind: "replace" | "insert_before" | "insert_after"; readonly range: Place }
   | { readonly kind: "insert_head" | "insert_tail"; readonly range?: undefined }
 );
 
@@ -44,7 +53,7 @@ export interface ChangeOp {
 
 export interface FindOp {
   readonly kind: "find";
-  readonly range: AnchorRange | undefined;
+  readonly range: Place | undefined;
   /** It has no `end`, so a match of several lines need only begin on the anchored one. */
   readonly mayRunOn: boolean;
   readonly needle: Needle;
@@ -55,18 +64,19 @@ export interface FindOp {
 
 export interface IndentOp {
   readonly kind: "indent" | "dedent";
-  readonly range: AnchorRange;
+  readonly range: Place;
   readonly text: string;
 }
 
 export interface SymbolOp {
   readonly kind: "rename_symbol";
-  readonly range: AnchorRange;
+  readonly range: Place;
   readonly name: string;
   readonly newName: string;
 }
 
-export type FileOp = { readonly range?: undefined } & (
+/** `folder` is set if the call named a folder that the file is in. */
+export type FileOp = { readonly range?: undefined; readonly folder?: string } & (
   { readonly kind: "delete_file" } | { readonly kind: "rename_file"; readonly to: string }
 );
 
@@ -79,7 +89,7 @@ export interface TypedText {
 
 export interface CopiedLines {
   readonly kind: "copied";
-  readonly from: AnchorRange;
+  readonly from: Place;
   readonly path: string;
   readonly move: boolean;
 }

@@ -12,6 +12,10 @@ export interface PlacedOp extends Placement {
   /** Typed text at a hashed anchor. Two such inserts in one gap conflict, where others go in the call's order. */
   readonly wantsGapAlone?: boolean;
   readonly focus?: number;
+  /** The caller cannot tell where it lands, so the reply does. */
+  readonly isReported?: boolean;
+  /** It takes a declaration away, and the blank lines on one side go too. */
+  readonly takesGap?: boolean;
   /** The length of its range by the anchors' own numbers, which the caller's later edits may have outdated. */
   readonly namedLength?: number;
 }

@@ -2,6 +2,7 @@ import type { Scope } from "../../editors/scope.ts";
 import type { Snapshot } from "../../editors/snapshots.ts";
 import {
   changedMeanwhile,
+  checksumThere,
   type ProposedEdits,
   RenameSymbol,
   type Replacement,
@@ -9,7 +10,6 @@ import {
 } from "../../language-servers/calls.ts";
 import { filesHolding, mentionAt } from "../../language-servers/mentions.ts";
 import { type FilePath, showPath } from "../../platform/paths.ts";
-import { checksumOf } from "../../text/checksum.ts";
 import { Refusal, type Warning } from "../../text/refusal.ts";
 
 export interface FileEdits {
@@ -29,7 +29,7 @@ export async function symbolRenameEdits(
   signal: AbortSignal,
 ): Promise<{ edits: FileEdits[]; moves: { from: string; to: string }[]; warnings: Warning[] }> {
   if (!/^\S+$/.test(newName)) throw new Refusal("E_BAD_SHAPE", '"text" must be the new name alone, with no spaces.');
-  const mention = mentionAt(snapshot, line, name);
+  const mention = mentionAt(scope, snapshot, line, name);
   const editor = await requireEditorFor(
     scope,
     snapshot.file.real,
@@ -56,15 +56,12 @@ export function someFiles({ rules }: Scope, paths: readonly string[]): string {
   return names.join(", ") + (paths.length > MOST_NAMED ? ` and ${paths.length - MOST_NAMED} more` : "");
 }
 
-export async function onSnapshots(
-  { rules, snapshots }: Scope,
-  proposal: readonly ProposedEdits[],
-): Promise<FileEdits[]> {
+export async function onSnapshots(scope: Scope, proposal: readonly ProposedEdits[]): Promise<FileEdits[]> {
   const edits = [];
   for (const { path, checksum, replacements } of proposal) {
-    const file = rules.locate(path);
-    const snapshot = await snapshots.text(file, "change");
-    if (checksumOf(file.real, snapshot.lines) !== checksum)
+    const file = scope.rules.locate(path);
+    const snapshot = await scope.snapshots.text(file, "change");
+    if (checksumThere(scope, file.real, snapshot.lines) !== checksum)
       throw changedMeanwhile({ name: "the language server" }).about(file.shown);
     edits.push({ file, snapshot, replacements });
   }

@@ -38,6 +38,8 @@ export function checkRetyping(view: FileView, plan: Plan, typed: readonly Typed[
   const { hunks } = plan;
   for (const each of typed) {
     if (lengthOf(each.before) === 0) continue;
+    const elision = elisionIn(plan, each);
+    if (elision) warnings.push(elision);
     const first = countWhile(hunks, ({ before }) => before.end <= each.before.start);
     for (let i = first; hunks[i] && hunks[i]!.before.start < each.before.end; i++) {
       const hunk = { before: clamp(hunks[i]!.before, each.before), after: clamp(hunks[i]!.after, each.after) };
@@ -54,6 +56,25 @@ const subject = ({ op }: Typed): string => (op === undefined ? "The text" : `Op 
 
 function* linesOf({ start, end }: Span): Generator<number> {
   for (let line = start; line < end; line++) yield line;
+}
+
+const COMMENT = /^\s*(?:\/\/|#|--|;|%|\{?\/\*|<!--|\(\*|\*|["']{3})(.*)|^\s*((?:\.{3}|…).*)/;
+const STANDS_FOR_CODE =
+  /^\W*(?:\.{3}|…)|\b(?:rest of|remain(?:s|der|ing)|unchanged|existing (?:code|\w+ here)|omitted|(?:same )?as before|no changes)\b/i;
+const LEAST_ELIDED = 4;
+
+function elisionIn({ before, after }: Plan, typed: Typed): Warning | undefined {
+  if (typed.verbatim || lengthOf(typed.before) - lengthOf(typed.after) < LEAST_ELIDED) return undefined;
+  const isPlaceholder = (text: string): boolean => {
+    const [, comment, bare] = COMMENT.exec(text.slice(0, 200)) ?? [];
+    return comment === undefined ? /^(?:\.{3}|…)(?:\s|$)/.test(bare ?? "") : STANDS_FOR_CODE.test(comment);
+  };
+  const suspects = [...linesOf(typed.after)].filter((line) => isPlaceholder(after.text(line)));
+  const old = new Set(suspects.length > 0 ? [...linesOf(typed.before)].map((line) => before.text(line).trim()) : []);
+  const line = suspects.find((each) => !old.has(after.text(each).trim()));
+  if (line === undefined) return undefined;
+  const message = `${subject(typed)}: line ${line} looks like a stand-in for left-out code, and ${lengthOf(typed.before) - lengthOf(typed.after)} lines are gone. Text is written exactly. Undo if they should stay.`;
+  return { code: "W_ELIDED", message };
 }
 
 /** No line this short is cut unless the caller asks for that. */

@@ -1,13 +1,16 @@
+import fs from "node:fs";
+import path from "node:path";
 import type { Editor } from "../../editors/editor.ts";
 import type { Scope } from "../../editors/scope.ts";
 import { exists, type Snapshot } from "../../editors/snapshots.ts";
 import { renderWindows } from "../../formats/rows.ts";
 import { DropBuffer, MoveBuffer } from "../../language-servers/file-calls.ts";
 import { statOf } from "../../platform/disk-file.ts";
-import type { FilePath } from "../../platform/paths.ts";
+import { type FilePath, isInside } from "../../platform/paths.ts";
+import { isRespelling } from "../../platform/same-file.ts";
 import { Lines } from "../../text/lines.ts";
 import { planWhole } from "../../text/plan.ts";
-import { Refusal } from "../../text/refusal.ts";
+import { Refusal, type Warning } from "../../text/refusal.ts";
 import { clamp, describeSpans, widen } from "../../text/span.ts";
 import { hasChangedForOthers } from "./inherited.ts";
 import type { Change, Entry } from "../change.ts";
@@ -73,7 +76,7 @@ export function checkNothingUnseen(context: Context, scope: Scope, snapshot: Sna
 export function snapshotToMove(scope: Scope, current: Snapshot, to: FilePath): Snapshot {
   const { file } = current;
   const isOpen = scope.editors.all.some((editor) => editor.openFiles().get(to.real)?.unsaved);
-  if (statOf(to.real) || isOpen)
+  if (!isRespelling(file.real, to.real) && (statOf(to.real) || isOpen))
     throw new Refusal("E_EXISTS", `${to.shown} exists, and a rename never overwrites. Choose another name.`).about(
       file.shown,
     );
@@ -91,3 +94,23 @@ export function snapshotToMove(scope: Scope, current: Snapshot, to: FilePath): S
 
 export const carriesBuffer = (editor: Editor, to: FilePath): boolean =>
   editor.offers(MoveBuffer) && editor.policy.admits(to.real, true);
+
+interface Moving {
+  readonly snapshot: Snapshot;
+  readonly moveTo: FilePath | undefined;
+}
+
+/** A relative link that moves leads elsewhere. `all` has the call's moves by their old names. */
+export function danglingWarnings({ snapshot, moveTo }: Moving, all: ReadonlyMap<string, Moving>): Warning[] {
+  if (!moveTo || snapshot.source !== "disk" || snapshot.linkTarget === undefined || !fs.existsSync(snapshot.file.real))
+    return [];
+  const target = path.resolve(path.dirname(moveTo.real), snapshot.linkTarget);
+  const arrives = [...all.values()].some((other) => other.moveTo && isInside(other.moveTo.real, target));
+  if (arrives || (fs.existsSync(target) && !all.has(target))) return [];
+  return [
+    {
+      code: "W_DANGLING",
+      message: `This is a link to ${snapshot.linkTarget}, which leads nowhere from its new place.`,
+    },
+  ];
+}

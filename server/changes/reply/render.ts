@@ -114,6 +114,7 @@ function applied({ change, saving, wholePlan }: Outcome): EditResult {
     renamed_from: change.moveTo && snapshot.file.shown,
     created: change.effect === "create" || undefined,
     total_lines: current.count,
+    landed: isExact && change.landed?.length ? change.landed : undefined,
     checksum: isExact ? nextChecksum(change) : undefined,
   };
 }

@@ -6,13 +6,14 @@ import type { Reversion } from "../../history/reversion.ts";
 import { statOf } from "../../platform/disk-file.ts";
 import { removeEmptyFolders } from "../../platform/new-folders.ts";
 import { ancestorsOf } from "../../platform/paths.ts";
+import { isRespelling } from "../../platform/same-file.ts";
 import { about } from "../../platform/system-error.ts";
 import { Lines } from "../../text/lines.ts";
 import { planNothing } from "../../text/plan.ts";
 import { messageOf, Refusal } from "../../text/refusal.ts";
 import type { Change } from "../change.ts";
 import type { Context } from "../context.ts";
-import { locateEntry } from "../draft/locate.ts";
+import { locateEntry, locateNewName } from "../draft/locate.ts";
 import { removalOf, restorationOf, snapshotToDelete, snapshotToMove } from "../draft/whole-files.ts";
 import type { BatchResult } from "../results.ts";
 import { transact } from "../transaction.ts";
@@ -63,7 +64,12 @@ export function blockedAmong(reversions: readonly Reversion[]): Reversion[] {
   const isFreed = occupiedBy(reversions);
   return reversions.filter((reversion) => {
     const name = takenBy(reversion);
-    return name !== undefined && statOf(name) !== undefined && !isFreed(name);
+    return (
+      name !== undefined &&
+      statOf(name) !== undefined &&
+      !isFreed(name) &&
+      !isRespelling(reversion.from?.path ?? name, name)
+    );
   });
 }
 
@@ -122,7 +128,7 @@ async function draftReversion(scope: Scope, { from, to, plan: planFor, onDisk, m
     const { choice } = planned(current.lines);
     return { ...removalOf(snapshotToDelete(scope, current)), guard: "seen", choice };
   }
-  const moveTo = to.path === from.path ? undefined : locateEntry(scope, to.path);
+  const moveTo = to.path === from.path ? undefined : locateNewName(scope, file, to.path);
   const snapshot = moveTo ? snapshotToMove(scope, current, moveTo) : current;
   const { plan, choice } = planned(snapshot.lines);
   const covered = plan.hunks.map(({ before }) => ({ snapshot, span: before }));

@@ -3,8 +3,8 @@ import net from "node:net";
 import path from "node:path";
 import { within } from "../../platform/deadline.ts";
 import { privacyProblem, stateFolder } from "../../platform/folders.ts";
-import { errorCode } from "../../platform/system-error.ts";
-import { type Entry, isRunning, listIds, parseEntry, readEntryText } from "./registry.ts";
+import { Mount } from "./mounts.ts";
+import { type Entry, listIds, parseEntry, provesDeath, readEntryText } from "./registry.ts";
 import { swallow } from "../../platform/debug-log.ts";
 
 // The bridge for a process that lives for one message. Loading `Discovery` would take longer than starting Node does.
@@ -13,19 +13,19 @@ import { swallow } from "../../platform/debug-log.ts";
 const PATIENCE_MS = 1000;
 
 /** Editors that have crashed are among them. */
-export function publishedEditors(): Entry[] {
+export function publishedEditors(roots: readonly string[]): Entry[] {
   if (privacyProblem(stateFolder())) return [];
-  return listIds().flatMap((id) => parseEntry(readEntryText(id) ?? "") ?? []);
+  const entries = listIds().flatMap((id) => parseEntry(readEntryText(id) ?? "", id) ?? []);
+  return entries.map((entry) => Mount.between(entry, roots)?.here(entry) ?? entry);
 }
 
-/** Only a refused connection proves death. A sandbox can hide both the socket and the process. */
-export async function isDead({ socket: address, pid }: Entry): Promise<boolean> {
-  const socket = net.connect(address);
+export async function isDead(entry: Entry): Promise<boolean> {
+  const socket = net.connect(entry.socket);
   try {
     await within(PATIENCE_MS, once(socket, "connect"));
     return false;
   } catch (error) {
-    return errorCode(error) === "ECONNREFUSED" || (errorCode(error) === "ENOENT" && !isRunning(pid));
+    return provesDeath(entry, error);
   } finally {
     socket.destroy();
   }

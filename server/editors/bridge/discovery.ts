@@ -16,7 +16,7 @@ export class Discovery implements Editors {
     this.ownId = own?.id;
   }
 
-  async discover(): Promise<{ editors: RemoteEditor[]; problem?: string }> {
+  async discover(roots: readonly string[]): Promise<{ editors: RemoteEditor[]; problem?: string }> {
     let ids: string[];
     try {
       // Anyone who could write there could pose as an editor.
@@ -31,7 +31,7 @@ export class Discovery implements Editors {
     const editors: RemoteEditor[] = [];
     for (const [id, editor] of this.known) {
       // An editor that is found under two host names must not count twice.
-      const isListed = ids.includes(id) && editor.reload();
+      const isListed = ids.includes(id) && editor.reload(roots);
       if (isListed && !(await editor.isDead())) editors.push(editor);
       else {
         if (isListed) withdraw(id);

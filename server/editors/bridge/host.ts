@@ -1,4 +1,6 @@
+import fs from "node:fs";
 import net from "node:net";
+import os from "node:os";
 import { messageOf } from "../../text/refusal.ts";
 import { VERSION } from "../../platform/version.ts";
 import { ReadsLog } from "../review-calls.ts";
@@ -6,8 +8,11 @@ import { RecordChanges, unpack } from "./changed-files.ts";
 import { exposes } from "../editor.ts";
 import { type HostedEditor, serveConnection } from "./host-connection.ts";
 import { BRIDGE_PROTOCOL, type Silence } from "./messages.ts";
-import { prepareSocketPath, publish, withdraw } from "./registry.ts";
+import { foldersOf } from "./mounts.ts";
+import { isPublished, prepareSocketPath, publish, withdraw } from "./registry.ts";
 import { connectionOver } from "./socket.ts";
+
+const REPAIR_MS = 2000;
 
 export interface HostOptions {
   readonly id: string;
@@ -21,7 +26,8 @@ export interface HostOptions {
 export class BridgeHost {
   private readonly options: HostOptions;
   private readonly clients = new Set<net.Socket>();
-  private listening: { server: net.Server; socket: string } | undefined;
+  private listening: { server: net.Server; socket: string; timer: NodeJS.Timeout } | undefined;
+  private readonly folders = new WeakMap<readonly string[], ReturnType<typeof foldersOf>>();
 
   constructor(options: HostOptions) {
     this.options = options;
@@ -48,7 +54,7 @@ export class BridgeHost {
     try {
       const socket = prepareSocketPath(this.options.id);
       const server = net.createServer((client) => this.serve(client)).on("error", fail);
-      this.listening = { server, socket };
+      this.listening = { server, socket, timer: setInterval(() => this.repair(), REPAIR_MS).unref() };
       server.listen(socket).unref();
       if (server.listening) this.publish();
       else server.once("listening", () => this.publish());
@@ -58,6 +64,7 @@ export class BridgeHost {
   }
 
   stop(): void {
+    clearInterval(this.listening?.timer);
     this.listening?.server.close();
     this.listening = undefined;
     for (const client of this.clients) client.destroy();
@@ -76,6 +83,7 @@ export class BridgeHost {
         pid: process.pid,
         socket: this.listening.socket,
         roots: [...editor.policy.roots],
+        folders: this.foldersOf(editor.policy.roots),
         rules: editor.policy.rules,
         files: [...editor.openFiles()].map(([path, file]) => ({ path, ...file })),
         checks: editor.checks,
@@ -84,6 +92,19 @@ export class BridgeHost {
     } catch (error) {
       this.options.onProblem(`Agents beside the editor may miss unsaved text: ${messageOf(error)}`);
     }
+  }
+
+  /** An earlier release in a sandbox takes a living editor for dead, and removes its entry and socket. */
+  private repair(): void {
+    const hasSocket = process.platform === "win32" || fs.existsSync(this.listening!.socket);
+    if ((hasSocket && isPublished(this.options.id)) || !fs.existsSync(os.homedir())) return;
+    if (hasSocket) return this.publish();
+    this.stop();
+    this.start();
+  }
+
+  private foldersOf(roots: readonly string[]): ReturnType<typeof foldersOf> {
+    return this.folders.get(roots) ?? this.folders.set(roots, foldersOf(roots)).get(roots)!;
   }
 
   private serve(client: net.Socket): void {

@@ -50,6 +50,10 @@ const entrySchema = z.object({
   ),
   /** Tells machines apart where host names cannot. Only Linux has one, and the first release gives none. */
   boot: z.optional(z.string()),
+  /** The namespace in which `pid` counts. */
+  pids: z.optional(z.string()),
+  /** By these, a process that has the project at another path knows it. */
+  folders: z.optional(z.array(z.object({ path: z.string(), id: z.string() }))),
 });
 
 export type Entry = z.infer<typeof entrySchema>;
@@ -81,7 +85,7 @@ export function prepareSocketPath(id: string): string {
 
 export function publish(id: string, entry: Entry): void {
   const temporary = `${entryPath(id)}.new`;
-  fs.writeFileSync(temporary, JSON.stringify({ ...entry, boot: bootId() }), { mode: 0o600 });
+  fs.writeFileSync(temporary, JSON.stringify({ ...entry, boot: bootId(), pids: pidNamespace() }), { mode: 0o600 });
   fs.renameSync(temporary, entryPath(id));
   if (published.has(id)) return;
   const links = new Set<string>();
@@ -138,7 +142,7 @@ const idsIn = (folder: string): string[] =>
 
 /** Its socket settles the matter: that of another machine refuses the connection. */
 function mayRunHere(id: string): boolean {
-  const entry = parseEntry(readEntryText(id) ?? "");
+  const entry = parseEntry(readEntryText(id) ?? "", id);
   if (!entry) return false;
   if (entry.boot && bootId()) return entry.boot === bootId();
   return isRunning(entry.pid) && (process.platform === "win32" || fs.existsSync(entry.socket));
@@ -152,7 +156,29 @@ function bootId(): string | undefined {
   return knownBootId;
 }
 
-export function isRunning(pid: number): boolean {
+let knownPidNamespace: string | undefined;
+
+function pidNamespace(): string | undefined {
+  if (process.platform === "linux") tryTo(() => (knownPidNamespace ??= fs.readlinkSync("/proc/self/ns/pid")));
+  return knownPidNamespace;
+}
+
+/** Whether a connection that failed so proves that the editor has gone. A sandbox can hide both its socket and its process. */
+export function provesDeath({ socket, pid, pids, boot }: Entry, error: unknown): boolean {
+  const code = errorCode(error);
+  // A pipe goes with its process, whose id may have been reused.
+  if (process.platform === "win32") return code === "ENOENT";
+  // macOS also refuses a connection while a living server's backlog is full.
+  if (code === "ECONNREFUSED") return process.platform === "linux" || !isRunning(pid);
+  if (code !== "ENOENT") return false;
+  if (boot && bootId() && boot !== bootId()) return true;
+  const seesProcess = pids === undefined ? fs.existsSync(path.dirname(socket)) : pids === pidNamespace();
+  return seesProcess && !isRunning(pid);
+}
+
+export const isPublished = (id: string): boolean => fs.existsSync(entryPath(id));
+
+function isRunning(pid: number): boolean {
   try {
     return process.kill(pid, 0);
   } catch (error) {
@@ -170,9 +196,12 @@ export function readEntryText(id: string): string | undefined {
   }
 }
 
-export function parseEntry(text: string): Entry | undefined {
+/** Under another HOME, the socket is not where the editor says but beside its entry. */
+export function parseEntry(text: string, id: string): Entry | undefined {
   try {
-    return entrySchema.parse(JSON.parse(text));
+    const entry = entrySchema.parse(JSON.parse(text));
+    const beside = path.join(path.dirname(entryPath(id)), path.basename(entry.socket));
+    return beside !== entry.socket && fs.existsSync(beside) ? { ...entry, socket: beside } : entry;
   } catch (error) {
     swallow(error);
     return undefined;

@@ -39,7 +39,9 @@ import {
   type RemoteSaving,
   Save,
 } from "./messages.ts";
-import { type Entry, isRunning, parseEntry, readEntryText } from "./registry.ts";
+import { FileMap } from "../../platform/same-file.ts";
+import { Mount } from "./mounts.ts";
+import { type Entry, parseEntry, provesDeath, readEntryText } from "./registry.ts";
 import { connectionOver } from "./socket.ts";
 
 /** Each is a little longer than the host's own wait for its editor, so they pass only if the host itself is stuck. */
@@ -55,7 +57,9 @@ export class RemoteEditor implements Editor {
   policy!: Policy;
   isBusy = false;
   private entryText = "";
-  private files = new Map<string, OpenFile>();
+  private roots: readonly string[] = [];
+  private mount: Mount | undefined;
+  private files = new FileMap<OpenFile>();
   private link: Promise<MessageConnection | Failure> | undefined;
   private socket: net.Socket | undefined;
   private editorProblem: string | undefined;
@@ -82,17 +86,23 @@ export class RemoteEditor implements Editor {
   }
 
   /** Reads the published entry again. Returns false if there is none. */
-  reload(): boolean {
+  reload(roots: readonly string[] = this.roots): boolean {
     const text = readEntryText(this.id);
-    if (text === this.entryText) return true;
-    const entry = text === undefined ? undefined : parseEntry(text);
+    if (text === this.entryText && roots === this.roots) return true;
+    const published = text === undefined ? undefined : parseEntry(text, this.id);
+    [this.roots, this.mount] = [roots, published && Mount.between(published, roots)];
+    const entry = this.mount?.here(published) ?? published;
     this.entryText = entry ? text! : "";
-    this.files = new Map(entry?.files.map(({ path: real, ...file }) => [real, file]));
+    this.files = new FileMap();
+    for (const { path: real, ...file } of entry?.files ?? []) this.files.set(real, file);
     if (entry) [this.entry, this.policy] = [entry, new Policy(entry.roots, entry.rules)];
     return entry !== undefined;
   }
 
-  /** Only a refused connection proves death. A sandbox can hide both the socket and the process. */
+  pathThere(real: string): string {
+    return this.mount?.there(real) ?? real;
+  }
+
   async isDead(): Promise<boolean> {
     const link = await this.connect();
     return "dead" in link && link.dead;
@@ -117,7 +127,7 @@ export class RemoteEditor implements Editor {
     // The editor's answer came after all that it had to report, so the entry may be newer now.
     this.reload();
     const link = await this.connect();
-    if ("dead" in link && link.dead) this.files = new Map();
+    if ("dead" in link && link.dead) this.files = new FileMap();
     if ("reason" in link) return link.reason;
     return answered ? this.editorProblem : "is stopped or not answering";
   }
@@ -232,7 +242,7 @@ export class RemoteEditor implements Editor {
   }
 
   private connect(): Promise<MessageConnection | Failure> {
-    const { socket: address, pid } = this.entry;
+    const { socket: address } = this.entry;
     const problem = this.link ? undefined : privacyProblem(path.dirname(address));
     if (problem) return Promise.resolve({ dead: false, reason: `cannot be reached safely: ${problem}` });
 
@@ -244,14 +254,14 @@ export class RemoteEditor implements Editor {
       socket.on("close", forget).on("end", forget);
       socket.on("error", (error) => {
         forget();
-        const dead = errorCode(error) === "ECONNREFUSED" || (errorCode(error) === "ENOENT" && !isRunning(pid));
+        const dead = provesDeath(this.entry, error);
         resolve({
           dead,
           reason: `cannot be reached from here (${errorCode(error) ?? messageOf(error)}; a sandbox may block its socket)`,
         });
       });
       socket.on("connect", () => {
-        const connection = connectionOver(socket);
+        const connection = connectionOver(socket, () => this.mount);
         connection.listen();
         resolve(connection);
       });

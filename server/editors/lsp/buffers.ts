@@ -3,6 +3,7 @@ import type { TextDocumentItem } from "vscode-languageserver";
 import { Refusal } from "../../text/refusal.ts";
 import type { OpenFile } from "../editor.ts";
 import { realPathOfUri } from "../../platform/paths.ts";
+import { FileMap } from "../../platform/same-file.ts";
 import { OpenBuffer } from "./open-buffer.ts";
 
 /**
@@ -12,8 +13,8 @@ import { OpenBuffer } from "./open-buffer.ts";
 export class Buffers extends EventEmitter<{ change: []; activity: [real: string]; save: [real: string] }> {
   private readonly byUri = new Map<string, OpenBuffer>();
   /** One file can be open under several URIs, through links. */
-  private readonly byPath = new Map<string, OpenBuffer[]>();
-  private readonly files = new Map<string, OpenFile>();
+  private readonly byPath = new FileMap<OpenBuffer[]>();
+  private readonly files = new FileMap<OpenFile>();
 
   get summary(): ReadonlyMap<string, OpenFile> {
     return this.files;

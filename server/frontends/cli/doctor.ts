@@ -4,9 +4,10 @@ import { messageOf } from "../../text/refusal.ts";
 import { NAME, VERSION } from "../../platform/version.ts";
 import { searchBytes } from "../../search/ripgrep.ts";
 import type { PolicyRules } from "../../config/policy.ts";
-import { isInside } from "../../platform/paths.ts";
+import { readIfThere } from "../../platform/git.ts";
+import { isInside, realPath } from "../../platform/paths.ts";
 import { debugLogFile, LOG_VARIABLE } from "../../platform/debug-log.ts";
-import { logFolder, privacyProblem, shortSocketFolder } from "../../platform/folders.ts";
+import { logFolder, privacyProblem, shortSocketFolder, stateRoot } from "../../platform/folders.ts";
 import type { Settings } from "../../config/settings.ts";
 import { Workspace } from "../../config/workspace.ts";
 import { describeHosts, type HostReport, reportHosts } from "./doctor-hosts.ts";
@@ -46,7 +47,7 @@ export async function runDoctor(roots: readonly string[], json: boolean): Promis
 async function diagnose(roots: readonly string[]): Promise<Diagnosis> {
   const workspace = new Workspace(roots);
   const { settings, problems, followedFiles } = workspace.current();
-  const found = await new Discovery().discover();
+  const found = await new Discovery().discover(roots);
   const editors = await Promise.all(
     found.editors.map(async (editor): Promise<EditorReport> => {
       const unreachable = await editor.whyUnreachable();
@@ -75,6 +76,7 @@ async function diagnose(roots: readonly string[]): Promise<Diagnosis> {
       ({ name, unreachable }) =>
         unreachable && `${name} ${unreachable}. Until it answers, its unsaved files are refused.`,
     ),
+    editors.length === 0 ? isolationProblem(roots[0]!) : undefined,
     ...hosts.flatMap((host) => host.problems),
   ];
   return {
@@ -89,6 +91,19 @@ async function diagnose(roots: readonly string[]): Promise<Diagnosis> {
     hosts,
     problems: all.filter((problem) => problem !== undefined),
   };
+}
+
+/** The project is shared with the world outside, and the folder in which editors announce themselves is not. */
+function isolationProblem(root: string): string | undefined {
+  const table = (process.platform === "linux" && readIfThere("/proc/self/mountinfo")) || "";
+  const mounts = [...table.matchAll(/^\S+ \S+ \S+ (\S+) (\S+) .* - (\S+)/gm)].map(([, source, point, type]) => ({
+    point: point!.replaceAll("\\040", " "),
+    isShared: (source !== "/" && !/^(?:btrfs|zfs)$/.test(type!)) || /virtiofs|9p|grpcfuse|fakeowner/.test(type!),
+  }));
+  const isShared = (folder: string): boolean =>
+    mounts.findLast(({ point }) => isInside(folder, point))?.isShared === true;
+  if (!isShared(root) || isShared(realPath(stateRoot()))) return undefined;
+  return `This looks like a container, from which no editor outside can be seen, so edits would miss unsaved text. Mount the editor's ~/.local/state/${NAME} at ${stateRoot()}.`;
 }
 
 function logFileProblem(): string | undefined {
@@ -150,6 +165,12 @@ function describe(diagnosis: Diagnosis): string {
     "",
     ...describeHosts(hosts),
     "",
-    ...(problems.length > 0 ? ["To fix:", ...problems.map((problem) => `  ${problem}`)] : ["Nothing to fix."]),
+    ...(problems.length > 0
+      ? ["To fix:", ...problems.map((problem) => `  ${problem}`)]
+      : [
+          editors.some(isNear)
+            ? "Nothing to fix."
+            : "Nothing to fix, unless an editor is open here. Then this process cannot see it: it has another HOME, or is in a sandbox.",
+        ]),
   ].join("\n");
 }

@@ -4,7 +4,7 @@ export const HELP: string = `Read, search and edit files by line anchors, in a r
 
 Usage:
   ${NAME} read PATH [--offset N] [--limit N] [--symbols NAME] [--outline] [--max-line-length N]
-  ${NAME} grep PATTERN [PATH] [--include GLOB] [-F] [-i] [-C N] [-l] [--limit N] [--no-ignore]
+  ${NAME} grep PATTERN [PATH] [--include GLOB] [-F] [-i] [-C N] [--declarations] [-l] [--limit N] [--no-ignore]
   ${NAME} edit [--dry-run]              the request as JSON on standard input
   ${NAME} write PATH [--checksum SUM]   the text on standard input
   ${NAME} inspect ACTION [PATH] [--start ANCHOR] [--find NAME]
@@ -41,7 +41,8 @@ A row is N:HASH|text, and N:HASH is its anchor. To replace lines 2 to 3 and appe
          {"op": "insert_tail", "text": "last"}]}' | ${NAME} edit
 The ops are replace (the default; "" deletes), insert_before, insert_after, insert_head, insert_tail,
 indent, dedent, delete_file, rename_file and rename_symbol. {"find": "a", "text": "b"} changes a part of
-a line, and "from" in place of "text" copies lines, or with "move": true moves them.
+a line, and "from" in place of "text" copies lines, or with "move": true moves them. "symbol"
+names a declaration in place of anchors, and so can "from".
 A numbered row is N, a tab and the text, and its anchor is N and the first words: "12 const a".
 
 Separate runs share no memory, so an edit is checked by its anchors alone (their hashes, or a numbered

@@ -28,3 +28,7 @@ function foundOnPath(program: string): string[] {
     .flatMap((folder) => names.map((name) => path.join(folder, name)))
     .filter((file) => fs.existsSync(file));
 }
+
+/** For PowerShell on Windows, and else for any POSIX shell. */
+export const shellWord = (word: string): string =>
+  /^[\w/.@-]+$/.test(word) ? word : `'${word.replaceAll("'", process.platform === "win32" ? "''" : "'\\''")}'`;

@@ -5,6 +5,7 @@ import { parse, type TomlTable } from "smol-toml";
 import { messageOf } from "../../text/refusal.ts";
 import { NAME } from "../../platform/version.ts";
 import { isMissing } from "../../platform/system-error.ts";
+import { shellWord } from "./installation.ts";
 import { print } from "./output.ts";
 import { builtInLanguages, SetupError } from "./setup-helix-builtin.ts";
 import { type Choice, languageTables } from "./setup-helix-languages.ts";
@@ -105,5 +106,3 @@ errors from those languages' servers.`;
 const ABOUT_SERVERS = `
 "languageServers" starts a second copy of your installed language servers, so that agents
 get their errors. They run outside an agent's sandbox, and some run the project's build scripts.`;
-
-const shellWord = (text: string): string => (/^[\w./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`);

@@ -3,7 +3,7 @@ import type { Host } from "../../hosts/host.ts";
 import { hostNamed, HOSTS } from "../../hosts/table.ts";
 import { NAME } from "../../platform/version.ts";
 import { type Flags, UsageError } from "./arguments.ts";
-import { clientFolder, EXECUTABLE, isOnPath, nodePath } from "./installation.ts";
+import { clientFolder, EXECUTABLE, isOnPath, nodePath, shellWord } from "./installation.ts";
 
 const COMMAND = [nodePath(), EXECUTABLE, "--stdio"];
 
@@ -38,10 +38,6 @@ function hostSteps(host: Host): string[] {
     ...host.steps(clientFolder(host.name), shellWord),
   ];
 }
-
-/** For PowerShell on Windows, and else for any POSIX shell. */
-const shellWord = (word: string): string =>
-  /^[\w/.@-]+$/.test(word) ? word : `'${word.replaceAll("'", process.platform === "win32" ? "''" : "'\\''")}'`;
 
 const neovimLines = (showsAnchors: boolean): string[] => [
   `vim.opt.runtimepath:append(${quoted(runtimePathEntry(clientFolder("neovim")))})`,

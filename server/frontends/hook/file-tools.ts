@@ -6,7 +6,8 @@ import type { FileUse } from "../../hosts/host.ts";
 import { Sightings, versionOf } from "../../log/sightings.ts";
 import { readDiskFile } from "../../platform/disk-file.ts";
 import { logFolder } from "../../platform/folders.ts";
-import { expandHome, isInside, realPath } from "../../platform/paths.ts";
+import { isInside, realPath, resolvePath } from "../../platform/paths.ts";
+import { fileKey } from "../../platform/same-file.ts";
 import { tryTo } from "../../platform/system-error.ts";
 import type { HookEvent } from "./event.ts";
 
@@ -16,11 +17,13 @@ import type { HookEvent } from "./event.ts";
  */
 export async function guard(use: FileUse, event: HookEvent): Promise<{ files: string[]; reason?: string }> {
   const { phase, cwd } = event;
-  const editors = publishedEditors();
+  const editors = publishedEditors([realPath(cwd)]);
   const files = [...new Set(use.paths.flatMap((name) => filesMeantBy(name, cwd, use.searches ? editors : [])))];
   const isGathered = use.exclude && (await gatherer(use.paths, use.exclude, realPath(cwd)));
   for (const editor of phase === "before" ? editors : []) {
-    const held = editor.files.find((file) => file.unsaved && (files.includes(file.path) || isGathered?.(file.path)));
+    const held = editor.files.find(
+      (file) => file.unsaved && (files.map(fileKey).includes(fileKey(file.path)) || isGathered?.(file.path)),
+    );
     if (held && !(await isDead(editor))) return { files, reason: reasonToStop(held.path, editor, use) };
   }
   for (const file of use.exclude ? [] : files) {
@@ -54,10 +57,10 @@ function knowledgeOf(file: string, { author: { caller } }: HookEvent, { isRenewe
 }
 
 function filesMeantBy(name: string, cwd: string, editorsToSearch: readonly Entry[]): string[] {
-  const file = path.resolve(cwd, expandHome(name));
-  if (path.isAbsolute(name) || fs.existsSync(file)) return [realPath(file)];
+  const { given: file, real } = resolvePath(name, cwd);
+  if (path.isAbsolute(name) || fs.existsSync(file)) return [real];
   const open = editorsToSearch.flatMap((editor) => editor.files.map((each) => each.path));
-  return [realPath(file), ...open.filter((each) => each.endsWith(path.sep + path.normalize(name)))];
+  return [real, ...open.filter((each) => each.endsWith(path.sep + path.normalize(name)))];
 }
 
 async function gatherer(

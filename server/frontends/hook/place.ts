@@ -54,7 +54,7 @@ export class Place {
   }
 
   get editors(): Entry[] {
-    return (this.entries ??= publishedEditors());
+    return (this.entries ??= publishedEditors([this.project]));
   }
 
   denies = (real: string): boolean => this.readRules().policies.some((policy) => policy.denies({ real, given: real }));

@@ -78,7 +78,7 @@ async function runMethod(
   if (!traits.isHelix) return result;
   const edits = result.kind === "edit" ? [result] : result.kind === "batch" ? result.files : [];
   if (changesFiles(method) && edits.every(({ status }) => status !== "preview"))
-    screen.say(edits.map(editSummary).join(" "));
+    screen.say(edits.map((edit) => editSummary(edit)).join(" "));
   else await screen.showText(`${replyText(reply())}\n`, "txt");
   return result;
 }

@@ -110,7 +110,7 @@ export class Session {
     if (this.traits.registersForSettings)
       this.connection.client.register(DidChangeConfigurationNotification.type, { section: "hashline" }).catch(swallow);
     // Clears the entries of editors that crashed.
-    void this.discovery.discover();
+    void this.discovery.discover(this.workspace.policy.roots);
   }
 
   stop(): void {
