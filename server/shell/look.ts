@@ -83,6 +83,9 @@ function worktreesOf({ repository }: Checkout): Checkout[] {
   });
 }
 
+/** Locks, swap files and backups, which come and go as the person types. */
+const EDITORS_OWN = /(?:^|\/)(?:\.#[^/]+|#[^/]+#|[^/]+~|\.[^/]+\.sw[a-p]|4913)$/;
+
 /** How many fields come before the name, in each kind of entry of `git status --porcelain=v2`. */
 const FIELDS: Readonly<Record<string, number>> = { "1": 8, u: 10, "?": 1, "!": 1 };
 
@@ -111,7 +114,11 @@ async function lookAtOne(
 
   const modules = [...(readIfThere(path.join(top, ".gitmodules")) ?? "").matchAll(/^\s*path\s*=\s*"?(.+?)"?\s*$/gm)];
   const nested = [...named("?").filter((name) => name.endsWith("/")), ...modules.map(([, name]) => name!)];
-  const names = new Set(named("1", "u", "?").filter((name) => !/\/$|\ufffd|(?:^|\/)\.hashline-[^/]*$/.test(name)));
+  const names = new Set(
+    [...named("1", "u"), ...named("?").filter((name) => !EDITORS_OWN.test(name))].filter(
+      (name) => !/\/$|\ufffd|(?:^|\/)\.hashline-[^/]*$/.test(name),
+    ),
+  );
   if (names.size > MOST_DIFFERING) {
     looking.gaps.push(
       `${path.join(top, within)}, where over ${MOST_DIFFERING.toLocaleString("en")} files are neither committed nor ignored`,

@@ -21,10 +21,10 @@ describeWith(EMACS_PROGRAMS, "Emacs buffers", () => {
     const lisp = `(advice-add 'hashline--handle :before
                     (lambda (method _) (when (eq method 'workspace/applyEdit)
                       (with-current-buffer "${FILE}"
-                        (with-silent-modifications (goto-char 1) (insert "typed\\n"))))))`;
+                        (let ((inhibit-modification-hooks t)) (goto-char 1) (insert "typed\\n"))))))`;
     const { editor, edit } = await openInEmacs({ lisp });
 
-    expect(await edit({ start: nth(2), text: "x" })).toMatch(/E_EDITOR_REFUSED.*changed first/s);
+    expect(await edit({ start: nth(2), text: "x" })).toMatch(/E_EDITOR_REFUSED.*typed just as/s);
     expect(await editor.text()).toBe(`typed\n${numbered(5)}`);
   });
 

@@ -2,6 +2,9 @@ import { describeWith } from "../support/programs.js";
 import { at, nth, numbered } from "../support/rows.js";
 import { sandbox, until } from "../support/sandbox.js";
 import { helix, helixFolder } from "./support/helix.js";
+import { startWithTyping } from "./support/suite-shell.js";
+import { afterTwoTurns, BOTH_TURNS, FIRST_TURN } from "./support/suite-view.js";
+import { Terminal } from "./support/terminal.js";
 import { expectDisk, FILE, PATIENT, SAVED, startEditorAndAgent, untilAgentSees } from "./support/suite.js";
 
 async function open({ file = FILE, text = numbered(3), box = sandbox(), ...options } = {}) {
@@ -20,9 +23,11 @@ async function expectAfterKey(terminal, ...expected) {
 
 async function chooseAction(terminal, title) {
   await terminal.type(" a");
-  await terminal.expectScreen("Keep the agent's change", title);
-  const titles = (await terminal.screen()).match(/(Keep|Revert) the agent's( \w+)+/g);
-  await terminal.keys(...Array(titles.indexOf(title)).fill("Down"), "Enter");
+  await terminal.expectScreen(title, { not: "Revert the agent's changes in all" });
+  const titles = (await terminal.screen()).match(
+    /(Keep (the|only)|Revert (the|only|turn|it)|Comment for|Take back|Withdraw the|Show all).*/g,
+  );
+  await terminal.keys(...Array(titles.findIndex((each) => each.startsWith(title))).fill("Down"), "Enter");
 }
 
 describeWith(["hx", "tmux"], "Helix with the printed set-up", () => {
@@ -155,7 +160,7 @@ describeWith(["hx", "tmux"], "Helix with the printed set-up", () => {
     await terminal.expectScreen("hashline: reverted 1 change", { not: /● +3 / }, /● +8 .*seven/);
 
     await run("changes");
-    await terminal.expectScreen("@@ closed.txt:2 @@", "-line 2", `@@ ${FILE}:8 @@`, "+seven");
+    await terminal.expectScreen("--- a/closed.txt", "-line 2", `--- a/${FILE}`, "+seven");
     await editor.command("open closed.txt");
     await terminal.expectScreen(/● +2 .*line 3/);
     await terminal.type("]d");
@@ -164,6 +169,45 @@ describeWith(["hx", "tmux"], "Helix with the printed set-up", () => {
 
     await expectDisk(box, FILE, `typed\n${numbered(9).replace("line 7", "seven")}`);
     expect(box.text("closed.txt")).toBe("line 1\nline 3\n");
+  });
+
+  test("reverts part of a hunk and a turn, restores them, and has the same list after a restart", async () => {
+    const { box, shell } = await afterTwoTurns();
+    const { terminal, editor, run } = await open({ box, text: BOTH_TURNS });
+    await terminal.expectScreen(/● +2 .*line two/, "2 changes to review");
+    await editor.goToLine(3);
+    await chooseAction(terminal, "Revert only this line");
+    await expectDisk(box, FILE, BOTH_TURNS.replace("extra\n", ""));
+    await terminal.type("ge[d");
+    await chooseAction(terminal, "Revert turn");
+    await expectDisk(box, FILE, FIRST_TURN.replace("extra\n", ""));
+    await chooseAction(terminal, "Take back your last revert");
+    await expectDisk(box, FILE, BOTH_TURNS.replace("extra\n", ""));
+    await run("restore");
+    await expectDisk(box, FILE, BOTH_TURNS);
+
+    await editor.goToLine(3);
+    await chooseAction(terminal, "Comment for the agent");
+    await terminal.expectScreen("now run");
+    await run("comment", "why?");
+    await terminal.expectScreen("the agent gets the comment");
+    await editor.command("quit");
+
+    const next = await Terminal.start(box, "hx", [FILE]);
+    await next.expectScreen("2 changes to review");
+    await next.type(":lsp-workspace-command hashline.changes\n");
+    await next.expectScreen("+extra", "+line eleven");
+    expect((await shell.prompt("Go on")).forModel).toContain("line 3:\n> extra\nwhy?");
+  });
+
+  test("takes a command's change into unsaved text, and then wants :write! to save it", async () => {
+    const { box, editor, terminal, shell } = await startWithTyping(helix);
+    await shell.run(`sed -i 's/line 7/seven/' '${FILE}'`);
+    await terminal.expectScreen("mine line 2", "seven");
+    await editor.save();
+    await terminal.expectScreen("modified by an external process");
+    await editor.command("write!");
+    await expectDisk(box, FILE, numbered(9).replace("line 2", "mine line 2").replace("line 7", "seven"));
   });
 
   test("offers the selection's anchors as a code action", async () => {

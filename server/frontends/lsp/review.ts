@@ -37,7 +37,6 @@ export class LspReview {
   /** What the editor was last told of each file that has changes. */
   private readonly told = new Map<string, { count: number; summary: string }>();
   private comments = new Map<string, ListedComment[]>();
-  private hasGreeted = false;
   private readonly warned = new Set<string>();
   private readonly typedIn = new Set<string>();
   private due: "touched" | "all" | undefined;
@@ -108,7 +107,7 @@ export class LspReview {
 
   private async tellOfLog(desk: Desk): Promise<void> {
     const { ledger } = desk;
-    const isAll = this.due === "all";
+    const [isAll, before] = [this.due === "all", this.count];
     this.due = undefined;
     this.watch.arm();
     // A record that came before the watch was armed has rung no bell.
@@ -121,9 +120,9 @@ export class LspReview {
     for (const path of [...commented, ...this.comments.keys()]) paths.add(path);
     const bearers = new Set([...files, ...[...paths].flatMap((path) => ledger.history.named(path))]);
     this.tell(paths, await desk.listFiles([...bearers], "pending"), isAll);
-    if (!this.hasGreeted && this.count > 0)
+    // The editor has opened, or taken in another project.
+    if (isAll && this.count > before)
       this.parts.screen.say(`${counted(this.count)} to review: ${this.parts.traits.how.view}`);
-    this.hasGreeted = true;
   }
 
   private async takeInComments(desk: Desk): Promise<void> {

@@ -5,8 +5,8 @@ import { Terminal } from "./terminal.js";
 export const helixFolder = (box) => path.join(box.home, ".config/helix");
 
 /** Does what `setup helix` says to do, and gives the two texts that it added. */
-export async function followSetup(box) {
-  const { status, stdout: languages, stderr } = await box.cli(["setup", "helix"]);
+export async function followSetup(box, args = []) {
+  const { status, stdout: languages, stderr } = await box.cli(["setup", "helix", ...args]);
   if (status !== 0) throw new Error(stderr);
   const config = /^ +\[editor[^]*?(?=\n3\. )/m.exec(stderr)[0].replaceAll(/^ +/gm, "");
   fs.mkdirSync(helixFolder(box), { recursive: true });
