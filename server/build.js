@@ -1,7 +1,5 @@
 import fs from "node:fs";
 import path from "node:path";
-import v8 from "node:v8";
-import vm from "node:vm";
 import { build } from "esbuild";
 
 const PROGRAMS = { "hashline-lsp": "server/main.ts", parsers: "server/syntax/parsers/main.ts" };
@@ -23,11 +21,9 @@ const PARTS = {
   "setup-helix": "server/frontends/cli/setup-helix.ts",
 };
 
-/** The parts that an editor or a host waits for. */
-const PRECOMPILED = ["lsp", "mcp", "requests", "hook"];
-
 const { dependencies } = JSON.parse(fs.readFileSync("package.json", "utf8"));
-const common = { bundle: true, platform: "node", target: "node20", logLevel: "warning" };
+/** @type {import("esbuild").BuildOptions} */
+const common = { bundle: true, metafile: true, platform: "node", target: "node20", logLevel: "warning" };
 const preamble = '"use strict";const importMetaUrl = require("node:url").pathToFileURL(__filename).href;';
 const commands = {
   ...common,
@@ -43,11 +39,10 @@ const commands = {
   define: { "import.meta.url": "importMetaUrl" },
 };
 
-// V8 would take old code for any source of the same length.
 for (const name of fs.existsSync("dist") ? fs.readdirSync("dist") : [])
   if (name.endsWith(".cache")) fs.rmSync(path.join("dist", name));
 
-const [parts] = await Promise.all([
+const [parts, ...others] = await Promise.all([
   build({
     ...commands,
     entryPoints: PARTS,
@@ -71,22 +66,36 @@ const [parts] = await Promise.all([
   }),
 ]);
 fs.chmodSync("dist/hashline-lsp.cjs", 0o755);
-for (const { path: file, text } of parts.outputFiles) writePart(file, text);
+for (const { path: file, text } of parts.outputFiles ?? [])
+  fs.writeFileSync(file, text.replaceAll(/\bimport\((?=\s*")/g, "importPackage("));
+fs.writeFileSync(
+  "dist/BUNDLED-LICENSES.txt",
+  bundledPackages([parts, ...others])
+    .map(licenceOf)
+    .join("\n\n"),
+);
 
-function writePart(file, bundle) {
-  const source = bundle.replaceAll(/\bimport\((?=\s*")/g, "importPackage(");
-  fs.writeFileSync(file, source);
-  if (!PRECOMPILED.includes(path.basename(file, ".cjs"))) return;
-  // Every function, and not only the outermost. The flag must be back as it was when the code is saved.
-  v8.setFlagsFromString("--no-lazy");
-  const script = new vm.Script(source, { filename: file });
-  v8.setFlagsFromString("--lazy");
-  fs.writeFileSync(`${file}.${process.version}-${process.arch}.cache`, script.createCachedData());
+/** @param {import("esbuild").BuildResult[]} builds */
+function bundledPackages(builds) {
+  const inputs = builds.flatMap(({ metafile }) => Object.keys(metafile?.inputs ?? {}));
+  return [...new Set(inputs.flatMap((file) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(file) ?? []))].toSorted();
 }
 
-/** Turns `import()` of a part into a call of this function. */
+/** @param {string} folder */
+function licenceOf(folder) {
+  const { name, version } = JSON.parse(fs.readFileSync(path.join(folder, "package.json"), "utf8"));
+  const file = fs.readdirSync(folder).find((each) => /^licen[cs]e/i.test(each));
+  if (!file) throw new Error(`${name} is bundled, and has no licence file.`);
+  return `== ${name} ${version}\n\n${fs.readFileSync(path.join(folder, file), "utf8").trim()}\n`;
+}
+
+/**
+ * Turns `import()` of a part into a call of this function.
+ * @param {string} loader
+ */
 function partsBy(loader) {
   const names = new Map(Object.entries(PARTS).map(([name, source]) => [path.resolve(source), name]));
+  /** @param {import("esbuild").PluginBuild} bundler */
   const setup = (bundler) => {
     bundler.onResolve({ filter: /\.ts$/ }, ({ kind, resolveDir, path: file }) => {
       const name = kind === "dynamic-import" && names.get(path.resolve(resolveDir, file));
@@ -100,7 +109,10 @@ function partsBy(loader) {
   return { name: "parts", setup };
 }
 
-/** esbuild would copy all of such a module's exports again for each file that imports it. */
+/**
+ * esbuild would copy all of such a module's exports again for each file that imports it.
+ * @param {import("esbuild").PluginBuild} bundler
+ */
 function importBuiltInsOnce(bundler) {
   bundler.onResolve({ filter: /^node:(fs|path)$/, namespace: "file" }, ({ kind, path: name }) =>
     kind === "import-statement" ? { path: name, namespace: "built-in" } : undefined,

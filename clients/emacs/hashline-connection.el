@@ -163,7 +163,7 @@ Sending can run timers, and so handle the server's messages."
       (user-error "Cannot find %s; set `hashline-command'%s" (car hashline-command)
                   (if (file-exists-p (expand-file-name "dist" hashline--checkout))
                       ""
-                    (format ", or run \"npm ci\" in %s and restart Emacs" hashline--checkout))))
+                    (format ", or run \"npm run build:lean\" in %s and restart Emacs" hashline--checkout))))
     (let ((settings (hashline--settings-json))
           (connection
            (apply #'make-instance 'hashline--connection

@@ -21,7 +21,7 @@ export async function runHook(event) {
     return JSON.parse((await Promise.race([failure, text(hook.stdout)])) || "{}");
   } catch (error) {
     return {
-      systemMessage: `hashline: the hook does not run, so opencode's own tools are not guarded. ${error.message}`,
+      systemMessage: `hashline: the hook does not run, so opencode's own tools are not guarded. ${String(error)}`,
     };
   }
 }

@@ -39,7 +39,7 @@ export const hover = z.nullish(z.object({ contents: z.union([markup, z.array(mar
 export const textOf = (content: z.infer<typeof markup>): string =>
   typeof content === "string" ? content : content.value;
 
-const textEdits = z.array(z.object({ range, newText: z.string() }));
+const textEdits = z.array(z.object({ range, newText: z.string(), annotationId: z.nullish(z.string()) }));
 export type TextEdit = z.infer<typeof textEdits>[number];
 
 export const workspaceEdit = z.nullish(
@@ -56,6 +56,7 @@ export const workspaceEdit = z.nullish(
             kind: z.enum(["create", "rename", "delete"]),
             oldUri: z.optional(z.string()),
             newUri: z.optional(z.string()),
+            annotationId: z.nullish(z.string()),
           }),
         ]),
       ),

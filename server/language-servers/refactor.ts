@@ -108,9 +108,6 @@ async function currentText(
 /** Under the names from before the edit. `moves` gets the files that it renames. */
 function editsByFile(edit: WorkspaceEdit, server: LanguageServer, moves: Map<string, string>): Map<string, TextEdit[]> {
   const { name } = server;
-  const warning = Object.values(edit?.changeAnnotations ?? {}).find(({ needsConfirmation }) => needsConfirmation);
-  if (warning)
-    throw new Refusal("E_EDITOR_REFUSED", `${name} warns: ${warning.label.slice(0, 200)}. Choose another name.`);
   const pathOf = (uri: string): string => {
     const path = realPathOfUri(uri);
     if (path === undefined) throw new Refusal("E_UNSUPPORTED", `${name} would change ${uri}, which is no file.`);
@@ -122,6 +119,12 @@ function editsByFile(edit: WorkspaceEdit, server: LanguageServer, moves: Map<str
   const byFile = new Map<string, TextEdit[]>();
   moves.clear();
   for (const change of changes) {
+    // rust-analyzer lists annotations that no edit carries.
+    for (const { annotationId } of "edits" in change ? change.edits : [change]) {
+      const { label, needsConfirmation } = edit?.changeAnnotations?.[annotationId ?? ""] ?? {};
+      if (needsConfirmation)
+        throw new Refusal("E_EDITOR_REFUSED", `${name} warns: ${label!.slice(0, 200)}. Choose another name.`);
+    }
     if ("edits" in change) {
       const given = pathOf(change.textDocument.uri);
       const [from, to] = [...moves].find(([, moved]) => isInside(given, moved)) ?? ["", ""];

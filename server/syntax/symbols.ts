@@ -56,20 +56,16 @@ export async function declarationNamed(
   const span = { start: first.commentLine, end: found.at(-1)!.span.end };
   const isWithin = (inner: Declaration | undefined, outer: Declaration): boolean =>
     inner !== undefined && (inner === outer || isWithin(inner.owner, outer));
-  const neighbour = all.find((other) => {
-    if (other.names.length === 0 || found.some((each) => isWithin(other, each))) return false;
-    const own = isWithin(first, other) ? through(other.nameLine, other.nameLine) : other.span;
+  const neighbour = all.find((near) => {
+    if (near.names.length === 0 || found.some((each) => isWithin(near, each))) return false;
+    const own = isWithin(first, near) ? through(near.nameLine, near.nameLine) : near.span;
     return (
-      own.start < span.end &&
-      span.start < own.end &&
-      !(other.secondary && own.start <= span.start && span.end < own.end)
+      own.start < span.end && span.start < own.end && !(near.secondary && own.start <= span.start && span.end < own.end)
     );
   });
-  if (neighbour)
-    throw refusal(
-      "E_AMBIGUOUS",
-      `${quoted(name)} shares a line with ${quoted(neighbour.names[0]!)}. Use find, or anchors.`,
-    );
+  const sibling = first.declaresSeveral ? first.names.find((each) => each !== partsOf(name).at(-1)) : undefined;
+  const other = sibling ?? neighbour?.names[0];
+  if (other) throw refusal("E_AMBIGUOUS", `${quoted(name)} shares a line with ${quoted(other)}. Use find, or anchors.`);
   return { span, nameLine: first.nameLine };
 }
 

@@ -11,9 +11,9 @@ const run = promisify(execFile);
 
 const TRACKED = [".elpaignore", ".gitignore", "package.json", "tsconfig.json", "lua", "clients", "server"];
 
-/** `npm ci` without the download: it borrows our packages, and then builds. package.test.js runs the real npm. */
+/** The lean build without the download: it borrows our packages, and then builds. package.test.js runs the real npm. */
 const NPM = `#!/bin/sh
-[ "$*" = ci ] && [ -f package.json ] && ln -s "$PACKAGES" node_modules && exec node server/build.js
+[ "$*" = "run build:lean" ] && [ -f package.json ] && ln -s "$PACKAGES" node_modules && exec node server/build.js
 `;
 
 /** A git repository of the project, and the documented recipe with its URL. */
@@ -33,7 +33,7 @@ async function prepare(language, words) {
   await git("add", ".");
   await git("-c", "user.name=test", "-c", "user.email=test@example.invalid", "commit", "-m", "Copy");
 
-  const recipe = codeIn("docs/editors.md", language).find((code) => code.includes(words));
+  const recipe = codeIn("docs/reference/editors.md", language).find((code) => code.includes(words));
   return { box, options: { cwd: box.root, env }, recipe: recipe.replace("GIT_URL", box.uri(repository)) };
 }
 

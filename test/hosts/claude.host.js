@@ -54,3 +54,13 @@ test("the approval dialog shows a diff", async () => {
   await terminal.expectScreen("Do you want to proceed?", /│ -one\s+│ \+approved/);
   await terminal.answer(["Enter"], () => box.text("other.txt") === "approved\n");
 });
+
+test("in accept-edits mode it does not ask, and the transcript shows the diff", async () => {
+  const calls = [
+    ["ToolSearch", { query: "hashline" }],
+    ["mcp__plugin_hashline_hashline__hashline_edit", editOther("accepted", "1 approved")[1]],
+  ];
+  const terminal = await world.session.converseOnScreen(calls, ["--permission-mode", "acceptEdits"]);
+  await terminal.expectScreen(/-approved\s+\+accepted/, "Done.");
+  expect(world.box.text("other.txt")).toBe("accepted\n");
+});

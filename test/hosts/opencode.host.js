@@ -1,3 +1,4 @@
+import { AcpClient } from "./support/acp-client.js";
 import { opencode, patch } from "./support/hosts.js";
 import { describeCommon, editOther, useHost } from "./support/suite.js";
 
@@ -31,4 +32,18 @@ test("where edits need approval, its own diff view asks", async () => {
   const terminal = await session.converseOnScreen([editOther("approved")], ["--prompt"], env);
   await terminal.expectScreen("Permission required", /1 - one/, /1 \+ approved/);
   await terminal.answer(["Enter"], () => box.text("other.txt") === "approved\n");
+});
+
+test("under ACP, an approved edit is applied once", async () => {
+  const { session, box } = world;
+  box.write("acp.txt", "one\n");
+  const { prompt } = session.model.script([
+    ["hashline_edit", { path: "acp.txt", ops: [{ op: "insert_tail", text: "two" }] }],
+  ]);
+  const client = new AcpClient(
+    box,
+    box.spawn("opencode", ["acp"], { env: { OPENCODE_PERMISSION: '{"edit": "ask"}' } }),
+  );
+  await client.prompt(prompt);
+  expect([client.questions, box.text("acp.txt")]).toEqual([1, "one\ntwo\n"]);
 });

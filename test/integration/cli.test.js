@@ -98,16 +98,17 @@ test("doctor shows the editors, their roots and their unsaved files", async () =
   ]);
 });
 
-test.each([
-  ["is missing, as under another release of Node", (file) => fs.rmSync(file)],
-  ["is refused", (file) => fs.writeFileSync(file, "not compiled code")],
-])("a command runs when its compiled code %s", (_, spoil) => {
+test("a command compiles itself once, and runs when that code is refused", () => {
   const box = sandbox({ f: "a\n" });
   fs.cpSync(path.dirname(EXECUTABLE), box.path("../dist"), {
     recursive: true,
-    filter: (file) => !file.endsWith("types"),
+    filter: (file) => !/types$|\.cache$/.test(file),
   });
-  spoil(box.path(`../dist/requests.cjs.${process.version}-${process.arch}.cache`));
   const args = ["../dist/hashline-lsp.cjs", "read", "f"];
-  expect(execFileSync(process.execPath, args, { cwd: box.root, env: box.env, encoding: "utf8" })).toBe("1:e40|a\n");
+  const read = () => execFileSync(process.execPath, args, { cwd: box.root, env: box.env, encoding: "utf8" });
+  expect([read(), read()]).toEqual(["1:e40|a\n", "1:e40|a\n"]);
+  const caches = box.list("../dist").filter((name) => /^requests.*\.cache$/.test(name));
+  expect(caches).toHaveLength(1);
+  box.write(`../dist/${caches[0]}`, "not compiled code");
+  expect(read()).toBe("1:e40|a\n");
 });

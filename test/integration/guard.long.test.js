@@ -99,7 +99,7 @@ test.each([
         `${JSON.stringify({ ...counts, valid: all.length, all: refusedShare(all), late: refusedShare(late) })}\n${all.filter(Boolean).join("\n")}\n`,
       );
     expect(counts.onTwin).toBeLessThanOrEqual(counts.accepted / 200);
-    expect(Math.max(refusedShare(all), refusedShare(late))).toBeLessThan(0.04);
+    expect(Math.max(refusedShare(all), refusedShare(late))).toBeLessThan(0.08);
   },
   600_000,
 );

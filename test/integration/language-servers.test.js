@@ -320,3 +320,33 @@ describe("inspect", () => {
     });
   });
 });
+
+test.each([
+  [undefined, "applied"],
+  ["risky", "E_EDITOR_REFUSED"],
+])("a rename whose edit has the annotation %s is %s", async (annotationId, outcome) => {
+  const { box, relay, editor } = await start();
+  relay.answers["textDocument/rename"] = () => ({
+    result: {
+      changeAnnotations: { risky: { label: "It would shadow another name", needsConfirmation: true } },
+      changes: { [box.uri("a.x")]: [{ range: rangeAt(2, 0, 4), newText: "row", annotationId }] },
+    },
+  });
+  const { accepted, code } = await refusal(
+    editor.edit("a.x", [{ op: "rename_symbol", start: nth(2), find: "line", text: "row" }]),
+  );
+  expect(accepted?.status ?? code).toBe(outcome);
+});
+
+test.each([
+  ["is missing", ["no-such-server"]],
+  ["crashes", [process.execPath, "-e", "process.exit(3)"]],
+])("a server of our own that %s is named, and the edit lands", async (_, command) => {
+  const box = sandbox({ "a.x": numbered(3) });
+  const languageServers = [{ command, files: ["*.x"] }];
+  box.write(`${box.home}/.config/hashline-lsp/config.json`, JSON.stringify({ languageServers, ...PATIENT }));
+  const { stdout } = await box.cli(["edit"], JSON.stringify({ path: "a.x", ops: [{ start: nth(2), text: "new" }] }));
+  expect(box.text("a.x")).toContain("new");
+  expect(stdout).toMatch(/no-such-server|node/);
+  expect(stdout).not.toContain("No new errors");
+});

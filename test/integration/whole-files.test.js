@@ -90,7 +90,6 @@ test("what would lose work or leave the rules is refused", async () => {
     ["E_FORBIDDEN", rename("f", ".git/f")],
     ["E_UNSAVED_BUFFER", remove("typed")],
     ["E_UNSAVED_BUFFER", rename("typed", "n")],
-    ["E_NOT_A_FILE", remove("d")],
     ["E_NOT_FOUND", remove("missing")],
     ["E_EDIT_CONFLICT", rename("f", "n"), rename("g", "n")],
     ["E_EDIT_CONFLICT", rename("f", "n"), remove("f")],

@@ -12,12 +12,14 @@ const ROOT = "/hashline-in-memory";
  * The real service in this process, beside an editor that holds every file in memory. File `f` holds a, b, c unless
  * given. Its log is in memory too.
  */
-export function inProcess(files = {}, { format, settings: given } = {}) {
+export function inProcess(files, options) {
+  const { format, settings: given } = options ?? {};
   const settings = { ...DEFAULT_SETTINGS, syntaxCheck: "off", ...given };
   const policy = new Policy([ROOT], settings);
   const buffers = new Map();
   let revision = 0;
   const put = (path, lines) => buffers.set(path, { lines, revision: ++revision, unsaved: true, editable: true });
+  /** @type {import("../../server/editors/editor.ts").Editor} */
   const own = {
     name: "Memory",
     policy,
@@ -28,10 +30,12 @@ export function inProcess(files = {}, { format, settings: given } = {}) {
     save: async (path) => ({ saved: true, lines: buffers.get(path).lines }),
     announce: async () => {},
     offers: () => false,
+    approve: () => Promise.reject(new Error("It cannot ask.")),
+    call: () => Promise.reject(new Error("It offers no calls.")),
   };
   const service = createService({
     store: null,
-    workspace: { settings, policy, current: () => ({ settings, policy, problems: [] }) },
+    workspace: { settings, policy, current: () => ({ settings, policy, problems: [], followedFiles: [] }) },
     editors: { own, discover: async () => ({ editors: [] }) },
   });
   const { signal } = new AbortController();

@@ -17,6 +17,7 @@ export class Sandbox {
     this.root = path.join(this.base, "work");
     this.home = path.join(this.base, homeName);
     this.env = { PATH: process.env.PATH, HOME: this.home, LANG: "C.UTF-8" };
+    if (process.platform === "win32") this.env.USERPROFILE = this.home;
     for (const folder of [path.join(this.root, ".git"), this.home]) fs.mkdirSync(folder, { recursive: true });
     for (const [name, content] of Object.entries(files)) this.write(name, content);
   }

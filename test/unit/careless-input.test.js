@@ -59,7 +59,7 @@ test("a malformed request is refused with what to send instead", async () => {
     [["edit", { path: "f", format: "numbered", ops: [{ start: "2|b", text: "x" }] }], '"12 const a"'],
     [edit(7), "Op 2 must be an object"],
     [["edit", { path: "f", ops: [] }], "missing or empty"],
-    [["edit", { path: "f", ops: "[{" }], "a list of objects"],
+    [["edit", { path: "f", ops: "[{" }], "broken JSON"],
     [["edit", { path: "f", edits: [] }], 'use "ops"'],
     [["edit", { path: "f", ops: [{ start: A, text: "x" }], dryRun: true }], 'use "dry_run"'],
     [["edit", { path: "f", changes: [{ range: [1, 1], content_lines: [] }] }], '"checksum" is missing'],

@@ -10,7 +10,7 @@ function twinOf(asked, names, isAllowed = () => true) {
 test.each([
   ["readme.md", "README.md"],
   ["Shot 3.04 PM.png", "Shot 3.04\u202fPM.png"],
-  ["caf\u00e9.txt", "cafe\u0301.txt"],
+  ["cafe.txt", "cafe\u0301.txt"],
   ["it's - done", "it\u2019s \u2013 done"],
   ["config.js", "\u0441onfig\u200b.js"],
   ["user_name.ts", "user-name.ts"],

@@ -13,7 +13,7 @@ export async function announce(
   outcomes: readonly Outcome[],
   how: Pick<Notice, "byAgent" | "isLogged">,
 ): Promise<void> {
-  if (scope.editors.all.length === 0) return;
+  if (scope.editors.all.length === 0 && scope.settings.languageServers.length === 0) return;
   const landed = outcomes.filter(({ status }) => status === "applied");
   await notify(scope, landed, how);
   await Promise.all([dropBuffers(scope, landed), tellServers(scope, landed.flatMap(eventsOf))]);

@@ -1,8 +1,8 @@
 import type { Scope } from "../../editors/scope.ts";
 import { editorFor } from "../../language-servers/calls.ts";
 import { filesHolding } from "../../language-servers/mentions.ts";
-import { orElse } from "../../platform/debug-log.ts";
 import type { Declaration } from "../../syntax/declarations/find.ts";
+import { grammarFor } from "../../syntax/languages.ts";
 import { MEGABYTE } from "../../text/limits.ts";
 import type { Lines } from "../../text/lines.ts";
 import type { Plan } from "../../text/plan.ts";
@@ -12,7 +12,7 @@ export const MOST_CALLERS = 10;
 const MOST_NAMES = 20;
 const LONGEST_HEADER = 12;
 
-/** The other files that hold the name of a declaration which the plans change or remove, nearest first. */
+/** The other files that hold the name of a declaration which the plans change, nearest first. Throws if unknown. */
 export async function callersOf(
   scope: Scope,
   plans: ReadonlyMap<string, Plan>,
@@ -20,7 +20,7 @@ export async function callersOf(
 ): Promise<string[]> {
   const names = new Set<string>();
   for (const [path, plan] of plans)
-    if (names.size < MOST_NAMES) for (const name of await changedNames(path, plan).catch(orElse([]))) names.add(name);
+    if (names.size < MOST_NAMES) for (const name of await changedNames(path, plan)) names.add(name);
   if (names.size === 0) return [];
   const [first] = plans.keys();
   const holders = await filesHolding(scope, [...names].slice(0, MOST_NAMES), first!, signal);
@@ -29,7 +29,8 @@ export async function callersOf(
 
 /** A change in the body of a function is no change to what its callers see. */
 async function changedNames(path: string, { before, hunks }: Plan): Promise<string[]> {
-  if (before.count === 0 || before.bytes.length > MEGABYTE) return [];
+  if (before.count === 0 || !grammarFor(path)?.declarations) return [];
+  if (before.bytes.length > MEGABYTE) throw new Error("The file is too large to outline at each edit.");
   const declarations = await (await import("../../syntax/outline.ts")).declarationsIn(path, before, "symbols");
   const touches = (hunk: Span, { start, end }: Span): boolean =>
     lengthOf(hunk) > 0 ? hunk.start < end && start < hunk.end : start < hunk.start && hunk.start < end;

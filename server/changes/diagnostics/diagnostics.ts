@@ -19,7 +19,7 @@ import { type FilePath, showPath } from "../../platform/paths.ts";
 import { planBetween } from "../../text/plan-between.ts";
 import type { Plan } from "../../text/plan.ts";
 import { callersOf, MOST_CALLERS } from "./callers.ts";
-import { orElse, swallow } from "../../platform/debug-log.ts";
+import { swallow } from "../../platform/debug-log.ts";
 
 const MOST_ADDED = 10;
 /** The editor stops waiting this much sooner, so that what it knows by then still reaches us. */
@@ -88,9 +88,9 @@ export async function watchDiagnostics(
   if (groups.size === 0) return undefined;
 
   const startedAt = performance.now();
-  const callers = new Map<Editor, string[]>();
+  const callers = new Map<Editor, string[] | undefined>();
   for (const [editor, plans] of isTooLate ? [] : groups)
-    callers.set(editor, await callersOf(scope, plans, signal).catch(orElse([])));
+    callers.set(editor, await callersOf(scope, plans, signal).catch(swallow));
 
   async function ask(
     editor: Editor,
@@ -127,6 +127,7 @@ export async function watchDiagnostics(
       const { length } = callers.get(editor) ?? [];
       unchecked.push(
         ...failures,
+        ...(callers.get(editor) ? [] : ["closed files that use what changed"]),
         ...(length > MOST_CALLERS && !after?.wholeProject?.length
           ? [`${length - MOST_CALLERS} more files that hold a changed name`]
           : []),

@@ -22,7 +22,12 @@ const typeWithBody: Rule = (node, inFunction) => (field(node, "body") ? listed(n
 
 export const CPP: DeclarationRules = {
   nodes: {
-    function_definition: (node) => ({ names: functionNames(node), listed: true, encloses: "function" }),
+    function_definition: (node) => ({
+      names: functionNames(node),
+      areAliases: true,
+      listed: true,
+      encloses: "function",
+    }),
     ...each("declaration field_declaration", unlessLocal(declarators)),
     ...each("class_specifier struct_specifier union_specifier enum_specifier", typeWithBody),
     ...each("namespace_definition alias_declaration concept_definition preproc_function_def", listed),

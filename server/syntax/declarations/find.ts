@@ -9,6 +9,8 @@ const MAX_DEPTH = 40;
 export interface Declaration {
   /** As written, so perhaps qualified. */
   readonly names: readonly string[];
+  /** The names are of different things, as in `int a, b;`. */
+  readonly declaresSeveral: boolean;
   /** The nearest named declaration around it. */
   readonly owner: Declaration | undefined;
   /** With its decorators. */
@@ -56,6 +58,7 @@ export function findDeclarations(
       const nameNode = named.find((name) => typeof name !== "string") ?? node.childForFieldName("name") ?? node;
       declaration = {
         names: named.map((name) => (typeof name === "string" ? name : name.text)),
+        declaresSeveral: named.length > 1 && !meaning.areAliases,
         owner,
         span: through(first, lastLineOf(whole)),
         nameLine: nameNode.startPosition.row + 1,

@@ -62,6 +62,7 @@ export const RUST: DeclarationRules = {
       names: [field(node, "type"), field(node, "trait")].map(
         (type) => type?.descendantsOfType("type_identifier")[0] ?? type,
       ),
+      areAliases: true,
       listed: true,
       secondary: true,
     }),

@@ -19,6 +19,8 @@ export type Rule = (node: Node, inFunction: boolean) => Meaning | undefined;
 export interface Meaning {
   /** What it declares. Without any, the node only encloses. */
   readonly names?: readonly Name[];
+  /** The names are all of one thing, as in `a = b = function c() {}`. */
+  readonly areAliases?: boolean;
   /** An outline has its rows. */
   readonly listed?: boolean;
   /** It adds to something that is declared elsewhere, so a name finds it only for want of that. */

@@ -26,7 +26,8 @@ const variables: Rule = (node, inFunction) => {
   );
   if (declarators.length === 0 || node.parent?.type === "for_statement") return undefined;
   const names = declarators.flatMap((one) => [...boundBy(field(one, "name")), ...aliasesIn(field(one, "value"))]);
-  return { names, listed: true };
+  const areAliases = declarators.length === 1 && field(declarators[0], "name")?.type === "identifier";
+  return { names, areAliases, listed: true };
 };
 
 const statement: Rule = (node, inFunction) => {
@@ -35,7 +36,7 @@ const statement: Rule = (node, inFunction) => {
   if (expression?.type !== "assignment_expression") return undefined;
   const [target, value] = [field(expression, "left"), valueOf(expression)];
   const declares = isCode(value) || (!inFunction && (value?.type === "object" || EXPORTED.test(target?.text ?? "")));
-  return declares ? { names: aliasesIn(expression), listed: true } : undefined;
+  return declares ? { names: aliasesIn(expression), areAliases: true, listed: true } : undefined;
 };
 
 const property: Rule = (node, inFunction) => {
@@ -46,7 +47,7 @@ const property: Rule = (node, inFunction) => {
 
 const exported: Rule = (node) => {
   const value = field(node, "value");
-  if (value) return { names: ["default", ...aliasesIn(value)], listed: true };
+  if (value) return { names: ["default", ...aliasesIn(value)], areAliases: true, listed: true };
   return field(node, "declaration") ? undefined : { listed: true };
 };
 

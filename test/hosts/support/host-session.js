@@ -45,6 +45,13 @@ export class HostSession {
     return Object.assign(conversation, { output });
   }
 
+  /** The same in a new process that resumes the last conversation, whose results the model is given again. */
+  async resume(earlier, calls) {
+    const conversation = this.model.script([...earlier.calls, ...calls]);
+    await this.#run(this.host.name, this.host.resume(conversation.prompt));
+    return { ...conversation, results: conversation.results.slice(earlier.calls.length) };
+  }
+
   /** Starts the host on a screen, with the prompt as its last argument, and waits until it has asked the model. */
   async converseOnScreen(calls, flags, env) {
     const conversation = this.model.script(calls);

@@ -12,7 +12,10 @@ export const claude = {
       ENABLE_TOOL_SEARCH: "true",
     });
   },
-  headless: (prompt) => ["-p", prompt, "--allowedTools", "mcp__plugin_hashline_hashline,mcp__hashline,Edit,Write"],
+  headless: (prompt) => ["-p", prompt, "--allowedTools", "mcp__plugin_hashline_hashline,mcp__hashline,Edit,Write,Bash"],
+  resume: (prompt) => ["--continue", ...claude.headless(prompt)],
+  shell: (command) => ["Bash", { command }],
+  denyKeys: (box) => box.write(".claude/settings.json", '{"permissions": {"deny": ["Read(*.key)"]}}'),
   read: (file) => ["Read", { file_path: file }],
   edit: (file, old_string, new_string) => ["Edit", { file_path: file, old_string, new_string }],
 };
@@ -37,6 +40,14 @@ trust_level = "trusted"
     box.env.SCRIPTED_KEY = "dummy";
   },
   headless: (prompt) => ["exec", prompt],
+  resume: (prompt) => ["exec", "resume", "--last", prompt],
+  shell: (cmd) => ["exec", `text(await tools.exec_command(${JSON.stringify({ cmd })}))`],
+  denyKeys: () => [
+    "-c",
+    'default_permissions="own"',
+    "-c",
+    'permissions.own={extends=":workspace",filesystem={":workspace_roots"={"**/*.key"="deny"}}}',
+  ],
   async runSetUp({ box, shell }, script) {
     await shell(script);
     const terminal = await Terminal.start(box, "codex", ["--no-daemon"]);
@@ -63,6 +74,13 @@ export const opencode = {
     box.write(`${box.home}/.config/opencode/node_modules/.keep`, "");
   },
   headless: (prompt) => ["run", prompt],
+  resume: (prompt) => ["run", "--continue", prompt],
+  shell: (command) => ["bash", { command, description: "Run" }],
+  denyKeys: (box) =>
+    box.write(
+      "opencode.json",
+      JSON.stringify({ ...JSON.parse(box.text("opencode.json")), permission: { read: { "*.key": "deny" } } }),
+    ),
   read: (filePath) => ["read", { filePath }],
   edit: (filePath, oldString, newString) => ["edit", { filePath, oldString, newString }],
 };
@@ -86,6 +104,9 @@ export const gemini = {
     await terminal.type("y\n");
     await terminal.expectScreen("linked successfully");
   },
+  resume: (prompt) => ["--resume", "latest", ...gemini.headless(prompt, [])],
+  shell: (command) => ["run_shell_command", { command }],
+  denyKeys: (box) => box.write(".geminiignore", "*.key\n"),
   addedKeys: { wait_for_previous: true },
   read: (file_path) => ["read_file", { file_path }],
   edit: (file_path, old_string, new_string) => ["replace", { file_path, old_string, new_string, instruction: "Edit." }],

@@ -88,6 +88,53 @@ export function describeCommon(host, world) {
     });
   });
 
+  test("a resumed conversation does not overwrite what the person changed meanwhile", async () => {
+    const { session, box } = world;
+    box.write("long.txt", "top\nmiddle\nend\n");
+    const first = await session.converse([["hashline_read", { path: "long.txt" }]]);
+    box.write("long.txt", "top\nmine\nend\n");
+    const { results } = await session.resume(first, [
+      ["hashline_edit", { path: "long.txt", ops: [{ start: "1 top", end: "3 end", text: "new" }] }],
+    ]);
+    expect(results).toEqual([expect.stringMatching(/E_STALE_ANCHOR[^]*2\tmine/)]);
+  });
+
+  test("of two prompts that edit by our tool and by sed, the second is reverted alone, and a comment arrives", async () => {
+    const { session, box, nvim } = world;
+    await nvim.command("split week.txt");
+    await nvim.keys("itop<CR><CR>a<CR><CR>b<CR><CR>c<CR><CR>d<Esc>:write<CR>ggAtyping<Esc>");
+    await nvim.read("week.txt");
+    const calls = (byTool, bySed) => [
+      ["hashline_edit", { path: "week.txt", ops: [{ find: byTool, word: true, text: byTool.toUpperCase() }] }],
+      host.shell(`sed -i 's/^${bySed}$/${bySed.toUpperCase()}/' week.txt`),
+    ];
+    const text = async () => (await nvim.lines()).filter(Boolean).join(" ");
+    const first = await session.converse(calls("a", "b"));
+    const second = await session.resume(first, calls("c", "d"));
+    expect(await text()).toBe("toptyping A B C D");
+
+    const { turns } = await box.cliJson(["turns"]);
+    expect(turns.slice(0, 2).map(({ prompt }) => prompt)).toEqual(
+      [second, first].map(({ prompt }) => expect.stringContaining(prompt)),
+    );
+    await box.cli(["revert", "--turn", String(turns[0].id)]);
+    expect(await text()).toBe("toptyping A B c d");
+    await box.cli(["comment", "week.txt", "--lines", "3", "Why a capital?"]);
+    expect((await session.resume(second, [])).firstRequest).toMatch(/The person reverted.*Why a capital\?/s);
+    await nvim.command("write | close");
+  });
+
+  test("its deny rule binds our read and our search", async () => {
+    const { session, box } = world;
+    box.write("a.key", "hunter2\n");
+    const calls = [
+      ["hashline_read", { path: "a.key" }],
+      ["hashline_grep", { pattern: "hunter" }],
+    ];
+    const { results } = await session.converse(calls, host.denyKeys(box) ?? []);
+    expect(results).toEqual([expect.stringMatching(/E_FORBIDDEN|prevents you/), expect.stringContaining("No matches")]);
+  });
+
   test("doctor finds the host connected", async () => {
     const { hosts } = await world.box.cliJson(["doctor"]);
     expect(hosts).toContainEqual({ name: host.name, connected: "plugin", missing: [], problems: [] });

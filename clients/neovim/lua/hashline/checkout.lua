@@ -17,9 +17,9 @@ end
 --- What to do when the command cannot run.
 function M.advice()
   if is_built() then
-    return "Put Node 20 or later on PATH, or use the lines that `hashline-lsp setup neovim` prints."
+    return "Put Node 20.19 or later on PATH, or use the lines that `hashline-lsp setup neovim` prints."
   end
-  return ("Build the server: run `npm ci` in %s, and restart Neovim."):format(FOLDER)
+  return ("Build the server: run `npm run build:lean` in %s, and restart Neovim."):format(FOLDER)
 end
 
 return M

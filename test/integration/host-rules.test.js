@@ -1,0 +1,58 @@
+import { HookedAgent } from "../support/hooked-agent.js";
+import { startMcp } from "../support/mcp-client.js";
+import { ABC } from "../support/rows.js";
+import { sandbox } from "../support/sandbox.js";
+
+async function start(permissions, files = {}) {
+  const box = sandbox({
+    f: ABC,
+    "a.key": "hunter2\n",
+    ".claude/settings.json": JSON.stringify({ permissions }),
+    ...files,
+  });
+  const [mcp, agent] = [await startMcp(box), new HookedAgent(box)];
+  const event = (name, tool, tool_input, permission_mode) =>
+    agent.event(name, { tool_name: `mcp__hashline__hashline_${tool}`, tool_input, permission_mode });
+  const call = async (tool, input) =>
+    (await mcp.call(tool, (await event("PreToolUse", tool, input)).updatedInput)).text;
+  return { box, event, call };
+}
+
+const change = (path) => ({ path, ops: [{ op: "insert_head", text: "x" }] });
+
+test("Claude Code's deny rules bind reads, searches and edits", async () => {
+  const { call } = await start({ deny: ["Read(*.key)", "Edit(f)"] });
+  expect(await call("read", { path: "a.key" })).toContain("Claude Code's permissions");
+  expect(await call("grep", { pattern: "hunter" })).not.toContain("hunter2");
+  expect(await call("edit", change("f"))).toContain("E_FORBIDDEN");
+});
+
+test("rules that cannot be read refuse every call", async () => {
+  const { call } = await start({}, { ".claude/settings.local.json": "{ broken" });
+  expect(await call("read", { path: "f" })).toContain("E_SETTINGS");
+});
+
+test("accept-edits mode approves an edit, but not of a protected file or one outside", async () => {
+  const { event } = await start({});
+  const behaviorFor = async (path) =>
+    (await event("PermissionRequest", "edit", change(path), "acceptEdits")).decision?.behavior;
+  expect(await Promise.all(["f", ".mcp.json", "../out"].map(behaviorFor))).toEqual(["allow", undefined, undefined]);
+  expect((await event("PreToolUse", "edit", change(".mcp.json"), "acceptEdits")).permissionDecision).toBe("ask");
+});
+
+test("a nested file of instructions comes with the first read beneath it", async () => {
+  const { call } = await start({}, { "src/CLAUDE.md": "Use tabs.\n", "src/a": ABC });
+  expect(await call("read", { path: "src/a" })).toContain("Use tabs.");
+  expect(await call("read", { path: "src/a" })).not.toContain("Use tabs.");
+});
+
+test("the log file has each request and its outcome, and no file's text", async () => {
+  const box = sandbox({ f: "private words\n" });
+  await box.cli(["read", "f", "--log-file", "../log"]);
+  await box.cli(
+    ["edit", "--log-file", "../log"],
+    JSON.stringify({ path: "f", ops: [{ find: "private ward", text: "y" }] }),
+  );
+  expect(box.text("../log")).toMatch(/"read","outcome":"ok","ms":\d[^]*"edit".*E_NO_MATCH/);
+  expect(box.text("../log")).not.toContain("private");
+});
