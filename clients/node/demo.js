@@ -1,11 +1,13 @@
-// Shows the main job against the real server. This program plays both the editor and the agent.
+// Shows the main job against the real server. This program plays the editor, the agent and its host.
+import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
-import { pathToFileURL } from "node:url";
+import { fileURLToPath, pathToFileURL } from "node:url";
 import { HashlineClient } from "hashline-lsp";
 import { TextDocument } from "vscode-languageserver-textdocument";
 
+const EXECUTABLE = fileURLToPath(new URL("../../dist/hashline-lsp.cjs", import.meta.url));
 const SAVED = `function greet(name) {
   var message = "Hello, " + name;
   console.log(message);
@@ -44,9 +46,24 @@ try {
 
   await call("It searches, and finds a closed file", "grep", { pattern: "TODO" });
   await call("That one is edited on disk", "edit", { path: "notes.md", ops: [{ start: "2 - TODO", text: "- Done" }] });
+
+  console.log("== The next prompt makes the agent change a file by a shell command, which its host's hooks report");
+  const command = { tool_name: "Bash", tool_use_id: "1", tool_input: { command: "echo '# Gone' > notes.md" } };
+  hook("UserPromptSubmit", { prompt: "Shorten the notes" });
+  hook("PreToolUse", command);
+  fs.writeFileSync(path.join(root, "notes.md"), "# Gone\n");
+  hook("PostToolUse", command);
+  console.log(`$ ${command.tool_input.command}\n`);
+
+  person("The person reviews, prompt by prompt", "turns");
+  const [{ id }] = JSON.parse(run(["turns", "--json"])).turns;
+  person("This is what the last prompt did", "changes", "--turn", String(id), "--diff");
+  person("They take that prompt back, and keep the rest", "revert", "--turn", String(id));
+  console.log(`== The notes in the end\n${fs.readFileSync(path.join(root, "notes.md"), "utf8")}`);
   console.log(`== The buffer in the end\n${buffer.text()}`);
 } finally {
   await client.close();
+  run(["forget"]);
   fs.rmSync(root, { recursive: true });
 }
 
@@ -55,6 +72,18 @@ async function call(title, tool, input) {
   const params = { name: `hashline_${tool}`, arguments: input, format: "numbered" };
   const { text } = await client.connection.sendRequest("hashline/callTool", params);
   console.log(`== ${title}\n> ${tool} ${JSON.stringify(input)}\n${text}\n`);
+}
+
+function run(args, input) {
+  return execFileSync(process.execPath, [EXECUTABLE, ...args], { cwd: root, input, encoding: "utf8" });
+}
+
+function hook(hook_event_name, fields) {
+  run(["hook", "claude"], JSON.stringify({ hook_event_name, session_id: root, cwd: root, ...fields }));
+}
+
+function person(title, ...args) {
+  console.log(`== ${title}\n$ hashline-lsp ${args.join(" ")}\n${run(args)}`);
 }
 
 /** The least that an editor does: report its text, and apply the server's edits to it. */

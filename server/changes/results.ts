@@ -2,7 +2,7 @@ import type { Warning } from "../text/refusal.ts";
 import type { TextEdit } from "../text/text-edits.ts";
 import type { Diagnostics } from "./diagnostics/diagnostics.ts";
 
-/** Results as they go on the wire, told apart by `kind`. docs/protocol.md describes each field. */
+/** Results as they go on the wire, told apart by `kind`. docs/reference/protocol.md describes each field. */
 export interface Result {
   warnings: Warning[];
 }

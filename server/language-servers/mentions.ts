@@ -60,7 +60,7 @@ export function importedAs(real: string): string {
 function wordOffsets(lines: Lines, line: number, name: string): number[] {
   if (name === "" || line > lines.count) return [];
   const [content, word] = [lines.content(line), Buffer.from(name)];
-  const offsets = [];
+  const offsets: number[] = [];
   for (let at = content.indexOf(word); at >= 0; at = content.indexOf(word, at + word.length)) {
     const before = content.toString("utf8", Math.max(0, at - 4), at);
     const after = content.toString("utf8", at + word.length, at + word.length + 4);

@@ -17,7 +17,7 @@ export async function findPlaces(
 ): Promise<Places> {
   const method = `textDocument/${mention.what}`;
   const subject = await prepareSymbol(consultation, method, mention);
-  const places = [];
+  const places: { path: string; line: number }[] = [];
   let hidden = 0;
   for (const [path, positions] of await positionsByFile(consultation, subject, method)) {
     const lines = path && isOffered(consultation.editor, path) ? await consultation.linesOf(path) : undefined;

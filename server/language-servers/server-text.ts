@@ -71,7 +71,7 @@ export class ServerText {
     const { bytes, bomLength } = this.lines;
     const withSeparators = this.counting.breaksAtSeparators && this.charset === "utf8";
     const endings = withSeparators ? /\r\n?|\n|\xe2\x80[\xa8\xa9]/g : /\r\n?|\n/g;
-    const spans = [];
+    const spans: { start: number; end: number }[] = [];
     let start = bomLength;
     for (const { 0: ending, index } of bytes.toString("latin1").matchAll(endings)) {
       spans.push({ start, end: index });

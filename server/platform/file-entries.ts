@@ -1,6 +1,7 @@
 import fs from "node:fs";
+import path from "node:path";
 import { statOf } from "./disk-file.ts";
-import { isRespelling } from "./same-file.ts";
+import { isRespelling, namesIn } from "./same-file.ts";
 import { errorCode, tryTo } from "./system-error.ts";
 import { swallow } from "./debug-log.ts";
 
@@ -10,6 +11,12 @@ export function moveEntry(from: string, to: string): boolean {
   if (!statOf(from) || (statOf(to) && !isRespelling(from, to))) return false;
   try {
     fs.renameSync(from, to);
+    // Some systems take a rename that only changes the case for no rename at all.
+    if (isRespelling(from, to) && namesIn(path.dirname(to)).includes(path.basename(from))) {
+      const between = `${to}.hashline-${process.pid}`;
+      fs.renameSync(from, between);
+      fs.renameSync(between, to);
+    }
   } catch (error) {
     if (errorCode(error) !== "EXDEV") throw error;
     try {

@@ -220,7 +220,7 @@ export class LineTracker {
   }
 
   private buildIndex(): NonNullable<LineTracker["index"]> {
-    const index = [];
+    const index: { identity: Identity; line: number; length: number }[] = [];
     const { count } = this.lines;
     for (let line = 1, end = 2; line <= count; line = end++) {
       const identity = this.identityAt(line);

@@ -10,12 +10,14 @@ import * as memory from "./memory.js";
 import * as numbered from "./numbered.js";
 import * as peers from "./peers.js";
 import * as review from "./review.js";
+import * as shell from "./shell.js";
 import * as speed from "./speed.js";
 import * as tracking from "./tracking.js";
 
 const STUDIES = {
   stale: "./stale.js",
   replay: "./formats/replay.js",
+  servers: "./server-repeats.js",
   live: "./formats/live.js",
   "syntax-accuracy": "./syntax-accuracy.js",
 };
@@ -27,6 +29,7 @@ const PARTS = {
   ...hosts,
   ...review,
   ...log,
+  ...shell,
   ...marks,
   ...languageServers,
   ...peers,

@@ -1,7 +1,9 @@
+import { HeadlessNeovim } from "../editors/support/neovim-headless.js";
 import { FakeEditor } from "../support/fake-editor.js";
-import { at } from "../support/rows.js";
+import { findProgram } from "../support/programs.js";
+import { at, numbered } from "../support/rows.js";
 import { sourceText } from "./corpus.js";
-import { addsAtMost, inSandbox, race } from "./measure.js";
+import { addsAtMost, atMost, inSandbox, race } from "./measure.js";
 
 const HUNKS = 10_000;
 
@@ -31,5 +33,27 @@ export async function* review() {
       { rounds: 301 },
     );
     return addsAtMost("A keystroke among 10,000 hunks to review, 100k lines", 1, marked, ["with none", kept]);
+  });
+}
+
+/** From the command until the view's buffer holds every hunk. */
+const OPEN_VIEW = `
+  local started = vim.uv.hrtime()
+  vim.cmd("Hashline view")
+  assert(vim.wait(10000, function() return vim.api.nvim_buf_line_count(0) > 2000 end, 1))
+  vim.cmd.redraw()
+  local ms = (vim.uv.hrtime() - started) / 1e6
+  vim.cmd("normal q")
+  return ms`;
+
+export async function* view() {
+  if (!findProgram("nvim")) return void process.stderr.write("Skipping the view's row: it needs Neovim\n");
+  const names = Array.from({ length: 50 }, (_, i) => `f${i}`);
+  const ops = Array.from({ length: 20 }, (_, i) => ({ find: `line ${10 * i + 1}`, text: `line ${i} new`, word: true }));
+  yield await inSandbox(Object.fromEntries(names.map((name) => [name, numbered(200)])), async (box) => {
+    await (await FakeEditor.start(box)).batch(Object.fromEntries(names.map((name) => [name, ops])));
+    const nvim = await HeadlessNeovim.start(box, ["f0"]);
+    const { open } = await race({ open: async () => ({ ms: await nvim.lua(OPEN_VIEW) }) }, { rounds: 7, warmUp: 0 });
+    return atMost("Opening the view in Neovim, 1,000 hunks in 50 files", 300, open);
   });
 }

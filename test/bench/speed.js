@@ -209,3 +209,27 @@ export async function* scaling() {
     });
   }
 }
+
+export async function* declarations() {
+  const text = sourceText(500);
+  const files = Array.from({ length: 20 }, (_, i) => [`f${i}.js`, `${text}function f() {\n  needle();\n}\n`]);
+  yield await inSandbox(Object.fromEntries(files), async (box) => {
+    const editor = await FakeEditor.start(box);
+    const grep = (more) => editor.grep("needle", more);
+    const times = await race(
+      {
+        plain: () => grep(),
+        // Each file is new to the parser.
+        async whole(round) {
+          for (const [name, content] of files) box.write(name, `${content}// ${round}\n`);
+          return { ms: await timed(() => grep({ declarations: true })) };
+        },
+      },
+      { rounds: 11 },
+    );
+    return addsAtMost("grep with `declarations`, 20 matches in new 500-line files", 50, times.whole, [
+      "without",
+      times.plain,
+    ]);
+  });
+}

@@ -8,8 +8,8 @@ import { EMACS_PROGRAMS, quoted, startEmacs } from "./support/emacs.js";
 import { expectDisk, FILE, NOT_SAVED, startEditorAndAgent, untilAgentSees } from "./support/suite.js";
 
 function documentedLines() {
-  const lines = codeIn("docs/editors.md", "elisp").find((code) => code.startsWith("(require 'eglot)"));
-  if (!lines) throw new Error("docs/editors.md has no set-up for plain eglot");
+  const lines = codeIn("docs/reference/editors.md", "elisp").find((code) => code.startsWith("(require 'eglot)"));
+  if (!lines) throw new Error("docs/reference/editors.md has no set-up for plain eglot");
   return lines;
 }
 

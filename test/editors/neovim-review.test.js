@@ -1,11 +1,13 @@
+import fs from "node:fs";
+import path from "node:path";
 import { describeWith } from "../support/programs.js";
 import { ABC, B, nth, numbered } from "../support/rows.js";
-import { sandbox, until } from "../support/sandbox.js";
+import { PROJECT, sandbox, until } from "../support/sandbox.js";
 import { HeadlessNeovim } from "./support/neovim-headless.js";
 import { neovim } from "./support/neovim.js";
 import { ALL_CHANGED, CLOSED, reviewSuite, startWithChanges } from "./support/suite-review.js";
 import { shellSuite } from "./support/suite-shell.js";
-import { viewSuite } from "./support/suite-view.js";
+import { afterTwoTurns, viewSuite } from "./support/suite-view.js";
 import { FILE, startEditorAndAgent, untilAgentSees } from "./support/suite.js";
 
 describeWith(["nvim", "tmux"], "Review in Neovim", () => {
@@ -70,3 +72,19 @@ describeWith(["nvim", "tmux"], "Review in Neovim", () => {
     await until(async () => (await edit()).includes("in the editor's buffer"));
   });
 });
+
+/** No package registry has gitsigns, so these tests run where it has been cloned to this folder. */
+const GITSIGNS = path.join(PROJECT, ".cache/gitsigns.nvim");
+
+if (!fs.existsSync(GITSIGNS)) process.stderr.write(`Skipping the review beside gitsigns: it is not in ${GITSIGNS}\n`);
+else
+  describeWith(["nvim", "tmux"], "Review in Neovim beside gitsigns", () => {
+    const lua = `vim.opt.runtimepath:append(${JSON.stringify(GITSIGNS)})
+      require("gitsigns").setup({ signs = { add = { text = "A" }, change = { text = "C" } } })`;
+    viewSuite(neovim, () => ({ lua }));
+
+    test("gitsigns keeps the sign column", async () => {
+      const { editor } = await startEditorAndAgent(neovim, (await afterTwoTurns()).box, FILE, { lua });
+      await editor.terminal.expectScreen("2 changes to review", /^C .*line eleven$/m);
+    });
+  });

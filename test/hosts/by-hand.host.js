@@ -2,7 +2,7 @@ import { codeIn } from "../support/docs.js";
 import { HostSession } from "./support/host-session.js";
 import { claude, codex, opencode } from "./support/hosts.js";
 
-const documented = (language, word) => codeIn("docs/agents.md", language).find((code) => code.includes(word));
+const documented = (language, word) => codeIn("docs/reference/agents.md", language).find((code) => code.includes(word));
 
 let session;
 afterEach(() => session?.box.dispose());

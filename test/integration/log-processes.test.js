@@ -5,7 +5,7 @@ import os from "node:os";
 import path from "node:path";
 import { connectToBridge } from "../support/bridge-client.js";
 import { FakeEditor } from "../support/fake-editor.js";
-import { commit } from "../support/logged-workspace.js";
+import { commit } from "../support/git.js";
 import { startMcp } from "../support/mcp-client.js";
 import { codes, numbered } from "../support/rows.js";
 import { sandbox, until } from "../support/sandbox.js";

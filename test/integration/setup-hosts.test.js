@@ -19,7 +19,7 @@ function sandboxWith(programs, files) {
 test.each(HOSTS)("setup %s prints the documented steps and changes no file", async (host) => {
   const box = sandboxWith(["hashline-lsp"]);
   const { stdout } = await box.cli(["setup", host]);
-  expect(codeIn("docs/agents.md", "sh")).toContain(
+  expect(codeIn("docs/reference/agents.md", "sh")).toContain(
     stdout.replace(/'?\/[^\n]*(\/clients\/[\w/.]+)'?/, "/path/to/hashline-lsp$1"),
   );
   expect(fs.readdirSync(box.base, { recursive: true }).toSorted()).toEqual([

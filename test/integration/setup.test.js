@@ -12,7 +12,7 @@ import { EXECUTABLE, PROJECT, sandbox } from "../support/sandbox.js";
 const asDocumented = (text) =>
   text.replaceAll(PROJECT, "/path/to/hashline-lsp/").replaceAll(process.execPath, "/path/to/node");
 
-const documentedBlocks = (language) => codeIn("docs/editors.md", language);
+const documentedBlocks = (language) => codeIn("docs/reference/editors.md", language);
 
 const filesIn = (box) => fs.readdirSync(box.base, { recursive: true }).toSorted();
 

@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import { HookedAgent } from "../support/hooked-agent.js";
-import { commit, git } from "../support/logged-workspace.js";
+import { commit, git } from "../support/git.js";
 import { startMcp } from "../support/mcp-client.js";
 import { numbered } from "../support/rows.js";
 import { sandbox } from "../support/sandbox.js";

@@ -6,7 +6,7 @@ import { test } from "node:test";
 import { text } from "node:stream/consumers";
 import { HeadlessNeovim } from "../editors/support/neovim-headless.js";
 import { A, ABC } from "../support/rows.js";
-import { EXECUTABLE } from "../support/sandbox.js";
+import { EXECUTABLE, until } from "../support/sandbox.js";
 import { scratch } from "./scratch.js";
 
 const STATE = ".local/state/hashline-lsp";
@@ -37,10 +37,11 @@ await test("an edit from a container reaches the buffer, and the log is one", as
   const box = scratch(t, { f: ABC });
   const nvim = await HeadlessNeovim.start(box, ["f"]);
   await nvim.keys("Gotyped<Esc>");
+  await until(async () => (await box.cli(["read", "f"])).stdout.includes("typed"));
   assert.match(await inContainer(box, ["read", "f"]), /typed/);
   await inContainer(box, ["edit"], { input: EDIT });
   assert.deepEqual([await nvim.lines(), box.text("f")], [["new", "b", "c", "typed"], ABC]);
-  assert.match(await inContainer(box, ["changes"]), /\+new/);
+  assert.match(await inContainer(box, ["changes"]), /^f:1 /);
 
   await box.cli(["revert", "--all"]);
   assert.deepEqual(await nvim.lines(), ["a", "b", "c", "typed"]);

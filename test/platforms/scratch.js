@@ -1,9 +1,10 @@
-import fs from "node:fs";
-import os from "node:os";
 import { Sandbox } from "../support/sandbox.js";
 
 export const ON_WINDOWS = process.platform === "win32";
-export const IGNORES_CASE = fs.existsSync(os.tmpdir().replace(/[a-z]+$/, (name) => name.toUpperCase()));
+
+const probe = new Sandbox({ name: "" });
+export const IGNORES_CASE = probe.exists("NAME");
+await probe.dispose();
 
 /** A sandbox that lasts until the end of a test of `node:test`. */
 export function scratch(context, files) {

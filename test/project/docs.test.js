@@ -8,12 +8,14 @@ import { serve } from "../support/serve.js";
 
 const PAGES = [
   "README.md",
-  ...fs.readdirSync(path.join(PROJECT, "docs")).flatMap((name) => (name.endsWith(".md") ? `docs/${name}` : [])),
+  ...fs
+    .readdirSync(path.join(PROJECT, "docs"), { recursive: true })
+    .flatMap((name) => (name.endsWith(".md") ? `docs/${name}` : [])),
 ];
 
 test("the protocol's examples run, and give what the page shows", async () => {
   const { editor, box } = await serve();
-  const blocks = blocksOf("docs/protocol.md");
+  const blocks = blocksOf("docs/reference/protocol.md");
   for (const [i, { language, code }] of blocks.entries()) {
     if (language !== "json") continue;
     const [, method, warning, params] = /^\/\/ ([\w/]+)(?:, warns (\w+))?\n(.*)/s.exec(code);
@@ -23,7 +25,7 @@ test("the protocol's examples run, and give what the page shows", async () => {
   }
   expect(box.text("total.js")).toMatch(/^function total.*item\.count;.*cost;\n}\n$/s);
 
-  box.write("../example.mjs", codeIn("docs/protocol.md", "js")[0]);
+  box.write("../example.mjs", codeIn("docs/reference/protocol.md", "js")[0]);
   fs.mkdirSync(box.path("../node_modules"));
   fs.symlinkSync(PROJECT, box.path("../node_modules/hashline-lsp"));
   execFileSync(process.execPath, ["../example.mjs"], { cwd: box.root, env: box.env });
@@ -47,14 +49,14 @@ test("the README's shell session is real", () => {
 const missingFrom = (page, names) => names.filter((name) => !projectText(page).includes(`\`${name}\``));
 
 test("the protocol names every code", () => {
-  expect(missingFrom("docs/protocol.md", projectText("server/text/refusal.ts").match(/\b[EW]_[A-Z_0-9]+/g))).toEqual(
-    [],
-  );
+  expect(
+    missingFrom("docs/reference/protocol.md", projectText("server/text/refusal.ts").match(/\b[EW]_[A-Z_0-9]+/g)),
+  ).toEqual([]);
 });
 
 test("the settings page names every setting", async () => {
   const { settings } = await sandbox().cliJson(["doctor"]);
-  expect(missingFrom("docs/settings.md", Object.keys(settings))).toEqual([]);
+  expect(missingFrom("docs/reference/settings.md", Object.keys(settings))).toEqual([]);
 });
 
 test.each(PAGES)("the links in %s lead somewhere", (page) => {

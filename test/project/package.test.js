@@ -57,6 +57,7 @@ test(
       ...types,
       "use.ts",
     ]);
+    expect(box.text("node_modules/hashline-lsp/dist/BUNDLED-LICENSES.txt")).toMatch(/== diff [^]*Redistribution/);
     for (const file of ["clients/neovim/lua/hashline/init.lua", "clients/emacs/hashline.el"])
       expect(box.exists(`node_modules/hashline-lsp/${file}`)).toBe(true);
   },
@@ -88,8 +89,16 @@ test(
   INSTALL_MS,
 );
 
-test("the demo shows a buffer edit, a followed anchor, a refusal and a disk edit", () => {
+test("the demo shows a buffer edit, a followed anchor, a refusal, a shell edit and a reverted turn", () => {
   const output = run(PROJECT, process.execPath, ["clients/node/demo.js"], { env: sandbox().env });
-  expect(output).toMatch(/1\t\/\/ Typed.*Matches: 2.*Someone else changed line 1.*E_STALE_ANCHOR.*notes.md on disk/s);
+  expect(output).toMatch(/1\t\/\/ Typed.*Matches: 2.*Someone else changed line 1.*E_STALE_ANCHOR.*Edited notes.md/s);
+  expect(output).toMatch(/Shorten the notes.*\+# Gone.*notes in the end\n# Notes\n- Done\n/s);
   expect(output).toMatch(/const greeting = .*\n {2}console.info\(greeting\);\n {2}return greeting;\n}\n\n$/);
+});
+
+test("every manifest has the package's version", () => {
+  const box = sandbox();
+  const project = copyProject(box, ["package.json", "clients"]);
+  run(project, process.execPath, [path.join(PROJECT, "server/stamp-version.js")]);
+  expect(run(project, "git", ["diff", "--no-index", "clients", path.join(PROJECT, "clients")])).toBe("");
 });

@@ -1,4 +1,3 @@
-import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import { Policy } from "../../server/config/policy.ts";
@@ -7,6 +6,7 @@ import { Store } from "../../server/log/store.ts";
 import { dispatch } from "../../server/requests/dispatch.ts";
 import { createService } from "../../server/requests/service.ts";
 import { PERSONS_REQUESTS } from "../../server/review/review.ts";
+import { commit, git } from "./git.js";
 import { sandbox } from "./sandbox.js";
 
 const { signal } = new AbortController();
@@ -67,15 +67,4 @@ export class LoggedWorkspace {
     const files = names.filter((name) => fs.statSync(this.box.path(name)).isFile());
     return Object.fromEntries(files.map((name) => [name, this.box.text(name)]));
   }
-}
-
-export function git(box, ...args) {
-  const identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"];
-  return execFileSync("git", [...identity, ...args], { cwd: box.root, env: box.env, encoding: "utf8", stdio: "pipe" });
-}
-
-export function commit(box) {
-  if (!box.exists(".git/HEAD")) git(box, "init", "-q");
-  git(box, "add", "-A");
-  git(box, "commit", "-q", "--allow-empty", "-m", "commit");
 }

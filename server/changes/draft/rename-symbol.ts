@@ -57,7 +57,7 @@ export function someFiles({ rules }: Scope, paths: readonly string[]): string {
 }
 
 export async function onSnapshots(scope: Scope, proposal: readonly ProposedEdits[]): Promise<FileEdits[]> {
-  const edits = [];
+  const edits: FileEdits[] = [];
   for (const { path, checksum, replacements } of proposal) {
     const file = scope.rules.locate(path);
     const snapshot = await scope.snapshots.text(file, "change");

@@ -1,6 +1,8 @@
 import fs from "node:fs";
 import path from "node:path";
+import path from "node:path";
 import { parseArgs } from "node:util";
+import { realPath } from "../../platform/paths.ts";
 
 export class UsageError extends Error {
   override readonly name = "UsageError";
@@ -106,7 +108,7 @@ export function rootsOf({ root = ["."] }: { readonly root?: readonly string[] })
   return root.map((folder) => {
     if (!fs.existsSync(folder) || !fs.statSync(folder).isDirectory())
       throw new UsageError(`--root ${folder} is not a folder.`);
-    return fs.realpathSync.native(folder);
+    return realPath(path.resolve(folder));
   });
 }
 

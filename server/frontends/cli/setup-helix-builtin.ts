@@ -24,7 +24,7 @@ export function builtInLanguages(): TomlTable {
   }
   throw new SetupError(
     `Helix's default language servers cannot be read from its executable in ${folder}. ` +
-      "The Helix section of docs/editors.md shows how to add the server to a language by hand.",
+      "The Helix section of docs/reference/editors.md shows how to add the server to a language by hand.",
   );
 }
 

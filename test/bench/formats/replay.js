@@ -45,15 +45,26 @@ async function repositoryReport(options) {
   const { revisions, summary } = readHistory(options);
   const scenarios = revisions.map(asScenario);
   const whole = await measureFormats(scenarios);
+  const searching = await measure([BASELINE, FORMATS.numbered], scenarios, (tools, scenario) =>
+    playScenario(tools, scenario, { margin: READ_MARGIN, searches: true }),
+  );
   const series = await measureSeries(seriesOf(revisions));
   return [
     `${summary}. The mean of a revision, reading the whole file:`,
     meansTable(whole),
     `Reading only ${READ_MARGIN} lines around each change:`,
     meansTable(await measureFormats(scenarios, { margin: READ_MARGIN })),
+    "Searching for each change's place:",
+    meansTable(searching),
     ...seriesSections(series),
     targetsTable([
       ratioTarget("Total with whole files read, definitions aside", 1, whole, (cost) => cost.total - cost.definitions),
+      ratioTarget(
+        "Total when searching, with definitions once in ten edits",
+        0.85,
+        searching,
+        (cost) => cost.total - 0.9 * cost.definitions,
+      ),
       ratioTarget("Tokens written", 0.6, whole, (cost) => cost.written),
       ratioTarget(`${SERIES_LENGTH} commits in a row, priced`, 0.75, series, priced),
       definitionsTarget(whole),

@@ -7,11 +7,12 @@ const RETRY_MARGIN = 10;
 const MAX_RETRIES = 4;
 
 /** Does a scenario with no wasted call, and checks the bytes. With a `margin` it reads only near each change. */
-export async function playScenario(tools, scenario, { margin } = {}) {
+export async function playScenario(tools, scenario, { margin, searches } = {}) {
   const { files, change, outside } = scenario;
   const agent = new ScriptedAgent(tools);
   writeFiles(tools.box, files);
-  await (margin === undefined ? agent.readWhole(Object.keys(change)) : agent.readNear(files, change, margin));
+  if (searches) await agent.search(files, change, margin);
+  else await (margin === undefined ? agent.readWhole(Object.keys(change)) : agent.readNear(files, change, margin));
   await agent.readWhatIsMissing(files, change);
 
   const current = afterChange(files, outside);
@@ -64,6 +65,21 @@ export class ScriptedAgent {
       return windows.map(({ start, count }) => ({ path, offset: start, limit: count }));
     });
     await this.#read(pages);
+  }
+
+  /** Searches for a line of each change that it has not seen yet. Where a hit comes alone, it reads around that. */
+  async search(files, change, margin) {
+    const { showsRows } = this.#tools.format;
+    for (const [path, spots] of Object.entries(change)) {
+      const lines = files[path];
+      for (const span of hunksOf(spots, lines).map(coveredBy)) {
+        if (this.shown(path).rows.has(span.first)) continue;
+        const pattern = patternFor(lines, span);
+        await this.turn("grep", [{ pattern, path, ...(showsRows && { declarations: true, context: margin }) }]);
+        const { first, last } = around(span, margin, lines);
+        if (!showsRows) await this.#read([{ path, offset: first, limit: last - first + 1 }]);
+      }
+    }
   }
 
   /** Reads the lines to be replaced that no row has shown whole: those that were cut, or have moved away. */
@@ -132,6 +148,15 @@ export class ScriptedAgent {
       if (anchor) shown.rows.set(Number(line), { anchor, text });
     }
   }
+}
+
+/** The start of the line at or beside the span that occurs least often. */
+function patternFor(lines, span) {
+  const { first, last } = around(span, 2, lines);
+  const occurrences = (text) => lines.filter((line) => line.includes(text)).length;
+  const texts = lines.slice(first - 1, last).map((line) => line.trim().slice(0, 40));
+  const [rarest] = texts.toSorted((a, b) => occurrences(a) - occurrences(b));
+  return rarest.replaceAll(/[\\^$.*+?()[\]{}|]/g, "\\$&") || "^";
 }
 
 /** The request for what a page left out, if anything. */

@@ -18,8 +18,9 @@ export function tokensOf({ instructions, definitions }, turns, encoding = "o200k
     resent += soFar();
     for (const { kind, request, reply } of calls) {
       const [sent, received] = [tokens(request), tokens(reply)];
-      cost[kind === "read" ? "read" : "request"] += sent;
-      cost[kind === "read" ? "read" : "reply"] += received;
+      const looks = kind === "read" || kind === "grep";
+      cost[looks ? "read" : "request"] += sent;
+      cost[looks ? "read" : "reply"] += received;
       written += sent;
       resent += sent;
     }

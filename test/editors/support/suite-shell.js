@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { HookedAgent } from "../../support/hooked-agent.js";
-import { commit } from "../../support/logged-workspace.js";
+import { commit } from "../../support/git.js";
 import { numbered, parseRows } from "../../support/rows.js";
 import { sandbox } from "../../support/sandbox.js";
 import { expectDisk, FILE, startEditorAndAgent, untilAgentSees } from "./suite.js";

@@ -1,5 +1,5 @@
 import { HookedAgent } from "../../support/hooked-agent.js";
-import { commit } from "../../support/logged-workspace.js";
+import { commit } from "../../support/git.js";
 import { numbered } from "../../support/rows.js";
 import { sandbox } from "../../support/sandbox.js";
 import { expectDisk, FILE, startEditorAndAgent, untilAgentSees } from "./suite.js";

@@ -96,7 +96,7 @@ export function describeCommon(host, world) {
     const { results } = await session.resume(first, [
       ["hashline_edit", { path: "long.txt", ops: [{ start: "1 top", end: "3 end", text: "new" }] }],
     ]);
-    expect(results).toEqual([expect.stringMatching(/E_STALE_ANCHOR[^]*2\tmine/)]);
+    expect(results).toEqual([expect.stringMatching(/E_STALE_ANCHOR[^]*2(\t|\\t)mine/)]);
   });
 
   test("of two prompts that edit by our tool and by sed, the second is reverted alone, and a comment arrives", async () => {
