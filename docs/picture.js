@@ -7,7 +7,7 @@ import { commit } from "../test/support/git.js";
 import { Sandbox } from "../test/support/sandbox.js";
 import { terminalToSvg } from "./picture-svg.js";
 
-const SIZE = { width: 96, height: 27 };
+const SIZE = { width: 96, height: 25 };
 const FILES = {
   "cart.js": `export function total(items, discount = 0) {
   let sum = 0;
@@ -68,6 +68,8 @@ async function review() {
   const terminal = await Terminal.start(box, "nvim", [...(await configure(box, { lua: LOOKS })), "cart.js"], SIZE);
   await terminal.expectScreen("3 to review");
   await terminal.type(":Hashline view turn\n");
-  await terminal.expectScreen("Drop the debugging output", "item.js");
+  await terminal.expectScreen("Drop the debugging output");
+  await terminal.type(":only\n");
+  await terminal.expectScreen("item.js");
   return (await terminal.screen({ colour: true })).split("\n").slice(0, SIZE.height - 1);
 }

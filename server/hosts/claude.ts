@@ -13,11 +13,8 @@ import {
 import type { SettingsFiles } from "./settings-files.ts";
 
 /** Claude Code asks before its own tools change these, whatever the allow rules say. */
-const PROTECTED = [
-  ...[".claude/*", "!.claude/worktrees", "**/.claude/settings*.json", ".claude.json", ".mcp.json"],
-  ...[".vscode", ".idea", ".husky", ".gitconfig", ".gitmodules", ".ripgreprc"],
-  ...[".bashrc", ".bash_profile", ".zshrc", ".zprofile", ".profile"],
-];
+const PROTECTED = `.claude/* !.claude/worktrees **/.claude/settings*.json .claude.json .mcp.json
+  .vscode .idea .husky .gitconfig .gitmodules .ripgreprc .bashrc .bash_profile .zshrc .zprofile .profile`.split(/\s+/);
 
 const MANAGED_FOLDERS: Partial<Record<NodeJS.Platform, string>> = {
   darwin: "/Library/Application Support/ClaudeCode",

@@ -215,14 +215,14 @@ export async function* declarations() {
   const files = Array.from({ length: 20 }, (_, i) => [`f${i}.js`, `${text}function f() {\n  needle();\n}\n`]);
   yield await inSandbox(Object.fromEntries(files), async (box) => {
     const editor = await FakeEditor.start(box);
-    const grep = (more) => editor.grep("needle", more);
+    const search = (more) => editor.grep("needle", more);
     const times = await race(
       {
-        plain: () => grep(),
+        plain: () => search(),
         // Each file is new to the parser.
         async whole(round) {
           for (const [name, content] of files) box.write(name, `${content}// ${round}\n`);
-          return { ms: await timed(() => grep({ declarations: true })) };
+          return { ms: await timed(() => search({ declarations: true })) };
         },
       },
       { rounds: 11 },

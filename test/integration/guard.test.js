@@ -1,4 +1,4 @@
-import { A, at, C, codes, nth, numbered, refusal } from "../support/rows.js";
+import { A, at, C, nth, numbered, refusal } from "../support/rows.js";
 import { serve } from "../support/serve.js";
 
 const STALE = { code: "E_STALE_ANCHOR" };

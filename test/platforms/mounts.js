@@ -19,9 +19,9 @@ function inContainer(box, args, { input = "", sharesState = true } = {}) {
     "bwrap",
     [
       ..."--unshare-pid --unshare-net --unshare-uts --hostname inside --dev-bind / / --proc /proc".split(" "),
-      ...["--tmpfs", box.base, "--bind", box.root, work, "--dir", home],
+      ["--tmpfs", box.base, "--bind", box.root, work, "--dir", home],
       ...(sharesState ? ["--bind", `${box.home}/${STATE}`, `${home}/${STATE}`] : []),
-      ...["--chdir", work, "--setenv", "HOME", home, process.execPath, EXECUTABLE, ...args],
+      ["--chdir", work, "--setenv", "HOME", home, process.execPath, EXECUTABLE, ...args],
     ].flat(),
   );
   child.stdin.end(input);
