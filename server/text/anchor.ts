@@ -28,6 +28,9 @@ export function parseHashedAnchor(text: string): HashedAnchor | undefined {
   return hash === undefined ? undefined : { kind: "hash", line: Number(line), hash: Number.parseInt(hash, 16) };
 }
 
+/** Models quote a line's words with one space between them, however many it has. */
+export const singleSpaced = (words: string): string => words.replaceAll(/[ \t]{2,}|\t/g, " ");
+
 export const formatAnchor = (line: number, hash: number): string => `${line}:${formatHash(hash)}`;
 
 export const formatHash = (hash: number): string => hash.toString(16).padStart(3, "0");

@@ -1,4 +1,4 @@
-import type { Anchor, HashedAnchor, WordsAnchor } from "../text/anchor.ts";
+import { type Anchor, type HashedAnchor, type WordsAnchor, singleSpaced } from "../text/anchor.ts";
 import type { Lines } from "../text/lines.ts";
 import type { Moment } from "./clock.ts";
 import type { FileView } from "./file-view.ts";
@@ -67,12 +67,17 @@ export function shownAt({ grepHits, shown, tracker, lines }: FileView, number: n
 export function fits(anchor: Anchor, lines: Lines, line: number): boolean {
   if (line < 1 || line > lines.count) return false;
   if (anchor.kind === "hash") return lines.hash(line) === anchor.hash;
-  return lines.head(line, Math.max(1, anchor.words.length)) === anchor.words;
+  if (lines.head(line, Math.max(1, anchor.words.length)) === anchor.words) return true;
+  return (
+    /[ \t]/.test(anchor.words) && singleSpaced(lines.head(line, HEAD_LENGTH)).startsWith(singleSpaced(anchor.words))
+  );
 }
 
 export function resembles(anchor: Anchor, { hash, head }: LineSketch): boolean {
   if (anchor.kind === "hash") return hash === anchor.hash;
-  return anchor.words === "" ? head === "" : head.startsWith(anchor.words.slice(0, HEAD_LENGTH));
+  return anchor.words === ""
+    ? head === ""
+    : singleSpaced(head).startsWith(singleSpaced(anchor.words.slice(0, HEAD_LENGTH)));
 }
 
 const wasOffered = ({ reason, sentAt }: ShownLine, { retryKey, arrivedAt }: Use): boolean =>

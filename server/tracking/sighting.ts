@@ -1,6 +1,7 @@
-import { type Anchor, type AnchorRange, fingerprint } from "../text/anchor.ts";
+import { type Anchor, type AnchorRange, fingerprint, singleSpaced } from "../text/anchor.ts";
 import type { Lines } from "../text/lines.ts";
 import { clamp, countWhile, includes, type Span, through, union } from "../text/span.ts";
+import { HEAD_LENGTH } from "./line-tracker.ts";
 
 // A model's memory outlives ours: it is resumed in a new process, forked, and inherited by a subagent. A sighting is
 // what is stored of one reply's rows, so that any process can tell what an anchor from it meant. It holds no text.
@@ -22,7 +23,7 @@ export function sightingOf(lines: Lines, shown: readonly Span[]): Sighting {
   const runs = spans.map(({ start, end }) => {
     const prints = new Int32Array(2 * (end - start));
     for (let line = start; line < end; line++)
-      prints.set([lines.fingerprint(line), headPrintOf(lines.head(line, HEAD_LENGTHS.at(-1)!))], 2 * (line - start));
+      prints.set([lines.fingerprint(line), headPrintOf(lines.head(line, HEAD_LENGTH))], 2 * (line - start));
     return { start, prints };
   });
   return { shown, runs };
@@ -37,7 +38,8 @@ export function sightingOfRows(rows: ReadonlyMap<number, { print: number; head: 
   };
 }
 
-function headPrintOf(head: string): number {
+function headPrintOf(words: string): number {
+  const head = singleSpaced(words);
   let [state, print, next] = [fingerprint(new Uint8Array()), 0, 0];
   for (let i = 0; next < HEAD_LENGTHS.length; i++) {
     state = Math.imul(state ^ (head.charCodeAt(i) || 0), 0x01000193);
@@ -161,7 +163,7 @@ class Rows {
     if (!this.wasShown(anchor.line)) return false;
     if (anchor.kind === "hash") return this.printAt(anchor.line)! >>> 20 === anchor.hash;
     // No words mean a blank line, whose first character is none.
-    const known = Math.max(1, HEAD_LENGTHS.filter((length) => length <= anchor.words.length).length);
+    const known = Math.max(1, HEAD_LENGTHS.filter((length) => length <= singleSpaced(anchor.words).length).length);
     return (this.printAt(anchor.line, 1)! ^ headPrintOf(anchor.words)) << (32 - 8 * known) === 0;
   }
 }

@@ -62,6 +62,15 @@ describe("an op by name", () => {
     expect(await send()).toBe("Edited f.py. Lines: op 1 removed 1-2.");
   });
 
+  test("deletes a function that it has partly seen, after it was shown another that starts alike", async () => {
+    const [a, b] = ["a", "b"].map((name) => `/**\n * About ${name}.\n */\nfunction ${name}() {\n  ${name}1;\n}\n`);
+    const { box, call } = await start({ "f.js": `${a}${"\n".repeat(20)}${b}` });
+    await call("read", { path: "f.js", limit: 6 });
+    await call("grep", { pattern: "b1" });
+    expect(await call("edit", { path: "f.js", ops: [{ symbol: "b", text: "" }] })).toMatch(/^Edited/);
+    expect(box.text("f.js")).toBe(a);
+  });
+
   test("replaces what grep has shown whole, in a file with CRLF", async () => {
     const { box, call } = await start({ "f.py": "def a():\r\n    x = 1\r\n    return x\r\n\r\ndef b(): pass" });
     expect(await call("grep", { pattern: "x = 1", declarations: true })).toBe(
@@ -87,6 +96,12 @@ describe("ordinary input", () => {
     expect(
       (await editor.tool("edit", { path: "f", ops: [{ start: "1 line", end: "9 line", text }] })).includes("W_ELIDED"),
     ).toBe(isElided);
+  });
+
+  test("an anchor may have one space where its line has several", async () => {
+    const editor = await afterReading(" *      last: 1\n", { format: "numbered" });
+    await editor.tool("edit", { path: "f", ops: [{ start: "1 * last:", text: "new" }] });
+    expect(editor.text("f")).toBe("new\n");
   });
 
   test("ops that are broken JSON say so", async () => {

@@ -57,7 +57,10 @@ function problemWith(
   if (!onlyBounds) {
     const checkInherited = inheritedCheck(context, snapshot, view);
     // It marks what has changed since another caller or process saw it. The comment itself may be what changed.
-    for (const start of new Set([nameLine, span.start])) checkInherited({ start, end: span.end });
+    // A line such as `/**` would be taken for the start of any other comment that was shown.
+    let firstWords = span.start;
+    while (firstWords < nameLine && !/[\p{L}\p{N}]/u.test(view.lines.text(firstWords))) firstWords++;
+    for (const start of new Set([nameLine, firstWords])) checkInherited({ start, end: span.end });
     const changed = marks
       .changedInside(widen(span, 1), marks.hasShownAny(span) ? BEGINNING : undefined)
       .map((each) => clamp(each, span));
