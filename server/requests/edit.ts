@@ -94,7 +94,7 @@ function opsTool({ words, followsLines }: Format): Tool {
     op: "Default replace. indent/dedent: text is the whitespace. rename_symbol: find the old name, text the new",
     start: followsLines ? "Anchor" : `Anchor, such as ${words.anchorExample}`,
     end: "Last line's anchor",
-    symbol: "Instead of anchors, a declaration with its comments: Class.method",
+    symbol: "Instead of anchors, for inserts too: a declaration with its comments, such as Class.method",
     text: 'Whole lines, written exactly. "" deletes, "\\n" is a blank line',
     find: "Replace just this literal text. Must match once unless all",
     all: "",
@@ -105,7 +105,7 @@ function opsTool({ words, followsLines }: Format): Tool {
     move: "",
     path: "",
     to: "For rename_file",
-    verbatim: "",
+    verbatim: "Only if a refusal says so",
   };
   return {
     description: `Put all edits in one call: ops address the text before it, inserts keep their order, and all apply or none. ${words.edit}`,

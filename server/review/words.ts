@@ -12,7 +12,7 @@ export function describeChange(change: ListedChange): string {
   const remarks = [
     kind === "mode" ? "mode changed" : kind && `${kind.replace(/e?$/, "ed")}${from ? ` from ${from}` : ""}`,
     binary
-      ? "binary"
+      ? !irreversible && "binary"
       : kind !== "rename" && kind !== "mode" && `+${lineCount(change.new_text)} -${lineCount(change.old_text)}`,
     moved !== undefined && "moved",
     typed && "typed in since",

@@ -171,6 +171,19 @@ describeWith(["hx", "tmux"], "Helix with the printed set-up", () => {
     expect(box.text("closed.txt")).toBe("line 1\nline 3\n");
   });
 
+  test("typing before a reload does not lose a command's change", async () => {
+    const { box, shell } = await afterTwoTurns();
+    const { terminal, editor } = await open({ box, text: BOTH_TURNS });
+    await terminal.expectScreen("2 changes to review");
+    await shell.run(`sed -i 's/line 7/seven/' '${FILE}'`);
+    await terminal.expectScreen("reload its buffer");
+    await terminal.type("ggimine ");
+    await terminal.expectScreen("mine line 1", "seven");
+    await editor.stopTyping();
+    await editor.command("write!");
+    await expectDisk(box, FILE, `mine ${BOTH_TURNS.replace("line 7", "seven")}`);
+  });
+
   test("reverts part of a hunk and a turn, restores them, and has the same list after a restart", async () => {
     const { box, shell } = await afterTwoTurns();
     const { terminal, editor, run } = await open({ box, text: BOTH_TURNS });

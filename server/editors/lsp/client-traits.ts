@@ -44,7 +44,7 @@ export function traitsOf({ clientInfo, capabilities }: InitializeParams): Client
     refreshesLenses: workspace?.codeLens?.refreshSupport === true,
     refreshesHints: workspace?.inlayHint?.refreshSupport === true,
     how: !experimental?.hashline?.review
-      ? HOW.plain
+      ? { ...HOW.plain, ...(isHelix && { view: "Space D" }) }
       : isNeovim
         ? HOW.neovim
         : /emacs/i.test(name)

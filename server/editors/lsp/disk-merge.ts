@@ -31,6 +31,7 @@ export async function mergeDisk(
     buffer.tookIn(disk);
     if (traits.plugin.acceptDisk && !buffer.diskChanged)
       await connection.sendRequest("hashline/acceptDisk", { uri: buffer.uri });
+    editor.notices.tellOfMerge(buffer, { needsForce: traits.isHelix });
     return "merged";
   }
   return "unreachable";

@@ -45,6 +45,11 @@ export class DiskNotices {
     this.screen.say(`save ${this.show(buffer.real)}, or the agent's tests miss its edit`);
   }
 
+  tellOfMerge(buffer: OpenBuffer, { needsForce }: { needsForce: boolean }): void {
+    const how = needsForce ? "; :write! saves both" : "";
+    this.screen.say(`merged the agent's change to ${this.show(buffer.real)} with your typing${how}`);
+  }
+
   tellOfClash(buffer: OpenBuffer): void {
     this.told.set(buffer, { disk: buffer.disk?.lines });
     const name = this.show(buffer.real);

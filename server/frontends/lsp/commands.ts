@@ -130,6 +130,8 @@ async function comment({ review, screen }: Session, given: unknown, signal: Abor
     screen.say('now run :lsp-workspace-command hashline.comment "your text"');
     return null;
   }
+  if (typeof given === "string" && !commentPlaces.has(review))
+    throw new Refusal("E_BAD_SHAPE", 'First choose "Comment for the agent" among the code actions on a change.');
   const params = typeof given === "string" ? { ...commentPlaces.get(review), text: given } : given;
   const result = await review.ask(signal, (desk) => PERSONS_REQUESTS.comment(desk, params));
   screen.say(

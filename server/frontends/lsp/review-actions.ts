@@ -51,6 +51,8 @@ export async function reviewActions(
   const isNewFile = selected.some(({ event }) => event?.kind === "create");
   const isPart = listings.flatMap((listing) => onLines(listing, through(...lines))).some(({ parts }) => parts);
   const turn = desk.ledger.turns.of(lastRecordOf(selected[0]!));
+  const hasCreated = turn?.records.some(({ files }) => files.some(({ from }) => !from));
+  const warning = hasCreated ? ", and delete its new files" : "";
   const isElsewhere = (await desk.list("pending")).some((other) => other.path !== path && other.changes.length > 0);
   return [
     keep!,
@@ -63,10 +65,12 @@ export async function reviewActions(
       ? pair("the agent's changes in this file", { ids: inFile.map(({ id }) => id) }, { typed: "skip" })
       : []),
     ...(isElsewhere ? [action("Keep the agent's changes in all files", "hashline.keep", {})] : []),
-    ...(turn?.prompt ? [action(`Revert ${turnLabel(turn)}`, "hashline.revert", { turn: turn.id, typed: "skip" })] : []),
+    ...(turn?.prompt
+      ? [action(`Revert ${turnLabel(turn)}${warning}`, "hashline.revert", { turn: turn.id, typed: "skip" })]
+      : []),
     action("Comment for the agent", "hashline.comment", { path, lines }),
+    action("Show all the agent's changes", "hashline.changes", {}),
     ...withdrawals,
     ...restoring,
-    action("Show all the agent's changes", "hashline.changes", {}),
   ];
 }

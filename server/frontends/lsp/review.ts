@@ -39,6 +39,10 @@ export class LspReview {
   private comments = new Map<string, ListedComment[]>();
   private readonly warned = new Set<string>();
   private readonly typedIn = new Set<string>();
+  /** Open files that an agent has changed on disk, in an editor that does not reload them. */
+  private readonly behind = new Set<string>();
+  private readonly editor: LspEditor;
+  private greeting = { isDue: false, count: 0 };
   private due: "touched" | "all" | undefined;
   private pause: NodeJS.Timeout | undefined;
   private lookMs = 0;
@@ -47,6 +51,7 @@ export class LspReview {
     const { buffers } = parts;
     const { log } = service.state;
     this.parts = parts;
+    this.editor = editor;
     this.service = service;
     this.marks = new ChangeMarks(parts);
     this.watch = new LogWatch(log.store!, (what) => this.refresh(what === "commit" ? "all" : "touched"));
@@ -83,6 +88,12 @@ export class LspReview {
     return this.ask(signal, (desk) => reviewActions(desk, path, params));
   }
 
+  /** The editor has opened, or taken in another project. */
+  greet(): void {
+    this.greeting.isDue = true;
+    this.refresh("all");
+  }
+
   /** Tells the editor what has changed on the list, once for all that comes together. */
   refresh(what: "touched" | "all"): void {
     if (!this.isShown && this.told.size === 0) return;
@@ -107,7 +118,7 @@ export class LspReview {
 
   private async tellOfLog(desk: Desk): Promise<void> {
     const { ledger } = desk;
-    const [isAll, before] = [this.due === "all", this.count];
+    const isAll = this.due === "all";
     this.due = undefined;
     this.watch.arm();
     // A record that came before the watch was armed has rung no bell.
@@ -120,9 +131,10 @@ export class LspReview {
     for (const path of [...commented, ...this.comments.keys()]) paths.add(path);
     const bearers = new Set([...files, ...[...paths].flatMap((path) => ledger.history.named(path))]);
     this.tell(paths, await desk.listFiles([...bearers], "pending"), isAll);
-    // The editor has opened, or taken in another project.
-    if (isAll && this.count > before)
+    if (!isAll || !this.greeting.isDue) return;
+    if (this.count > this.greeting.count)
       this.parts.screen.say(`${counted(this.count)} to review: ${this.parts.traits.how.view}`);
+    this.greeting = { isDue: false, count: this.count };
   }
 
   private async takeInComments(desk: Desk): Promise<void> {
@@ -141,7 +153,18 @@ export class LspReview {
     this.typedIn.add(path);
     clearTimeout(this.pause);
     const ms = Math.min(LONGEST_PAUSE_MS, Math.max(PAUSE_MS, PAUSE_PER_LOOK * this.lookMs));
-    this.pause = setTimeout(() => void this.ask(NEVER, () => {}).catch(swallow), ms).unref();
+    const look = (): Promise<void> => this.mergeUnderTyping().then(() => this.ask(NEVER, () => {}));
+    this.pause = setTimeout(() => void look().catch(swallow), ms).unref();
+  }
+
+  /** The person may type before they reload, and their next save would then undo the agent's change. */
+  private async mergeUnderTyping(): Promise<void> {
+    for (const path of this.behind) {
+      const buffer = this.parts.buffers.shownAt(path);
+      if (buffer?.behind) continue;
+      this.behind.delete(path);
+      await mergeDisk(this.parts, this.editor, path, NEVER);
+    }
   }
 
   /** Other text typed where the person has undone a change is their own, which the log can tell only if it saw the undo. */
@@ -201,6 +224,8 @@ export class LspReview {
       ...file,
     }));
     if (files.length > 0) this.notify("hashline/didEdit", { files });
+    for (const { path } of this.marks.areOn ? edited : [])
+      if (this.parts.buffers.shownAt(path)?.behind) this.behind.add(path);
     this.refresh("touched");
   }
 

@@ -155,7 +155,7 @@ export class Session {
     if (earlier) this.bridge.publish();
     for (const problem of problems)
       if (!earlier?.problems.includes(problem)) this.screen.say(problem, MessageType.Warning);
-    this.review.refresh("all");
+    this.review.greet();
 
     const refresh = (method: string): void => void this.connection.sendRequest(method).catch(swallow);
     if (earlier && earlier.settings.codeLens !== settings.codeLens && this.traits.refreshesLenses)
