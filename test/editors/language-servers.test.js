@@ -105,15 +105,14 @@ for (const driver of [neovimWithServers, emacsWithServers]) {
         await agent.undo();
       });
 
-      test("an error caused in another open file is reported at its unsaved line", async () => {
+      test("an error caused in a closed caller is reported, and one in another open file at its unsaved line", async () => {
         await editor.open(userFile(1));
         await editor.open(userFile(2));
         await editor.typeFirstLine(comment);
         const { added } = await replace(LIB, 1, declare("string"));
-        expect(added.map((each) => `${each.path}:${each.line}`).toSorted()).toEqual([
-          `${userFile(1)}:2`,
-          `${userFile(2)}:3`,
-        ]);
+        expect(added.map((each) => `${each.path}:${each.line}`).toSorted()).toEqual(
+          expect.arrayContaining([`${userFile(0)}:2`, `${userFile(1)}:2`, `${userFile(2)}:3`]),
+        );
         await agent.undo();
       });
 
@@ -259,11 +258,11 @@ for (const driver of [neovimWithServers, emacsWithServers]) {
         return { editor, agent, diagnose, logged: () => box.text("../log").trim().split("\n") };
       }
 
-      test("open and closed files are checked", async () => {
+      test("errors in open and closed files are shown, but prove nothing", async () => {
         const { agent } = await start("one\n");
         for (const file of ["a.py", "b.py"]) {
           const { diagnostics } = await agent.edit(file, [{ start: at(1, "one"), text: "bad now" }]);
-          expect(diagnostics).toMatchObject({ status: "checked", added: [{ path: file, message: "bad now" }] });
+          expect(diagnostics).toMatchObject({ status: "pending", added: [{ path: file, message: "bad now" }] });
         }
       });
 
