@@ -79,7 +79,7 @@ export async function startEmacs(box, file, config) {
     selectLine: () => terminal.keys("C-Space", "C-n"),
     async revertNewestTurn() {
       await command("hashline-turns");
-      await terminal.expectScreen("Turn: ");
+      await terminal.expectScreen(/^Turn:/m);
       await terminal.keys("Enter");
       await terminal.expectScreen("This turn");
       await terminal.type("r");
