@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { rgPath } from "@vscode/ripgrep";
 import { TextDocument } from "vscode-languageserver-textdocument";
+import { projectText } from "../support/docs.js";
 import { FakeEditor } from "../support/fake-editor.js";
 import { findProgram } from "../support/programs.js";
 import { at } from "../support/rows.js";
@@ -211,25 +212,21 @@ export async function* scaling() {
 }
 
 export async function* declarations() {
-  const text = sourceText(500);
-  const files = Array.from({ length: 20 }, (_, i) => [`f${i}.js`, `${text}function f() {\n  needle();\n}\n`]);
-  yield await inSandbox(Object.fromEntries(files), async (box) => {
+  const text = `${projectText("node_modules/vscode-jsonrpc/lib/common/linkedMap.js")}\nfunction f() {\n  needle();\n}\n`;
+  const names = Array.from({ length: 20 }, (_, i) => `f${i}.js`);
+  yield* await inSandbox(Object.fromEntries(names.map((name) => [name, text])), async (box) => {
     const editor = await FakeEditor.start(box);
-    const search = (more) => editor.grep("needle", more);
-    const times = await race(
-      {
-        plain: () => search(),
-        // Each file is new to the parser.
-        async whole(round) {
-          for (const [name, content] of files) box.write(name, `${content}// ${round}\n`);
-          return { ms: await timed(() => search({ declarations: true })) };
-        },
-      },
-      { rounds: 11 },
-    );
-    return addsAtMost("grep with `declarations`, 20 matches in new 500-line files", 50, times.whole, [
-      "without",
-      times.plain,
-    ]);
+    const whole = () => editor.grep("needle", { declarations: true });
+    const { plain, again } = await race({ plain: () => editor.grep("needle"), again: whole }, { rounds: 11 });
+    const afterChange = async (round) => {
+      for (const name of names) box.write(name, `${text}// ${round}\n`);
+      return { ms: await timed(whole) };
+    };
+    const { first } = await race({ first: afterChange }, { rounds: 11 });
+    const work = "grep with `declarations`, a match in each of 20 files of 400 lines";
+    return [
+      addsAtMost(work, 50, first, ["without", plain]),
+      addsAtMost("The same, in files that were parsed before", 50, again, ["without", plain]),
+    ];
   });
 }
