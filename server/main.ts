@@ -1,13 +1,6 @@
 #!/usr/bin/env node
 import { constants } from "node:os";
-import {
-  hookHostOf,
-  type Invocation,
-  parseArguments,
-  rootsOf,
-  UsageError,
-  withoutLogFlag,
-} from "./frontends/cli/arguments.ts";
+import { hookHostOf, type Invocation, parseArguments, UsageError, withoutLogFlag } from "./frontends/cli/arguments.ts";
 import { HELP } from "./frontends/cli/help.ts";
 import { LOG_VARIABLE } from "./platform/debug-log.ts";
 import { NAME, VERSION } from "./platform/version.ts";
@@ -46,6 +39,9 @@ function exitOnceSent(): void {
   else process.exit();
 }
 
+const rootsOf = async (flags: { root?: readonly string[] }): Promise<string[]> =>
+  (await import("./frontends/cli/roots.ts")).rootsOf(flags);
+
 /** Each front end is loaded only when it is asked for. */
 async function run(invocation: Exclude<Invocation, { command: "hook" }>): Promise<number | "serving"> {
   switch (invocation.command) {
@@ -60,14 +56,14 @@ async function run(invocation: Exclude<Invocation, { command: "hook" }>): Promis
       const { DEFAULT_FORMAT, FORMAT_NAMES, isFormatName, serveMcp } = await import("./frontends/mcp/server.ts");
       const { root, format = DEFAULT_FORMAT } = invocation.flags;
       if (!isFormatName(format)) throw new UsageError(`--format takes one of ${FORMAT_NAMES.join(", ")}.`);
-      serveMcp({ roots: root && rootsOf({ root }), format });
+      serveMcp({ roots: root && (await rootsOf({ root })), format });
       return "serving";
     }
     case "setup":
       return (await import("./frontends/cli/setup.ts")).runSetup(invocation.operand, invocation.rest, invocation.flags);
     case "doctor": {
       const { flags } = invocation;
-      return (await import("./frontends/cli/doctor.ts")).runDoctor(rootsOf(flags), flags.json ?? false);
+      return (await import("./frontends/cli/doctor.ts")).runDoctor(await rootsOf(flags), flags.json ?? false);
     }
     case "review": {
       const { name, operands, flags } = invocation;

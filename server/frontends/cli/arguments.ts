@@ -1,7 +1,4 @@
-import fs from "node:fs";
-import path from "node:path";
 import { parseArgs } from "node:util";
-import { realPath } from "../../platform/paths.ts";
 
 export class UsageError extends Error {
   override readonly name = "UsageError";
@@ -101,14 +98,6 @@ export function parseArguments(argv: string[]): Invocation {
   return isCommand(command)
     ? { command, operand: operands[0] ?? "", rest: operands.slice(1), flags }
     : { command: "review", name: command, operands, flags };
-}
-
-export function rootsOf({ root = ["."] }: { readonly root?: readonly string[] }): string[] {
-  return root.map((folder) => {
-    if (!fs.existsSync(folder) || !fs.statSync(folder).isDirectory())
-      throw new UsageError(`--root ${folder} is not a folder.`);
-    return realPath(path.resolve(folder));
-  });
 }
 
 export function hookHostOf(name: string): "claude" | "codex" | "opencode" | "gemini" {

@@ -7,7 +7,8 @@ import { forget, PERSONS_REQUESTS } from "../../review/review.ts";
 import { counted } from "../../review/labels.ts";
 import { describeChange, describeRestore, describeRevert, describeTurn } from "../../review/words.ts";
 import { Refusal } from "../../text/refusal.ts";
-import { type Flags, type ReviewCommand, rootsOf, UsageError } from "./arguments.ts";
+import { type Flags, type ReviewCommand, UsageError } from "./arguments.ts";
+import { rootsOf } from "./roots.ts";
 import { print, printDiff, printJson, printRefusal } from "./output.ts";
 
 interface Outcome {
