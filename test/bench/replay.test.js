@@ -35,7 +35,7 @@ test("every format reproduces a repository's revisions", async () => {
   const printed = await printedBy([repository]);
   expect(printed).toContain("4 file revisions in 2 commits");
   expect(printed.match(/^\| Anchors \|/gm)).toHaveLength(2);
-  expect(printed.match(/^\| Numbered \|/gm)).toHaveLength(2);
+  expect(printed.match(/^\| Numbered \|/gm)).toHaveLength(3);
   expect(printed).toMatch(/Tokens written: at most 0.6× \| [\d.]+×: (met|missed)/);
 });
 

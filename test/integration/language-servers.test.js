@@ -345,8 +345,8 @@ test.each([
   const box = sandbox({ "a.x": numbered(3) });
   const languageServers = [{ command, files: ["*.x"] }];
   box.write(`${box.home}/.config/hashline-lsp/config.json`, JSON.stringify({ languageServers, ...PATIENT }));
-  const { stdout } = await box.cli(["edit"], JSON.stringify({ path: "a.x", ops: [{ start: nth(2), text: "new" }] }));
+  const { stderr } = await box.cli(["edit"], JSON.stringify({ path: "a.x", ops: [{ start: nth(2), text: "new" }] }));
   expect(box.text("a.x")).toContain("new");
-  expect(stdout).toMatch(/no-such-server|node/);
-  expect(stdout).not.toContain("No new errors");
+  expect(stderr).toMatch(/no-such-server|node/);
+  expect(stderr).not.toContain("No new errors");
 });

@@ -5,7 +5,7 @@ import { readDiskFile } from "../../server/platform/disk-file.ts";
 import { FileLock, lockPathOf } from "../../server/platform/file-lock.ts";
 import { FakeEditor } from "../support/fake-editor.js";
 import { LoggedWorkspace } from "../support/logged-workspace.js";
-import { ABC, refusal } from "../support/rows.js";
+import { ABC, at, refusal } from "../support/rows.js";
 import { sandbox } from "../support/sandbox.js";
 
 test("a write that left the same size and times is noticed by its bytes", async () => {
@@ -37,7 +37,7 @@ test("an exception does not follow a link to a denied file", () => {
 
 test("a revert does not guess which of two identical lines was the agent's", async () => {
   const workspace = new LoggedWorkspace({ f: "top\nend\n" });
-  await workspace.agent("edit", { path: "f", ops: [{ find: "end", text: "same\nend" }] });
+  await workspace.agent("edit", { path: "f", ops: [{ op: "insert_after", start: at(1, "top"), text: "same" }] });
   workspace.box.write("f", "top\nsame\nmine\nsame\nend\n");
   await refusal(workspace.revert());
   expect(workspace.box.text("f")).toBe("top\nsame\nmine\nsame\nend\n");
