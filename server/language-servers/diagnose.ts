@@ -43,6 +43,9 @@ async function reportsOf(question: Question, all: readonly string[]): Promise<Re
   const unsaved = [...paths, ...(server.profile?.proof === "build" ? server.documents.keys() : [])].find(
     (file) => server.profile?.readsFromDisk?.test(file) && editor.openFiles().get(file)?.unsaved,
   );
+  const closed = paths.filter((file) => !server.documents.has(file));
+  for (const file of closed.slice(MOST_CLOSED_FILES))
+    reports.set(file, { ...reports.get(file)!, doubt: `closed files past the first ${MOST_CLOSED_FILES}` });
   let isBuilt = false;
 
   async function examine(files: readonly string[], how: { waits: boolean }): Promise<void> {
@@ -70,8 +73,7 @@ async function reportsOf(question: Question, all: readonly string[]): Promise<Re
     const builds = server.profile?.proof === "build";
     if (builds && !params.isBaseline && !unsaved) isBuilt = await build(question, paths[0] ?? all[0]!);
     const open = paths.filter((file) => server.documents.has(file));
-    const closed = paths.filter((file) => !server.documents.has(file)).slice(0, MOST_CLOSED_FILES);
-    await examine([...open, ...closed, ...callers], { waits: !params.isRetry });
+    await examine([...open, ...closed.slice(0, MOST_CLOSED_FILES), ...callers], { waits: !params.isRetry });
     if (params.withOthers)
       await examine(await otherFiles(consultation, server, [...all, ...callers]), { waits: false });
     if (builds && params.withOthers)
@@ -85,7 +87,7 @@ async function reportsOf(question: Question, all: readonly string[]): Promise<Re
     server.fault ??
     (unsaved && `${server.name} checks the project against ${path.basename(unsaved)} only once that is saved`) ??
     (neverProves ? `${server.name} does not say when it has finished` : undefined);
-  return [...reports.values()].map((report) => (report.certainFor ? report : { ...report, doubt }));
+  return [...reports.values()].map((report) => (report.certainFor ? report : { doubt, ...report }));
 }
 
 /** What the last build found in files that nobody has asked about. */

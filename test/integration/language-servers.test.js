@@ -54,7 +54,7 @@ describe("diagnostics with an edit", () => {
     const { diagnostics } = await editor.batch(
       Object.fromEntries(names.map((n) => [n, [{ start: nth(2), text: "ok" }]])),
     );
-    expect(diagnostics.status).toBe("pending");
+    expect([diagnostics.status, diagnostics.mayFollow]).toEqual(["pending", undefined]);
     expect(diagnostics.files.filter((name) => name !== "a.x")).toHaveLength(20);
   });
 
