@@ -1,8 +1,12 @@
 import { Refusal } from "../text/refusal.ts";
-import type { Search } from "./ripgrep.ts";
+
+export interface Pattern {
+  readonly pattern: string;
+  readonly literal: boolean;
+}
 
 /** An accented letter may be stored as one character or as two, and a pattern means both. */
-export function inEitherForm({ pattern, literal }: Pick<Search, "pattern" | "literal">): string[] {
+export function inEitherForm({ pattern, literal }: Pattern): string[] {
   if (!/\P{ASCII}/u.test(pattern)) return [pattern];
   if (literal) return [...new Set([pattern, pattern.normalize("NFC"), pattern.normalize("NFD")])];
   const parts = /\[(?:\\.|[^\]])*\]|\\.|\P{M}\p{M}*/gsu;
@@ -19,7 +23,7 @@ const SUSPECT_MS = 4000;
 const ANY_MS = 60_000;
 
 /** Ripgrep unrolls a counted repetition, and a large one can make it thousands of times slower. */
-export function patienceFor({ pattern, literal }: Pick<Search, "pattern" | "literal">): {
+export function patienceFor({ pattern, literal }: Pattern): {
   ms: number;
   refusal: () => Refusal;
 } {

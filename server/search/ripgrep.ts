@@ -4,13 +4,11 @@ import path from "node:path";
 import { errorCode } from "../platform/system-error.ts";
 import { messageOf, Refusal } from "../text/refusal.ts";
 import { type Hit, HitParser } from "./output.ts";
-import { inEitherForm } from "./patterns.ts";
+import { inEitherForm, type Pattern } from "./patterns.ts";
 
 export type { Hit };
 
-export interface Search {
-  readonly pattern: string;
-  readonly literal: boolean;
+export interface Search extends Pattern {
   readonly ignoreCase: boolean;
   readonly context: number;
   readonly maxPerFile: number;

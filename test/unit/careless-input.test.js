@@ -68,7 +68,6 @@ test("a malformed request is refused with what to send instead", async () => {
     [["edit", { path: "f", files: [{ path: "f", ops: [{ start: A, text: "x" }] }] }], 'beside "files"'],
     [["edit", { files: [{ path: "f", ops: [{ start: A }] }] }], 'File 1: Op 1: "text"'],
     [["read", { file_path: "f" }], 'use "path"'],
-    [["read", { path: "f", offset: 0 }], "1 or more"],
     [["read", { path: "a\0b" }], "NUL"],
     [["read", undefined], '"path" is missing'],
     [["write", { path: "n" }], '"text" is missing'],

@@ -155,7 +155,8 @@ export class Session {
     if (earlier) this.bridge.publish();
     for (const problem of problems)
       if (!earlier?.problems.includes(problem)) this.screen.say(problem, MessageType.Warning);
-    this.review.greet();
+    if (earlier?.policy.roots.join() === state.policy.roots.join()) this.review.refresh("all");
+    else this.review.greet();
 
     const refresh = (method: string): void => void this.connection.sendRequest(method).catch(swallow);
     if (earlier && earlier.settings.codeLens !== settings.codeLens && this.traits.refreshesLenses)
