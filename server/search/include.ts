@@ -1,5 +1,6 @@
 import path from "node:path";
 import { MAX_ALTERNATIVES, PatternList, patternsOf } from "../config/globs.ts";
+import { fileKey } from "../platform/same-file.ts";
 import { messageOf, Refusal } from "../text/refusal.ts";
 
 const EXACT_CASE = { ignoreCase: false };
@@ -63,12 +64,18 @@ function readingsOf(written: string): string[] {
   return [...new Set(spelled.flatMap((each) => [each, each.normalize("NFC"), each.normalize("NFD")]))];
 }
 
+/** Whether the glob is an absolute one under the root, however the root is spelled in it. */
+const startsAt = (root: string, glob: string): boolean =>
+  path.isAbsolute(glob) &&
+  glob[root.length] === "/" &&
+  fileKey(path.resolve(glob.slice(0, root.length))) === fileKey(root);
+
 function linesOf(globs: readonly string[], root: string | undefined): string[] {
   const lines: string[] = [];
   for (const glob of globs.flatMap(readingsOf)) {
     const sign = glob.startsWith("!") ? "!" : "";
     const bare = glob.slice(sign.length);
-    const rooted = root && bare.startsWith(`${root.replaceAll(path.sep, "/")}/`) ? bare.slice(root.length) : bare;
+    const rooted = root && startsAt(root, bare) ? bare.slice(root.length) : bare;
     try {
       // To ripgrep, braces with one choice are a choice too.
       const patterns = patternsOf(rooted.replaceAll(/(?<!\\)\{([^{},\\]*)\}/g, "$1"));

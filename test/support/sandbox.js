@@ -69,12 +69,8 @@ export class Sandbox {
   async dispose() {
     for (const cleanup of this.#cleanups.splice(0).toReversed()) await cleanup();
     // A host's last hook may outlive the host, and write again while the folder is being removed.
-    await until(() =>
-      fs.promises.rm(this.base, { recursive: true, force: true }).then(
-        () => true,
-        () => false,
-      ),
-    );
+    const remove = async () => (fs.rmSync(this.base, { recursive: true, force: true, maxRetries: 5 }), true);
+    await until(() => remove().catch(() => false));
   }
 }
 
