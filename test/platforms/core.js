@@ -1,4 +1,4 @@
-// The behaviour that depends on the system, through the built product alone. `run.js` runs it in each place.
+// The behaviour that depends on the system, through the built product alone. `run` runs it in each place.
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";

@@ -2,13 +2,11 @@ import { Sandbox } from "../support/sandbox.js";
 
 export const ON_WINDOWS = process.platform === "win32";
 
-const probe = new Sandbox({ name: "" });
-export const IGNORES_CASE = probe.exists("NAME");
-await probe.dispose();
+export const IGNORES_CASE = new Sandbox({ name: "" }).exists("NAME");
 
-/** A sandbox that lasts until the end of a test of `node:test`. */
+/** A sandbox whose processes end with the test. Its files go with the mount that `run` makes. */
 export function scratch(context, files) {
   const box = new Sandbox(files);
-  context.after(() => box.dispose());
+  context.after(() => box.stop());
   return box;
 }

@@ -66,8 +66,12 @@ export class Sandbox {
     this.#cleanups.push(cleanup);
   }
 
-  async dispose() {
+  async stop() {
     for (const cleanup of this.#cleanups.splice(0).toReversed()) await cleanup();
+  }
+
+  async dispose() {
+    await this.stop();
     // A host's last hook may outlive the host, and write again while the folder is being removed.
     const remove = async () => (fs.rmSync(this.base, { recursive: true, force: true, maxRetries: 5 }), true);
     await until(() => remove().catch(() => false));
