@@ -124,6 +124,9 @@ export const pathBefore = ({ from, to }: Pick<FileChange, "from" | "to">): strin
 export const isRename = ({ from, to }: Pick<FileChange, "from" | "to">): boolean =>
   from !== undefined && to !== undefined && from.path !== to.path;
 
+export const effectOf = ({ from, to }: Pick<FileChange, "from" | "to">): "create" | "remove" | undefined =>
+  !from ? "create" : !to ? "remove" : undefined;
+
 export const changesMode = ({ from, to }: Pick<FileChange, "from" | "to">): boolean =>
   from?.mode !== undefined && to?.mode !== undefined && from.mode !== to.mode;
 

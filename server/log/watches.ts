@@ -20,7 +20,6 @@ export const stateFileIn = (watchFolder: string): string => path.join(watchFolde
 
 /** Whether a save of the file now could be taken for an agent's change. */
 export function isBeingWatched(logFolder: string, file: string): boolean {
-  if (!fs.existsSync(path.join(logFolder, "watched"))) return false;
   return jsonFilesIn(path.join(logFolder, "watched")).some((folder) => {
     const since = fs.statSync(busyMarkerIn(folder), { throwIfNoEntry: false })?.mtimeMs ?? 0;
     if (Date.now() - since > LONGEST_COMMAND_MS) return false;

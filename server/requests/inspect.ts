@@ -16,6 +16,7 @@ import { badShape, parseRange, path as pathField } from "./parse.ts";
 import { type Reply, warningLines } from "./reply.ts";
 import { defineRequest, type Params, type Parsed } from "./request.ts";
 import { anchor, choice, name, unused } from "./slips.ts";
+import { someOf } from "../text/some-of.ts";
 
 const fields = {
   action: choice(["selection", "diagnostics", "definition", "references", "hover"]),
@@ -214,7 +215,7 @@ function remarksOn(result: InspectResult): (string | false)[] {
         result.selection
           ? `${result.past ? "Last selected" : "Selected"}: ${describeSpans([through(...result.selection)])}.`
           : `Nothing is selected. The cursor is on line ${result.cursor}.`,
-        others.length > 0 && `Also open: ${someOf(others)}.`,
+        others.length > 0 && `Also open: ${someOf(others, MOST_NAMED_FILES)}.`,
       ];
     }
     case "diagnostics":
@@ -223,16 +224,11 @@ function remarksOn(result: InspectResult): (string | false)[] {
           "Diagnostics are pending: other errors are not ruled out.",
           !!result.unchecked && `Not checked: ${result.unchecked.join("; ")}.`,
         ];
-      return [result.content === "" && `No problems in ${someOf(result.files)}.`];
+      return [result.content === "" && `No problems in ${someOf(result.files, MOST_NAMED_FILES)}.`];
     case "places":
       if (result.hidden) return [`${result.hidden} outside the workspace or denied, so not shown.`];
       return [result.content === "" && "The language server found none."];
     default:
       return [result.content === "" && "The language server says nothing of it."];
   }
-}
-
-function someOf(files: readonly string[]): string {
-  const rest = files.length - MOST_NAMED_FILES;
-  return files.slice(0, MOST_NAMED_FILES).join(", ") + (rest > 0 ? ` and ${rest} more` : "");
 }

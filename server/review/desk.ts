@@ -8,6 +8,7 @@ import { fileKey } from "../platform/same-file.ts";
 import { Refusal, type Warning } from "../text/refusal.ts";
 import type { Ledger } from "./ledger.ts";
 import type { FileListing, Present } from "./present.ts";
+import { someOf } from "../text/some-of.ts";
 
 export interface DeskParts {
   readonly context: Context;
@@ -100,8 +101,7 @@ export class Desk {
     const paths = records.slice(lastReview + 1).flatMap(({ act }) => (act.kind === "drop" ? act.unreviewed : []));
     const names = [...new Set(paths)].filter(this.shows).map(this.show);
     if (names.length === 0) return [];
-    const files = names.slice(0, 3).join(", ") + (names.length > 3 ? ` and ${names.length - 3} more` : "");
-    const message = `The change log passed logDays or logMegabytes, so unreviewed changes to ${files} are now kept.`;
+    const message = `The change log passed logDays or logMegabytes, so unreviewed changes to ${someOf(names, 3)} are now kept.`;
     return [{ code: "W_LOG_INCOMPLETE", message }];
   }
 }

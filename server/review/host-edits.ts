@@ -7,7 +7,7 @@ import { type DiskFile, readDiskFile } from "../platform/disk-file.ts";
 import { showPath } from "../platform/paths.ts";
 import type { HostedEditor } from "../editors/bridge/host-connection.ts";
 import { exposes } from "../editors/editor.ts";
-import { type FileChange, pathAfter } from "../history/record.ts";
+import { effectOf, type FileChange, pathAfter } from "../history/record.ts";
 import { swallow } from "../platform/debug-log.ts";
 
 const FILES_KEPT = 1000;
@@ -47,11 +47,7 @@ export class HostEdits {
     }
     if (onDisk.length === 0) return;
     const name = (path: string): string => showPath(path, this.editor.policy.roots[0]);
-    const diff = files
-      .map((file) =>
-        unifiedDiff(file.plan, name(pathAfter(file)), !file.from ? "create" : !file.to ? "remove" : undefined),
-      )
-      .join("");
+    const diff = files.map((file) => unifiedDiff(file.plan, name(pathAfter(file)), effectOf(file))).join("");
     for (const file of files) this.editor.record(file);
     await this.editor.announce({ diff, onDisk });
   }

@@ -2,6 +2,7 @@ import { counted, escaped } from "./labels.ts";
 import type { ListedChange, ListedTurn } from "./lists.ts";
 import type { RestoreResult } from "./restore.ts";
 import type { RevertResult } from "./revert.ts";
+import { someOf } from "../text/some-of.ts";
 
 // What the person reads, on a command line or in an editor. Each is one line.
 
@@ -26,7 +27,7 @@ export function describeChange(change: ListedChange): string {
 
 export function describeTurn({ id, time, host, prompt, files, pending }: ListedTurn): string {
   const when = new Date(time).toLocaleString("sv-SE", { dateStyle: "short", timeStyle: "short" });
-  const names = files.slice(0, 3).join(", ") + (files.length > 3 ? ` and ${files.length - 3} more` : "");
+  const names = someOf(files, 3);
   return escaped([id, when, host, `${pending} pending`, names, prompt && `"${prompt}"`].filter(Boolean).join("  "));
 }
 

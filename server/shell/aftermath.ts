@@ -2,7 +2,7 @@ import { watchDiagnostics } from "../changes/diagnostics/diagnostics.ts";
 import type { Editor } from "../editors/editor.ts";
 import { MergeDisk } from "../editors/review-calls.ts";
 import type { Scope } from "../editors/scope.ts";
-import { type FileChange, pathAfter, pathBefore } from "../history/record.ts";
+import { effectOf, type FileChange, pathAfter, pathBefore } from "../history/record.ts";
 import { type FileEvent, tellServers } from "../language-servers/file-calls.ts";
 import { orElse, swallow } from "../platform/debug-log.ts";
 import { GAVE_UP, within } from "../platform/deadline.ts";
@@ -83,11 +83,7 @@ async function tell(
   }
   const diff = files.slice(0, MOST_CHECKED).filter(({ plan }) => !looksBinary(plan.before) && !looksBinary(plan.after));
   await editor.announce({
-    diff: diff
-      .map((file) =>
-        unifiedDiff(file.plan, show(pathAfter(file)), !file.from ? "create" : !file.to ? "remove" : undefined),
-      )
-      .join(""),
+    diff: diff.map((file) => unifiedDiff(file.plan, show(pathAfter(file)), effectOf(file))).join(""),
     onDisk: files.map(pathAfter).filter((path) => !merged.has(path)),
     files,
     isLogged,

@@ -61,9 +61,12 @@ export async function lookAt(project: string, looking: Looking): Promise<Look[]>
     });
     return [...(look ? [look] : []), ...(await Promise.all(inner)).flat()];
   };
-  const others = (checkout ? worktreesOf(checkout) : []).map((each) => () => visit(each.top, each, part));
+  const others = checkout ? worktreesOf(checkout) : [];
   return (
-    await Promise.all([visit(checkout?.top ?? project, checkout, part), ...others.map((start) => start())])
+    await Promise.all([
+      visit(checkout?.top ?? project, checkout, part),
+      ...others.map((each) => visit(each.top, each, part)),
+    ])
   ).flat();
 }
 

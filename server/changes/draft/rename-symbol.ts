@@ -11,6 +11,7 @@ import {
 import { filesHolding, mentionAt } from "../../language-servers/mentions.ts";
 import { type FilePath, showPath } from "../../platform/paths.ts";
 import { Refusal, type Warning } from "../../text/refusal.ts";
+import { someOf } from "../../text/some-of.ts";
 
 export interface FileEdits {
   readonly file: FilePath;
@@ -52,8 +53,10 @@ export async function symbolRenameEdits(
 const MOST_NAMED = 5;
 
 export function someFiles({ rules }: Scope, paths: readonly string[]): string {
-  const names = paths.slice(0, MOST_NAMED).map((real) => showPath(real, rules.policy.roots[0]));
-  return names.join(", ") + (paths.length > MOST_NAMED ? ` and ${paths.length - MOST_NAMED} more` : "");
+  return someOf(
+    paths.map((real) => showPath(real, rules.policy.roots[0])),
+    MOST_NAMED,
+  );
 }
 
 export async function onSnapshots(scope: Scope, proposal: readonly ProposedEdits[]): Promise<FileEdits[]> {

@@ -13,6 +13,7 @@ import type { Context, State } from "../context.ts";
 import { clearLeftovers, type CutOff, cutOffOf, landedPartOf, undoCutOff } from "./cut-off.ts";
 import { JOURNAL_FORMAT, journalFolder, readJournal } from "./journal.ts";
 import { swallow } from "../../platform/debug-log.ts";
+import { someOf } from "../../text/some-of.ts";
 
 /** A record that never got into the log, or an earlier release's journal. */
 interface Orphan {
@@ -127,10 +128,10 @@ function describe(
   root: string | undefined,
 ): string {
   const named = (paths: readonly string[]): string =>
-    paths
-      .slice(0, MAX_NAMED)
-      .map((real) => showPath(real, root))
-      .join(", ") + (paths.length > MAX_NAMED ? ` and ${paths.length - MAX_NAMED} more` : "");
+    someOf(
+      paths.map((real) => showPath(real, root)),
+      MAX_NAMED,
+    );
   return [
     `A batch of ${count} ${count === 1 ? "file" : "files"} was cut off by a crash.`,
     left.length > 0

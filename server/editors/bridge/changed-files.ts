@@ -3,7 +3,7 @@ import { Lines } from "../../text/lines.ts";
 import { planSplices } from "../../text/plan.ts";
 import type { Hunk } from "../../text/span.ts";
 import { readDiskFile } from "../../platform/disk-file.ts";
-import { type FileChange, isRename } from "../../history/record.ts";
+import { effectOf, type FileChange, isRename } from "../../history/record.ts";
 import type { EditorCall } from "../editor.ts";
 import { swallow } from "../../platform/debug-log.ts";
 
@@ -34,7 +34,7 @@ export function pack(change: FileChange, { withText }: { withText: boolean }): P
     ...side,
     target,
     newFolder,
-    effect: !from ? "create" : !to ? "remove" : undefined,
+    effect: effectOf(change),
     movedFrom: isRename(change) ? from!.path : undefined,
     hunks: plan.hunks.map((hunk) => ({ ...hunk, old: plan.before.raw(hunk.before).toString("base64") })),
     hadBom: plan.before.bomLength > 0,

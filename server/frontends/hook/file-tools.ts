@@ -20,9 +20,10 @@ export async function guard(use: FileUse, event: HookEvent): Promise<{ files: st
   const editors = publishedEditors([realPath(cwd)]);
   const files = [...new Set(use.paths.flatMap((name) => filesMeantBy(name, cwd, use.searches ? editors : [])))];
   const isGathered = use.exclude && (await gatherer(use.paths, use.exclude, realPath(cwd)));
+  const keys = files.map(fileKey);
   for (const editor of phase === "before" ? editors : []) {
     const held = editor.files.find(
-      (file) => file.unsaved && (files.map(fileKey).includes(fileKey(file.path)) || isGathered?.(file.path)),
+      (file) => file.unsaved && (keys.includes(fileKey(file.path)) || isGathered?.(file.path)),
     );
     if (held && !(await isDead(editor))) return { files, reason: reasonToStop(held.path, editor, use) };
   }

@@ -12,7 +12,7 @@ export async function aroundOwnTool(tool: string, event: HookEvent, place: Place
   const { phase, dialect, session, agent, cwd, permissionMode = "" } = event;
   // The model must not be able to supply these.
   const { proposed_diff: _diff, host_session: _session, wait_for_previous: _order, ...input } = event.input;
-  const call = { host: event.host.name, tool, input, project: place.project, root: place.root };
+  const call = { host: event.host.name, tool, input, root: place.root };
   const changesFiles = tool === "hashline_edit" || tool === "hashline_write";
   if (phase === "after") {
     const showsDiff = changesFiles && dialect.showsDiff.includes("afterwards");

@@ -9,7 +9,6 @@ export interface OwnCall {
   readonly host: string;
   readonly tool: string;
   readonly input: ToolInput;
-  readonly project: string;
   /** Where its relative paths start. */
   readonly root: string;
 }
@@ -20,9 +19,9 @@ const READING_TOOLS = new Set(["hashline_read", "hashline_grep", "hashline_inspe
  * What the host's rules would make of the call, were it the host's own tool. "allow" is for a mode that accepts edits.
  * What they deny needs no verdict, since the server refuses it.
  */
-export function verdictOn({ host, tool, input, project, root }: OwnCall): "ask" | "allow" | undefined {
+export function verdictOn({ host, tool, input, root }: OwnCall): "ask" | "allow" | undefined {
   try {
-    const rules = rulesOf(hostNamed(host)!, root === project ? project : root);
+    const rules = rulesOf(hostNamed(host)!, root);
     const files = pathsIn(input).map((name) => resolvePath(name, root));
     if (files.some((file) => rules?.asksBefore(file, READING_TOOLS.has(tool) ? "read" : "write"))) return "ask";
     // A language server's rename may reach any file.

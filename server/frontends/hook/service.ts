@@ -1,7 +1,6 @@
 import { Workspace } from "../../config/workspace.ts";
 import { Discovery } from "../../editors/bridge/discovery.ts";
-import type { Author } from "../../history/record.ts";
-import { pathAfter } from "../../history/record.ts";
+import { type Author, effectOf, pathAfter } from "../../history/record.ts";
 import type { ToolInput } from "../../hosts/host.ts";
 import { rulesOf } from "../../hosts/rules.ts";
 import { hostNamed } from "../../hosts/table.ts";
@@ -62,8 +61,7 @@ export function diffOfReply({ root }: OwnCall, { caller }: Author, reply: string
   );
   const diffs = (record?.files ?? []).map((file) => {
     const plan = file.plan();
-    const effect = !file.from ? "create" : !file.to ? "remove" : undefined;
-    return plan && !looksBinary(plan.before) ? unifiedDiff(plan, showPath(pathAfter(file), root), effect) : "";
+    return plan && !looksBinary(plan.before) ? unifiedDiff(plan, showPath(pathAfter(file), root), effectOf(file)) : "";
   });
   return diffs.some(Boolean) ? [forTerminal(diffs.join(""))] : [];
 }

@@ -8,6 +8,7 @@ import type { AgentChange } from "../../history/changes.ts";
 import type { ListedComment } from "../../review/comments.ts";
 import type { FileListing } from "../../review/present.ts";
 import { swallow } from "../../platform/debug-log.ts";
+import { counted } from "../../review/labels.ts";
 
 const OLD_LINES_SHOWN = 10;
 const OLD_LINE_LENGTH = 200;
@@ -56,7 +57,7 @@ export class ChangeMarks {
   }
 
   private describe({ event, span, old, text }: Marked): string {
-    const count = (lines: number): string => `${lines} ${lines === 1 ? "line" : "lines"}`;
+    const count = (lines: number): string => counted(lines, "line");
     if (event?.kind === "rename")
       return `The agent renamed this file from ${showPath(event.was!.path, this.parts.workspace.policy.roots[0])}`;
     if (event?.kind === "mode") return "The agent changed this file's mode";
