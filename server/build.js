@@ -2,7 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { build } from "esbuild";
 
-const PROGRAMS = { "hashline-lsp": "server/main.ts", parsers: "server/syntax/parsers/main.ts" };
+const PROGRAMS = { "hashline-lsp": "server/main.ts", parsers: "server/code/syntax/parsers/main.ts" };
 
 /**
  * Each command is a bundle of its own, so that it starts without the others. `import()` of one of these files goes to

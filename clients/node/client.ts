@@ -8,7 +8,7 @@ import {
   StreamMessageReader,
   StreamMessageWriter,
 } from "vscode-jsonrpc/node";
-import type { BatchResult, EditResult } from "../../server/changes/results.ts";
+import type { BatchResult, EditResult } from "../../server/apply/results.ts";
 import type { Settings } from "../../server/config/settings.ts";
 import { refusalIn, withToken } from "../../server/platform/json-rpc.ts";
 import type { BatchParams, EditParams } from "../../server/requests/edit.ts";
@@ -19,8 +19,8 @@ import type { ToolsResult } from "../../server/requests/tools.ts";
 import type { UndoParams } from "../../server/requests/undo.ts";
 import type { WriteParams } from "../../server/requests/write.ts";
 
-export type { BatchResult, EditResult, Guard, Result } from "../../server/changes/results.ts";
-export type { Diagnostic, Diagnostics } from "../../server/changes/diagnostics/diagnostics.ts";
+export type { BatchResult, EditResult, Guard, Result } from "../../server/apply/results.ts";
+export type { Diagnostic, Diagnostics } from "../../server/apply/diagnostics/diagnostics.ts";
 export type { ChangeParams, OpParams } from "../../server/requests/edit-ops.ts";
 export type { BatchParams, EditParams, FileEditParams } from "../../server/requests/edit.ts";
 export type { FileListResult, GrepMatch, GrepParams, GrepResult } from "../../server/requests/grep.ts";

@@ -1,13 +1,13 @@
-import type { Context } from "../changes/context.ts";
-import { recover } from "../changes/undo/recovery.ts";
-import { storeSightings } from "../changes/draft/inherited.ts";
+import type { Context } from "../apply/context.ts";
+import { recover } from "../apply/undo/recovery.ts";
+import { storeSightings } from "../apply/draft/inherited.ts";
 import type { HostRules } from "../config/host-rules.ts";
 import type { Scope } from "../editors/scope.ts";
-import { DEFAULT_FORMAT, type FormatName, FORMATS } from "../formats/table.ts";
+import { DEFAULT_FORMAT, type FormatName, FORMATS } from "../anchors/formats/table.ts";
 import { logged } from "../platform/debug-log.ts";
 import { asRefusal } from "../platform/system-error.ts";
 import { Refusal, type Warning } from "../text/refusal.ts";
-import { moment } from "../tracking/clock.ts";
+import { moment } from "../anchors/clock.ts";
 import { loadRequests, type MethodResult } from "./load.ts";
 import { parse } from "./parse.ts";
 import { bytesOf, type Reply } from "./reply.ts";

@@ -1,6 +1,6 @@
 import type * as z from "zod/mini";
-import type { Action, LinesOp, Op, Place } from "../changes/draft/ops.ts";
-import type { Format } from "../formats/format.ts";
+import type { Action, LinesOp, Op, Place } from "../apply/draft/ops.ts";
+import type { Format } from "../anchors/formats/format.ts";
 import { fingerprint } from "../text/anchor.ts";
 import { letterIn } from "../text/find.ts";
 import { checkFileSize } from "../text/limits.ts";

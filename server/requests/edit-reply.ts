@@ -1,5 +1,5 @@
-import type { BatchResult, EditResult } from "../changes/results.ts";
-import type { Format } from "../formats/format.ts";
+import type { BatchResult, EditResult } from "../apply/results.ts";
+import type { Format } from "../anchors/formats/format.ts";
 import { othersNotes, type Reply, warningLines } from "./reply.ts";
 
 const MAX_FILES_NAMED = 50;

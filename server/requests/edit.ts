@@ -1,9 +1,9 @@
-import type { Context } from "../changes/context.ts";
-import { draftEdit } from "../changes/draft/draft-edit.ts";
-import { copiedBy, type Edit, type EditEntry } from "../changes/draft/ops.ts";
-import { asSingle, type BatchResult, type EditResult } from "../changes/results.ts";
-import { newEdit, transact } from "../changes/transaction.ts";
-import type { Format } from "../formats/format.ts";
+import type { Context } from "../apply/context.ts";
+import { draftEdit } from "../apply/draft/draft-edit.ts";
+import { copiedBy, type Edit, type EditEntry } from "../apply/draft/ops.ts";
+import { asSingle, type BatchResult, type EditResult } from "../apply/results.ts";
+import { newEdit, transact } from "../apply/transaction.ts";
+import type { Format } from "../anchors/formats/format.ts";
 import { MAX_OPS } from "../text/limits.ts";
 import { changeSchema, opSchema, toChange, toOp } from "./edit-ops.ts";
 import { editReply } from "./edit-reply.ts";

@@ -1,9 +1,9 @@
 import type { Scope } from "../editors/scope.ts";
 import { swallow } from "../platform/debug-log.ts";
 import type { FilePath } from "../platform/paths.ts";
-import type { Hit } from "../search/ripgrep.ts";
-import type { Declaration } from "../syntax/declarations/find.ts";
-import { grammarFor } from "../syntax/languages.ts";
+import type { Hit } from "../code/search/ripgrep.ts";
+import type { Declaration } from "../code/syntax/declarations/find.ts";
+import { grammarFor } from "../code/syntax/languages.ts";
 import { MEGABYTE } from "../text/limits.ts";
 import { clamp, type Span, through, union, widen } from "../text/span.ts";
 
@@ -23,7 +23,7 @@ export async function withDeclarations(
   if ([...matches.values()].some(({ line, content }) => line > lines.count || !lines.content(line).equals(content)))
     return undefined;
   const declarations = await (
-    await import("../syntax/outline.ts")
+    await import("../code/syntax/outline.ts")
   )
     .declarationsIn(file.real, lines, "symbols")
     .catch(swallow);

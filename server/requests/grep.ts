@@ -1,10 +1,10 @@
-import { type Context, rowOptions } from "../changes/context.ts";
-import type { Result } from "../changes/results.ts";
-import { cutLine } from "../formats/cut-line.ts";
-import type { RowOptions } from "../formats/rows.ts";
-import { patienceFor } from "../search/patterns.ts";
-import type { Hit } from "../search/ripgrep.ts";
-import type { Query } from "../search/search.ts";
+import { type Context, rowOptions } from "../apply/context.ts";
+import type { Result } from "../apply/results.ts";
+import { cutLine } from "../anchors/formats/cut-line.ts";
+import type { RowOptions } from "../anchors/formats/rows.ts";
+import { patienceFor } from "../code/search/patterns.ts";
+import type { Hit } from "../code/search/ripgrep.ts";
+import type { Query } from "../code/search/search.ts";
 import { formatHash, hashOf } from "../text/anchor.ts";
 import type { Warning } from "../text/refusal.ts";
 import { badShape, path } from "./parse.ts";
@@ -97,7 +97,7 @@ async function grep(context: Context, params: Parsed<typeof fields>): Promise<Gr
 async function find(context: Context, query: Query, showsDeclarations: boolean): Promise<GrepResult | FileListResult> {
   const scope = await context.openScope();
   const warnings: Warning[] = [...scope.warnings];
-  const found = await (await import("../search/search.ts")).search(scope, query, warnings, context.signal);
+  const found = await (await import("../code/search/search.ts")).search(scope, query, warnings, context.signal);
   const options = rowOptions(context, scope);
   const page = new Page(query.limit, options.maxBytes);
 

@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
-import type { Format } from "../formats/format.ts";
-import { FORMAT_NAMES } from "../formats/table.ts";
+import type { Format } from "../anchors/formats/format.ts";
+import { FORMAT_NAMES } from "../anchors/formats/table.ts";
 import type { Anchor, AnchorRange } from "../text/anchor.ts";
 import { Refusal } from "../text/refusal.ts";
 import { choice, name, object, unused } from "./slips.ts";

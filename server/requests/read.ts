@@ -1,11 +1,11 @@
-import { type Context, isCrossed, recordRows, rowOptions, withView } from "../changes/context.ts";
-import { takeOthersChanges } from "../changes/reply/others-changes.ts";
-import { pastTheEnd } from "../changes/draft/placing.ts";
-import type { OthersChanges, Result } from "../changes/results.ts";
+import { type Context, isCrossed, recordRows, rowOptions, withView } from "../apply/context.ts";
+import { takeOthersChanges } from "../apply/reply/others-changes.ts";
+import { pastTheEnd } from "../apply/draft/placing.ts";
+import type { OthersChanges, Result } from "../apply/results.ts";
 import { requireNotBinary, type Snapshot } from "../editors/snapshots.ts";
-import { CUT_MARKER } from "../formats/cut-line.ts";
-import type { Format } from "../formats/format.ts";
-import { renderRows } from "../formats/rows.ts";
+import { CUT_MARKER } from "../anchors/formats/cut-line.ts";
+import type { Format } from "../anchors/formats/format.ts";
+import { renderRows } from "../anchors/formats/rows.ts";
 import { aboutAsync } from "../platform/system-error.ts";
 import { checksumOf } from "../text/checksum.ts";
 import { byteWarnings } from "../text/encoding.ts";
@@ -143,8 +143,8 @@ async function read(context: Context, params: Parsed<typeof fields>): Promise<Re
 async function wantedLines({ file, lines }: Snapshot, { outline, symbols }: Parsed<typeof fields>): Promise<Span[]> {
   if (!outline && !symbols) return [lines.all];
   return [
-    ...(outline ? await (await import("../syntax/outline.ts")).outlineOf(file.real, lines) : []),
-    ...(symbols ? await (await import("../syntax/symbols.ts")).symbolSpans(file.real, lines, symbols) : []),
+    ...(outline ? await (await import("../code/syntax/outline.ts")).outlineOf(file.real, lines) : []),
+    ...(symbols ? await (await import("../code/syntax/symbols.ts")).symbolSpans(file.real, lines, symbols) : []),
   ];
 }
 

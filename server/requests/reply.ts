@@ -1,5 +1,5 @@
-import type { OthersChanges } from "../changes/results.ts";
-import { textBetween } from "../formats/cut-line.ts";
+import type { OthersChanges } from "../apply/results.ts";
+import { textBetween } from "../anchors/formats/cut-line.ts";
 import type { Refusal, Warning } from "../text/refusal.ts";
 import { describeSpans, lengthOf, through } from "../text/span.ts";
 

@@ -1,8 +1,8 @@
 import type * as z from "zod/mini";
-import type { Context } from "../changes/context.ts";
-import type { Result } from "../changes/results.ts";
-import type { Format } from "../formats/format.ts";
-import type { FormatName } from "../formats/table.ts";
+import type { Context } from "../apply/context.ts";
+import type { Result } from "../apply/results.ts";
+import type { Format } from "../anchors/formats/format.ts";
+import type { FormatName } from "../anchors/formats/table.ts";
 import type { Reply } from "./reply.ts";
 
 /** All that there is to one request. Its types, its JSON Schema and its flags derive from `fields`. */

@@ -1,22 +1,22 @@
 import { randomUUID } from "node:crypto";
-import type { Context, State } from "../changes/context.ts";
-import { LateProblems } from "../changes/diagnostics/late.ts";
-import type { StandIn } from "../language-servers/stand-in.ts";
-import { OwnEdits } from "../changes/own-edits.ts";
+import type { Context, State } from "../apply/context.ts";
+import { LateProblems } from "../apply/diagnostics/late.ts";
+import type { StandIn } from "../code/language-servers/stand-in.ts";
+import { OwnEdits } from "../apply/own-edits.ts";
 import type { Editors } from "../editors/editor.ts";
 import { openScope } from "../editors/scope.ts";
-import { DEFAULT_FORMAT, FORMATS } from "../formats/table.ts";
-import { ChangeLog } from "../log/change-log.ts";
-import { Mailbox } from "../log/mailbox.ts";
-import { Sightings } from "../log/sightings.ts";
-import { Store } from "../log/store.ts";
+import { DEFAULT_FORMAT, FORMATS } from "../anchors/formats/table.ts";
+import { ChangeLog } from "../store/change-log.ts";
+import { Mailbox } from "../store/mailbox.ts";
+import { Sightings } from "../store/sightings.ts";
+import { Store } from "../store/store.ts";
 import { Disk } from "../platform/disk.ts";
 import { logFolder } from "../platform/folders.ts";
 import { KeyedMutex } from "../platform/keyed-mutex.ts";
 import { Retention } from "../review/retention.ts";
 import { Review, type ReviewParts } from "../review/review.ts";
-import { moment } from "../tracking/clock.ts";
-import { SeenGuard } from "../tracking/seen-guard.ts";
+import { moment } from "../anchors/clock.ts";
+import { SeenGuard } from "../anchors/seen-guard.ts";
 
 /** The product, without a front end. Agents' requests reach it through `dispatch`, and the person's through `review`. */
 export interface Service {
@@ -57,7 +57,7 @@ export function createService(parts: ServiceParts): Service {
     async openScope(hostRules) {
       const scope = await openScope(workspace.current(), disk, editors, hostRules);
       if (!parts.startsServers || scope.settings.languageServers.length === 0) return scope;
-      standIn ??= import("../language-servers/stand-in.ts").then((part) => new part.StandIn(workspace));
+      standIn ??= import("../code/language-servers/stand-in.ts").then((part) => new part.StandIn(workspace));
       return { ...scope, standIn: (await standIn).beside(scope.editors) };
     },
   };

@@ -1,13 +1,13 @@
-import { type Context, isCrossed, recordRows, rowOptions, withView } from "../changes/context.ts";
-import { takeOthersChanges } from "../changes/reply/others-changes.ts";
-import type { OthersChanges } from "../changes/results.ts";
+import { type Context, isCrossed, recordRows, rowOptions, withView } from "../apply/context.ts";
+import { takeOthersChanges } from "../apply/reply/others-changes.ts";
+import type { OthersChanges } from "../apply/results.ts";
 import type { Scope } from "../editors/scope.ts";
 import { stampOf, statOf } from "../platform/disk-file.ts";
 import type { FilePath } from "../platform/paths.ts";
-import type { Hit } from "../search/ripgrep.ts";
+import type { Hit } from "../code/search/ripgrep.ts";
 import { MEGABYTE } from "../text/limits.ts";
 import { through, union } from "../text/span.ts";
-import { type GrepHit, grepHitOf } from "../tracking/grep-hits.ts";
+import { type GrepHit, grepHitOf } from "../anchors/grep-hits.ts";
 import { swallow } from "../platform/debug-log.ts";
 
 export interface ShownHit extends Hit {

@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
-import type { Result } from "../changes/results.ts";
-import { DEFAULT_FORMAT, type FormatName, FORMATS } from "../formats/table.ts";
+import type { Result } from "../apply/results.ts";
+import { DEFAULT_FORMAT, type FormatName, FORMATS } from "../anchors/formats/table.ts";
 import { loadRequests } from "./load.ts";
 import { parse, requestFields } from "./parse.ts";
 import type { Offers } from "./request.ts";

@@ -1,6 +1,6 @@
-import type { Context } from "../changes/context.ts";
-import type { BatchResult } from "../changes/results.ts";
-import { findEdit, undoEdit } from "../changes/undo/undo-edit.ts";
+import type { Context } from "../apply/context.ts";
+import type { BatchResult } from "../apply/results.ts";
+import { findEdit, undoEdit } from "../apply/undo/undo-edit.ts";
 import { Refusal } from "../text/refusal.ts";
 import { editReply } from "./edit-reply.ts";
 import { defineRequest, type Params, type Parsed } from "./request.ts";

@@ -1,6 +1,6 @@
 import { lastRecordOf } from "../history/changes.ts";
 import { type Author, isAgents, pathAfter } from "../history/record.ts";
-import type { Letter } from "../log/mailbox.ts";
+import type { Letter } from "../store/mailbox.ts";
 import { swallow } from "../platform/debug-log.ts";
 import { align } from "../text/align.ts";
 import type { Lines } from "../text/lines.ts";

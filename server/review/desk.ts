@@ -1,4 +1,4 @@
-import type { Context } from "../changes/context.ts";
+import type { Context } from "../apply/context.ts";
 import type { Scope } from "../editors/scope.ts";
 import type { FileHistory } from "../history/file-history.ts";
 import { type ChangeRecord, pathAfter } from "../history/record.ts";

@@ -3,7 +3,7 @@ import type { FileHistory } from "../history/file-history.ts";
 import { History } from "../history/history.ts";
 import { type ChangeRecord, pathBefore } from "../history/record.ts";
 import { Turns } from "../history/turns.ts";
-import type { ChangeLog } from "../log/change-log.ts";
+import type { ChangeLog } from "../store/change-log.ts";
 import { fileKey } from "../platform/same-file.ts";
 import { CommittedTexts, type Wanted } from "./committed-texts.ts";
 import { KeepingCommits } from "./keeping-commits.ts";

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { type Author, isAgents } from "../history/record.ts";
-import { Conversations } from "../log/conversations.ts";
-import type { Letter } from "../log/mailbox.ts";
+import { Conversations } from "../store/conversations.ts";
+import type { Letter } from "../store/mailbox.ts";
 import { tryTo } from "../platform/system-error.ts";
 import { describeSpans, lengthOf } from "../text/span.ts";
 import { commentsOn, placeOf } from "./comments.ts";

@@ -1,6 +1,6 @@
-import type { BatchResult } from "../changes/results.ts";
-import { workOf } from "../changes/undo/own-work.ts";
-import { blockedAmong, takeBack } from "../changes/undo/take-back.ts";
+import type { BatchResult } from "../apply/results.ts";
+import { workOf } from "../apply/undo/own-work.ts";
+import { blockedAmong, takeBack } from "../apply/undo/take-back.ts";
 import type { ChangeRecord } from "../history/record.ts";
 import { type Reversion, reversionOf } from "../history/reversion.ts";
 import { digestOf } from "../text/digest.ts";

@@ -1,12 +1,12 @@
 import type { Settings } from "../config/settings.ts";
 import { RunningEditors } from "../editors/running-editors.ts";
 import { type ChangeRecord, isAgents, pathAfter, pathBefore } from "../history/record.ts";
-import type { ChangeLog } from "../log/change-log.ts";
-import { Conversations } from "../log/conversations.ts";
-import { dropRecords, sizesOf } from "../log/dropping.ts";
-import { Mailbox } from "../log/mailbox.ts";
-import { removeWatches } from "../log/watches.ts";
-import type { Sightings } from "../log/sightings.ts";
+import type { ChangeLog } from "../store/change-log.ts";
+import { Conversations } from "../store/conversations.ts";
+import { dropRecords, sizesOf } from "../store/dropping.ts";
+import { Mailbox } from "../store/mailbox.ts";
+import { removeWatches } from "../store/watches.ts";
+import type { Sightings } from "../store/sightings.ts";
 import { MEGABYTE } from "../text/limits.ts";
 import { Ledger } from "./ledger.ts";
 import { Present } from "./present.ts";

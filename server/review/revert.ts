@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
-import type { BatchResult } from "../changes/results.ts";
-import { blockedAmong, takeBack } from "../changes/undo/take-back.ts";
+import type { BatchResult } from "../apply/results.ts";
+import { blockedAmong, takeBack } from "../apply/undo/take-back.ts";
 import { type Reversion, reversionOf, type Selected } from "../history/reversion.ts";
 import type { Lens } from "../history/weave/hunks.ts";
 import { Refusal } from "../text/refusal.ts";

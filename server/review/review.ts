@@ -1,9 +1,9 @@
 import { pathToFileURL } from "node:url";
-import type { Context } from "../changes/context.ts";
-import { recover } from "../changes/undo/recovery.ts";
+import type { Context } from "../apply/context.ts";
+import { recover } from "../apply/undo/recovery.ts";
 import { pathAfter, pathBefore } from "../history/record.ts";
-import type { ChangeLog } from "../log/change-log.ts";
-import { dropRecords } from "../log/dropping.ts";
+import type { ChangeLog } from "../store/change-log.ts";
+import { dropRecords } from "../store/dropping.ts";
 import { logged } from "../platform/debug-log.ts";
 import { asRefusal } from "../platform/system-error.ts";
 import { comment, listComments } from "./comments.ts";

@@ -2,7 +2,7 @@ import path from "node:path";
 import * as fc from "fast-check";
 import { Policy } from "../../server/config/policy.ts";
 import { DEFAULT_SETTINGS } from "../../server/config/settings.ts";
-import { Store } from "../../server/log/store.ts";
+import { Store } from "../../server/store/store.ts";
 import { dispatch } from "../../server/requests/dispatch.ts";
 import { createService } from "../../server/requests/service.ts";
 import { GuardModel, LandedOnTwin } from "../support/guard-model.js";

@@ -1,5 +1,5 @@
-import { outlineOf } from "../../server/syntax/outline.ts";
-import { symbolSpans } from "../../server/syntax/symbols.ts";
+import { outlineOf } from "../../server/code/syntax/outline.ts";
+import { symbolSpans } from "../../server/code/syntax/symbols.ts";
 import { Lines } from "../../server/text/lines.ts";
 
 /**

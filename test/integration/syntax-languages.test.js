@@ -1,5 +1,5 @@
 // What the check says of each language. It runs in process, but asks the built parsers.
-import { firstNewError } from "../../server/syntax/new-errors.ts";
+import { firstNewError } from "../../server/code/syntax/new-errors.ts";
 import { align } from "../../server/text/align.ts";
 import { Lines } from "../../server/text/lines.ts";
 

@@ -5,10 +5,8 @@ import { PROJECT } from "../support/sandbox.js";
 const SERVER = path.join(PROJECT, "server");
 /** Lowest first. */
 const LAYERS =
-  "text tracking formats history platform log config hosts syntax editors search language-servers changes review shell requests frontends".split(
-    " ",
-  );
-const PURE = new Set(["text", "tracking", "formats", "history"]);
+  "text anchors history platform store config hosts editors code apply review capture requests frontends".split(" ");
+const PURE = new Set(["text", "anchors", "history"]);
 
 const imports = fs
   .readdirSync(SERVER, { recursive: true })

@@ -2,7 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { Policy } from "../../server/config/policy.ts";
 import { DEFAULT_SETTINGS } from "../../server/config/settings.ts";
-import { Store } from "../../server/log/store.ts";
+import { Store } from "../../server/store/store.ts";
 import { dispatch } from "../../server/requests/dispatch.ts";
 import { createService } from "../../server/requests/service.ts";
 import { PERSONS_REQUESTS } from "../../server/review/review.ts";

@@ -4,7 +4,7 @@ import * as fc from "fast-check";
 import { Policy } from "../../server/config/policy.ts";
 import { checkRules } from "../../server/config/rule-list.ts";
 import { DEFAULT_SETTINGS } from "../../server/config/settings.ts";
-import { Include } from "../../server/search/include.ts";
+import { Include } from "../../server/code/search/include.ts";
 import { Sandbox } from "../support/sandbox.js";
 
 const FOLDERS = ["", "app/", "app/(admin)/", "app/admin/", "certs/", "d/certs/", "d/e/app/", "a b/"];

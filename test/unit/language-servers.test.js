@@ -1,6 +1,6 @@
-import { addedProblems } from "../../server/language-servers/added-problems.ts";
-import { replacementsIn } from "../../server/language-servers/replacements.ts";
-import { ServerText } from "../../server/language-servers/server-text.ts";
+import { addedProblems } from "../../server/code/language-servers/added-problems.ts";
+import { replacementsIn } from "../../server/code/language-servers/replacements.ts";
+import { ServerText } from "../../server/code/language-servers/server-text.ts";
 import { align } from "../../server/text/align.ts";
 import { Lines } from "../../server/text/lines.ts";
 

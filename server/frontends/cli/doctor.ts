@@ -2,7 +2,7 @@ import fs from "node:fs";
 import { Discovery } from "../../editors/bridge/discovery.ts";
 import { messageOf } from "../../text/refusal.ts";
 import { NAME, VERSION } from "../../platform/version.ts";
-import { searchBytes } from "../../search/ripgrep.ts";
+import { searchBytes } from "../../code/search/ripgrep.ts";
 import type { PolicyRules } from "../../config/policy.ts";
 import { readIfThere } from "../../platform/git.ts";
 import { isInside, realPath } from "../../platform/paths.ts";

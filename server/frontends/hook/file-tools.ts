@@ -3,7 +3,7 @@ import path from "node:path";
 import { isDead, publishedEditors } from "../../editors/bridge/brief-contact.ts";
 import type { Entry } from "../../editors/bridge/registry.ts";
 import type { FileUse } from "../../hosts/host.ts";
-import { Sightings, versionOf } from "../../log/sightings.ts";
+import { Sightings, versionOf } from "../../store/sightings.ts";
 import { readDiskFile } from "../../platform/disk-file.ts";
 import { logFolder } from "../../platform/folders.ts";
 import { isInside, realPath, resolvePath } from "../../platform/paths.ts";

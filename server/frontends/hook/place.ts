@@ -4,7 +4,7 @@ import type { Settings } from "../../config/settings.ts";
 import { Workspace } from "../../config/workspace.ts";
 import { publishedEditors } from "../../editors/bridge/brief-contact.ts";
 import type { Entry } from "../../editors/bridge/registry.ts";
-import { type Conversation, Conversations } from "../../log/conversations.ts";
+import { type Conversation, Conversations } from "../../store/conversations.ts";
 import { logFolder, makePrivateFolder } from "../../platform/folders.ts";
 import { isInside, realPath } from "../../platform/paths.ts";
 import { tryTo } from "../../platform/system-error.ts";

@@ -1,14 +1,14 @@
 import { announceBriefly, isDead, pingBriefly } from "../../editors/bridge/brief-contact.ts";
 import { ReadsLog } from "../../editors/review-calls.ts";
 import { stringsIn } from "../../hosts/host.ts";
-import { ChangeLog } from "../../log/change-log.ts";
-import { Mailbox } from "../../log/mailbox.ts";
-import { Store } from "../../log/store.ts";
+import { ChangeLog } from "../../store/change-log.ts";
+import { Mailbox } from "../../store/mailbox.ts";
+import { Store } from "../../store/store.ts";
 import { swallow } from "../../platform/debug-log.ts";
 import { GAVE_UP, within } from "../../platform/deadline.ts";
 import { logFolder } from "../../platform/folders.ts";
 import { isInside, showPath } from "../../platform/paths.ts";
-import { Watch } from "../../shell/watch.ts";
+import { Watch } from "../../capture/watch.ts";
 import { messageOf } from "../../text/refusal.ts";
 import type { Answer, HookEvent } from "./event.ts";
 import type { Place } from "./place.ts";

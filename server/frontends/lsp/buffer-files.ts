@@ -1,8 +1,8 @@
 import { pathToFileURL } from "node:url";
 import type { EditorParts, LspEditor } from "../../editors/lsp/lsp-editor.ts";
-import { checkOffered } from "../../language-servers/path-checks.ts";
-import { DropBuffer, MoveBuffer } from "../../language-servers/file-calls.ts";
-import { TimeLimit } from "../../language-servers/time-limit.ts";
+import { checkOffered } from "../../code/language-servers/path-checks.ts";
+import { DropBuffer, MoveBuffer } from "../../code/language-servers/file-calls.ts";
+import { TimeLimit } from "../../code/language-servers/time-limit.ts";
 import { Refusal } from "../../text/refusal.ts";
 
 const ANSWER_MS = 5000;

@@ -1,10 +1,10 @@
 import type { Connection } from "vscode-languageserver";
 import type { EditorParts, LspEditor } from "../../editors/lsp/lsp-editor.ts";
-import { PUSH } from "../../language-servers/language-server.ts";
-import { lendServers } from "../../language-servers/lending.ts";
-import { OwnServers } from "../../language-servers/own-servers.ts";
-import type { Relay, ServerState } from "../../language-servers/relay.ts";
-import { Roster } from "../../language-servers/roster.ts";
+import { PUSH } from "../../code/language-servers/language-server.ts";
+import { lendServers } from "../../code/language-servers/lending.ts";
+import { OwnServers } from "../../code/language-servers/own-servers.ts";
+import type { Relay, ServerState } from "../../code/language-servers/relay.ts";
+import { Roster } from "../../code/language-servers/roster.ts";
 import { swallow } from "../../platform/debug-log.ts";
 
 interface Notice {

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
-import { mailFolderIn } from "../../log/mailbox.ts";
-import type { Store } from "../../log/store.ts";
+import { mailFolderIn } from "../../store/mailbox.ts";
+import type { Store } from "../../store/store.ts";
 import { checkoutOf } from "../../platform/git.ts";
 import { folderId } from "../../platform/same-file.ts";
 import { tryTo } from "../../platform/system-error.ts";

@@ -3,7 +3,7 @@ import { type CodeAction, type CodeActionParams, MessageType } from "vscode-lang
 import type { EditedFile } from "../../editors/editor.ts";
 import type { EditorParts, LspEditor } from "../../editors/lsp/lsp-editor.ts";
 import { mergeDisk } from "../../editors/lsp/disk-merge.ts";
-import { isBeingWatched } from "../../log/watches.ts";
+import { isBeingWatched } from "../../store/watches.ts";
 import { tryTo } from "../../platform/system-error.ts";
 import { planNothing } from "../../text/plan.ts";
 import { AfterHostEdit, BeforeHostEdit, MergeDisk } from "../../editors/review-calls.ts";

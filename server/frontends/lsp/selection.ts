@@ -2,12 +2,12 @@ import type { CodeAction, CodeActionParams, Connection } from "vscode-languagese
 import * as z from "zod/mini";
 import type { Buffers } from "../../editors/lsp/buffers.ts";
 import type { EditorParts, LspEditor } from "../../editors/lsp/lsp-editor.ts";
-import { diagnostics } from "../../language-servers/answers.ts";
-import { GetSelection, type Selection } from "../../language-servers/calls.ts";
-import { problemOf } from "../../language-servers/diagnose.ts";
-import { checkOffered } from "../../language-servers/path-checks.ts";
-import { ServerText } from "../../language-servers/server-text.ts";
-import { TimeLimit } from "../../language-servers/time-limit.ts";
+import { diagnostics } from "../../code/language-servers/answers.ts";
+import { GetSelection, type Selection } from "../../code/language-servers/calls.ts";
+import { problemOf } from "../../code/language-servers/diagnose.ts";
+import { checkOffered } from "../../code/language-servers/path-checks.ts";
+import { ServerText } from "../../code/language-servers/server-text.ts";
+import { TimeLimit } from "../../code/language-servers/time-limit.ts";
 import { align } from "../../text/align.ts";
 import type { Lines } from "../../text/lines.ts";
 import { Refusal } from "../../text/refusal.ts";

@@ -8,7 +8,7 @@ import { Host } from "./host.ts";
 import { ALWAYS_LOAD, LONG_REPLIES } from "./meta-keys.ts";
 import type { McpOptions, ToolCalls } from "./tool-calls.ts";
 
-export { DEFAULT_FORMAT, FORMAT_NAMES, isFormatName } from "../../formats/table.ts";
+export { DEFAULT_FORMAT, FORMAT_NAMES, isFormatName } from "../../anchors/formats/table.ts";
 
 /** Room for the largest file, with every byte escaped. The SDK's 10 MB would end the connection instead of refusing. */
 const MAX_MESSAGE_BYTES = 3 * MAX_FILE_BYTES;

@@ -1,6 +1,6 @@
 import type { CallToolResult } from "@modelcontextprotocol/server";
 import type { AskPerson } from "../../editors/editor.ts";
-import type { FormatName } from "../../formats/table.ts";
+import type { FormatName } from "../../anchors/formats/table.ts";
 import { type Host, type HostCall, USUAL_LIMITS } from "../../hosts/host.ts";
 import { rulesOf } from "../../hosts/rules.ts";
 import { hostNamed, HOSTS } from "../../hosts/table.ts";

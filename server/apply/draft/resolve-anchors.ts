@@ -1,0 +1,87 @@
+import type { Scope } from "../../editors/scope.ts";
+import type { Snapshot } from "../../editors/snapshots.ts";
+import { showPath } from "../../platform/paths.ts";
+import type { AnchorRange } from "../../text/anchor.ts";
+import type { Lines } from "../../text/lines.ts";
+import { Refusal, type Warning } from "../../text/refusal.ts";
+import type { Span } from "../../text/span.ts";
+import { resembles, shownAt, type Use } from "../../anchors/candidates.ts";
+import { resolve, type Resolved } from "../../anchors/resolve.ts";
+import { type Context, rowOptions, withView } from "../context.ts";
+import { inheritedCheck } from "./inherited.ts";
+import { emptyFile, pastTheEnd } from "./placing.ts";
+import { type Unresolved, unresolvedRefusal } from "./unresolved.ts";
+
+export interface WantedRange extends Use {
+  readonly range: AnchorRange;
+  /** Missing outside an edit. */
+  readonly op?: number;
+  /** The op copies these lines. */
+  readonly isSource?: boolean;
+}
+
+export interface ResolvedAnchors {
+  readonly ranges: ReadonlyMap<AnchorRange, Resolved>;
+  readonly warnings: Warning[];
+}
+
+/** The lines that a call's anchors in one file mean. If any fail, one refusal shows the current rows for all. */
+export function resolveAnchors(
+  context: Context,
+  scope: Scope,
+  snapshot: Snapshot,
+  wanted: readonly WantedRange[],
+): ResolvedAnchors {
+  const ranges = new Map<AnchorRange, Resolved>();
+  withView(context, snapshot, (view) => {
+    const failed: Unresolved[] = [];
+    const checkInherited = inheritedCheck(context, snapshot, view);
+    for (const each of wanted) {
+      checkInRange(snapshot, each);
+      const own = resolve(view, each.range, { ...each, arrivedAt: context.arrivedAt });
+      const resolution = (own.kind === "span" && !each.onlyBounds && checkInherited(own.span, each.range)) || own;
+      if (resolution.kind === "span") ranges.set(each.range, resolution);
+      else failed.push({ ...each, resolution });
+    }
+    if (failed.length > 0) throw unresolvedRefusal(view, failed, rowOptions(context, scope)).about(snapshot.file.shown);
+  });
+  const unseen = wanted.filter(({ range }) => ranges.get(range)!.guard !== "seen");
+  return { ranges, warnings: unseen.length === 0 ? [] : whyUnseen(context, scope, snapshot, unseen) };
+}
+
+/** For a request that only points at a line. */
+export function resolveRange(context: Context, scope: Scope, snapshot: Snapshot, range: AnchorRange): Span {
+  const { ranges } = resolveAnchors(context, scope, snapshot, [{ range, onlyBounds: true }]);
+  return ranges.get(range)!.span;
+}
+
+/** A followed anchor's number may well be past the end by now. */
+function checkInRange({ lines, file }: Snapshot, { range: { end }, op, isSource }: WantedRange): void {
+  if (lines.count > 0 && (end.kind === "words" || end.line <= lines.count)) return;
+  if (lines.count > 0 || !op) throw outOfRange(end.line, lines, op).about(file.shown);
+  const message = `Op ${op}: "from" is a line of this file, which is empty. Name another file in "from_path".`;
+  throw (isSource ? new Refusal("E_BAD_RANGE", message, { op }) : emptyFile(op)).about(file.shown);
+}
+
+function outOfRange(line: number, lines: Lines, op: number | undefined): Refusal {
+  const advice = `Read it again for current anchors${op ? "; insert_tail appends without one" : ""}.`;
+  return new Refusal("E_BAD_RANGE", `${op ? `Op ${op}: ` : ""}${pastTheEnd(line, lines)} ${advice}`, { op });
+}
+
+function whyUnseen(
+  { guard, caller }: Context,
+  scope: Scope,
+  { file }: Snapshot,
+  unseen: readonly WantedRange[],
+): Warning[] {
+  const anchors = unseen.flatMap(({ range }) => [range.start, range.end]);
+  const views = guard.recent(caller);
+  const showedAll = views.filter(({ view }) =>
+    anchors.every((anchor) => shownAt(view, anchor.line).some((line) => resembles(anchor, line))),
+  );
+  const [other] = showedAll;
+  if (!other || showedAll.some(({ path }) => path === file.real)) return [];
+  const name = showPath(other.path, scope.rules.policy.roots[0]);
+  const message = `These anchors were shown for ${name}, and never for ${file.shown}. If you meant the other file, undo this edit.`;
+  return [{ code: "W_OTHER_FILE", message }];
+}

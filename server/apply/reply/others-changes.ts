@@ -1,0 +1,30 @@
+import { renderRows, type RowOptions } from "../../anchors/formats/rows.ts";
+import { lengthOf, type Span, subtract } from "../../text/span.ts";
+import type { FileView } from "../../anchors/file-view.ts";
+import type { OthersChanges } from "../results.ts";
+
+const MAX_ROWS_TOLD = 5;
+const MAX_BYTES_TOLD = 600;
+const MAX_PLACES_TOLD = 100;
+
+/** Where anchors follow lines, nothing else would tell a caller that the file changed. Each change is told once. */
+export function takeOthersChanges(view: FileView, options: RowOptions, shown: readonly Span[]): OthersChanges {
+  const changed = options.format.followsLines ? view.marks.takeUntold() : [];
+  if (changed.length === 0) return {};
+  const places =
+    changed.length <= MAX_PLACES_TOLD
+      ? changed
+      : [
+          ...changed.slice(0, MAX_PLACES_TOLD - 1),
+          { start: changed[MAX_PLACES_TOLD - 1]!.start, end: changed.at(-1)!.end },
+        ];
+  const told: OthersChanges = { changed_by_others: places.map(({ start, end }) => [start, end - 1]) };
+
+  const unshown = subtract(changed, shown);
+  const count = unshown.reduce((sum, span) => sum + lengthOf(span), 0);
+  if (count === 0 || count > MAX_ROWS_TOLD) return told;
+  const rows = renderRows(view.lines, unshown, { ...options, maxBytes: MAX_BYTES_TOLD, isStrict: true });
+  if (rows.omitted.length > 0 || rows.cut.size > 0) return told;
+  view.recordUnasked(rows);
+  return { ...told, changed_rows: rows.content };
+}
