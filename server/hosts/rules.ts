@@ -27,11 +27,11 @@ export function rulesOf(host: Host, root: string, meta: Meta = {}): CompiledRule
       `${settings.unreadable[0]} cannot be read, so ${host.title}'s rules are unknown. Ask the person to fix it.`,
     );
   const key = JSON.stringify([root, set]);
-  if (!compiled.has(key)) compiled.set(key, compile(set, root));
+  if (!compiled.has(key)) compiled.set(key, compileRules(set, root));
   return compiled.get(key);
 }
 
-function compile(set: HostRuleSet, root: string): CompiledRules {
+export function compileRules(set: HostRuleSet, root: string): CompiledRules {
   const matcher = (globs: readonly string[] = []) => {
     const list = new RuleList(globs, root);
     return ({ real, given }: Spellings, isFolder = false): boolean =>
