@@ -5,7 +5,7 @@ import { removeEmptyTree } from "../platform/new-folders.ts";
 import { resolvePath } from "../platform/paths.ts";
 import { fileKey } from "../platform/same-file.ts";
 import { Refusal } from "../text/refusal.ts";
-import { announce } from "./write/announce.ts";
+import { notify } from "./write/notify.ts";
 import { type Approval, askApproval, checkAsApproved, needsApproval, type Proposal } from "./write/approval.ts";
 import { type Change, changesAnything } from "./change.ts";
 import { checkChanges } from "./write/checks.ts";
@@ -15,7 +15,7 @@ import { watchProblems } from "./diagnostics/problems.ts";
 import { record } from "./write/record.ts";
 import { renderPreview, renderResult } from "./reply/render.ts";
 import type { BatchResult } from "./results.ts";
-import { saveAll } from "./write/save.ts";
+import { landedOf, saveAll } from "./write/save.ts";
 
 export interface Transaction {
   /** The files that the call names. Calls that share one take turns. */
@@ -88,7 +88,7 @@ async function attempt(context: Context, transaction: Transaction, approval: App
 
       const outcomes = await saveAll(committed, { verbatim: !byAgent });
       if (act) record(context, act, outcomes);
-      await announce(scope, outcomes, { byAgent, isLogged: committed.isLogged });
+      await notify(scope, landedOf(outcomes), byAgent ? "edit" : "person");
       if (committed.failure) throw committed.failure;
       for (const folder of new Set(effective.flatMap(({ leavesFolder }) => leavesFolder ?? [])))
         removeEmptyTree(folder);

@@ -1,4 +1,3 @@
-import { type FileChange, isRename, pathAfter } from "../history/record.ts";
 import type { Lines } from "../text/lines.ts";
 import type { Plan } from "../text/plan.ts";
 import { Refusal } from "../text/refusal.ts";
@@ -27,9 +26,9 @@ export interface Editor {
   save(path: string, plan: Plan, options?: SaveOptions): Promise<Saving>;
   /** Refuses if the person gave a reason for saying no, or cannot be asked: see `cannotAsk`. */
   approve(question: Question, signal: AbortSignal): Promise<boolean>;
-  /** Resolves once the editor's server knows. It never rejects. */
+  /** It never rejects. */
   announce(notice: Notice): Promise<void>;
-  /** Whether this editor, in this release, takes the call. */
+  /** Whether this editor takes the call. */
   offers(call: { readonly name: string }): boolean;
   /** Refuses with `E_UNSUPPORTED` if it is not offered. */
   call<Params, Result>(call: EditorCall<Params, Result>, params: Params, signal: AbortSignal): Promise<Result>;
@@ -39,19 +38,19 @@ export interface Editor {
 export const exposes = ({ policy }: Editor, real: string): boolean =>
   policy.admits(real, true) && !policy.denies({ real, given: real });
 
-/** Whether `approve` failed for want of a way to ask. The first release says so in the same words. */
+/** Whether `approve` failed for want of a way to ask. */
 export const cannotAsk = (error: unknown): boolean =>
   error instanceof Refusal && error.code === "E_DENIED" && /^The "confirm" setting .* cannot ask /.test(error.message);
 
-/**
- * Something that only some editors, or only some releases, can do. Params and result are JSON, so the bridge carries
- * it as it is. A change of meaning takes a new name.
- */
+/** Something that only some editors can do. Params and result are JSON, so the bridge carries it as it is. */
 export interface EditorCall<Params, Result> {
   readonly name: string;
   /** Never set: it only carries the types. */
   readonly signature?: (params: Params) => Result;
 }
+
+/** A command has changed the file on disk, under unsaved text. */
+export const MergeDisk: EditorCall<{ path: string }, "merged" | "clash" | "unreachable"> = { name: "buffer/mergeDisk" };
 
 export interface Editors {
   /** The editor that started this process. */
@@ -96,8 +95,6 @@ export interface BufferEdit extends SaveOptions {
   readonly isWholeCall: boolean;
   /** The person approved in the agent's host. It counts only with an editor that has said it cannot ask. */
   readonly approvedElsewhere?: boolean;
-  /** The sender sees to the log. Earlier releases leave that to the editor's server. */
-  readonly isLogged?: boolean;
 }
 
 /**
@@ -132,15 +129,9 @@ export interface Question {
 
 export interface Notice {
   readonly diff: string;
-  /** The files that changed on disk, behind the editor's back. */
-  readonly onDisk: readonly string[];
-  /** Up to the text as it was saved, so with what a formatter did. They do not cross the bridge. */
-  readonly files?: readonly FileChange[];
-  /** What crosses the bridge in their place, from an agent that has logged them. */
-  readonly edited?: readonly EditedFile[];
-  readonly isLogged?: boolean;
+  readonly files: readonly EditedFile[];
   /** False for the person's own revert or restore, which is no news to them. */
-  readonly byAgent?: boolean;
+  readonly byAgent: boolean;
 }
 
 export interface EditedFile {
@@ -150,15 +141,4 @@ export interface EditedFile {
   readonly ranges: readonly (readonly [number, number])[];
   readonly kind?: "create" | "delete" | "rename";
   readonly from?: string;
-}
-
-export function editedFileOf(change: FileChange): EditedFile {
-  const { from, to, target, plan } = change;
-  return {
-    path: pathAfter(change),
-    target,
-    ranges: plan.hunks.map(({ after }) => [after.start, after.end - 1]),
-    kind: !from ? "create" : !to ? "delete" : isRename(change) ? "rename" : undefined,
-    from: isRename(change) ? from!.path : undefined,
-  };
 }

@@ -5,7 +5,7 @@ import type { Plan } from "../text/plan.ts";
 import { lengthOf } from "../text/span.ts";
 import { type Commits, FileHistory } from "./file-history.ts";
 import { isSameKind } from "./naming.ts";
-import { type Act, type ChangeRecord, isAgents, pathBefore, type RecordedFile, type Side } from "./record.ts";
+import { type Act, type ChangeRecord, pathBefore, type RecordedFile, type Side } from "./record.ts";
 
 export interface Surroundings {
   /** Equal for two spellings of one file. */
@@ -27,8 +27,6 @@ export class History {
   private readonly bearers = new Map<string, Set<FileHistory>>();
   /** For each file that a revert deleted, that revert's `action`. */
   private readonly removedBy = new Map<FileHistory, string>();
-  /** How often each editor has relayed each change. */
-  private readonly relayed = new Map<string, Map<string, number>>();
 
   constructor(surroundings: Surroundings) {
     this.surroundings = surroundings;
@@ -53,7 +51,7 @@ export class History {
     for (const change of files) {
       const stamp = { record: id, nextIndex };
       nextIndex += change.changedLines + 1;
-      if (!this.concerns(change) || this.isEcho(act, change)) continue;
+      if (!this.concerns(change)) continue;
       const plan = change.plan(this.livingAt(pathBefore(change)).at(-1)?.state.weave.text);
       if (!plan) {
         this.unreadable.add(id);
@@ -75,15 +73,6 @@ export class History {
   private concerns({ from, to }: RecordedFile): boolean {
     const { covers, keyOf } = this.surroundings;
     return [from, to].some((side) => side && (this.bearers.has(keyOf(side.path)) || covers(side.path)));
-  }
-
-  private isEcho(act: Act, { from, to, digests }: RecordedFile): boolean {
-    if (!isAgents(act) || act.by.relay === undefined) return false;
-    const key = [from?.path, to?.path, digests.before, digests.after].join("\0");
-    const counts = this.relayed.get(key) ?? new Map<string, number>();
-    const [most, own] = [Math.max(0, ...counts.values()), (counts.get(act.by.relay) ?? 0) + 1];
-    this.relayed.set(key, counts.set(act.by.relay, own));
-    return own <= most;
   }
 
   private fileOf(act: Act, { from, to, choice }: RecordedFile, plan: Plan): FileHistory {

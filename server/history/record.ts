@@ -49,8 +49,6 @@ export interface Author {
   /** Where the host names it. A subagent has that of its parent. */
   readonly conversation?: string;
   readonly host?: string;
-  /** The editor that logged this for an agent which could not. Each editor beside that agent does so. */
-  readonly relay?: string;
 }
 
 /** What happened to one file. */

@@ -68,7 +68,7 @@ async function addresseeOf(
     records.findLast(({ files }) => files.some((file) => pathAfter(file) === real)) ??
     records.at(-1) ??
     {};
-  return act && isAgents(act) && act.by.relay === undefined ? act.by : undefined;
+  return act && isAgents(act) ? act.by : undefined;
 }
 
 export function commentsOn(desk: Desk): Comment[] {

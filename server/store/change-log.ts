@@ -1,6 +1,6 @@
 import path from "node:path";
 import { movesAmong } from "../history/moves.ts";
-import { type Act, type ChangeRecord, type FileChange, isAgents, pathAfter, recorded } from "../history/record.ts";
+import { type Act, type ChangeRecord, type FileChange, pathAfter, recorded } from "../history/record.ts";
 import { checkoutOf, headOf } from "../platform/git.ts";
 import { MEGABYTE } from "../text/limits.ts";
 import { planBetween } from "../text/plan-between.ts";
@@ -123,9 +123,7 @@ export class ChangeLog {
 
   private keepInMemory(act: Act, changes: readonly FileChange[]): void {
     const after = this.records().findLast(({ id }) => id < FIRST_UNSTORED_ID)?.id ?? 0;
-    // An editor that is told of it may log it after all.
-    const echoed = isAgents(act) ? { ...act, by: { ...act.by, relay: "" } } : act;
-    const record = { id: this.nextUnstoredId++, time: Date.now(), act: echoed, files: changes.map(recorded) };
+    const record = { id: this.nextUnstoredId++, time: Date.now(), act, files: changes.map(recorded) };
     const bytes = changes.reduce((sum, { plan }) => sum + plan.before.bytes.length + plan.after.bytes.length, 1024);
     this.unstored.push({ record, bytes, after });
     this.known.push(record);

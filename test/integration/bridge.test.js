@@ -106,7 +106,12 @@ test.each([
     /sandbox/,
     (_, box) => rewriteEntry(box, { socket: path.join(stateFolder(box), "hidden.sock") }),
   ],
-  ["runs another version", /9\.9\.9.*restart/, (_, box) => rewriteEntry(box, { protocol: 999, version: "9.9.9" })],
+  [
+    "is newer",
+    /9\.9\.9.*the agent needs a restart/,
+    (_, box) => rewriteEntry(box, { protocol: 999, version: "9.9.9" }),
+  ],
+  ["is older", /older.*needs a restart/, (_, box) => rewriteEntry(box, { protocol: 1, capabilities: undefined })],
 ])("when the editor %s, clean files go to the disk and unsaved ones are refused", async (_, reason, block) => {
   const { box, editor, agent } = await start();
   const unblock = block(editor, box);
@@ -234,33 +239,8 @@ test("an editor that waits for a key is busy: nothing is written behind it, and 
   expect((await agent.call("edit", change("clean"))).text).toContain("in the editor's buffer");
 });
 
-describe("across releases", () => {
-  test.each([
-    ["no capabilities", { capabilities: undefined }],
-    ["only unknown ones", { capabilities: ["from/the/future"], version: "9.9.9", novelty: true }],
-  ])("an agent works with an editor whose entry has %s", async (_, values) => {
-    const { box, editor, agent } = await start({ plugin: { save: true, review: true } });
-    rewriteEntry(box, values);
-    expect((await agent.call("edit", change("closed"))).text).toContain("on disk");
-    // The agent made no call that was not listed, so the editor is told only what the first release is.
-    expect((await until(() => editor.sent("window/showMessage")[0])).message).toContain("closed on disk");
-    expect((await editor.request("hashline/changes", {})).changes).toMatchObject([{ path: "closed" }]);
-    expect((await agent.call("edit", change("f"))).text).toContain("in the editor's buffer");
-    expect(editor.text("f")).toBe("a\nx\nc\ntyped\n");
-  });
-
-  test("an editor serves the first release's messages, and lists that agent's buffer edits", async () => {
-    const { box, editor } = await start({ plugin: { save: true } });
-    const bridge = connectToBridge(box);
-    expect(await applyOverBridge(bridge, box.path("clean"))).toMatchObject({ saving: { saved: true } });
-    await bridge.sendNotification("bridge/announce", { diff: "the diff", onDisk: [] });
-    await until(async () => (await editor.command("hashline.showLastDiff")).diff === "the diff");
-    expect((await editor.request("hashline/changes", {})).changes).toMatchObject([{ path: "clean", old_text: "b\n" }]);
-  });
-
-  test("an editor refuses a call that it does not know", async () => {
-    const { box } = await start();
-    const call = connectToBridge(box).sendRequest("bridge/call", { name: "from/the/future", params: {} });
-    expect((await refusal(call)).code).toBe("E_UNSUPPORTED");
-  });
+test("an editor refuses a call that it does not know", async () => {
+  const { box } = await start();
+  const call = connectToBridge(box).sendRequest("bridge/call", { name: "from/the/future", params: {} });
+  expect((await refusal(call)).code).toBe("E_UNSUPPORTED");
 });

@@ -1,7 +1,6 @@
-import fs from "node:fs";
 import { FakeEditor } from "../support/fake-editor.js";
 import { ABC } from "../support/rows.js";
-import { sandbox, until } from "../support/sandbox.js";
+import { sandbox } from "../support/sandbox.js";
 
 const STATE = "../home/.local/state/hashline-lsp";
 
@@ -27,33 +26,20 @@ const rewrite = (box, entry, fields) => box.write(entry, JSON.stringify({ ...JSO
 const readText = async (box) => (await box.cliJson(["read", "f"])).content;
 
 test.each([
-  ["this release", {}],
-  ["the first release", { boot: undefined, capabilities: undefined }],
-])("an editor of %s is found after the host name changed", async (_, fields) => {
+  ["Linux", {}],
+  ["a system with no boot id", { boot: undefined }],
+])("an editor on %s is found after the host name changed", async (_, fields) => {
   const { box, entry } = await typingOnFirst();
   rewrite(box, entry, fields);
   renameForOthers(box);
   expect(await readText(box)).toContain("|typed");
 });
 
-test("a running editor shows itself under the new name, where the first release looks", async () => {
-  const { box, editor, entry } = await typingOnFirst();
-  const link = entry.replace("first", "second");
-  box.write("../name.new", "second");
-  fs.renameSync(box.path("../name.new"), box.path("../name"));
-  await until(() => box.exists(link));
-  expect(box.text(link)).toBe(box.text(entry));
-  expect((await box.cliJson(["doctor"])).editors).toHaveLength(1);
-  editor.server.kill();
-  await editor.server.exited;
-  expect(box.list(`${STATE}/second`)).toEqual([]);
-});
-
 test.each([
-  ["this release", { boot: "another machine's", socket: "/nowhere/its.sock" }],
-  ["the first release", { boot: undefined }],
-  ["the first release, whose socket is on its own disk", { boot: undefined, socket: "/nowhere/its.sock" }],
-])("in a shared home, another machine's editor of %s is neither used nor cleared away", async (_, fields) => {
+  ["Linux", { boot: "another machine's", socket: "/nowhere/its.sock" }],
+  ["a system with no boot id", { boot: undefined }],
+  ["such a system, whose socket is on its own disk", { boot: undefined, socket: "/nowhere/its.sock" }],
+])("in a shared home, another machine's editor on %s is neither used nor cleared away", async (_, fields) => {
   const { box, editor, entry } = await typingOnFirst();
   // Seen from another machine, its socket refuses, and its process id may be anyone's.
   editor.server.kill("SIGKILL");

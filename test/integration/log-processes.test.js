@@ -3,7 +3,6 @@ import { createHash } from "node:crypto";
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
-import { connectToBridge } from "../support/bridge-client.js";
 import { FakeEditor } from "../support/fake-editor.js";
 import { commit } from "../support/git.js";
 import { startMcp } from "../support/mcp-client.js";
@@ -82,7 +81,7 @@ test("writers that race lose no record, and each gets an id of its own", async (
 });
 
 describe("where the log cannot be written", () => {
-  test("the edit lands, says so once, can be undone, and an editor beside it lists it", async () => {
+  test("the edit lands, says so once, and can be undone", async () => {
     const { box, editor: agent, inject } = await serveWithFaults({ f: TEXT, g: TEXT });
     const editor = await FakeEditor.start(box, PLUGIN);
     editor.open("g");
@@ -97,34 +96,13 @@ describe("where the log cannot be written", () => {
       edits.push(await agent.edit(name, swap(name, `line ${line}`, "changed").ops));
     }
     expect(edits.map(codes)).toEqual([["W_NOT_LOGGED"], [], []]);
-    expect(await changesIn(editor)).toHaveLength(3);
     await agent.undo();
     expect(box.text("f")).toBe(TEXT.replace("line 5", "changed"));
   });
-
-  test("an editor that cannot write it either lists and reverts for as long as it runs", async () => {
-    const box = sandbox({ f: TEXT, "../home/.local/state/hashline-lsp/change+log": "" });
-    for (const folder of [stateOf(box), path.dirname(stateOf(box))]) fs.chmodSync(folder, 0o700);
-    const editor = await FakeEditor.start(box, PLUGIN);
-    expect(codes(await edit(box, "f", "line 5", "five"))).toEqual(["W_NOT_LOGGED"]);
-    expect((await editor.request("hashline/revert", {})).reverted).toBe(1);
-    expect([box.text("f"), await changesIn(editor)]).toEqual([TEXT, []]);
-  });
 });
 
-describe("beside the release before the log", () => {
+describe("after the release before the log", () => {
   const base64 = (text) => Buffer.from(text).toString("base64");
-
-  test("a change that its agent sends to two editors is listed once", async () => {
-    const { box } = await serve({}, PLUGIN);
-    await FakeEditor.start(box, PLUGIN);
-    fs.renameSync(box.path("f"), box.path("n"));
-    const file = { path: box.path("n"), movedFrom: box.path("f"), target: "disk", hunks: [], hadBom: false };
-    const params = { files: [{ ...file, after: { text: base64(box.text("n")) } }] };
-    for (const index of [0, 1])
-      await connectToBridge(box, index).sendRequest("bridge/call", { name: "review/record", params });
-    expect((await box.cliJson(["changes"])).changes).toMatchObject([{ kind: "rename", from: "f" }]);
-  });
 
   test.each([
     ["its journal is recovered", "b\n", "a\nb\nc\n", "undone in f"],

@@ -1,5 +1,4 @@
 import fs from "node:fs";
-import { connectToBridge } from "../support/bridge-client.js";
 import { FakeEditor } from "../support/fake-editor.js";
 import { startMcp } from "../support/mcp-client.js";
 import { at, nth, numbered, refusal } from "../support/rows.js";
@@ -371,50 +370,5 @@ describe("across the bridge", () => {
     await editor.edit("f", FIVE);
     await until(() => other.sent("hashline/didEdit").length > 0);
     expect((await other.request("hashline/changes", {})).changes).toMatchObject([{ path: "f", start: 5 }]);
-  });
-});
-
-describe("a host's own tool", () => {
-  async function startHost(options) {
-    const started = await start(options);
-    const bridge = connectToBridge(started.box);
-    const call = (name, ...names) =>
-      bridge.sendRequest("bridge/call", {
-        name: `review/${name}HostEdit`,
-        params: { paths: names.map(started.box.path) },
-      });
-    return { ...started, call };
-  }
-
-  test("has its edits, new files and deletions listed, and they revert", async () => {
-    const { box, editor, call, changes, revert } = await startHost();
-    await call("before", "f", "g", "new");
-    box.write("f", TEXT.replace("line 5", "five"));
-    box.write("new", "a\n");
-    fs.rmSync(box.path("g"));
-    await call("after", "f", "g", "new");
-    expect(await changes()).toMatchObject([{ path: "f", start: 5 }, { kind: "delete" }, { kind: "create" }]);
-    expect(editor.sent("hashline/reload")).toContainEqual({ uri: box.uri("f") });
-    await revert();
-    expect(box.list().map(box.text)).toEqual([TEXT, TEXT]);
-  });
-
-  test("is not credited with what the person saved while it waited", async () => {
-    const { box, editor, call, places } = await startHost();
-    await call("before", "f");
-    editor.type("f", `typed\n${TEXT}`);
-    editor.save("f");
-    await editor.settle();
-    box.write("f", box.text("f").replace("line 5", "five"));
-    await call("after", "f");
-    expect(await places()).toEqual(["f:6-6"]);
-  });
-
-  test("gets no denied file listed", async () => {
-    const { box, call, places } = await startHost({ settings: { denyPaths: ["g"] } });
-    await call("before", "g");
-    box.write("g", "x\n");
-    await call("after", "g");
-    expect(await places()).toEqual([]);
   });
 });

@@ -33,8 +33,6 @@ export interface Committed {
   /** `E_PARTIAL`: the batch failed, and could not be rolled back whole. */
   readonly failure?: Refusal;
   readonly warnings: readonly Warning[];
-  /** Other processes can read it in the log. */
-  readonly isLogged: boolean;
 }
 
 /** Makes a list of changes land, all or none. */
@@ -134,20 +132,15 @@ export class Committer {
       warnings.push({ code: "W_NO_JOURNAL", message });
     }
     if (problem && !context.ownEdits.hasWarnedOfLog) {
-      const message = `The change log cannot be written, so only an editor that is running now can list this: ${problem}`;
+      const message = `The change log cannot be written, so the person cannot list or revert this: ${problem}`;
       warnings.push({ code: "W_NOT_LOGGED", message });
     }
     if (act && steps > 0) context.ownEdits.hasWarnedOfLog = problem !== undefined;
-    return { files, failure, warnings, isLogged: problem === undefined };
+    return { files, failure, warnings };
   }
 
-  private get options(): Pick<BufferEdit, "approvedElsewhere" | "isLogged" | "verbatim"> {
-    const isPersons = !this.act || !isAgents(this.act);
-    return {
-      approvedElsewhere: this.approvedElsewhere,
-      isLogged: isPersons || !this.draft?.problem,
-      verbatim: isPersons,
-    };
+  private get options(): Pick<BufferEdit, "approvedElsewhere" | "verbatim"> {
+    return { approvedElsewhere: this.approvedElsewhere, verbatim: !this.act || !isAgents(this.act) };
   }
 
   /** Renames come last, so every edit goes to the name that it was checked under. */

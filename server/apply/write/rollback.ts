@@ -10,7 +10,7 @@ import { type Change, entryOf } from "../change.ts";
 import { stageOnDisk } from "./disk-steps.ts";
 import { swallow } from "../../platform/debug-log.ts";
 
-type Options = Pick<BufferEdit, "approvedElsewhere" | "isLogged">;
+type Options = Pick<BufferEdit, "approvedElsewhere">;
 type Status = PartialFile["status"];
 
 /** Takes back one landed change of a failed batch, never over later work. Returns what the file then holds. */

@@ -1,4 +1,5 @@
 import type { SaveOptions, Saving } from "../../editors/editor.ts";
+import type { FileChange } from "../../history/record.ts";
 import { planBetween } from "../../text/plan-between.ts";
 import type { Plan } from "../../text/plan.ts";
 import type { Committed, Progress } from "./commit.ts";
@@ -25,6 +26,16 @@ export async function saveAll({ files, failure }: Committed, options: SaveOption
   }
   return outcomes;
 }
+
+/** What has surely reached the files, with what a formatter did. */
+export const landedOf = (outcomes: readonly Outcome[]): FileChange[] =>
+  outcomes
+    .filter(({ status }) => status === "applied")
+    .map(({ change, logged, wholePlan: plan, isMoved }) => ({
+      ...logged,
+      plan,
+      to: change.moveTo && !isMoved ? logged.from : logged.to,
+    }));
 
 async function save({ change: { snapshot, plan } }: Progress, options: SaveOptions): Promise<Saving> {
   if (snapshot.source === "disk") return { saved: true, lines: plan.after };

@@ -32,23 +32,11 @@ export async function isDead(entry: Entry): Promise<boolean> {
 }
 
 /** Once it has answered, the editor's server has taken in all that the editor did before. */
-export const pingBriefly = (editor: Entry): Promise<void> => send(editor, { id: 1, method: "bridge/ping", params: {} });
-
-/** The answer to the ping shows that the notice before it was read. */
-export const announceBriefly = (editor: Entry, onDisk: readonly string[]): Promise<void> =>
-  send(
-    editor,
-    { method: "bridge/announce", params: { diff: "", onDisk } },
-    { id: 1, method: "bridge/ping", params: {} },
-  );
-
-async function send({ socket: address }: Entry, ...messages: object[]): Promise<void> {
+export async function pingBriefly({ socket: address }: Entry): Promise<void> {
   if (privacyProblem(path.dirname(address))) return;
   const socket = net.connect(address);
-  for (const message of messages) {
-    const body = JSON.stringify({ jsonrpc: "2.0", ...message });
-    socket.write(`Content-Length: ${Buffer.byteLength(body)}\r\n\r\n${body}`);
-  }
+  const body = JSON.stringify({ jsonrpc: "2.0", id: 1, method: "bridge/ping", params: {} });
+  socket.write(`Content-Length: ${body.length}\r\n\r\n${body}`);
   await within(PATIENCE_MS, once(socket, "data")).catch(swallow);
   socket.destroy();
 }

@@ -1,10 +1,8 @@
 import type { MessageConnection } from "vscode-jsonrpc";
-import { planBetween } from "../../text/plan-between.ts";
 import { type Plan, planSplices } from "../../text/plan.ts";
 import { Refusal } from "../../text/refusal.ts";
 import { answer } from "../../platform/json-rpc.ts";
-import { cannotAsk, type Editor, type EditorCall, exposes, notTaken } from "../editor.ts";
-import type { FileChange } from "../../history/record.ts";
+import { cannotAsk, type Editor, exposes } from "../editor.ts";
 import { checkWritable } from "../../config/policy.ts";
 import { checkNoNewSecret } from "../../config/secrets.ts";
 import {
@@ -25,8 +23,6 @@ import { swallow } from "../../platform/debug-log.ts";
 /** The editor that started this process, as the bridge needs it. */
 export interface HostedEditor extends Editor {
   readonly capabilities: string[];
-  serve<Params, Result>(call: EditorCall<Params, Result>, handler: (params: Params) => Promise<Result>): void;
-  record(file: FileChange): void;
 }
 
 /**
@@ -42,7 +38,7 @@ export function serveConnection(
   /** The files about which the editor had no way to ask. */
   const unasked = new Set<string>();
   /** This agent's edits that have landed and await saving. */
-  const landed = new Map<string, { plan: Plan; isLogged?: boolean }>();
+  const landed = new Map<string, Plan>();
 
   function checkAllowed(real: string): void {
     if (exposes(editor, real)) return;
@@ -51,9 +47,6 @@ export function serveConnection(
       `${editor.name} does not offer this file: it is outside its workspace, or in its denyPaths.`,
     );
   }
-
-  const record = (path: string, plan: Plan): void =>
-    editor.record({ from: { path }, to: { path }, target: "buffer", plan });
 
   function endApproval(path: string): void {
     approved.delete(path);
@@ -75,12 +68,11 @@ export function serveConnection(
   async function save(path: string, verbatim: boolean | undefined): Promise<RemoteSaving> {
     // Saving ends a call. Until then its approval also covers a rollback.
     endApproval(path);
-    const { plan, isLogged } = landed.get(path) ?? {};
+    const plan = landed.get(path);
     landed.delete(path);
     if (!plan) return { saved: false };
     const result = plan.after;
     const { lines, ...saving } = await editor.save(path, plan, { verbatim });
-    if (lines && saving.reformatted && !isLogged) record(path, planBetween(result, lines));
     if (lines && lines !== result) return { ...saving, text: lines.bytes.toString() };
     const buffer = await editor.buffer(path).catch(swallow);
     return { ...saving, revision: buffer?.lines === result ? buffer?.revision : undefined };
@@ -100,7 +92,7 @@ export function serveConnection(
 
   connection.onRequest(
     Apply,
-    ({ path, revision, splices, withinLines, isWholeCall, approvedElsewhere, isLogged, verbatim, sendsAgain }, token) =>
+    ({ path, revision, splices, withinLines, isWholeCall, approvedElsewhere, verbatim }, token) =>
       answer(token, async (signal) => {
         checkAllowed(path);
         checkWritable({ real: path });
@@ -117,10 +109,8 @@ export function serveConnection(
         const plan = { ...spliced, withinLines };
         if (!verbatim && editor.policy.scans({ real: path, given: path })) await checkNoNewSecret(plan, path);
         const delivery = await editor.apply({ path, revision, plan, isWholeCall }, signal);
-        if (delivery === "overtaken" && !sendsAgain) throw notTaken(editor.name, "the buffer changed first");
         if (delivery !== "landed") return { delivery };
-        landed.set(path, { plan, isLogged });
-        if (!isLogged) record(path, plan);
+        landed.set(path, plan);
         return { delivery, saving: isWholeCall ? await save(path, verbatim) : undefined };
       }),
   );
@@ -139,7 +129,7 @@ export function serveConnection(
   );
 
   connection.onNotification(Announce, (notice) => {
-    for (const path of notice.onDisk) endApproval(path);
+    for (const { path, target } of notice.files) if (target === "disk") endApproval(path);
     void editor.announce(notice);
   });
 

@@ -3,9 +3,6 @@ import net from "node:net";
 import os from "node:os";
 import { messageOf } from "../../text/refusal.ts";
 import { VERSION } from "../../platform/version.ts";
-import { ReadsLog } from "../review-calls.ts";
-import { RecordChanges, unpack } from "./changed-files.ts";
-import { exposes } from "../editor.ts";
 import { type HostedEditor, serveConnection } from "./host-connection.ts";
 import { BRIDGE_PROTOCOL, type Silence } from "./messages.ts";
 import { foldersOf } from "./mounts.ts";
@@ -31,17 +28,6 @@ export class BridgeHost {
 
   constructor(options: HostOptions) {
     this.options = options;
-    const { editor } = options;
-    editor.serve(ReadsLog, async () => null);
-    editor.serve(RecordChanges, async ({ files }) => {
-      const needText: string[] = [];
-      for (const packed of files.filter(({ path }) => exposes(editor, path))) {
-        const file = unpack(packed);
-        if (file) editor.record(file);
-        else needText.push(packed.path);
-      }
-      return { needText };
-    });
   }
 
   /** A failure is reported and goes no further: the language server works without the bridge. */
@@ -94,7 +80,7 @@ export class BridgeHost {
     }
   }
 
-  /** An earlier release in a sandbox takes a living editor for dead, and removes its entry and socket. */
+  /** Someone may clear the state folder, or the temporary one, while the editor runs. */
   private repair(): void {
     const hasSocket = process.platform === "win32" || fs.existsSync(this.listening!.socket);
     if ((hasSocket && isPublished(this.options.id)) || !fs.existsSync(os.homedir())) return;

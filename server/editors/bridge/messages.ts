@@ -2,8 +2,8 @@ import { NotificationType, RequestType } from "vscode-jsonrpc";
 import type { Span } from "../../text/span.ts";
 import type { BufferState, Delivery, Notice, Question, Saving } from "../editor.ts";
 
-/** Every release speaks this one. Fields may be added, and anything new is a `Call` that the entry lists. */
-export const BRIDGE_PROTOCOL = 1;
+/** Processes talk only if they have the same. Raise it when a message, a call or the stored history changes meaning. */
+export const BRIDGE_PROTOCOL = 2;
 
 /** The asker says which revision it holds, and gets the text only if that is no longer current. */
 export interface Wanted {
@@ -36,9 +36,6 @@ export const Apply = new RequestType<
     withinLines?: boolean;
     isWholeCall: boolean;
     approvedElsewhere?: boolean;
-    isLogged?: boolean;
-    /** Earlier releases know no "overtaken", and get a refusal in its place. */
-    sendsAgain?: boolean;
     verbatim?: boolean;
   },
   { delivery: Delivery; saving?: RemoteSaving },
@@ -49,7 +46,7 @@ export const Save = new RequestType<{ path: string; verbatim?: boolean }, Remote
 
 export const Approve = new RequestType<Question, { approved: boolean }, void>("bridge/approve");
 
-/** Ends a call. The files themselves have come before it, by the log, `Apply` or `RecordChanges`. */
-export const Announce = new NotificationType<Omit<Notice, "files">>("bridge/announce");
+/** Ends a call. */
+export const Announce = new NotificationType<Notice>("bridge/announce");
 
 export const Call = new RequestType<{ name: string; params: unknown }, unknown, void>("bridge/call");

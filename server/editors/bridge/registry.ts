@@ -1,5 +1,4 @@
 import fs from "node:fs";
-import os from "node:os";
 import path from "node:path";
 import * as z from "zod/mini";
 import {
@@ -18,7 +17,7 @@ const names = z.readonly(z.array(z.string()));
 
 /**
  * What an editor's server publishes in a file, for the times when it cannot be asked.
- * Every version must be able to read every other's, so fields may only be added.
+ * Fields may only be added: a release that cannot talk to this editor must still learn which files are unsaved.
  */
 const entrySchema = z.object({
   protocol: z.number(),
@@ -36,8 +35,8 @@ const entrySchema = z.object({
     unreadable: z.optional(z.string()),
   }),
   files: z.array(z.object({ path: z.string(), unsaved: z.boolean(), recoded: z.boolean() })),
-  /** The names of the calls that it offers. The first release has none. */
-  capabilities: z.optional(z.array(z.string())),
+  /** The names of the calls that it offers. */
+  capabilities: z.catch(z.array(z.string()), []),
   checks: z.catch(
     z.optional(
       z.object({
@@ -48,7 +47,7 @@ const entrySchema = z.object({
     ),
     undefined,
   ),
-  /** Tells machines apart where host names cannot. Only Linux has one, and the first release gives none. */
+  /** Tells machines apart where host names cannot. Only Linux has one. */
   boot: z.optional(z.string()),
   /** The namespace in which `pid` counts. */
   pids: z.optional(z.string()),
@@ -62,16 +61,11 @@ const ENTRY_SUFFIX = ".json";
 /** The smallest limit on a socket's path, which is macOS's. */
 const MAX_SOCKET_PATH = 103;
 
-const HOST_NAME_CHECK_MS = 1000;
-
 /** The id of an entry that lies under another host name than ours is "HOST/ID". */
 const isUnderOtherName = (id: string): boolean => id.includes("/");
 
 const entryPath = (id: string): string =>
   path.join(isUnderOtherName(id) ? stateRoot() : stateFolder(), id + ENTRY_SUFFIX);
-
-/** This process's entries, and the links to each from the host names that the machine has had since. */
-const published = new Map<string, { links: Set<string>; timer: NodeJS.Timeout }>();
 
 /** Creates the folders. Throws if another user could reach into one. */
 export function prepareSocketPath(id: string): string {
@@ -87,29 +81,12 @@ export function publish(id: string, entry: Entry): void {
   const temporary = `${entryPath(id)}.new`;
   fs.writeFileSync(temporary, JSON.stringify({ ...entry, boot: bootId(), pids: pidNamespace() }), { mode: 0o600 });
   fs.renameSync(temporary, entryPath(id));
-  if (published.has(id)) return;
-  const links = new Set<string>();
-  const timer = setInterval(() => tryTo(() => linkFromCurrentName(id, links)), HOST_NAME_CHECK_MS).unref();
-  published.set(id, { links, timer });
-}
-
-/** A Mac's host name changes with its network, and the first release looks only under the name of the moment. */
-function linkFromCurrentName(id: string, links: Set<string>): void {
-  const link = path.join(stateRoot(), os.hostname(), id + ENTRY_SUFFIX);
-  if (link === entryPath(id) || links.has(link)) return;
-  makePrivateFolder(path.dirname(link));
-  fs.symlinkSync(entryPath(id), link);
-  links.add(link);
 }
 
 /** Leaves alone what lies under another host name: in a shared home folder, it may be alive on another machine. */
 export function withdraw(id: string): void {
   if (isUnderOtherName(id)) return;
-  const { links = [], timer } = published.get(id) ?? {};
-  clearInterval(timer);
-  published.delete(id);
   const files = [
-    ...links,
     entryPath(id),
     `${entryPath(id)}.new`,
     ...[stateFolder(), shortSocketFolder()].map((folder) => path.join(folder, `${id}.sock`)),

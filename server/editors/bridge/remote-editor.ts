@@ -5,13 +5,10 @@ import { Lines } from "../../text/lines.ts";
 import { type Plan, splicesOf } from "../../text/plan.ts";
 import { messageOf, Refusal } from "../../text/refusal.ts";
 import { isCancellation, refusalIn, withToken } from "../../platform/json-rpc.ts";
-import { VERSION } from "../../platform/version.ts";
-import { isRename } from "../../history/record.ts";
 import {
   type BufferEdit,
   type BufferState,
   type Delivery,
-  editedFileOf,
   type Editor,
   type EditorCall,
   type Notice,
@@ -24,9 +21,6 @@ import { GAVE_UP, Pulse, within } from "../../platform/deadline.ts";
 import { privacyProblem } from "../../platform/folders.ts";
 import { Policy } from "../../config/policy.ts";
 import { errorCode } from "../../platform/system-error.ts";
-import { ChangeSender } from "./change-sender.ts";
-import { ReadsLog } from "../review-calls.ts";
-import { RecordChanges } from "./changed-files.ts";
 import {
   Announce,
   Apply,
@@ -64,14 +58,11 @@ export class RemoteEditor implements Editor {
   private socket: net.Socket | undefined;
   private editorProblem: string | undefined;
   private readonly pulse = new Pulse(() => this.ping(), PING_MS);
-  private readonly changeSender = new ChangeSender(this);
   /** The last text that crossed the bridge, which need not cross again. */
   private known: { path: string; revision: number | undefined; lines: Lines } | undefined;
   /** The known buffer's state, if it came with the last ping and has not been used. */
   private prefetched: RemoteBuffer | undefined;
   private readonly landed = new Map<string, { result: Lines; saving: RemoteSaving | undefined }>();
-  /** Edits of these texts went through this editor's buffers, and so are on its review list already. */
-  private readonly recorded = new WeakSet<Lines>();
 
   constructor(id: string) {
     this.id = id;
@@ -117,9 +108,9 @@ export class RemoteEditor implements Editor {
   }
 
   async whyUnreachable(): Promise<string | undefined> {
-    if (this.entry.protocol !== BRIDGE_PROTOCOL) {
-      return `runs hashline-lsp ${this.entry.version}, whose bridge does not match this ${VERSION} (update both, and restart the editor)`;
-    }
+    const { protocol, version } = this.entry;
+    if (protocol < BRIDGE_PROTOCOL) return `runs an older hashline-lsp (${version}), so ${this.name} needs a restart`;
+    if (protocol > BRIDGE_PROTOCOL) return `runs a newer hashline-lsp (${version}), so the agent needs a restart`;
     const deadline = Date.now() + BUSY_MS;
     let answered = await this.pulse.answers();
     while (answered && this.isBusy && Date.now() < deadline) answered = await this.pulse.answers();
@@ -154,13 +145,12 @@ export class RemoteEditor implements Editor {
     const splices = splicesOf(plan).map(({ span, bytes }) => ({ span, text: bytes.toString() }));
     const reply = await this.ask((connection) =>
       withToken(signal, (token) =>
-        connection.sendRequest(Apply, { ...edit, sendsAgain: true, splices, withinLines: plan.withinLines }, token),
+        connection.sendRequest(Apply, { ...edit, splices, withinLines: plan.withinLines }, token),
       ),
     );
     if (reply === GAVE_UP) return "unconfirmed";
     if (reply.delivery !== "landed") return reply.delivery;
     this.landed.set(edit.path, { result: plan.after, saving: reply.saving });
-    if (!edit.isLogged || !this.offers(ReadsLog)) this.recorded.add(plan.before);
     return reply.delivery;
   }
 
@@ -184,7 +174,7 @@ export class RemoteEditor implements Editor {
   }
 
   offers({ name }: { name: string }): boolean {
-    return this.entry.capabilities?.includes(name) ?? false;
+    return this.entry.protocol === BRIDGE_PROTOCOL && this.entry.capabilities.includes(name);
   }
 
   /** Waits as long as the signal lets it, since a call may be the person's to answer. */
@@ -205,15 +195,10 @@ export class RemoteEditor implements Editor {
     return reply;
   }
 
-  async announce({ diff, onDisk, files = [], isLogged, byAgent }: Notice): Promise<void> {
+  async announce(notice: Notice): Promise<void> {
     if (this.entry.protocol !== BRIDGE_PROTOCOL) return;
-    const needsNone = byAgent === false || (isLogged && this.offers(ReadsLog));
-    const unknown = needsNone ? [] : files.filter((file) => !this.recorded.has(file.plan.before) || isRename(file));
-    const notice = { diff, onDisk, byAgent, edited: needsNone ? files.map(editedFileOf) : undefined };
-    await this.changeSender.send(this.offers(RecordChanges) ? unknown : [], () =>
-      // After the reply, which need not wait for it.
-      setImmediate(() => void this.ask((connection) => connection.sendNotification(Announce, notice))),
-    );
+    // After the reply, which need not wait for it.
+    setImmediate(() => void this.ask((connection) => connection.sendNotification(Announce, notice)));
   }
 
   private async ping(): Promise<void> {

@@ -1,14 +1,11 @@
 import { EventEmitter } from "node:events";
 import type { Connection } from "vscode-languageserver";
-import { planBetween } from "../../text/plan-between.ts";
 import type { Plan } from "../../text/plan.ts";
-import { type FileChange, isRename, pathAfter } from "../../history/record.ts";
 import {
   type BufferEdit,
   type BufferState,
   type Delivery,
   type EditedFile,
-  editedFileOf,
   type Editor,
   type Notice,
   type OpenFile,
@@ -38,18 +35,14 @@ export interface EditorParts {
   readonly screen: Screen;
 }
 
-/**
- * The editor at the other end of standard input and output. Emits "unlogged" for each change that an agent has left to
- * it to log, and "announce" once for all the files of a call.
- */
+/** The editor at the other end of standard input and output. Emits "announce" once for all the files of a call. */
 export class LspEditor extends Calls implements Editor {
-  readonly events: EventEmitter<{ unlogged: [FileChange]; announce: [readonly EditedFile[]] }> = new EventEmitter();
+  readonly events: EventEmitter<{ announce: [readonly EditedFile[]] }> = new EventEmitter();
   readonly notices: DiskNotices;
   lastDiff: string | undefined;
   private readonly parts: EditorParts;
   private readonly sender: EditSender;
   private readonly awaitingSave = new WeakMap<Plan, LandedEdit>();
-  private readonly unannounced = new Map<string, FileChange>();
 
   constructor(parts: EditorParts) {
     super(parts.traits.name);
@@ -112,34 +105,16 @@ export class LspEditor extends Calls implements Editor {
     return this.parts.screen.confirm(question, signal);
   }
 
-  /** Takes note of one file's change that is not in the log, ahead of the `announce` that ends the agent's call. */
-  record(file: FileChange): void {
-    const path = pathAfter(file);
-    this.events.emit("unlogged", file);
-    if (isRename(file)) this.unannounced.delete(file.from!.path);
-    // A formatter's change follows the edit, and so does a rollback.
-    const earlier = this.unannounced.get(path);
-    const plan = earlier ? planBetween(earlier.plan.before, file.plan.after) : file.plan;
-    if (earlier && plan.hunks.length === 0) this.unannounced.delete(path);
-    else this.unannounced.set(path, { ...file, plan });
-  }
-
-  async announce({ diff, onDisk, files, edited, byAgent = true }: Notice): Promise<void> {
+  async announce({ diff, files, byAgent }: Notice): Promise<void> {
     const { plugin } = this.parts.traits;
-    const open = this.reload(onDisk);
-    if (!byAgent) return void this.events.emit("announce", []);
+    const onDisk = files.filter(({ target }) => target === "disk");
+    const open = this.reload(onDisk.map(({ path }) => path));
+    this.events.emit("announce", byAgent ? files : []);
+    if (!byAgent) return;
     if (diff) this.lastDiff = diff;
-    const all = edited ?? (files ?? [...this.unannounced.values()]).map(editedFileOf);
-    const recorded = new Map(all.map((file) => [file.path, file]));
-    if (!edited && !files) this.unannounced.clear();
-
-    this.events.emit("announce", all);
     // A plugin that reviews words its own notice.
-    const untold = plugin.review ? onDisk.filter((path) => !recorded.has(path)) : onDisk;
-    this.notices.tellOfEdits(
-      untold.map((path) => recorded.get(path) ?? { path }),
-      { needsReload: !plugin.reload && open.some(({ behind }) => behind) },
-    );
+    if (!plugin.review)
+      this.notices.tellOfEdits(onDisk, { needsReload: !plugin.reload && open.some(({ behind }) => behind) });
     for (const buffer of open) if (buffer.unsaved) this.notices.tellIfChangedUnder(buffer);
   }
 

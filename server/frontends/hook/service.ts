@@ -9,7 +9,7 @@ import { showPath } from "../../platform/paths.ts";
 import { dispatch } from "../../requests/dispatch.ts";
 import { createService, type Service } from "../../requests/service.ts";
 import { takeMail } from "../../review/mail.ts";
-import { followUp } from "../../capture/aftermath.ts";
+import { followUp } from "../../capture/follow-up.ts";
 import { logSighted } from "../../capture/logging.ts";
 import type { Sighted } from "../../capture/watch.ts";
 import { abridge } from "../../text/abridge.ts";
@@ -39,7 +39,7 @@ export async function logChanges(
   return {
     records,
     problem,
-    followUp: () => followUp(scope, changes, problem === undefined).finally(() => retention.enforce(scope.settings)),
+    followUp: () => followUp(scope, changes).finally(() => retention.enforce(scope.settings)),
   };
 }
 

@@ -1,5 +1,4 @@
-import { announceBriefly, isDead, pingBriefly } from "../../editors/bridge/brief-contact.ts";
-import { ReadsLog } from "../../editors/review-calls.ts";
+import { isDead, pingBriefly } from "../../editors/bridge/brief-contact.ts";
 import { stringsIn } from "../../hosts/host.ts";
 import { ChangeLog } from "../../store/change-log.ts";
 import { Mailbox } from "../../store/mailbox.ts";
@@ -34,15 +33,8 @@ export async function aroundCommand(event: HookEvent, place: Place): Promise<Ans
 
 export async function aroundEdit(event: HookEvent, place: Place, files: readonly string[]): Promise<Answer> {
   const { phase, callId, author } = event;
-  await Promise.all(
-    place.editors.map(async (editor) => {
-      const open = editor.files.map((file) => file.path).filter((file) => files.includes(file));
-      if (editor.capabilities?.includes(ReadsLog.name))
-        return phase === "after" && open.length > 0 && pingBriefly(editor);
-      // The first release keeps no review list, but reloads on this.
-      if (!editor.capabilities && phase === "after" && open.length > 0) await announceBriefly(editor, open);
-    }),
-  );
+  const holders = place.editors.filter((editor) => editor.files.some(({ path }) => files.includes(path)));
+  if (phase === "after") await Promise.all(holders.map(pingBriefly));
   return watching(event, place, async (watch) =>
     phase === "before" ? watch.beginEdit(callId, author, files) : watch.end(callId, { setsModes: false }),
   );

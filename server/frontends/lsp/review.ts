@@ -1,17 +1,15 @@
 import { pathToFileURL } from "node:url";
 import { type CodeAction, type CodeActionParams, MessageType } from "vscode-languageserver";
-import type { EditedFile } from "../../editors/editor.ts";
+import { type EditedFile, MergeDisk } from "../../editors/editor.ts";
 import type { EditorParts, LspEditor } from "../../editors/lsp/lsp-editor.ts";
 import { mergeDisk } from "../../editors/lsp/disk-merge.ts";
 import { isBeingWatched } from "../../store/watches.ts";
 import { tryTo } from "../../platform/system-error.ts";
 import { planNothing } from "../../text/plan.ts";
-import { AfterHostEdit, BeforeHostEdit, MergeDisk } from "../../editors/review-calls.ts";
 import { changesOf } from "../../history/changes.ts";
 import { realPathOfUri, showPath } from "../../platform/paths.ts";
 import type { Service } from "../../requests/service.ts";
 import type { Desk } from "../../review/desk.ts";
-import { HostEdits } from "../../review/host-edits.ts";
 import { lookAt } from "../../review/keep.ts";
 import type { FileListing } from "../../review/present.ts";
 import { ChangeMarks } from "./change-marks.ts";
@@ -56,19 +54,10 @@ export class LspReview {
     this.marks = new ChangeMarks(parts);
     this.watch = new LogWatch(log.store!, (what) => this.refresh(what === "commit" ? "all" : "touched"));
 
-    const by = { caller: "relayed", relay: service.connection };
-    editor.events.on("unlogged", (file) => log.append({ kind: "edit", by, editId: "" }, [file]));
     editor.events.on("announce", (files) => this.tellOfEdit(files));
     buffers.on("activity", (path) => this.lookAfterPause(path));
-
-    const hostEdits = new HostEdits(editor);
-    editor.serve(BeforeHostEdit, async ({ paths }) => (hostEdits.before(paths), null));
-    editor.serve(AfterHostEdit, async ({ paths }) => (await hostEdits.after(paths), null));
     editor.serve(MergeDisk, ({ path }, signal) => mergeDisk(parts, editor, path, signal));
-    buffers.on("save", (path) => {
-      hostEdits.personSaved(path);
-      tryTo(() => this.logSave(path));
-    });
+    buffers.on("save", (path) => tryTo(() => this.logSave(path)));
   }
 
   /** Every request of the person's goes through here. */
