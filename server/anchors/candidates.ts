@@ -139,7 +139,7 @@ function follow(view: FileView, anchor: WordsAnchor, shown: ShownLine, use: Use)
     if (line !== undefined) break;
     fitted ||= mayHaveFitted(view, anchor, identity);
     const gone = tracker.tombstones.get(identity);
-    identity = gone?.isHeir && (gone.byCaller || use.onlyBounds) ? gone.successor : undefined;
+    identity = gone?.isReplacement && (gone.byCaller || use.onlyBounds) ? gone.successor : undefined;
   }
   return fitted
     ? { anchor, line: tracker.placeOf(shown.identity) ?? anchor.line, fault: "changed", shown: shown.source }

@@ -1,16 +1,16 @@
 import type { Anchor } from "../text/anchor.ts";
 import type { Lines } from "../text/lines.ts";
 import type { Plan } from "../text/plan.ts";
-import { includes, intersect, type Span, through, union } from "../text/span.ts";
+import { clamp, includes, intersect, lengthOf, type Span, through, union, widen } from "../text/span.ts";
 import { runHolding, trace } from "../text/trace.ts";
 import { BEGINNING, type Moment, moment } from "./clock.ts";
-import { Departures, placeOf } from "./departures.ts";
+import { RemovedLines, placeOf } from "./removed-lines.ts";
 import { changesAmong, type GrepHit, GrepHits } from "./grep-hits.ts";
 import { LineMarks } from "./line-marks.ts";
 import { LineNotes } from "./line-notes.ts";
 import { LineTracker, sketchOf, type TrackedLines } from "./line-tracker.ts";
 import { ASKED, type Reason, ShownLines, type Source, UNASKED } from "./shown-lines.ts";
-import { type Sighting, sightingOf, sightingOfRows } from "./sighting.ts";
+import { type SeenRows, seenRowsOf, seenRowsOfHits } from "./seen-rows.ts";
 import { type Lineage, plannedStep, type Step, tracedStep } from "./step.ts";
 
 /** The rows of one reply. */
@@ -38,11 +38,11 @@ export interface SavedLines extends TrackedLines {
  * What one caller knows of one file: which line it was shown at each number, and what has become of each since.
  *
  * Say the caller reads `a b c`, which get the identities 1, 2 and 3. It indents `b`: identity 2 leaves a tombstone, whose
- * heir is the new line 4. The person types `p` on top, which is line 5 and marked as someone else's. The anchor "2 b" now
- * leads from number 2 to identity 2, to its heir 4, and so to line 3. The range "1 a" to "3 c" holds too, since `p` is
- * outside it. Had the person changed `b`, the heir would be theirs, and both would be refused.
+ * replacement is the new line 4. The person types `p` on top, which is line 5 and marked as someone else's. The anchor "2 b" now
+ * leads from number 2 to identity 2, to its replacement 4, and so to line 3. The range "1 a" to "3 c" holds too, since `p` is
+ * outside it. Had the person changed `b`, the replacement would be theirs, and both would be refused.
  *
- * - An anchor lands only on a line that was shown at its number, that line's heir, or the line that has the number now.
+ * - An anchor lands only on a line that was shown at its number, that line's replacement, or the line that has the number now.
  *   If those are several lines, or one has been forgotten, it lands nowhere.
  * - Someone else's change stays marked until a read, or a refusal of a call that covered it, has shown it.
  * - The view takes in each text of the file once, and in the order in which they were.
@@ -58,9 +58,9 @@ export class FileView {
   /** The version at which the caller was told what deleting the file would destroy. */
   warnedAtVersion: Moment | undefined;
   private lastRead: { end: number; version: Moment } | undefined;
-  private readonly departures = new Departures<SavedLines>();
+  private readonly removed = new RemovedLines<SavedLines>();
   /** What has been shown since that was last stored. */
-  private unstored: (() => Sighting)[] = [];
+  private unstored: (() => SeenRows)[] = [];
 
   /** `startsForgotten` is for a view that takes the place of one that was dropped. */
   constructor(options = { startsForgotten: false }) {
@@ -68,21 +68,25 @@ export class FileView {
   }
 
   /** Others have made no change that the caller has not been shown. */
-  get isAbreast(): boolean {
+  get isUpToDate(): boolean {
     return !this.hasMissedChange && this.marks.changedAnywhere().length === 0;
+  }
+
+  get willBeUpToDate(): boolean {
+    return this.isUpToDate;
   }
 
   /** Whether the caller was shown this line at the anchor's number. */
   showedAt({ line: number }: Anchor, line: number): boolean {
     const here = this.tracker.identityAt(line);
-    return this.shown.at(number).some(({ identity }) => this.tracker.heirOf(identity) === here);
+    return this.shown.at(number).some(({ identity }) => this.tracker.replacementOf(identity) === here);
   }
 
   /** They are worked out only if they are to be stored. */
-  takeSightings(): () => Sighting[] {
+  takeUnstored(): () => SeenRows[] {
     const { unstored } = this;
     this.unstored = [];
-    return () => unstored.map((sighting) => sighting());
+    return () => unstored.map((rows) => rows());
   }
 
   get lines(): Lines {
@@ -101,7 +105,7 @@ export class FileView {
       shown.bytesHeld +
       grepHits.bytesHeld +
       notes.bytesHeld +
-      this.departures.bytesHeld
+      this.removed.bytesHeld
     );
   }
 
@@ -116,13 +120,13 @@ export class FileView {
   recordRead(rows: Shown): void {
     this.markShown(rows);
     this.shown.record(rows.shown, ASKED);
-    this.sighted(rows.shown);
+    this.toStore(rows.shown);
     const { version } = this.tracker;
     for (const { start, end } of rows.shown) {
-      // The next page shows the seam between it and the last.
+      // The next page shows the gap between it and the last.
       const goesOn = this.lastRead?.end === start && this.lastRead.version === version;
       // A change may lie in the part of a line that was cut.
-      this.marks.lift({ start: goesOn ? start - 1 : start, end }, rows.cut);
+      this.marks.clear({ start: goesOn ? start - 1 : start, end }, rows.cut);
       this.lastRead = { end, version };
     }
   }
@@ -131,7 +135,7 @@ export class FileView {
   recordGrepHits(grepHits: ReadonlyMap<number, GrepHit>): void {
     const { tracker } = this;
     const source = { kind: "unknown", version: moment() } as const;
-    this.unstored.push(() => sightingOfRows(grepHits));
+    this.unstored.push(() => seenRowsOfHits(grepHits));
     for (const [number, hit] of grepHits) {
       if (this.hasText) this.shown.recordEarlier(number, tracker.invent(hit, number), source, ASKED);
       else this.grepHits.add(number, hit);
@@ -143,7 +147,7 @@ export class FileView {
     const { tracker } = this;
     const runs = trace(lines, this.lines).toSorted((a, b) => a.before - b.before);
     const source = { kind: "crossed", version: moment() } as const;
-    this.sighted(shown, lines);
+    this.toStore(shown, "unasked", lines);
     for (const { start, end } of shown) {
       for (let number = start; number < end; number++) {
         const run = runHolding(runs, through(number, number));
@@ -158,14 +162,14 @@ export class FileView {
   /** A caller can count the lines that it typed, and name them by those numbers after they have moved. */
   recordTyped(spans: readonly Span[]): void {
     this.shown.record(spans, UNASKED);
-    this.sighted(spans);
+    this.toStore(spans);
   }
 
   /** Fresh rows and notices lift no guard, since the caller's next call may have been written before them. */
   recordUnasked(rows: Shown): void {
     this.markShown(rows);
     this.shown.record(rows.shown, UNASKED);
-    this.sighted(rows.shown);
+    this.toStore(rows.shown, "unasked");
   }
 
   /** A refusal speaks only for the call that it answers. */
@@ -173,15 +177,18 @@ export class FileView {
     const among = (lines: readonly number[]): Span[] =>
       union(lines.filter((line) => includes(rows.shown, line)).map((line) => through(line, line)));
     this.recordUnasked(rows);
+    this.toStore(intersect([...covered.map((span) => widen(span, 1)), ...among(numbers)], rows.shown));
     for (const [retryKey, lines] of retries)
       if (retryKey !== undefined) this.shown.record(among(lines), { kind: "offered", retryKey });
     this.shown.record(among(numbers), ASKED, rows.shown);
-    for (const span of intersect(covered, rows.shown)) this.marks.lift(span);
+    for (const span of intersect(covered, rows.shown)) this.marks.clear(span);
   }
 
   /** The view must be at the plan's first text. */
   recordEdit(plan: Plan, lineage: Lineage): void {
     this.followCaller(plannedStep(plan, lineage));
+    const written = plan.hunks.map(({ after }) => clamp(widen(after, lengthOf(after) > 0 ? 0 : 1), plan.after.all));
+    this.toStore(union(written), "written");
   }
 
   /** What a formatter made of the caller's edit is a part of that edit. */
@@ -198,13 +205,13 @@ export class FileView {
     this.marks.restore(start, saved.marks);
   }
 
-  private sighted(spans: readonly Span[], lines: Lines = this.lines): void {
-    if (spans.length > 0) this.unstored.push(() => sightingOf(lines, spans));
+  private toStore(spans: readonly Span[], kind?: SeenRows["kind"], lines: Lines = this.lines): void {
+    if (spans.length > 0) this.unstored.push(() => seenRowsOf(lines, spans, kind));
   }
 
   private followOthers(step: Step): void {
-    const { tracker, marks, departures } = this;
-    const gaps = Departures.canHold(step.gaps.map(({ before }) => before)) ? step.gaps : [];
+    const { tracker, marks, removed } = this;
+    const gaps = RemovedLines.canHold(step.gaps.map(({ before }) => before)) ? step.gaps : [];
     const leaving = gaps.map(({ before }) => ({
       place: placeOf(tracker, step.before, before),
       saved: this.save(before),
@@ -213,12 +220,12 @@ export class FileView {
     }));
     tracker.follow(step, (line) => marks.isShown(line));
     marks.followOthers(step);
-    for (const [i, { after }] of departures.isEmpty ? [] : gaps.entries()) {
-      const saved = departures.take(placeOf(tracker, step.after, after));
+    for (const [i, { after }] of removed.isEmpty ? [] : gaps.entries()) {
+      const saved = removed.take(placeOf(tracker, step.after, after));
       if (saved && leaving[i]!.wasShown) tracker.restore(after.start, saved);
       else if (saved) this.restore(after.start, saved);
     }
-    for (const { place, saved } of leaving) departures.add(place, saved.identities.length, saved);
+    for (const { place, saved } of leaving) removed.add(place, saved.identities.length, saved);
   }
 
   private start(lines: Lines, stamp: string | undefined): void {
@@ -227,14 +234,14 @@ export class FileView {
     tracker.follow(step, () => false);
     marks.start(step);
 
-    const { sighted, isUnchanged } = this.grepHits.take(lines, stamp);
-    for (const span of changesAmong(sighted, lines)) marks.markOutdated(span);
+    const { hits, isUnchanged } = this.grepHits.take(lines, stamp);
+    for (const span of changesAmong(hits, lines)) marks.markOutdated(span);
     this.hasMissedChange = !isUnchanged;
     // If the file has changed, little is known of the lines between two grepHits.
     const source: Source = isUnchanged
       ? { kind: "tracked", version: tracker.version }
       : { kind: "unknown", version: moment() };
-    for (const { number, line, hash, head, part } of sighted) {
+    for (const { number, line, hash, head, part } of hits) {
       const identity = line === undefined ? tracker.invent({ hash, head }, number) : tracker.identityAt(line);
       shown.recordEarlier(number, identity, source, ASKED);
       if (line !== undefined) this.markLineShown(line, part);

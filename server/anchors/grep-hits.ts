@@ -14,7 +14,7 @@ export interface GrepHit extends LineSketch {
   readonly part?: string;
 }
 
-export interface Sighted extends GrepHit {
+export interface PlacedHit extends GrepHit {
   readonly number: number;
   /** Where it is now, if that is known. */
   readonly line: number | undefined;
@@ -39,30 +39,30 @@ export class GrepHits {
   }
 
   /** If the file has changed since, nothing is known of a line's surroundings, so only a unique line is found again. */
-  take(lines: Lines, stamp: string | undefined): { sighted: Sighted[]; isUnchanged: boolean } {
+  take(lines: Lines, stamp: string | undefined): { hits: PlacedHit[]; isUnchanged: boolean } {
     const grepHits = [...this.byNumber];
     this.byNumber.clear();
     const isUnchanged = grepHits.every(
       ([number, hit]) => hit.stamp === stamp && hit.digest === digestOf(lines.content(number)),
     );
     const places = isUnchanged ? undefined : uniquePlaces(lines, grepHits);
-    const sighted = grepHits.map(([number, hit]) => ({
+    const hits = grepHits.map(([number, hit]) => ({
       ...hit,
       number,
       line: places ? places.get(hit.digest) : number,
     }));
-    return { sighted, isUnchanged };
+    return { hits, isUnchanged };
   }
 }
 
-/** A longer stretch would take pages to read, so its last seam stands for it. */
+/** A longer stretch would take pages to read, so its last gap stands for it. */
 const MAX_SUSPECT_LINES = 100;
 
 /** Where the text differs from what grep showed: a line has changed, or the distance between two. */
-export function changesAmong(sighted: readonly Sighted[], lines: Lines): Span[] {
+export function changesAmong(hits: readonly PlacedHit[], lines: Lines): Span[] {
   const changes: Span[] = [];
   let above: { line: number; shift: number } | undefined;
-  for (const { number, line, digest } of sighted.toSorted((a, b) => a.number - b.number)) {
+  for (const { number, line, digest } of hits.toSorted((a, b) => a.number - b.number)) {
     const expected = number + (above?.shift ?? 0);
     if (line === undefined) {
       if (expected <= lines.count && digestOf(lines.content(expected)) !== digest)

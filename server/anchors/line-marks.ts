@@ -15,16 +15,16 @@ const OUTDATED = 8;
 /** The caller has not been told of the change. */
 const UNTOLD = 16;
 const NEWS = FOREIGN | OUTDATED | UNTOLD;
-/** The last three again, for the seam above a line: lines went from there, or were moved. */
-const SEAM = 3;
-const SEAM_NEWS = NEWS << SEAM;
+/** The last three again, for the gap above a line: lines went from there, or were moved. */
+const GAP = 3;
+const GAP_NEWS = NEWS << GAP;
 /** The line has been held against what other callers were shown. */
 const RECALLED = 256;
 
-/** What a caller knows of each line of one file, and of each seam between two. */
+/** What a caller knows of each line of one file, and of each gap between two. */
 export class LineMarks {
   private readonly marks = new Column();
-  private readonly seamTimes = new Column();
+  private readonly gapTimes = new Column();
   private readonly tracker: LineTracker;
   private hasUntold = false;
   private hasForeign = false;
@@ -34,7 +34,7 @@ export class LineMarks {
   }
 
   get bytesHeld(): number {
-    return this.marks.bytesHeld + this.seamTimes.bytesHeld;
+    return this.marks.bytesHeld + this.gapTimes.bytesHeld;
   }
 
   isShown(line: number): boolean {
@@ -42,18 +42,13 @@ export class LineMarks {
   }
 
   /** What this caller knows is all that there is to know of the line. */
-  isVouchedFor(line: number): boolean {
+  isKnown(line: number): boolean {
     return this.has(line, SHOWN | RECALLED);
   }
 
-  vouchesFor({ start, end }: Span): boolean {
-    for (let line = start; line < end; line++) if (!this.isVouchedFor(line)) return false;
+  knowsAll({ start, end }: Span): boolean {
+    for (let line = start; line < end; line++) if (!this.isKnown(line)) return false;
     return true;
-  }
-
-  unvouchedIn({ start, end }: Span): Span[] {
-    const lines = Array.from({ length: end - start }, (_, i) => start + i);
-    return union(lines.filter((line) => !this.isVouchedFor(line)).map((line) => through(line, line)));
   }
 
   markRecalled({ start, end }: Span): void {
@@ -62,7 +57,7 @@ export class LineMarks {
 
   /** For an empty span, whether the caller may know that nothing is there. */
   hasShownAny(span: Span): boolean {
-    return lengthOf(span) > 0 ? (this.marksIn(span) & SHOWN) !== 0 : !this.has(span.start, UNTOLD << SEAM);
+    return lengthOf(span) > 0 ? (this.marksIn(span) & SHOWN) !== 0 : !this.has(span.start, UNTOLD << GAP);
   }
 
   isOwn(line: number): boolean {
@@ -86,7 +81,7 @@ export class LineMarks {
       const marks = this.marks.at(line);
       const isNew = marks & OUTDATED || (marks & FOREIGN && isLater(this.tracker.bornAt(line)));
       if (isNew && line < span.end - 1) changed.push({ start: line, end: line + 1 });
-      if (marks & (OUTDATED << SEAM) || (marks & (FOREIGN << SEAM) && isLater(this.seamTimes.at(line))))
+      if (marks & (OUTDATED << GAP) || (marks & (FOREIGN << GAP) && isLater(this.gapTimes.at(line))))
         changed.push({ start: line - 1, end: line + 1 });
     }
     return union(changed);
@@ -100,10 +95,10 @@ export class LineMarks {
   /** The changes by others that the caller has not been told of, and now will be. A deletion is an empty span. */
   takeUntold(): Span[] {
     const untold: Span[] = [];
-    for (const line of this.hasUntold ? this.marks.linesWithAny(UNTOLD | (UNTOLD << SEAM)) : []) {
+    for (const line of this.hasUntold ? this.marks.linesWithAny(UNTOLD | (UNTOLD << GAP)) : []) {
       const start = untold.at(-1)?.end === line ? untold.pop()!.start : line;
       untold.push({ start, end: this.has(line, UNTOLD) ? line + 1 : line });
-      this.change(line, 0, UNTOLD | (UNTOLD << SEAM));
+      this.change(line, 0, UNTOLD | (UNTOLD << GAP));
     }
     this.hasUntold = false;
     return untold;
@@ -113,42 +108,42 @@ export class LineMarks {
     for (let line = start; line < end; line++) this.change(line, SHOWN, 0);
   }
 
-  /** The caller has had its chance to act on these lines, and on the seams that it saw both sides of. */
-  lift({ start, end }: Span, except?: Pick<ReadonlySet<number>, "has">): void {
+  /** The caller has had its chance to act on these lines, and on the gaps that it saw both sides of. */
+  clear({ start, end }: Span, except?: Pick<ReadonlySet<number>, "has">): void {
     if (!this.hasForeign) return;
     for (let line = start; line < end; line++)
-      this.change(line, 0, (except?.has(line) ? 0 : NEWS) | (line > start || line === 1 ? SEAM_NEWS : 0));
-    if (end > this.tracker.lines.count) this.change(end, 0, SEAM_NEWS);
+      this.change(line, 0, (except?.has(line) ? 0 : NEWS) | (line > start || line === 1 ? GAP_NEWS : 0));
+    if (end > this.tracker.lines.count) this.change(end, 0, GAP_NEWS);
   }
 
-  /** With the line below them, for its seam. */
+  /** With the line below them, for its gap. */
   copyOf({ start, end }: Span): Uint32Array {
     return this.marks.copyOf({ start, end: end + 1 });
   }
 
   restore(start: number, marks: Uint32Array): void {
-    for (const [i, value] of marks.slice(0, -1).entries()) this.change(start + i, value, ~SEAM_NEWS);
-    if (marks.length === 1) this.change(start, marks[0]! & SEAM_NEWS, SEAM_NEWS);
+    for (const [i, value] of marks.slice(0, -1).entries()) this.change(start + i, value, ~GAP_NEWS);
+    if (marks.length === 1) this.change(start, marks[0]! & GAP_NEWS, GAP_NEWS);
   }
 
   /** A file's first text is nobody's change. */
   start(step: Step): void {
     this.marks.follow(step);
-    this.seamTimes.follow(step);
+    this.gapTimes.follow(step);
   }
 
   followCaller(step: Step): void {
-    const seams = step.gaps.map(({ before }) => (lengthOf(before) > 0 ? this.marks.at(before.start) & SEAM_NEWS : 0));
+    const gaps = step.gaps.map(({ before }) => (lengthOf(before) > 0 ? this.marks.at(before.start) & GAP_NEWS : 0));
     const inherited = step.rewrites.map(({ before }) => this.marksIn(before) & (SHOWN | NEWS));
-    const ownSeams = step.rewrites.map(({ before }) => this.marks.at(before.start) & SEAM_NEWS);
+    const ownGaps = step.rewrites.map(({ before }) => this.marks.at(before.start) & GAP_NEWS);
     this.start(step);
     for (const { after } of step.gaps) if (lengthOf(after) > 0) this.marks.setAll(after, OWN | SHOWN);
     // Changing a part of a line shows the caller nothing of the rest.
     for (const [i, { after }] of step.rewrites.entries()) {
       if (lengthOf(after) > 0) this.marks.setAll(after, OWN | inherited[i]!);
-      if (ownSeams[i]) this.markSeam(after.start, ownSeams[i]);
+      if (ownGaps[i]) this.markGap(after.start, ownGaps[i]);
     }
-    for (const [i, { after }] of step.gaps.entries()) if (seams[i]) this.markSeam(after.start, seams[i]);
+    for (const [i, { after }] of step.gaps.entries()) if (gaps[i]) this.markGap(after.start, gaps[i]);
   }
 
   followOthers(step: Step): void {
@@ -156,28 +151,28 @@ export class LineMarks {
     this.start(step);
     for (const [i, { after }] of step.gaps.entries()) {
       if (lengthOf(after) > 0) this.marks.setAll(after, news[i]!);
-      else this.markSeam(after.start, news[i]! << SEAM);
+      else this.markGap(after.start, news[i]! << GAP);
     }
     for (const { after, length } of step.runs.filter(({ moved }) => moved))
       for (let line = after; line < after + length; line++) this.change(line, UNTOLD, 0);
     this.hasForeign = this.hasUntold = true;
   }
 
-  /** For a change from before the file's first text. An empty span is a seam. */
+  /** For a change from before the file's first text. An empty span is a gap. */
   markOutdated(span: Span): void {
     if (lengthOf(span) > 0) this.marks.setAll(span, FOREIGN | OUTDATED);
-    else this.markSeam(span.start, (FOREIGN | OUTDATED) << SEAM);
+    else this.markGap(span.start, (FOREIGN | OUTDATED) << GAP);
     this.hasForeign = true;
   }
 
-  private markSeam(line: number, marks: number): void {
+  private markGap(line: number, marks: number): void {
     this.change(line, marks, 0);
-    this.seamTimes.set(line, this.tracker.version);
+    this.gapTimes.set(line, this.tracker.version);
   }
 
   private knewOf({ before }: Hunk): boolean {
     const marks = this.marksIn(lengthOf(before) > 0 ? before : widen(before, 1));
-    return (marks & (SHOWN | OUTDATED | (OUTDATED << SEAM))) !== 0;
+    return (marks & (SHOWN | OUTDATED | (OUTDATED << GAP))) !== 0;
   }
 
   private marksIn({ start, end }: Span): number {

@@ -20,7 +20,7 @@ export interface Tombstone extends LineSketch {
   /** The line that now stands where it stood. Nothing at the end of the file. */
   readonly successor: Identity | undefined;
   /** The successor is this line, changed. */
-  readonly isHeir: boolean;
+  readonly isReplacement: boolean;
 }
 
 export const HEAD_LENGTH = 120;
@@ -36,7 +36,7 @@ const TOMBSTONE_BYTES = 800;
  *
  * - Each line has an identity, and no two have the same.
  * - An identity is either on a line or gone. A gone one that the caller knew has a tombstone, unless `lacksTombstones`.
- * - A line that changes gets a new identity. If it only changed in place, the new one is the old one's heir.
+ * - A line that changes gets a new identity. If it only changed in place, the new one is the old one's replacement.
  */
 export class LineTracker {
   lines: Lines = Lines.EMPTY;
@@ -97,14 +97,14 @@ export class LineTracker {
   }
 
   /** What the line has become through the caller's own changes to it. That may be gone too. */
-  heirOf(identity: Identity): Identity {
-    let heir = identity;
+  replacementOf(identity: Identity): Identity {
+    let replacement = identity;
     for (let hops = 0; hops < this.tombstones.size; hops++) {
-      const gone = this.tombstones.get(heir);
-      if (!gone?.isHeir || !gone.byCaller || gone.successor === undefined) break;
-      heir = gone.successor;
+      const gone = this.tombstones.get(replacement);
+      if (!gone?.isReplacement || !gone.byCaller || gone.successor === undefined) break;
+      replacement = gone.successor;
     }
-    return heir;
+    return replacement;
   }
 
   bornAt(line: number): Moment {
@@ -125,7 +125,7 @@ export class LineTracker {
   /** Only lines that pass `leavesTombstone` are remembered when they go. */
   follow(step: Step, leavesTombstone: (line: number) => boolean): void {
     const time = moment();
-    const inherited = this.placesOfHeirs(step);
+    const inherited = this.placesOfReplacements(step);
     this.births.push({ identity: this.nextIdentity, time });
     const going = this.linesGoing(step, leavesTombstone);
     for (const column of [this.identities, this.doubtedAt, this.movedAt]) column.follow(step);
@@ -139,14 +139,14 @@ export class LineTracker {
       if (doubtedAt) this.doubtedAt.setAll(span, doubtedAt);
     }
 
-    for (const [line, { identity, place, isHeir }] of going) {
+    for (const [line, { identity, place, isReplacement }] of going) {
       const successor = this.identityAt(place) || undefined;
       this.tombstones.set(identity, {
         ...sketchOf(step.before, line),
         byCaller: step.byCaller,
         time,
         successor,
-        isHeir,
+        isReplacement,
       });
     }
     for (const identity of this.tombstones.keys()) {
@@ -182,12 +182,19 @@ export class LineTracker {
   /** An identity for a line that went before the tracker had the text. */
   invent({ hash, head }: LineSketch, place: number): Identity {
     const successor = this.identityAt(place) || undefined;
-    this.tombstones.set(this.nextIdentity, { hash, head, byCaller: false, time: moment(), successor, isHeir: false });
+    this.tombstones.set(this.nextIdentity, {
+      hash,
+      head,
+      byCaller: false,
+      time: moment(),
+      successor,
+      isReplacement: false,
+    });
     return this.nextIdentity++;
   }
 
   /** New lines in place of old ones have moved as those had, and their place is as much in doubt. */
-  private placesOfHeirs({ gaps, rewrites }: Step): { span: Span; movedAt: Moment; doubtedAt: Moment }[] {
+  private placesOfReplacements({ gaps, rewrites }: Step): { span: Span; movedAt: Moment; doubtedAt: Moment }[] {
     if (this.movedAt.bytesHeld + this.doubtedAt.bytesHeld === 0) return [];
     return [...gaps, ...rewrites].flatMap(({ before, after }) => {
       if (lengthOf(before) === 0 || lengthOf(after) === 0) return [];
@@ -207,11 +214,11 @@ export class LineTracker {
     const going = new Map<number, Going>();
     for (const hunks of [step.gaps, step.rewrites]) {
       for (const { before, after } of hunks) {
-        const isHeir = lengthOf(before) === lengthOf(after);
+        const isReplacement = lengthOf(before) === lengthOf(after);
         for (let line = before.start; line < before.end; line++) {
           if (hunks === step.gaps ? !leavesTombstone(line) : !going.has(line)) continue;
-          const place = after.start + (isHeir ? line - before.start : 0);
-          if (going.size < MAX_TOMBSTONES) going.set(line, { identity: this.identityAt(line), place, isHeir });
+          const place = after.start + (isReplacement ? line - before.start : 0);
+          if (going.size < MAX_TOMBSTONES) going.set(line, { identity: this.identityAt(line), place, isReplacement });
           else this.lacksTombstones = true;
         }
       }
@@ -240,7 +247,7 @@ export interface TrackedLines {
 interface Going {
   readonly identity: Identity;
   readonly place: number;
-  readonly isHeir: boolean;
+  readonly isReplacement: boolean;
 }
 
 export const sketchOf = (lines: Lines, line: number): LineSketch => ({

@@ -73,7 +73,7 @@ export class SeenGuard {
   }
 
   /** The views that have been used for the caller since it last asked. */
-  takeNews(caller: string): Entry[] {
+  takeUsed(caller: string): Entry[] {
     const entries = [...this.used].filter(([, entry]) => entry.caller === caller);
     for (const [key] of entries) this.used.delete(key);
     return entries.map(([, entry]) => entry);

@@ -139,7 +139,7 @@ export class ShownLines {
       differs ||= identity !== successor;
       if (!successor || older.settled?.[i]) continue;
       // A line that the caller rewrote lives on, and its anchor with it.
-      const line = this.tracker.lineOf(this.tracker.heirOf(identity), older.start + i);
+      const line = this.tracker.lineOf(this.tracker.replacementOf(identity), older.start + i);
       if (line === undefined || includes(reply, line))
         (older.settled ??= new Uint8Array(older.identities.length))[i] = 1;
     }
@@ -153,9 +153,9 @@ export class ShownLines {
       const numbers: number[] = [];
       for (const [i, identity] of identities.entries()) {
         if (!identity || settled?.[i]) continue;
-        const [known, heir] = [meanings[(start + i) % PAGE]!, this.tracker.heirOf(identity)];
-        if (!known.has(heir)) numbers.push(start + i);
-        known.add(heir);
+        const [known, replacement] = [meanings[(start + i) % PAGE]!, this.tracker.replacementOf(identity)];
+        if (!known.has(replacement)) numbers.push(start + i);
+        known.add(replacement);
       }
       return numbers;
     });

@@ -8,7 +8,7 @@ import type { RowOptions } from "../anchors/formats/rows.ts";
 import type { Author } from "../history/record.ts";
 import type { ChangeLog } from "../store/change-log.ts";
 import type { Mailbox } from "../store/mailbox.ts";
-import type { Sightings } from "../store/sightings.ts";
+import type { SeenStore } from "../store/seen-store.ts";
 import { stampOf } from "../platform/disk-file.ts";
 import type { Disk } from "../platform/disk.ts";
 import type { KeyedMutex } from "../platform/keyed-mutex.ts";
@@ -24,7 +24,7 @@ export interface State {
   readonly guard: SeenGuard;
   readonly log: ChangeLog;
   /** These two are missing where the log is this process's alone. */
-  readonly sightings: Sightings | undefined;
+  readonly seen: SeenStore | undefined;
   readonly mailbox: Mailbox | undefined;
   readonly lateProblems: LateProblems;
   readonly ownEdits: OwnEdits;
@@ -44,6 +44,8 @@ export interface Context extends State {
   readonly format: Format;
   /** The result becomes text for a model, which must stay within `maxOutputBytes` with all its notes. */
   readonly forModel?: boolean;
+  /** The process ends with this call, so the caller is known only by the rows that were stored for it. */
+  readonly isOneRun?: boolean;
   /** What the reply has spent before the request runs. */
   readonly spentBytes?: number;
   /** For approval when no editor can ask. */

@@ -1,6 +1,6 @@
 import type { Context } from "../apply/context.ts";
 import { recover } from "../apply/undo/recovery.ts";
-import { storeSightings } from "../apply/draft/inherited.ts";
+import { storeSeenRows } from "../apply/draft/stored-rows.ts";
 import type { HostRules } from "../config/host-rules.ts";
 import type { Scope } from "../editors/scope.ts";
 import { DEFAULT_FORMAT, type FormatName, FORMATS } from "../anchors/formats/table.ts";
@@ -15,7 +15,10 @@ import type { Offers } from "./request.ts";
 import type { Service } from "./service.ts";
 import { changesFiles, type Method } from "./table.ts";
 
-export interface Call extends Pick<Context, "signal" | "forModel" | "spentBytes" | "askPerson" | "approveInHost"> {
+export interface Call extends Pick<
+  Context,
+  "signal" | "forModel" | "isOneRun" | "spentBytes" | "askPerson" | "approveInHost"
+> {
   readonly method: Method;
   /** As they came off the wire. */
   readonly params: unknown;
@@ -61,7 +64,7 @@ async function answer(service: Service, call: Call): Promise<Answer> {
 
     news = [...(isReadOnly ? [] : await recover(context)), ...(await context.lateProblems.take(context.caller))];
     const running = request.run({ ...context, spentBytes: (call.spentBytes ?? 0) + bytesOf(news) }, parsed);
-    const result = await running.finally(() => storeSightings(context));
+    const result = await running.finally(() => storeSeenRows(context));
     result.warnings.unshift(...news);
     if (!isReadOnly && (changesFiles(method) || call.forModel))
       await service.retention.enforce(context.workspace.settings);

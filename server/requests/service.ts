@@ -8,8 +8,9 @@ import { openScope } from "../editors/scope.ts";
 import { DEFAULT_FORMAT, FORMATS } from "../anchors/formats/table.ts";
 import { ChangeLog } from "../store/change-log.ts";
 import { Mailbox } from "../store/mailbox.ts";
-import { Sightings } from "../store/sightings.ts";
+import { SeenStore } from "../store/seen-store.ts";
 import { Store } from "../store/store.ts";
+import { worktreeOf } from "../store/worktree.ts";
 import { Disk } from "../platform/disk.ts";
 import { logFolder } from "../platform/folders.ts";
 import { KeyedMutex } from "../platform/keyed-mutex.ts";
@@ -42,13 +43,12 @@ export function createService(parts: ServiceParts): Service {
   const { workspace, editors, uriOf, connection = randomUUID(), store = new Store(logFolder()) } = parts;
   const disk = new Disk();
   const log = new ChangeLog(store ?? undefined, () => workspace.policy.roots);
-  const sightings = store ? new Sightings(store.folder) : undefined;
   let standIn: Promise<StandIn> | undefined;
   const state: State = {
     workspace,
     disk,
     log,
-    sightings,
+    seen: store ? new SeenStore((folder) => worktreeOf(folder, workspace.policy.roots)) : undefined,
     mailbox: store ? new Mailbox(store.folder) : undefined,
     guard: new SeenGuard(),
     ownEdits: new OwnEdits(),
@@ -61,7 +61,7 @@ export function createService(parts: ServiceParts): Service {
       return { ...scope, standIn: (await standIn).beside(scope.editors) };
     },
   };
-  const retention = new Retention(log, sightings);
+  const retention = new Retention(log);
   const contextFor = (signal: AbortSignal): Context => {
     const format = FORMATS[DEFAULT_FORMAT];
     return {

@@ -95,8 +95,8 @@ function target(context: Context, scope: Scope, snapshot: Snapshot, { checksum }
 
 function knowledgeOf(context: Context, snapshot: Snapshot): "whole" | "changed" | undefined {
   if (!context.guard.peek(context.caller, snapshot.file.real)?.hasText) return undefined;
-  return withView(context, snapshot, ({ isAbreast, marks, notes, lines }) => {
-    if (!isAbreast) return "changed";
+  return withView(context, snapshot, ({ isUpToDate, marks, notes, lines }) => {
+    if (!isUpToDate) return "changed";
     for (let line = 1; line <= lines.count; line++)
       if (!marks.isShown(line) || notes.shownPartOf(line) !== undefined) return undefined;
     return "whole";

@@ -6,7 +6,6 @@ import { Conversations } from "../store/conversations.ts";
 import { dropRecords, sizesOf } from "../store/dropping.ts";
 import { Mailbox } from "../store/mailbox.ts";
 import { removeWatches } from "../store/watches.ts";
-import type { Sightings } from "../store/sightings.ts";
 import { MEGABYTE } from "../text/limits.ts";
 import { Ledger } from "./ledger.ts";
 import { Present } from "./present.ts";
@@ -19,19 +18,15 @@ const DAY_MS = 24 * 60 * 60_000;
 const HEADROOM = 0.9;
 /** The size is checked about each time that the log has grown by this share of its limit. */
 const GROWTH_BETWEEN_CHECKS = 1 / 50;
-/** What models were shown may take this much beside the records. */
-const SHARE_OF_SIGHTINGS = 1 / 5;
 const AGE_CHECK_MS = 60 * 60_000;
 
 /** Keeps the log within its limits. It is one log for all workspaces, so this looks at them all. */
 export class Retention {
   private readonly log: ChangeLog;
-  private readonly sightings: Sightings | undefined;
   private ageCheck: { at: number; days: number } | undefined;
 
-  constructor(log: ChangeLog, sightings: Sightings | undefined) {
+  constructor(log: ChangeLog) {
     this.log = log;
-    this.sightings = sightings;
   }
 
   /** Nearly always this costs nothing. No process knows what others have added, so each record takes its chance by its id. */
@@ -47,8 +42,6 @@ export class Retention {
     const checksAge = ageCheck?.days !== limits.logDays || Date.now() - ageCheck.at > AGE_CHECK_MS;
     if (checksAge) this.ageCheck = { at: Date.now(), days: limits.logDays };
     const oldest = Date.now() - limits.logDays * DAY_MS;
-    if (mayBeFull || (checksAge && this.sightings?.hasDayBefore(oldest)))
-      this.sightings?.trim(oldest, SHARE_OF_SIGHTINGS * limits.logMegabytes * MEGABYTE);
     if (checksAge) clearBeside(log, (_, time) => time < oldest);
     const isOld = checksAge && (log.store?.oldestTime() ?? Infinity) < oldest;
     if (isOld || (mayBeFull && log.store!.bytes() > limits.logMegabytes * MEGABYTE))

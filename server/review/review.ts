@@ -1,3 +1,4 @@
+import fs from "node:fs";
 import { pathToFileURL } from "node:url";
 import type { Context } from "../apply/context.ts";
 import { recover } from "../apply/undo/recovery.ts";
@@ -93,7 +94,7 @@ export class Review {
 }
 
 /** Deletes all that is stored of the files under the roots, denied ones too. */
-export function forget({ context: { log, sightings }, ledger, scope }: Desk): { forgotten: number } {
+export function forget({ context: { log, seen }, ledger, scope }: Desk): { forgotten: number } {
   const covers = (path: string): boolean => scope.rules.policy.covers(path);
   const records = ledger.records.filter(
     ({ act, files }) =>
@@ -106,7 +107,8 @@ export function forget({ context: { log, sightings }, ledger, scope }: Desk): { 
     records.map(({ id }) => id),
     { unreviewed: [], damagedBefore: Infinity },
   );
-  sightings?.forget(covers);
+  for (const root of scope.rules.policy.roots)
+    if (seen) fs.rmSync(seen.locate(`${root}/any`).folder, { recursive: true, force: true });
   clearBeside(log, covers);
   return { forgotten: records.length };
 }

@@ -14,6 +14,8 @@ export const lengthOf = (span: Span): number => span.end - span.start;
 
 export const through = (first: number, last: number): Span => ({ start: first, end: last + 1 });
 
+export const linesOf = ({ start, end }: Span): number[] => Array.from({ length: end - start }, (_, i) => start + i);
+
 export const widen = (span: Span, margin: number): Span => ({ start: span.start - margin, end: span.end + margin });
 
 export const shifted = ({ start, end }: Span, by: number): Span => ({ start: start + by, end: end + by });

@@ -2,6 +2,7 @@ import path from "node:path";
 import * as fc from "fast-check";
 import { Policy } from "../../server/config/policy.ts";
 import { DEFAULT_SETTINGS } from "../../server/config/settings.ts";
+import { SeenStore } from "../../server/store/seen-store.ts";
 import { Store } from "../../server/store/store.ts";
 import { dispatch } from "../../server/requests/dispatch.ts";
 import { createService } from "../../server/requests/service.ts";
@@ -45,6 +46,7 @@ function toolsIn(box) {
         editors: { own: undefined, discover: async () => ({ editors: [] }) },
         store: new Store(path.join(box.home, "log")),
       });
+      tools.service.state.seen = new SeenStore(() => ({ top: box.root, storeFolder: path.join(box.home, "store") }));
     },
     call: async (method, params) =>
       (await dispatch(tools.service, { method, params, signal, forModel: true, conversation: "c" })).result,
@@ -57,11 +59,11 @@ function toolsIn(box) {
   return tools;
 }
 
-/** As stated in tracking/file-view.ts and line-tracker.ts. */
+/** As stated in anchors/file-view.ts and line-tracker.ts. */
 function expectInvariants({ tracker, lines }) {
   const identities = Array.from({ length: lines.count }, (_, i) => tracker.identityAt(i + 1));
   expect(new Set(identities).size).toBe(lines.count);
-  expect(identities.map((identity) => tracker.heirOf(identity))).toEqual(identities);
+  expect(identities.map((identity) => tracker.replacementOf(identity))).toEqual(identities);
 }
 
 test.each([

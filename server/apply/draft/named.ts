@@ -10,7 +10,7 @@ import { BEGINNING } from "../../anchors/clock.ts";
 import type { FileView } from "../../anchors/file-view.ts";
 import { type Context, rowOptions, withView } from "../context.ts";
 import type { Guard } from "../results.ts";
-import { inheritedCheck } from "./inherited.ts";
+import { storedRowsCheck } from "./stored-rows.ts";
 import type { Named } from "./ops.ts";
 
 export interface WantedName {
@@ -55,12 +55,12 @@ function problemWith(
 ): string | undefined {
   const { marks } = view;
   if (!onlyBounds) {
-    const checkInherited = inheritedCheck(context, snapshot, view);
+    const checkStored = storedRowsCheck(context, snapshot, view);
     // It marks what has changed since another caller or process saw it. The comment itself may be what changed.
     // A line such as `/**` would be taken for the start of any other comment that was shown.
     let firstWords = span.start;
     while (firstWords < nameLine && !/[\p{L}\p{N}]/u.test(view.lines.text(firstWords))) firstWords++;
-    for (const start of new Set([nameLine, firstWords])) checkInherited({ start, end: span.end });
+    for (const start of new Set([nameLine, firstWords])) checkStored({ start, end: span.end });
     const changed = marks
       .changedInside(widen(span, 1), marks.hasShownAny(span) ? BEGINNING : undefined)
       .map((each) => clamp(each, span));

@@ -8,7 +8,7 @@ import type { Span } from "../../text/span.ts";
 import { resembles, shownAt, type Use } from "../../anchors/candidates.ts";
 import { resolve, type Resolved } from "../../anchors/resolve.ts";
 import { type Context, rowOptions, withView } from "../context.ts";
-import { inheritedCheck } from "./inherited.ts";
+import { storedRowsCheck } from "./stored-rows.ts";
 import { emptyFile, pastTheEnd } from "./placing.ts";
 import { type Unresolved, unresolvedRefusal } from "./unresolved.ts";
 
@@ -35,11 +35,11 @@ export function resolveAnchors(
   const ranges = new Map<AnchorRange, Resolved>();
   withView(context, snapshot, (view) => {
     const failed: Unresolved[] = [];
-    const checkInherited = inheritedCheck(context, snapshot, view);
+    const checkStored = storedRowsCheck(context, snapshot, view);
     for (const each of wanted) {
       checkInRange(snapshot, each);
       const own = resolve(view, each.range, { ...each, arrivedAt: context.arrivedAt });
-      const resolution = (own.kind === "span" && !each.onlyBounds && checkInherited(own.span, each.range)) || own;
+      const resolution = (own.kind === "span" && !each.onlyBounds && checkStored(own.span, each.range)) || own;
       if (resolution.kind === "span") ranges.set(each.range, resolution);
       else failed.push({ ...each, resolution });
     }

@@ -12,7 +12,7 @@ import { Lines } from "../../text/lines.ts";
 import { planWhole } from "../../text/plan.ts";
 import { Refusal, type Warning } from "../../text/refusal.ts";
 import { clamp, describeSpans, widen } from "../../text/span.ts";
-import { hasChangedForOthers } from "./inherited.ts";
+import { hasChangedSinceStored } from "./stored-rows.ts";
 import type { Change, Entry } from "../change.ts";
 import { type Context, rowOptions, withView } from "../context.ts";
 
@@ -56,8 +56,8 @@ export function checkNothingUnseen(context: Context, scope: Scope, snapshot: Sna
   const { guard, caller } = context;
   const known = guard.peek(caller, snapshot.file.real);
   const mayBeBehind = known
-    ? !known.marks.vouchesFor(known.lines.all) && hasChangedForOthers(context, snapshot)
-    : guard.hasForgotten(caller, snapshot.file.real) || hasChangedForOthers(context, snapshot);
+    ? !known.marks.knowsAll(known.lines.all) && hasChangedSinceStored(context, snapshot)
+    : guard.hasForgotten(caller, snapshot.file.real) || hasChangedSinceStored(context, snapshot);
   if (!known && !mayBeBehind) return false;
   return withView(context, snapshot, (view) => {
     view.hasMissedChange ||= mayBeBehind && view.warnedAtVersion !== view.tracker.version;

@@ -22,7 +22,12 @@ export async function runRequestCommand(argv: string[]): Promise<number> {
   });
   try {
     const params = { ...(await paramsFromInput(invocation)), ...invocation.params };
-    const { result, reply } = await dispatch(service, { method, params, signal: new AbortController().signal });
+    const { result, reply } = await dispatch(service, {
+      method,
+      params,
+      isOneRun: true,
+      signal: new AbortController().signal,
+    });
     // An edit_id is of no use in words: undo needs a running server.
     if (!json && "edit_id" in result) result.edit_id = undefined;
     const words = reply();

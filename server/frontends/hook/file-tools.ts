@@ -3,9 +3,10 @@ import path from "node:path";
 import { isDead, publishedEditors } from "../../editors/bridge/brief-contact.ts";
 import type { Entry } from "../../editors/bridge/registry.ts";
 import type { FileUse } from "../../hosts/host.ts";
-import { Sightings, versionOf } from "../../store/sightings.ts";
+import { versionOf } from "../../anchors/seen-rows.ts";
+import { SeenStore } from "../../store/seen-store.ts";
+import { worktreeOf } from "../../store/worktree.ts";
 import { readDiskFile } from "../../platform/disk-file.ts";
-import { logFolder } from "../../platform/folders.ts";
 import { isInside, realPath, resolvePath } from "../../platform/paths.ts";
 import { fileKey } from "../../platform/same-file.ts";
 import { tryTo } from "../../platform/system-error.ts";
@@ -45,14 +46,13 @@ export async function guard(use: FileUse, event: HookEvent): Promise<{ files: st
  * its own tool has read or replaced the file, the caller's knowledge `isRenewed`.
  */
 function knowledgeOf(file: string, { author: { caller } }: HookEvent, { isRenewed }: { isRenewed: boolean }): boolean {
-  const sightings = new Sightings(logFolder());
+  const seen = new SeenStore(worktreeOf);
   let isBehind = false;
   tryTo(() => {
-    const last = sightings.of(file).notes.findLast((note) => note.caller === caller);
+    const last = seen.of(file).findLast((entry) => entry?.caller === caller);
     const lines = last && readDiskFile(file)?.lines;
-    isBehind = lines !== undefined && last!.abreastOf !== versionOf(lines);
-    if (isBehind && isRenewed)
-      sightings.add(file, { caller, run: last!.run, abreastOf: versionOf(lines!), sightings: [] });
+    isBehind = lines !== undefined && last!.upToDateWith !== versionOf(lines);
+    if (isBehind && isRenewed) seen.add(file, { caller, run: last!.run, upToDateWith: versionOf(lines!), rows: [] });
   });
   return isBehind;
 }

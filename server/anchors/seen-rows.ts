@@ -1,16 +1,31 @@
 import { type Anchor, type AnchorRange, fingerprint, singleSpaced } from "../text/anchor.ts";
-import type { Lines } from "../text/lines.ts";
-import { clamp, countWhile, includes, type Span, through, union } from "../text/span.ts";
+import { digestOf, digestOfBytes } from "../text/digest.ts";
+import { CR, type Lines } from "../text/lines.ts";
+import { clamp, countWhile, includes, lengthOf, linesOf, type Span, through, union } from "../text/span.ts";
 import { HEAD_LENGTH } from "./line-tracker.ts";
 
-// A model's memory outlives ours: it is resumed in a new process, forked, and inherited by a subagent. A sighting is
-// what is stored of one reply's rows, so that any process can tell what an anchor from it meant. It holds no text.
-
-export interface Sighting {
+/** What is stored of one reply's rows, so that any process can tell what an anchor from it meant. It holds no text. */
+export interface SeenRows {
+  /** Missing if the caller asked for the rows. "written" are the lines of its own edit, which no reply need show. */
+  readonly kind?: "unasked" | "written";
   /** The numbers that were shown. */
   readonly shown: readonly Span[];
   /** Two numbers a line, for the rows and some lines above them: its fingerprint, and those of its first characters. */
   readonly runs: readonly { readonly start: number; readonly prints: Int32Array }[];
+}
+
+const versions = new WeakMap<Lines, string>();
+
+/** The same for a file on disk and its buffer, which may have other endings and no BOM. */
+export function versionOf(lines: Lines): string {
+  if (versions.has(lines)) return versions.get(lines)!;
+  const bytes = lines.raw(lines.all);
+  const version =
+    lines.bomLength === 0 && !bytes.includes(CR)
+      ? digestOf(lines)
+      : digestOfBytes(Buffer.from(bytes.toString("latin1").replaceAll("\r\n", "\n"), "latin1"));
+  versions.set(lines, version);
+  return version;
 }
 
 /** A line that repeats is known by the nearest line above it that does not. */
@@ -18,7 +33,7 @@ const LINES_ABOVE = 12;
 /** One byte of digest for each of these lengths of a line's start. */
 const HEAD_LENGTHS = [1, 2, 4, 8];
 
-export function sightingOf(lines: Lines, shown: readonly Span[]): Sighting {
+export function seenRowsOf(lines: Lines, shown: readonly Span[], kind?: SeenRows["kind"]): SeenRows {
   const spans = union(shown.map(({ start, end }) => clamp({ start: start - LINES_ABOVE, end }, lines.all)));
   const runs = spans.map(({ start, end }) => {
     const prints = new Int32Array(2 * (end - start));
@@ -26,11 +41,11 @@ export function sightingOf(lines: Lines, shown: readonly Span[]): Sighting {
       prints.set([lines.fingerprint(line), headPrintOf(lines.head(line, HEAD_LENGTH))], 2 * (line - start));
     return { start, prints };
   });
-  return { shown, runs };
+  return { kind, shown, runs };
 }
 
 /** For lines whose file was not at hand. */
-export function sightingOfRows(rows: ReadonlyMap<number, { print: number; head: string }>): Sighting {
+export function seenRowsOfHits(rows: ReadonlyMap<number, { print: number; head: string }>): SeenRows {
   const sorted = [...rows].toSorted(([a], [b]) => a - b);
   return {
     shown: union(sorted.map(([number]) => through(number, number))),
@@ -61,36 +76,54 @@ export interface Claim {
   readonly range?: AnchorRange;
   /** Where it would land. */
   readonly span: Span;
-  /** The anchors and lines that this caller was not shown itself. */
-  readonly isUnseenAnchor: (anchor: Anchor) => boolean;
-  readonly isUnseenLine: (line: number) => boolean;
+  /** The anchors that the caller's own view cannot answer for. */
+  readonly anchors: readonly Anchor[];
+  readonly isKnown: (line: number) => boolean;
 }
 
-/** Holds ops against sightings, in one text. */
+/** Checks ops on one text against stored rows. */
 export class Recall {
   private readonly lines: Lines;
-  private readonly sightings: readonly Rows[];
+  /** Oldest first, with `undefined` where some are lost. */
+  private readonly replies: readonly (Rows | undefined)[];
+  /** True for one caller's replies. Of several callers', nobody knows which the model has. */
+  private readonly newerRowsWin: boolean;
   private counts: Map<number, number> | undefined;
 
-  constructor(lines: Lines, sightings: readonly Sighting[]) {
+  constructor(lines: Lines, replies: readonly (SeenRows | undefined)[], options: { newerRowsWin: boolean }) {
     this.lines = lines;
-    this.sightings = sightings.map((sighting) => new Rows(sighting));
+    this.replies = replies.map((rows) => rows && new Rows(rows));
+    this.newerRowsWin = options.newerRowsWin;
   }
 
-  objectionTo({ range, span, isUnseenAnchor, isUnseenLine }: Claim): Objection | undefined {
-    const unseen = [...new Set(range ? [range.start, range.end] : [])].filter(isUnseenAnchor);
-    const anchors = unseen.filter((anchor) =>
-      this.sightings.some((rows) => rows.mayHaveGiven(anchor) && !this.isSameLine(rows, anchor.line)),
-    );
-    const changes = this.sightings.flatMap((rows) => {
-      // The caller's own rows may have placed the start, and an older reply given it the lines below.
-      const start =
-        range && unseen.includes(range.start) ? range.start.line : rows.numberOf(this.lines.fingerprint(span.start));
-      const isKnown = start !== undefined && rows.printAt(start) === this.lines.fingerprint(span.start);
-      return isKnown ? this.changesSince(rows, start, span) : [];
+  objectionTo({ range, span, anchors: unseen, isKnown }: Claim): Objection | undefined {
+    const anchors = unseen.filter((anchor) => {
+      const sources = this.replies.filter((rows) => rows?.mayHaveGiven(anchor) ?? true);
+      return sources.slice(this.newerRowsWin ? -1 : 0).some((rows) => !rows || !this.isSameLine(rows, anchor.line));
     });
-    const unknown = changes.filter(({ start }) => isUnseenLine(start));
-    return anchors.length + unknown.length > 0 ? { anchors, changes: unknown } : undefined;
+    const firstLine = this.lines.fingerprint(span.start);
+    const changesIn = (rows: Rows): Span[] => {
+      // The caller's own rows may have placed the start, and an older reply given it the lines below.
+      const start = range && unseen.includes(range.start) ? range.start.line : undefined;
+      const number = start !== undefined && rows.printAt(start) === firstLine ? start : rows.numberOf(firstLine);
+      return number === undefined ? [] : this.changesSince(rows, number, span);
+    };
+    let changes: Span[] = [];
+    for (const rows of this.replies) {
+      if (rows && this.newerRowsWin) changes = changes.filter((change) => !this.shows(rows, change));
+      const found = rows ? changesIn(rows) : linesOf(span).map((line) => through(line, line));
+      changes = changes.concat(found.filter(({ start }) => !isKnown(start)));
+    }
+    return anchors.length + changes.length > 0 ? { anchors, changes } : undefined;
+  }
+
+  /** Whether the caller asked for rows that have the changed line as it is now, or both sides of the gap. */
+  private shows(rows: Rows, change: Span): boolean {
+    const lines = lengthOf(change) > 0 ? [change.start] : [change.start - 1, change.start];
+    const hasAll = (shift: number): boolean =>
+      lines.every((line) => rows.wasShown(line + shift) && rows.printAt(line + shift) === this.lines.fingerprint(line));
+    const shifts = lines.map((line) => (rows.numberOf(this.lines.fingerprint(line)) ?? line) - line);
+    return rows.seen.kind !== "unasked" && [0, ...shifts].some(hasAll);
   }
 
   /** The same text at the same number, with the same lines above it up to one that is like no other. */
@@ -131,19 +164,19 @@ export class Recall {
 }
 
 class Rows {
-  private readonly sighting: Sighting;
+  readonly seen: SeenRows;
   private numbers: Map<number, number | undefined> | undefined;
 
-  constructor(sighting: Sighting) {
-    this.sighting = sighting;
+  constructor(seen: SeenRows) {
+    this.seen = seen;
   }
 
   wasShown(number: number): boolean {
-    return includes(this.sighting.shown, number);
+    return includes(this.seen.shown, number);
   }
 
   printAt(number: number, which: 0 | 1 = 0): number | undefined {
-    const { runs } = this.sighting;
+    const { runs } = this.seen;
     const run = runs[countWhile(runs, ({ start }) => start <= number) - 1];
     return run?.prints[2 * (number - run.start) + which];
   }
@@ -152,7 +185,7 @@ class Rows {
   numberOf(print: number): number | undefined {
     if (!this.numbers) {
       this.numbers = new Map();
-      for (const { start, prints } of this.sighting.runs)
+      for (const { start, prints } of this.seen.runs)
         for (let i = 0; i < prints.length; i += 2)
           this.numbers.set(prints[i]!, this.numbers.has(prints[i]!) ? undefined : start + i / 2);
     }

@@ -11,7 +11,7 @@ const PLACE_BYTES = 600;
  * The lines that others have taken away, by their text and their place, so that they are known if they come back, as
  * at a stash's pop. Lines that are no longer here just count as new.
  */
-export class Departures<Saved> {
+export class RemovedLines<Saved> {
   private readonly byPlace = new Map<string, { saved: Saved; count: number }>();
   private lineCount = 0;
 
