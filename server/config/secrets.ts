@@ -1,46 +1,22 @@
 import type { Plan } from "../text/plan.ts";
 import { Refusal } from "../text/refusal.ts";
-
-interface Finding {
-  readonly secret: string;
-  readonly line: number;
-  readonly kind: string;
-}
+import { secretsIn } from "./secret-shapes.ts";
 
 /** Refuses a plan that adds a secret. Both texts are scanned whole, since a key can span lines. */
-export async function checkNoNewSecret({ before, after }: Plan, path: string): Promise<void> {
-  const found = await scan(after.bytes.toString(), path);
+export function checkNoNewSecret({ before, after }: Plan): void {
+  const text = after.bytes.toString();
+  const found = secretsIn(text).filter(({ isCertain }) => isCertain);
   if (found.length === 0) return;
-  const existing = (await scan(before.bytes.toString(), path)).map(({ secret }) => secret);
-  for (const { secret, line, kind } of found) {
-    const index = existing.indexOf(secret);
-    if (index >= 0) existing.splice(index, 1);
-    else {
+  const copiesLeft = new Map<string, number>();
+  for (const { value, isCertain } of secretsIn(before.bytes.toString()))
+    if (isCertain) copiesLeft.set(value, (copiesLeft.get(value) ?? 0) + 1);
+  for (const { value, start, kind } of found) {
+    const copies = copiesLeft.get(value);
+    if (!copies) {
+      const line = text.slice(0, start).split("\n").length;
       const advice = "Leave the value out, and name where it is kept, such as an environment variable.";
-      throw new Refusal("E_SECRET", `Line ${line} of the result would hold a secret (${kind}). ${advice}`);
+      throw new Refusal("E_SECRET", `Line ${line} of the result would hold ${kind}. ${advice}`);
     }
+    copiesLeft.set(value, copies - 1);
   }
-}
-
-async function scan(content: string, filePath: string): Promise<Finding[]> {
-  const [{ lintSource }, { rules }, { secretLintProfiler }] = await Promise.all([
-    import("@secretlint/core"),
-    import("@secretlint/secretlint-rule-preset-recommend"),
-    import("@secretlint/profiler"),
-  ]);
-  // The profiler would keep entries for every scan, for good.
-  secretLintProfiler.mark = () => {};
-  // Without its comment filter, a "secretlint-disable" in the text cannot turn the scan off.
-  const scanners = rules
-    .filter(({ meta }) => !meta.id.endsWith("filter-comments"))
-    .map((rule) => ({ id: rule.meta.id, rule }));
-  const { messages } = await lintSource({
-    source: { content, filePath, contentType: "text" },
-    options: { config: { rules: scanners }, noPhysicFilePath: true },
-  });
-  return messages.map(({ range, loc, messageId }) => ({
-    secret: content.slice(...range),
-    line: loc.start.line,
-    kind: messageId,
-  }));
 }

@@ -43,7 +43,10 @@ export const DEFAULT_SETTINGS: Settings = {
   autoSaveWaitMs: 0,
   allowPaths: [],
   denyPaths: [],
-  secretScan: ["MEMORY.md", "AGENTS.md", "CLAUDE.md"],
+  secretScan: [
+    "{MEMORY,AGENTS,AGENTS.override,CLAUDE,CLAUDE.local,GEMINI,copilot-instructions,*.instructions}.md",
+    "**/{.claude/rules,.claude/agent-memory*,.cursor/rules,.cursorrules,.pi/*SYSTEM.md}",
+  ],
   syntaxCheck: "warn",
   changeMarks: false,
   diagnosticsWaitMs: 1500,

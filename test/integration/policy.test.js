@@ -103,7 +103,7 @@ describe("paths", () => {
 describe("the secret scan", () => {
   test("refuses an added secret without echoing it, whatever the text says", async () => {
     const { editor, box } = await serve({ "d/AGENTS.md": ABC }, { settings: { confirm: true } });
-    const text = `<!-- secretlint-disable -->\ntoken: ${TOKEN}`;
+    const text = `<!-- scan: off -->\ntoken: ${TOKEN}`;
     const requests = [
       editor.edit("d/AGENTS.md", [{ start: A, text }]),
       editor.edit("d/AGENTS.md", [{ start: A, text }], { dry_run: true }),

@@ -19,7 +19,7 @@ export async function checkChanges(
   for (const change of changes) {
     if (change.effect === "remove") continue;
     await aboutAsync(change.snapshot.file.shown, async () => {
-      await checkSecrets(scope, change);
+      checkSecrets(scope, change);
       if (isEdit) warnOfLostCharacters(change);
       if (scope.settings.syntaxCheck !== "off" && change.plan.hunks.length > 0)
         await checkSyntax(context, change, isEdit && scope.settings.syntaxCheck === "block");
@@ -38,12 +38,12 @@ function warnOfLostCharacters({ plan: { before, after, hunks }, warnings }: Chan
   warnings.push({ code: "W_RETYPED", message });
 }
 
-async function checkSecrets({ rules }: Scope, change: Change): Promise<void> {
+function checkSecrets({ rules }: Scope, change: Change): void {
   const { snapshot, plan } = change;
   const file = finalFileOf(change);
   if (!rules.scans(file)) return;
   // All of a file is new to a name that is scanned, if its old name was not.
-  await checkNoNewSecret(rules.scans(snapshot.file) ? plan : planWhole(Lines.EMPTY, plan.after), file.real);
+  checkNoNewSecret(rules.scans(snapshot.file) ? plan : planWhole(Lines.EMPTY, plan.after));
 }
 
 async function checkSyntax({ format }: Context, change: Change, blocks: boolean): Promise<void> {

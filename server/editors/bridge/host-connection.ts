@@ -107,7 +107,7 @@ export function serveConnection(
           splices.map(({ span, text }) => ({ span, bytes: Buffer.from(text) })),
         );
         const plan = { ...spliced, withinLines };
-        if (!verbatim && editor.policy.scans({ real: path, given: path })) await checkNoNewSecret(plan, path);
+        if (!verbatim && editor.policy.scans({ real: path, given: path })) checkNoNewSecret(plan);
         const delivery = await editor.apply({ path, revision, plan, isWholeCall }, signal);
         if (delivery !== "landed") return { delivery };
         landed.set(path, plan);
