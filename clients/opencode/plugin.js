@@ -52,6 +52,7 @@ export default {
         if (text) parts.push({ id, sessionID, messageID: message.id, type: "text", text, synthetic: true });
       },
       async event({ event: { type, properties } }) {
+        if (type === "message.removed") sessions.noteRewind(properties.sessionID);
         if (type === "session.idle") await hook("Stop", properties.sessionID).catch(() => {});
       },
       async "tool.execute.before"({ tool, sessionID, callID }, { args }) {
@@ -92,6 +93,8 @@ function toolOf({ name, description, inputSchema }, server, sessions) {
       const about = {
         ...(await sessions.identify(context.sessionID)),
         isReadOnly,
+        // Each of the model's responses is a message.
+        progress: { batch: context.messageID, rewinds: sessions.rewindsOf(context.sessionID) },
         read: { base: context.worktree, rules },
       };
       const call = { name, arguments: input, _meta: { "hashline/opencode": about } };

@@ -2,10 +2,14 @@
 export class Sessions {
   #client;
   #parents = new Map();
+  #rewinds = new Map();
 
   constructor(client) {
     this.#client = client;
   }
+
+  rewindsOf = (id) => this.#rewinds.get(id) ?? 0;
+  noteRewind = (id) => this.#rewinds.set(id, this.rewindsOf(id) + 1);
 
   /** A subagent has a session of its own, and belongs to the conversation of its parent. */
   async identify(id) {

@@ -1,6 +1,5 @@
 import { type Anchor, type HashedAnchor, type WordsAnchor, singleSpaced } from "../text/anchor.ts";
 import type { Lines } from "../text/lines.ts";
-import type { Moment } from "./clock.ts";
 import type { FileView } from "./file-view.ts";
 import { HEAD_LENGTH, type Identity, type LineSketch, sketchOf } from "./line-tracker.ts";
 import type { ShownLine, Source } from "./shown-lines.ts";
@@ -39,8 +38,6 @@ export type Fault =
 export interface Use {
   /** Tells an op's retry from the other calls of its turn. */
   readonly retryKey?: number;
-  /** A call that came before a refusal went out is no retry. */
-  readonly arrivedAt?: Moment;
   /** The anchors only bound a search, so the text between them, and the rest of their own, may have changed. */
   readonly onlyBounds?: boolean;
 }
@@ -80,13 +77,13 @@ export function resembles(anchor: Anchor, { hash, head }: LineSketch): boolean {
     : singleSpaced(head).startsWith(singleSpaced(anchor.words.slice(0, HEAD_LENGTH)));
 }
 
-const wasOffered = ({ reason, sentAt }: ShownLine, { retryKey, arrivedAt }: Use): boolean =>
-  reason.kind === "offered" && reason.retryKey === retryKey && (arrivedAt === undefined || sentAt < arrivedAt);
+const wasOffered = ({ reason }: ShownLine, { retryKey }: Use): boolean =>
+  reason?.kind === "offered" && reason.retryKey === retryKey;
 
 function byHash(view: FileView, anchor: HashedAnchor, use: Use): Candidate {
   const { tracker } = view;
   const all = view.shown.at(anchor.line);
-  const lastAsked = all.findIndex((shown) => shown.reason.kind === "asked" || wasOffered(shown, use));
+  const lastAsked = all.findIndex((shown) => shown.reason?.kind === "asked" || wasOffered(shown, use));
   const isHere = fits(anchor, view.lines, anchor.line);
   const meant = all.slice(0, lastAsked + 1 || undefined).filter(({ identity }) => {
     const line = tracker.lineOf(identity, anchor.line);

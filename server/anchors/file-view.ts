@@ -44,7 +44,8 @@ export interface SavedLines extends TrackedLines {
  *
  * - An anchor lands only on a line that was shown at its number, that line's replacement, or the line that has the number now.
  *   If those are several lines, or one has been forgotten, it lands nowhere.
- * - Someone else's change stays marked until a read, or a refusal of a call that covered it, has shown it.
+ * - Someone else's change stays marked until a read, or a refusal of a call that covered it, has shown it, and the
+ *   caller has seen that reply.
  * - The view takes in each text of the file once, and in the order in which they were.
  */
 export class FileView {
@@ -72,14 +73,23 @@ export class FileView {
     return !this.hasMissedChange && this.marks.changedAnywhere().length === 0;
   }
 
+  /** The same, once the caller has seen the replies that are on their way. */
   get willBeUpToDate(): boolean {
-    return this.isUpToDate;
+    return !this.hasMissedChange && !this.marks.hasUnshownChanges;
+  }
+
+  /** The caller has seen all replies so far. Until then their rows excuse nothing. */
+  confirm(): void {
+    this.marks.confirm();
+    this.shown.confirm();
   }
 
   /** Whether the caller was shown this line at the anchor's number. */
   showedAt({ line: number }: Anchor, line: number): boolean {
     const here = this.tracker.identityAt(line);
-    return this.shown.at(number).some(({ identity }) => this.tracker.replacementOf(identity) === here);
+    return this.shown
+      .at(number)
+      .some(({ identity, reason }) => reason && this.tracker.replacementOf(identity) === here);
   }
 
   /** They are worked out only if they are to be stored. */
@@ -246,6 +256,7 @@ export class FileView {
       shown.recordEarlier(number, identity, source, ASKED);
       if (line !== undefined) this.markLineShown(line, part);
     }
+    this.confirm();
   }
 
   private followCaller(step: Step): void {

@@ -15,11 +15,15 @@ const OUTDATED = 8;
 /** The caller has not been told of the change. */
 const UNTOLD = 16;
 const NEWS = FOREIGN | OUTDATED | UNTOLD;
-/** The last three again, for the gap above a line: lines went from there, or were moved. */
+/** Shifted by this, a mark is for the gap above a line: lines went from there, or were moved. */
 const GAP = 3;
 const GAP_NEWS = NEWS << GAP;
-/** The line has been held against what other callers were shown. */
+/** The line has been checked against the stored rows. */
 const RECALLED = 256;
+/** It was first shown in a reply that the caller has not seen yet. */
+const IN_TRANSIT = 512;
+/** Its news goes once the caller has seen the reply that shows it. */
+const CLEARING = 1024;
 
 /** What a caller knows of each line of one file, and of each gap between two. */
 export class LineMarks {
@@ -28,6 +32,8 @@ export class LineMarks {
   private readonly tracker: LineTracker;
   private hasUntold = false;
   private hasForeign = false;
+  /** Where marks wait for `confirm`. */
+  private unconfirmed: Span[] = [];
 
   constructor(tracker: LineTracker) {
     this.tracker = tracker;
@@ -41,9 +47,14 @@ export class LineMarks {
     return this.has(line, SHOWN);
   }
 
-  /** What this caller knows is all that there is to know of the line. */
+  /** Shown, in a reply that the caller had when it wrote this call. */
+  isSeen(line: number): boolean {
+    return this.isShown(line) && !this.has(line, IN_TRANSIT);
+  }
+
+  /** The stored rows can add nothing about the line. */
   isKnown(line: number): boolean {
-    return this.has(line, SHOWN | RECALLED);
+    return this.isSeen(line) || this.has(line, RECALLED);
   }
 
   knowsAll({ start, end }: Span): boolean {
@@ -92,6 +103,14 @@ export class LineMarks {
     return this.changedInside(widen(this.tracker.lines.all, 1), BEGINNING);
   }
 
+  /** Whether some change by others is in no reply that would clear it. */
+  get hasUnshownChanges(): boolean {
+    const isLeft = (line: number, shift: number): boolean =>
+      this.has(line, FOREIGN << shift) && !this.has(line, CLEARING << shift);
+    const lines = this.hasForeign ? this.marks.linesWithAny(FOREIGN | (FOREIGN << GAP)) : [];
+    return lines.some((line) => isLeft(line, 0) || isLeft(line, GAP));
+  }
+
   /** The changes by others that the caller has not been told of, and now will be. A deletion is an empty span. */
   takeUntold(): Span[] {
     const untold: Span[] = [];
@@ -105,15 +124,30 @@ export class LineMarks {
   }
 
   markShown({ start, end }: Span): void {
-    for (let line = start; line < end; line++) this.change(line, SHOWN, 0);
+    this.unconfirmed.push({ start, end });
+    for (let line = start; line < end; line++) if (!this.isShown(line)) this.change(line, SHOWN | IN_TRANSIT, 0);
   }
 
-  /** The caller has had its chance to act on these lines, and on the gaps that it saw both sides of. */
+  /** A reply gives the caller its chance to act on these lines, and on the gaps that it shows both sides of. */
   clear({ start, end }: Span, except?: Pick<ReadonlySet<number>, "has">): void {
     if (!this.hasForeign) return;
-    for (let line = start; line < end; line++)
-      this.change(line, 0, (except?.has(line) ? 0 : NEWS) | (line > start || line === 1 ? GAP_NEWS : 0));
-    if (end > this.tracker.lines.count) this.change(end, 0, GAP_NEWS);
+    this.unconfirmed.push({ start, end: end + 1 });
+    for (let line = start; line < end; line++) {
+      if (!except?.has(line)) this.change(line, CLEARING, UNTOLD);
+      if (line > start || line === 1) this.change(line, CLEARING << GAP, UNTOLD << GAP);
+    }
+    if (end > this.tracker.lines.count) this.change(end, CLEARING << GAP, UNTOLD << GAP);
+  }
+
+  /** The caller has seen all replies so far. */
+  confirm(): void {
+    for (const { start, end } of this.unconfirmed.splice(0)) {
+      for (let line = start; line < end; line++) {
+        const clearing = this.marks.at(line) & (CLEARING | (CLEARING << GAP) | IN_TRANSIT);
+        const news = (clearing & CLEARING ? NEWS : 0) | (clearing & (CLEARING << GAP) ? GAP_NEWS : 0);
+        if (clearing) this.change(line, 0, clearing | news);
+      }
+    }
   }
 
   /** With the line below them, for its gap. */
@@ -122,7 +156,8 @@ export class LineMarks {
   }
 
   restore(start: number, marks: Uint32Array): void {
-    for (const [i, value] of marks.slice(0, -1).entries()) this.change(start + i, value, ~GAP_NEWS);
+    for (const [i, value] of marks.slice(0, -1).entries())
+      this.change(start + i, value & ~(CLEARING | (CLEARING << GAP)), ~GAP_NEWS);
     if (marks.length === 1) this.change(start, marks[0]! & GAP_NEWS, GAP_NEWS);
   }
 
@@ -130,11 +165,12 @@ export class LineMarks {
   start(step: Step): void {
     this.marks.follow(step);
     this.gapTimes.follow(step);
+    if (this.unconfirmed.length > 0) this.unconfirmed = [widen(step.after.all, 1)];
   }
 
   followCaller(step: Step): void {
     const gaps = step.gaps.map(({ before }) => (lengthOf(before) > 0 ? this.marks.at(before.start) & GAP_NEWS : 0));
-    const inherited = step.rewrites.map(({ before }) => this.marksIn(before) & (SHOWN | NEWS));
+    const inherited = step.rewrites.map(({ before }) => this.marksIn(before) & (SHOWN | IN_TRANSIT | NEWS));
     const ownGaps = step.rewrites.map(({ before }) => this.marks.at(before.start) & GAP_NEWS);
     this.start(step);
     for (const { after } of step.gaps) if (lengthOf(after) > 0) this.marks.setAll(after, OWN | SHOWN);
@@ -166,7 +202,7 @@ export class LineMarks {
   }
 
   private markGap(line: number, marks: number): void {
-    this.change(line, marks, 0);
+    this.change(line, marks, CLEARING << GAP);
     this.gapTimes.set(line, this.tracker.version);
   }
 

@@ -13,6 +13,16 @@ interface Entry {
   readonly caller: string;
   readonly path: string;
   readonly view: FileView;
+  /** The caller's batch in which the view was last used. */
+  readonly round: number;
+}
+
+/** What a host tells of a model's conversation. */
+export interface Progress {
+  /** The same for calls that the model wrote together. Without it, each call is taken to follow all replies so far. */
+  readonly batch?: string;
+  /** Changes whenever turns are dropped from the conversation. */
+  readonly rewinds?: number;
 }
 
 /** The views of all callers, within a memory budget. The least recently used go first. */
@@ -21,6 +31,9 @@ export class SeenGuard {
   /** Too many to name, so any file may be among them. */
   private hasForgottenMany = false;
   private readonly used = new Map<string, Entry>();
+  private readonly callers = new Map<string, Progress & { round: number }>();
+  /** The views that a rewind dropped. */
+  private readonly rewound = new Set<string>();
   private readonly entries: LRUCache<string, Entry>;
 
   constructor(budget: number = BUDGET) {
@@ -33,23 +46,41 @@ export class SeenGuard {
     });
   }
 
+  /** After a rewind nobody knows which rows the model still has, so it starts again, as in a new process. */
+  beginCall(caller: string, { batch, rewinds }: Progress = {}): void {
+    const last = this.callers.get(caller);
+    const isNewBatch = batch === undefined || batch !== last?.batch;
+    this.callers.set(caller, {
+      batch,
+      rewinds: rewinds ?? last?.rewinds,
+      round: (last?.round ?? 0) + Number(isNewBatch),
+    });
+    if (rewinds === undefined || rewinds === (last?.rewinds ?? rewinds)) return;
+    for (const [key] of [...this.entries].filter(([, entry]) => entry.caller === caller)) {
+      this.entries.delete(key);
+      this.rewound.add(key);
+    }
+  }
+
   /** Runs `work` on the caller's view of the file, and charges what it adds. */
   use<T>(caller: string, path: string, work: (view: FileView) => T): T {
     const key = keyOf(caller, path);
     const view =
-      this.entries.get(key)?.view ??
-      new FileView({ startsForgotten: this.hasForgottenMany || this.forgotten.has(key) });
+      this.peek(caller, path) ?? new FileView({ startsForgotten: this.hasForgottenMany || this.forgotten.has(key) });
     try {
       return work(view);
     } finally {
       // A new entry makes the cache weigh the view again.
-      this.entries.set(key, { caller, path, view });
-      this.used.set(key, { caller, path, view });
+      const entry = { caller, path, view, round: this.callers.get(caller)?.round ?? 0 };
+      this.entries.set(key, entry);
+      this.used.set(key, entry);
     }
   }
 
   peek(caller: string, path: string): FileView | undefined {
-    return this.entries.peek(keyOf(caller, path))?.view;
+    const entry = this.entries.peek(keyOf(caller, path));
+    if (entry && entry.round !== this.callers.get(caller)?.round) entry.view.confirm();
+    return entry?.view;
   }
 
   /** The files that the caller used last. */
@@ -62,14 +93,14 @@ export class SeenGuard {
 
   /** What every caller knows of a file goes along when it is renamed. */
   move(from: string, to: string): void {
-    for (const { caller, view } of [...this.entries.values()].filter(({ path }) => path === from)) {
+    for (const { caller, view, round } of [...this.entries.values()].filter(({ path }) => path === from)) {
       this.entries.delete(keyOf(caller, from));
-      this.entries.set(keyOf(caller, to), { caller, path: to, view });
+      this.entries.set(keyOf(caller, to), { caller, path: to, view, round });
     }
   }
 
   hasForgotten(caller: string, path: string): boolean {
-    return this.hasForgottenMany || this.forgotten.has(keyOf(caller, path));
+    return this.hasForgottenMany || [this.forgotten, this.rewound].some((keys) => keys.has(keyOf(caller, path)));
   }
 
   /** The views that have been used for the caller since it last asked. */

@@ -1,13 +1,13 @@
 import { clamp, includes, type Span } from "../text/span.ts";
-import { type Moment, moment } from "./clock.ts";
+import type { Moment } from "./clock.ts";
 import type { Identity, LineTracker } from "./line-tracker.ts";
 
 /** One line, as it was shown at one number. */
 export interface ShownLine {
   readonly identity: Identity;
   readonly source: Source;
-  readonly reason: Reason;
-  readonly sentAt: Moment;
+  /** Missing until the caller has seen the reply. */
+  readonly reason: Reason | undefined;
   /** A later reply showed what has this number now, and where this line went. */
   readonly isSettled: boolean;
 }
@@ -33,7 +33,9 @@ export const ASKED: Reason = { kind: "asked" };
 export const UNASKED: Reason = { kind: "unasked" };
 
 /** The part of one reply that falls in one page of numbers. Zero stands for a number that it did not show. */
-interface Showing extends Pick<ShownLine, "source" | "reason" | "sentAt"> {
+interface Showing {
+  readonly source: Source;
+  reason?: Reason;
   readonly start: number;
   readonly identities: Uint32Array;
   settled?: Uint8Array;
@@ -56,6 +58,7 @@ export class ShownLines {
   /** What the pages that are not in `forgotten` count as. */
   private readonly startsForgotten: boolean;
   private readonly tracker: LineTracker;
+  private readonly unconfirmed: { showing: Showing; reason: Reason; reply: readonly Span[] }[] = [];
 
   constructor(tracker: LineTracker, { startsForgotten }: { startsForgotten: boolean }) {
     this.tracker = tracker;
@@ -65,9 +68,9 @@ export class ShownLines {
   /** Newest first. */
   at(number: number): ShownLine[] {
     const found: ShownLine[] = [];
-    for (const { start, identities, settled, source, reason, sentAt } of this.pages.get(pageOf(number)) ?? []) {
+    for (const { start, identities, settled, source, reason } of this.pages.get(pageOf(number)) ?? []) {
       const identity = identities[number - start];
-      if (identity) found.push({ identity, source, reason, sentAt, isSettled: settled?.[number - start] === 1 });
+      if (identity) found.push({ identity, source, reason, isSettled: settled?.[number - start] === 1 });
     }
     return found;
   }
@@ -89,13 +92,11 @@ export class ShownLines {
       }
     }
     const source = { kind: "tracked", version: tracker.version } as const;
-    for (const [page, parts] of byPage) {
+    for (const parts of byPage.values()) {
       const { start } = parts[0]!;
       const identities = new Uint32Array(parts.at(-1)!.end - start);
       for (const part of parts) identities.set(tracker.identitiesOf(part), part.start - start);
-      this.add({ start, identities, source, reason, sentAt: moment() }, reply);
-      if (reason.kind === "unasked" || !(this.startsForgotten || this.forgotten.has(page))) continue;
-      for (const part of parts) this.flagsOf(page).fill(0, part.start % PAGE, part.end - page * PAGE);
+      this.add({ start, identities, source }, reason, reply);
     }
   }
 
@@ -107,16 +108,35 @@ export class ShownLines {
       const start = pageOf(number) * PAGE;
       const identities = new Uint32Array(PAGE);
       identities[number - start] = identity;
-      this.add({ source, reason, start, identities, sentAt: moment() }, []);
+      this.add({ source, start, identities }, reason, []);
     }
   }
 
-  private add(showing: Showing, reply: readonly Span[]): void {
+  /** The caller has seen all replies so far, so the rows that it asked for take the place of older ones. */
+  confirm(): void {
+    for (const { showing, reason, reply } of this.unconfirmed.splice(0)) {
+      const page = pageOf(showing.start);
+      const showings = this.pages.get(page) ?? [];
+      const index = showings.indexOf(showing);
+      showing.reason = reason;
+      if (index < 0 || reason.kind === "unasked") continue;
+      if (showing.source.kind === "tracked" && (this.startsForgotten || this.forgotten.has(page)))
+        for (const [i, identity] of showing.identities.entries())
+          if (identity) this.flagsOf(page)[(showing.start + i) % PAGE] = 0;
+      if (reason.kind !== "asked") continue;
+      // After a later change, the reply's numbers no longer say which lines it showed.
+      const shown = showing.source.version === this.tracker.version ? reply : [];
+      const kept = showings.filter((each, i) => i <= index || this.settle(each, showing, shown));
+      this.pages.set(page, kept);
+      this.bytesHeld += sizeOf(kept) - sizeOf(showings);
+    }
+  }
+
+  private add(showing: Showing, reason: Reason, reply: readonly Span[]): void {
+    this.unconfirmed.push({ showing, reason, reply });
     const page = pageOf(showing.start);
     const earlier = this.pages.get(page) ?? [];
-    const kept =
-      showing.reason.kind === "asked" ? earlier.filter((each) => this.settle(each, showing, reply)) : earlier;
-    const showings = [showing, ...kept];
+    const showings = [showing, ...earlier];
     if (showings.length > MAX_SHOWINGS_A_PAGE) this.thinOut(page, showings);
     this.pages.delete(page);
     this.pages.set(page, showings);

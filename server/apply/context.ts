@@ -13,7 +13,7 @@ import { stampOf } from "../platform/disk-file.ts";
 import type { Disk } from "../platform/disk.ts";
 import type { KeyedMutex } from "../platform/keyed-mutex.ts";
 import type { FileView, Shown } from "../anchors/file-view.ts";
-import type { SeenGuard } from "../anchors/seen-guard.ts";
+import type { Progress, SeenGuard } from "../anchors/seen-guard.ts";
 import type { LateProblems } from "./diagnostics/late.ts";
 import type { OwnEdits } from "./own-edits.ts";
 
@@ -46,6 +46,7 @@ export interface Context extends State {
   readonly forModel?: boolean;
   /** The process ends with this call, so the caller is known only by the rows that were stored for it. */
   readonly isOneRun?: boolean;
+  readonly progress?: Progress;
   /** What the reply has spent before the request runs. */
   readonly spentBytes?: number;
   /** For approval when no editor can ask. */

@@ -67,6 +67,18 @@ export const claude: Host = {
     };
   },
 
+  // Each entry names the one that it follows. After a rewind, that is from a turn before the latest.
+  transcriptReader() {
+    let turn = { id: undefined as unknown, entries: new Set<unknown>() };
+    return ({ uuid, parentUuid, promptId, isSidechain }) => {
+      if (uuid === undefined || isSidechain === true) return undefined;
+      const isRewound = !turn.entries.has(parentUuid);
+      if (isRewound || (promptId ?? turn.id) !== turn.id) turn = { id: promptId, entries: new Set() };
+      turn.entries.add(uuid);
+      return isRewound ? "rewind" : undefined;
+    };
+  },
+
   hook: {
     ...COMMON_DIALECT,
     fileTools: {

@@ -82,6 +82,14 @@ export const codex: Host = {
     };
   },
 
+  // It counts tokens once it has the replies to all the calls of a response.
+  transcriptReader:
+    () =>
+    ({ payload }) => {
+      const { type }: Meta = Object(payload);
+      return type === "token_count" ? "batchEnd" : type === "thread_rolled_back" ? "rewind" : undefined;
+    },
+
   hook: {
     ...COMMON_DIALECT,
     // Codex applies a patch itself when it finds one in a shell command.

@@ -38,10 +38,13 @@ export const gemini: Host = {
     return { source: ".geminiignore", noRead: lines.filter((line) => line.trim() !== "" && !line.startsWith("#")) };
   },
 
+  transcriptReader: () => (entry) => ("$rewindTo" in entry ? "rewind" : undefined),
+
   hook: {
     phases: {
       BeforeTool: "before",
       AfterTool: "after",
+      BeforeModel: "batchEnd",
       BeforeAgent: "prompt",
       AfterAgent: "turnEnd",
       SessionEnd: "conversationEnd",

@@ -1,5 +1,7 @@
 import os from "node:os";
 import path from "node:path";
+import type { Progress } from "../anchors/seen-guard.ts";
+import type { TranscriptReader } from "../store/progress.ts";
 import type { SettingsFiles } from "./settings-files.ts";
 
 /** All that is particular to one program that runs agents. It is data and small functions, since every hook loads it. */
@@ -24,6 +26,8 @@ export interface Host {
   callOf?(meta: Meta): HostCall | undefined;
   /** Its path rules, as far as they can be known. */
   rulesOf?(settings: SettingsFiles, root: string, meta: Meta): HostRuleSet;
+  /** For a host whose transcript tells what its hooks do not. */
+  readonly transcriptReader?: () => TranscriptReader;
   readonly hook?: Dialect;
 }
 
@@ -34,6 +38,7 @@ export interface HostCall {
   /** A subagent. */
   readonly agent?: string;
   readonly isReadOnly?: boolean;
+  readonly progress?: Progress;
   /** Paths or file URIs, the working folder first. */
   readonly roots?: readonly string[];
 }
@@ -64,7 +69,8 @@ export interface Findings {
   readonly missing?: (string | false)[];
 }
 
-export type Phase = "before" | "after" | "permission" | "prompt" | "interrupt" | "turnEnd" | "conversationEnd";
+export type Phase =
+  "before" | "after" | "permission" | "batchEnd" | "prompt" | "interrupt" | "turnEnd" | "conversationEnd";
 
 export type ToolInput = Readonly<Record<string, unknown>>;
 
@@ -129,6 +135,7 @@ export const COMMON_DIALECT = {
     PreToolUse: "before",
     PostToolUse: "after",
     PostToolUseFailure: "after",
+    PostToolBatch: "batchEnd",
     PermissionRequest: "permission",
     UserPromptSubmit: "prompt",
     Interrupt: "interrupt",

@@ -40,7 +40,12 @@ export const opencode: Host = {
 
   callOf: (meta) =>
     z
-      .object({ conversation: z.string(), agent: z.optional(z.string()), isReadOnly: z.optional(z.boolean()) })
+      .object({
+        conversation: z.string(),
+        agent: z.optional(z.string()),
+        isReadOnly: z.optional(z.boolean()),
+        progress: z.optional(z.object({ batch: z.optional(z.string()), rewinds: z.number() })),
+      })
       .safeParse(meta[CALL]).data,
 
   rulesOf(_settings, _root, meta) {

@@ -17,7 +17,7 @@ import { changesFiles, type Method } from "./table.ts";
 
 export interface Call extends Pick<
   Context,
-  "signal" | "forModel" | "isOneRun" | "spentBytes" | "askPerson" | "approveInHost"
+  "signal" | "forModel" | "isOneRun" | "progress" | "spentBytes" | "askPerson" | "approveInHost"
 > {
   readonly method: Method;
   /** As they came off the wire. */
@@ -62,6 +62,7 @@ async function answer(service: Service, call: Call): Promise<Answer> {
       arrivedAt,
     };
 
+    context.guard.beginCall(context.caller, call.progress);
     news = [...(isReadOnly ? [] : await recover(context)), ...(await context.lateProblems.take(context.caller))];
     const running = request.run({ ...context, spentBytes: (call.spentBytes ?? 0) + bytesOf(news) }, parsed);
     const result = await running.finally(() => storeSeenRows(context));

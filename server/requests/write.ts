@@ -98,7 +98,7 @@ function knowledgeOf(context: Context, snapshot: Snapshot): "whole" | "changed" 
   return withView(context, snapshot, ({ isUpToDate, marks, notes, lines }) => {
     if (!isUpToDate) return "changed";
     for (let line = 1; line <= lines.count; line++)
-      if (!marks.isShown(line) || notes.shownPartOf(line) !== undefined) return undefined;
+      if (!marks.isSeen(line) || notes.shownPartOf(line) !== undefined) return undefined;
     return "whole";
   });
 }

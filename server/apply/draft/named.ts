@@ -72,15 +72,15 @@ function problemWith(
 }
 
 function isShownWhole({ marks, lines }: FileView, { start, end }: Span): boolean {
-  for (let line = start; line < end; line++) if (!marks.isShown(line) && lines.head(line, 1) !== "") return false;
+  for (let line = start; line < end; line++) if (!marks.isSeen(line) && lines.head(line, 1) !== "") return false;
   return true;
 }
 
 function holdsUnseenTyping(snapshot: Snapshot, { marks }: FileView, span: Span): boolean {
   if (snapshot.source !== "buffer" || !snapshot.buffer.unsaved) return false;
   return align(readDiskFile(snapshot.file.real)?.lines ?? Lines.EMPTY, snapshot.lines).some(({ after }) => {
-    if (lengthOf(after) === 0) return span.start < after.start && after.start < span.end && !marks.isShown(after.start);
+    if (lengthOf(after) === 0) return span.start < after.start && after.start < span.end && !marks.isSeen(after.start);
     const { start, end } = clamp(after, span);
-    return Array.from({ length: Math.max(0, end - start) }, (_, i) => start + i).some((line) => !marks.isShown(line));
+    return Array.from({ length: Math.max(0, end - start) }, (_, i) => start + i).some((line) => !marks.isSeen(line));
   });
 }

@@ -38,7 +38,7 @@ export function resolveAnchors(
     const checkStored = storedRowsCheck(context, snapshot, view);
     for (const each of wanted) {
       checkInRange(snapshot, each);
-      const own = resolve(view, each.range, { ...each, arrivedAt: context.arrivedAt });
+      const own = resolve(view, each.range, each);
       const resolution = (own.kind === "span" && !each.onlyBounds && checkStored(own.span, each.range)) || own;
       if (resolution.kind === "span") ranges.set(each.range, resolution);
       else failed.push({ ...each, resolution });

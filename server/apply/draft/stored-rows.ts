@@ -57,13 +57,23 @@ function entriesFor({ seen, forModel, isOneRun, author }: Context, real: string)
 }
 
 /** Stores what the call has shown, before the reply goes out. */
-export function storeSeenRows({ seen, guard, caller, author, run, forModel, isOneRun, workspace }: Context): void {
+export function storeSeenRows({
+  seen,
+  guard,
+  caller,
+  author,
+  run,
+  forModel,
+  isOneRun,
+  workspace,
+  progress,
+}: Context): void {
   for (const { path, view } of guard.takeUsed(caller)) {
     const shown = view.takeUnstored();
     if (!seen || !(forModel ?? isOneRun)) continue;
     const upToDateWith = view.hasText && view.willBeUpToDate ? versionOf(view.lines) : undefined;
     const rows = shown().filter(({ kind }) => isOneRun ?? kind !== "written");
     const options = { limits: workspace.settings, conversation: author.conversation };
-    tryTo(() => seen.add(path, { caller: author.caller, run, upToDateWith, rows }, options));
+    tryTo(() => seen.add(path, { caller: author.caller, run, batch: progress?.batch, upToDateWith, rows }, options));
   }
 }

@@ -39,7 +39,10 @@ function follow(view: FileView, { change, saving, wholePlan }: Outcome, format: 
   for (const [start, saved] of change.restores ?? []) view.restore(start, saved);
   if (format.followsLines) view.recordTyped(change.typed ?? []);
   // What became of an earlier file of this name is no news to the author of the new one.
-  if (change.effect === "create" && !change.entry) view.marks.clear(view.lines.all);
+  if (change.effect === "create" && !change.entry) {
+    view.marks.clear(view.lines.all);
+    view.confirm();
+  }
   if (saving.reformatted) view.recordReformat(wholePlan.after);
   return { view: new WeakRef(view), hunks };
 }

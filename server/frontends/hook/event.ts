@@ -21,6 +21,7 @@ export interface HookEvent {
   readonly agent: string | undefined;
   readonly author: Author;
   readonly prompt: string | undefined;
+  readonly transcript: string | undefined;
   readonly permissionMode: string | undefined;
 }
 
@@ -53,6 +54,7 @@ export function parseEvent(host: Host, dialect: Dialect, json: string): HookEven
     agent,
     author: { caller: `${conversation ?? host.name} ${agent ?? ""}`, conversation, host: host.name },
     prompt: word("prompt"),
+    transcript: word("transcript_path"),
     permissionMode: word("permission_mode"),
   };
 }

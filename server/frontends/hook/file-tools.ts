@@ -4,6 +4,7 @@ import { isDead, publishedEditors } from "../../editors/bridge/brief-contact.ts"
 import type { Entry } from "../../editors/bridge/registry.ts";
 import type { FileUse } from "../../hosts/host.ts";
 import { versionOf } from "../../anchors/seen-rows.ts";
+import { batchOf } from "../../store/progress.ts";
 import { SeenStore } from "../../store/seen-store.ts";
 import { worktreeOf } from "../../store/worktree.ts";
 import { readDiskFile } from "../../platform/disk-file.ts";
@@ -45,11 +46,17 @@ export async function guard(use: FileUse, event: HookEvent): Promise<{ files: st
  * Whether the file has changed since our tools last showed it to this caller. The host knows nothing of those reads. Once
  * its own tool has read or replaced the file, the caller's knowledge `isRenewed`.
  */
-function knowledgeOf(file: string, { author: { caller } }: HookEvent, { isRenewed }: { isRenewed: boolean }): boolean {
+function knowledgeOf(
+  file: string,
+  { author: { caller, conversation }, agent }: HookEvent,
+  { isRenewed }: { isRenewed: boolean },
+): boolean {
   const seen = new SeenStore(worktreeOf);
   let isBehind = false;
   tryTo(() => {
-    const last = seen.of(file).findLast((entry) => entry?.caller === caller);
+    const batch = conversation && batchOf(conversation, agent);
+    // The model has not yet seen the replies of this batch.
+    const last = seen.of(file).findLast((entry) => entry?.caller === caller && (!batch || entry.batch !== batch));
     const lines = last && readDiskFile(file)?.lines;
     isBehind = lines !== undefined && last!.upToDateWith !== versionOf(lines);
     if (isBehind && isRenewed) seen.add(file, { caller, run: last!.run, upToDateWith: versionOf(lines!), rows: [] });

@@ -1,6 +1,8 @@
 import { text } from "node:stream/consumers";
 import { hostNamed } from "../../hosts/table.ts";
 import { logged, swallow } from "../../platform/debug-log.ts";
+import { tryTo } from "../../platform/system-error.ts";
+import { noteBatchEnd, noteTranscript } from "../../store/progress.ts";
 import { type Answer, type HookEvent, parseEvent, render } from "./event.ts";
 import { guard } from "./file-tools.ts";
 import { aroundOwnTool, ownToolIn } from "./own-tools.ts";
@@ -26,6 +28,13 @@ export async function runHook(name: string): Promise<void> {
 
 async function answerTo(event: HookEvent): Promise<Answer> {
   const { phase, tool, dialect } = event;
+  const { author, transcript, agent } = event;
+  if (author.conversation !== undefined) {
+    if (transcript && (phase === "prompt" || (phase === "batchEnd" && !agent)))
+      tryTo(() => noteTranscript(author.caller, transcript));
+    if (phase === "batchEnd") noteBatchEnd(author.caller);
+  }
+  if (phase === "batchEnd") return {};
   const place = new Place(event);
   if (phase === "prompt") return atPrompt(event, place);
   if (phase === "interrupt" || phase === "turnEnd" || phase === "conversationEnd") return atTurnEnd(event, place);

@@ -7,6 +7,7 @@ import { hostNamed, HOSTS } from "../../hosts/table.ts";
 import { orElse } from "../../platform/debug-log.ts";
 import { refusalText } from "../../requests/reply.ts";
 import { callTool } from "../../requests/tool-call.ts";
+import { progressOf } from "../../store/progress.ts";
 import { Refusal } from "../../text/refusal.ts";
 import type { HostRequest } from "./host.ts";
 import { NestedInstructions } from "./instructions.ts";
@@ -84,6 +85,15 @@ export class ToolCalls {
       format: this.options.format,
       host: host?.name ?? (request.hostName || undefined),
       conversation: call.conversation,
+      progress:
+        call.progress ??
+        (call.conversation === undefined
+          ? undefined
+          : progressOf(
+              call.conversation,
+              typeof params["caller"] === "string" ? params["caller"] : "",
+              host?.transcriptReader,
+            )),
       hostRules,
       isReadOnly: call.isReadOnly || host_plans === true,
       spentBytes: Buffer.byteLength(note),

@@ -1,6 +1,7 @@
 import { HeadlessNeovim } from "../../editors/support/neovim-headless.js";
 import { until } from "../../support/sandbox.js";
 import { HostSession } from "./host-session.js";
+import { WITH_NEXT } from "./scripted-model.js";
 
 const FILES = {
   "typed.txt": "saved\n",
@@ -97,6 +98,22 @@ export function describeCommon(host, world) {
       ["hashline_edit", { path: "long.txt", ops: [{ start: "1 top", end: "3 end", text: "new" }] }],
     ]);
     expect(results).toEqual([expect.stringMatching(/E_STALE_ANCHOR[^]*2(\t|\\t)mine/)]);
+  });
+
+  test("an edit that was written together with a read does not pass over what that read shows", async () => {
+    const { session, box } = world;
+    box.write("pair.txt", "top\nmiddle\nend\n");
+    const read = ["hashline_read", { path: "pair.txt" }];
+    const edit = ["hashline_edit", { path: "pair.txt", ops: [{ start: "1 top", end: "3 end", text: "new" }] }];
+    const { results } = await session.converse([
+      read,
+      () => (box.write("pair.txt", "above\ntop\nmine\nend\n"), [...read, WITH_NEXT]),
+      edit,
+      edit,
+    ]);
+    // The last lands by its old numbers only if nothing was taken for a rewind.
+    expect(results.slice(2)).toEqual([expect.stringContaining("E_STALE_ANCHOR"), expect.stringContaining("Edited")]);
+    expect(box.text("pair.txt")).toBe("above\nnew\n");
   });
 
   test("of two prompts that edit by our tool and by sed, the second is reverted alone, and a comment arrives", async () => {
