@@ -1,4 +1,4 @@
-import { spawnSync } from "node:child_process";
+import { createRequire } from "node:module";
 import path from "node:path";
 import fs, { type BigIntStats } from "node:fs";
 import { promisify } from "node:util";
@@ -36,13 +36,9 @@ export async function stageWrite(write: DiskWrite, lock: FileLock): Promise<Comm
     };
   if (!bytes) return commitBy(() => fs.unlinkSync(real));
 
-  // A rename would part a file from its other links, its access list, or an owner that we cannot give it.
-  const staysInPlace =
-    expected &&
-    (path.dirname(lock.path) !== path.dirname(real) ||
-      expected.stats.nlink > 1n ||
-      hasAccessList(real, expected.stats));
-  const staged = !staysInPlace && (await writeTemporary(lock.temporaryPath, bytes, expected?.stats, write.mode));
+  // A rename would part a file from its other links, or from what we cannot give the new one.
+  const staysInPlace = expected && (path.dirname(lock.path) !== path.dirname(real) || expected.stats.nlink > 1n);
+  const staged = !staysInPlace && (await writeTemporary(lock.temporaryPath, write, bytes));
   if (!expected && write.mode !== undefined) fs.chmodSync(lock.temporaryPath, write.mode);
   if (!expected) return commitBy(() => fs.renameSync(lock.temporaryPath, real));
   const inPlace = commitBy(() => overwrite(real, expected.lines.bytes, bytes));
@@ -67,16 +63,6 @@ export async function stageWrite(write: DiskWrite, lock: FileLock): Promise<Comm
 const RENAME_ATTEMPTS = 6;
 const RENAME_PAUSE_MS = 20;
 
-/**
- * With an access list, a mode's group bits are only its mask, and a new file would give them to the group. That matters
- * where they exceed what everyone has. Node cannot read such a list, but `ls` marks it.
- */
-function hasAccessList(real: string, { mode }: BigIntStats): boolean {
-  if (process.platform === "win32" || ((mode >> 3n) & ~mode & 0o7n) === 0n) return false;
-  const { stdout } = spawnSync("/bin/ls", ["-ldq", "--", real, path.dirname(real)], { encoding: "utf8" });
-  return !stdout || /^\S{10}\+/m.test(stdout);
-}
-
 function checkPermission(real: string, stats: BigIntStats): void {
   // The mode is checked as well because root may write anything, and a rename needs no permission on the file.
   if ((stats.mode & 0o222n) === 0n)
@@ -98,13 +84,15 @@ function isAsExpected({ real, expected }: DiskWrite): boolean {
   return current?.lines === expected.lines && sameVersion(expected.stats, current.stats);
 }
 
-/** Returns false if the file cannot be given the original's owner. */
-async function writeTemporary(file: string, bytes: Buffer, original?: BigIntStats, mode?: number): Promise<boolean> {
+/** Returns false if the file cannot be given the original's owner and attributes. */
+async function writeTemporary(file: string, { real, expected, mode }: DiskWrite, bytes: Buffer): Promise<boolean> {
+  const original = expected?.stats;
   const descriptor = fs.openSync(file, "wx", original || mode !== undefined ? 0o600 : 0o666);
   try {
     if (original && !takeOwner(descriptor, original)) return false;
     writeAll(descriptor, bytes, 0);
-    // After the write, which would clear set-id bits.
+    // After the write, which would clear capabilities and set-id bits.
+    if (original && !copyAttributes(real, file)) return false;
     if (original) fs.fchmodSync(descriptor, Number(original.mode & 0o7777n));
     await promisify(fs.fsync)(descriptor);
     return true;
@@ -121,6 +109,27 @@ function takeOwner(descriptor: number, { uid, gid }: BigIntStats): boolean {
   } catch (error) {
     swallow(error);
     return false;
+  }
+}
+
+let xattr: typeof import("@napi-rs/xattr") | undefined;
+
+/** Extended attributes, among which Linux keeps a file's access list. Node has no call for them. */
+function copyAttributes(from: string, to: string): boolean {
+  if (process.platform === "win32") return true;
+  try {
+    xattr ??= createRequire(import.meta.url)("@napi-rs/xattr");
+    const { listAttributesSync, getAttributeSync, setAttributeSync, removeAttributeSync } = xattr!;
+    // The new file may have inherited some from its folder.
+    for (const name of new Set([...listAttributesSync(from), ...listAttributesSync(to)])) {
+      const value = getAttributeSync(from, name);
+      if (!value) removeAttributeSync(to, name);
+      else if (!getAttributeSync(to, name)?.equals(value)) setAttributeSync(to, name, value);
+    }
+    return true;
+  } catch (error) {
+    // A disk without attributes has none to lose.
+    return /not supported/i.test(String(error)) || Boolean(swallow(error));
   }
 }
 

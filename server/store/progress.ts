@@ -1,7 +1,6 @@
 import { randomUUID } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
-import { LRUCache } from "lru-cache";
 import type { Progress } from "../anchors/seen-guard.ts";
 import { makePrivateFolder, stateFolder } from "../platform/folders.ts";
 import { namesIn } from "../platform/same-file.ts";
@@ -41,9 +40,16 @@ export const batchOf = (conversation: string, agent = ""): string | undefined =>
   textOf(fileOf(`${conversation} ${agent}`, "batch")) ??
   (fs.existsSync(fileOf(`${conversation} `, "batch")) ? "first" : undefined);
 
-const transcripts = new LRUCache<string, { read: TranscriptReader; offset: number; batchEnd: number; rewind: number }>({
-  max: 1000,
-});
+interface Transcript {
+  readonly file: string;
+  readonly read: TranscriptReader;
+  offset: number;
+  batchEnd: number;
+  rewind: number;
+}
+
+/** By caller. */
+const transcripts = new Map<string, Transcript>();
 
 export function progressOf(conversation: string, agent: string, newReader?: () => TranscriptReader): Progress {
   const batch = batchOf(conversation, agent);
@@ -51,11 +57,13 @@ export function progressOf(conversation: string, agent: string, newReader?: () =
   const stats = file ? fs.statSync(file, { throwIfNoEntry: false }) : undefined;
   if (!file || !stats?.isFile()) return { batch };
 
-  const start = Math.max(0, stats.size - TAIL_BYTES);
-  const state = transcripts.get(file) ?? { read: newReader(), offset: start, batchEnd: 0, rewind: 0 };
-  transcripts.set(file, state);
-  // A transcript that has shrunk has lost turns.
-  if (stats.size < state.offset) Object.assign(state, { read: newReader(), offset: start, rewind: state.rewind + 1 });
+  let state = transcripts.get(`${conversation} ${agent}`);
+  // Codex goes on in a new file after a rewind.
+  if (state?.file !== file || stats.size < state.offset) {
+    const { batchEnd = 0, rewind = 0 } = state ?? {};
+    state = { file, read: newReader(), offset: Math.max(0, stats.size - TAIL_BYTES), batchEnd, rewind: rewind + 1 };
+    transcripts.set(`${conversation} ${agent}`, state);
+  }
   const added = Buffer.alloc(stats.size - state.offset);
   const descriptor = fs.openSync(file, "r");
   tryTo(() => fs.readSync(descriptor, added, { position: state.offset }));

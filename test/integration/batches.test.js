@@ -36,7 +36,6 @@ async function start(text, change) {
 
 test.each([
   ["a range over a change", numbered(9), mine, [READ, OVER_5], "E_STALE_ANCHOR"],
-  ["a range over a deletion", numbered(9), (text) => text.replace("line 5\n", ""), [READ, OVER_5], "E_STALE_ANCHOR"],
   ["a second call after the first's refusal", numbered(9), mine, [OVER_5, OVER_5], "E_STALE_ANCHOR"],
   ["a write", numbered(9), mine, [READ, ["write", { path: "f.js", text: "x\n" }]], "E_EXISTS"],
   [
@@ -58,6 +57,12 @@ test.each([
   expect((await batch(...calls)).at(-1)).toBe(code);
   expect(box.text("f.js")).toBe(change(text));
   expect(await batch(calls.at(-1))).toEqual(["ok"]);
+});
+
+test("a range over a deletion is refused in the batch of the read that shows it", async () => {
+  const { batch } = await start(numbered(9), (text) => text.replace("line 5\n", ""));
+  expect(await batch(READ, OVER_5)).toEqual(["ok", "E_STALE_ANCHOR"]);
+  expect(await batch(edit({ start: "4 line 4", end: "5 line 6", text: "x" }))).toEqual(["ok"]);
 });
 
 test("a read still counts when an edit of the same batch has moved its lines", async () => {

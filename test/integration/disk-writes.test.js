@@ -1,5 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
+import { getAttributeSync, setAttributeSync } from "@napi-rs/xattr";
 import { CancellationTokenSource } from "vscode-jsonrpc";
 import { FakeEditor } from "../support/fake-editor.js";
 import { A, ABC, B, C, nth, numbered, refusal, row } from "../support/rows.js";
@@ -9,6 +10,15 @@ import { serve, serveWithFaults } from "../support/serve.js";
 const X = [{ start: A, text: "x" }];
 const NOBODY = 65534;
 const isRoot = process.getuid() === 0;
+
+test("extended attributes survive, and the file is still replaced in one step", async () => {
+  const { editor, box } = await serve();
+  setAttributeSync(box.path("f"), "user.tag", "red");
+  const { ino } = fs.statSync(box.path("f"));
+  await editor.edit("f", X);
+  expect(String(getAttributeSync(box.path("f"), "user.tag"))).toBe("red");
+  expect(fs.statSync(box.path("f")).ino).not.toBe(ino);
+});
 
 test("mode, owner, symlinks and hard links survive", async () => {
   const { editor, box } = await serve();
