@@ -85,11 +85,13 @@ function toolOf({ name, description, inputSchema }, server, sessions) {
       // Under ACP, opencode has the editor write a "diff" to the file as soon as it is approved.
       const shown = (paths, diff) =>
         process.env.OPENCODE_CLIENT === "acp" ? { files: [{ filePath: paths[0], patch: diff }] } : { diff };
-      const approve = ({ paths, diff }) => ask("edit", paths, { filepath: paths.join(", "), ...shown(paths, diff) });
+      // A question with no diff is about reading, which an edit does too: its reply holds rows.
+      const approve = ({ paths, diff }) =>
+        diff === undefined
+          ? ask("read", paths, {})
+          : ask("edit", paths, { filepath: paths.join(", "), ...shown(paths, diff) });
 
-      const asks = name === "hashline_read" && typeof input.path === "string";
-      if (asks) await ask("read", [input.path], {});
-      const { rules, isReadOnly } = await sessions.rulesOf(context.agent, { asks: asks || !/grep|inspect/.test(name) });
+      const { rules, isReadOnly } = await sessions.rulesOf(context.agent, context.sessionID);
       const about = {
         ...(await sessions.identify(context.sessionID)),
         isReadOnly,

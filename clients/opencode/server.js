@@ -20,7 +20,7 @@ export class Server {
     this.#roots = [...new Set(roots)];
   }
 
-  /** `approve` gets the paths and the diff of a change before it is made, and throws to refuse it. */
+  /** `approve` gets each question, with its paths and the diff of any change, and throws to refuse it. */
   async callTool(call, approve, signal) {
     let result = await this.request("tools/call", call, signal);
     while (result.inputRequests) {

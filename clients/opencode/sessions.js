@@ -19,16 +19,16 @@ export class Sessions {
     return parent ? { conversation: (await this.identify(parent)).conversation, agent: id } : { conversation: id };
   }
 
-  /** The last rule that matches decides. Where opencode would ask, a search cannot, so it leaves the file out. */
-  async rulesOf(name, { asks }) {
-    const { data: agents } = await this.#client.app.agents();
-    const all = agents.find((agent) => agent.name === name)?.permission ?? [];
+  /** The agent's rules and then the session's. The last that matches decides. */
+  async rulesOf(name, id) {
+    const [{ data: agents }, { data: session }] = await Promise.all([
+      this.#client.app.agents(),
+      this.#client.session.get({ path: { id } }),
+    ]);
+    const all = [...agents.find((agent) => agent.name === name).permission, ...(session?.permission ?? [])];
     const about = (wanted) => all.filter(({ permission }) => permission === wanted || permission === "*");
     return {
-      rules: about("read").map(({ pattern, action }) => ({
-        pattern,
-        allows: action === "allow" || (asks && action === "ask"),
-      })),
+      rules: about("read"),
       isReadOnly: about("edit").findLast(({ pattern }) => pattern === "*")?.action === "deny",
     };
   }

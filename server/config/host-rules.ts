@@ -1,12 +1,11 @@
 import type { FilePath } from "../platform/paths.ts";
 
-/** What the agent's host forbids its own tools. Such rules only ever add to ours. */
-export interface HostRules {
-  /** For messages, such as "Claude Code's settings". */
-  readonly source: string;
-  deniesReading(file: Pick<FilePath, "real" | "given">, isFolder: boolean): boolean;
-  /** The host would ask before it is read, which a search cannot do for each file. */
-  isLeftOutOfSearch(file: Pick<FilePath, "real" | "given">): boolean;
-  /** Besides what may not be read. */
-  deniesWriting(file: Pick<FilePath, "real" | "given">): boolean;
-}
+/**
+ * Why the agent's host would not let its own tools read or change a file, if it would not. Such rules only ever add to
+ * ours. What may not be read may not be changed either, since the reply to any edit can hold rows.
+ */
+export type HostRules = (
+  file: Pick<FilePath, "real" | "given">,
+  access: "read" | "write",
+  isFolder?: boolean,
+) => string | undefined;

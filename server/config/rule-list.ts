@@ -14,8 +14,9 @@ export class RuleList {
   private compiled: Compiled | undefined;
   private areLinksFresh = false;
 
-  constructor(rules: readonly string[], base: string) {
-    this.ignoreCase = ["darwin", "win32"].includes(process.platform) || (rules.length > 0 && ignoresCase(base));
+  constructor(rules: readonly string[], base: string, { ignoreCase = false } = {}) {
+    this.ignoreCase =
+      ignoreCase || ["darwin", "win32"].includes(process.platform) || (rules.length > 0 && ignoresCase(base));
     this.placed = rules.flatMap((rule, index) => readRule(rule, index).flatMap((each) => place(each, base)));
   }
 

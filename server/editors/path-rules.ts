@@ -35,18 +35,16 @@ export class PathRules {
     const [asFile, asFolder] = [this.denies(file), this.denies(file, true)];
     const isFolder = asFile !== asFolder && statOf(file.real)?.isDirectory() === true;
     if (!(isFolder ? asFolder : asFile)) return file;
-    const source = this.host?.deniesReading(file, isFolder) ? this.host.source : "denyPaths";
-    throw new Refusal("E_FORBIDDEN", `The person has excluded this file with ${source}.`).about(input);
+    const reason = this.host?.(file, "read", isFolder) ?? "The person has excluded this file with denyPaths.";
+    throw new Refusal("E_FORBIDDEN", reason).about(input);
   }
 
   /** Refuses unless a file that may be read may also be changed. */
   checkWritable(file: FilePath): FilePath {
     about(file.shown, () => checkWritable(file));
-    if (!this.host?.deniesWriting(file)) return file;
-    throw new Refusal(
-      "E_FORBIDDEN",
-      `This file is read-only by ${this.host.source}. Ask the person to change it.`,
-    ).about(file.shown);
+    const reason = this.host?.(file, "write");
+    if (reason === undefined) return file;
+    throw new Refusal("E_FORBIDDEN", `${reason} Ask the person to change it.`).about(file.shown);
   }
 
   admits(real: string): boolean {
@@ -61,12 +59,8 @@ export class PathRules {
   denies(file: Pick<FilePath, "real" | "given">, isFolder = false): boolean {
     const deniedBy = ({ policy }: { policy: Policy }): boolean => policy.denies(file, isFolder);
     return (
-      deniedBy(this) || this.editors.of(file.real).some(deniedBy) || this.host?.deniesReading(file, isFolder) === true
+      deniedBy(this) || this.editors.of(file.real).some(deniedBy) || this.host?.(file, "read", isFolder) !== undefined
     );
-  }
-
-  hidesFromSearch(file: Pick<FilePath, "real" | "given">, isFolder = false): boolean {
-    return this.denies(file, isFolder) || (!isFolder && this.host?.isLeftOutOfSearch(file) === true);
   }
 
   /** Refuses if an editor whose rules cannot be read has a say over files beneath the folder. */

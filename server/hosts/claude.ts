@@ -1,25 +1,5 @@
-import {
-  COMMON_DIALECT,
-  folderOf,
-  GUARD,
-  type Host,
-  overwrites,
-  PLUGIN,
-  reads,
-  stringsIn,
-  USUAL_LIMITS,
-  writes,
-} from "./host.ts";
-import type { SettingsFiles } from "./settings-files.ts";
-
-/** Claude Code asks before its own tools change these, whatever the allow rules say. */
-const PROTECTED = `.claude/* !.claude/worktrees **/.claude/settings*.json .claude.json .mcp.json
-  .vscode .idea .husky .gitconfig .gitmodules .ripgreprc .bashrc .bash_profile .zshrc .zprofile .profile`.split(/\s+/);
-
-const MANAGED_FOLDERS: Partial<Record<NodeJS.Platform, string>> = {
-  darwin: "/Library/Application Support/ClaudeCode",
-  win32: "C:\\Program Files\\ClaudeCode",
-};
+import { claudeRules, loadSettings } from "./claude-rules.ts";
+import { COMMON_DIALECT, folderOf, GUARD, type Host, overwrites, PLUGIN, reads, USUAL_LIMITS, writes } from "./host.ts";
 
 export const claude: Host = {
   name: "claude",
@@ -28,7 +8,9 @@ export const claude: Host = {
   limits: USUAL_LIMITS,
   instructionFiles: ["CLAUDE.md", "CLAUDE.local.md"],
   instructionFolder: ".claude/rules",
-  gaps: ["Rules given on its command line do not reach these tools."],
+  gaps: [
+    "Rules from a device profile or the registry do not reach these tools, nor on Windows those on its command line.",
+  ],
 
   steps: (folder, quoted) => [`claude plugin marketplace add ${quoted(folder)}`, `claude plugin install ${PLUGIN}`],
 
@@ -43,29 +25,8 @@ export const claude: Host = {
     };
   },
 
-  rulesOf(settings, root) {
-    loadSettings(settings, root);
-    const listed = (list: string): string[] => settings.values("permissions", list).flatMap(stringsIn);
-    // A rule with no path takes the host's own tool away, which people do so that ours is used.
-    const globs = (list: string, tools: RegExp): string[] =>
-      listed(list).flatMap((rule) => {
-        const [, tool = "", glob] = /^(\w+)\((.+)\)$/s.exec(rule) ?? [];
-        return tools.test(tool)
-          ? glob!
-              .replace(/^\/\//, "/")
-              .replace(/^\.\/(?=[^/]+$)/, "")
-              .replace(/^!/, "\\!")
-          : [];
-      });
-    return {
-      source: "Claude Code's permissions",
-      noRead: globs("deny", /^Read$/),
-      noWrite: globs("deny", /^(?:Edit|Write)$/),
-      askToRead: globs("ask", /^Read$/),
-      askToWrite: [...PROTECTED, ...globs("ask", /^(?:Edit|Write)$/)],
-      asksForTools: listed("ask").some((rule) => /^(?:Edit|Write)$|^mcp__(?:\*|.*hashline)/.test(rule)),
-    };
-  },
+  rulesOf: claudeRules,
+  program: /(?:^|\/)claude$|\/claude\/versions\/[^/]+$|\/claude-(?:code|agent-sdk)\/cli\.js$/,
 
   // Each entry names the one that it follows. After a rewind, that is from a turn before the latest.
   transcriptReader() {
@@ -93,11 +54,8 @@ export const claude: Host = {
     // The approval dialog prints a string argument whole. It would cut a hook's own message at ten lines.
     showsDiff: ["inArguments", "afterwards"],
     withInput: (updatedInput) => ({ hookEventName: "PreToolUse", updatedInput }),
+    ask: (reason) => ({
+      hookSpecificOutput: { hookEventName: "PreToolUse", permissionDecision: "ask", permissionDecisionReason: reason },
+    }),
   },
 };
-
-function loadSettings(settings: SettingsFiles, root: string): void {
-  settings.load(folderOf("CLAUDE_CONFIG_DIR", ".claude"), "settings.json");
-  settings.load(root, ".claude/settings.json", ".claude/settings.local.json");
-  settings.load(MANAGED_FOLDERS[process.platform] ?? "/etc/claude-code", "managed-settings.json");
-}

@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import * as z from "zod/mini";
+import { expandHome, isInside } from "../platform/paths.ts";
 import {
   CODEX_SANDBOX,
   COMMON_DIALECT,
@@ -12,6 +13,7 @@ import {
   PLUGIN,
   USUAL_LIMITS,
 } from "./host.ts";
+import { fieldOf, type SettingsFiles } from "./settings-files.ts";
 
 export const codex: Host = {
   name: "codex",
@@ -29,8 +31,7 @@ export const codex: Host = {
 
   inspect(settings, root, clientFolder) {
     const home = folderOf("CODEX_HOME", ".codex");
-    settings.load(home, "config.toml");
-    settings.load(root, ".codex/config.toml");
+    loadSettings(settings, root);
     const guardState = ["hooks", "state", `${PLUGIN}:hooks/hooks.json:pre_tool_use:0:0`];
     const isGuarded =
       settings.value(...guardState, "trusted_hash") && settings.value(...guardState, "enabled") !== false;
@@ -66,20 +67,17 @@ export const codex: Host = {
     };
   },
 
-  rulesOf(_settings, _root, meta) {
-    const entries = entriesIn(meta);
-    const globs = (...accesses: string[]): string[] =>
-      entries.flatMap(({ access, path: place }) => (accesses.includes(access) ? (place.pattern ?? []) : []));
-    return {
-      source: "Codex's sandbox",
-      noRead: globs("deny", "none"),
-      noWrite: globs("read"),
-      folders: entries.flatMap(({ access, path: place }) =>
-        place.path
-          ? { path: place.path, access: access === "write" || access === "read" ? access : ("none" as const) }
-          : [],
-      ),
-    };
+  rulesOf(settings, { roots, meta = {} }) {
+    const entries = meta[CODEX_SANDBOX] ? entriesIn(meta) : denialsInFiles(settings, roots[0]!);
+    const strictestFirst = ["deny", "none", "read", "write"];
+    entries.sort((a, b) => strictestFirst.indexOf(a.access) - strictestFirst.indexOf(b.access));
+    return (["read", "write"] as const).flatMap((access) => {
+      const forbids = (entry: Entry): boolean => entry.access !== "write" && entry.access !== access;
+      const globs = entries.filter(forbids).flatMap((entry) => entry.path.pattern ?? []);
+      const folders = entries.flatMap((entry) => (entry.path.path ? [[entry.path.path, forbids(entry)] as const] : []));
+      const rule = { source: "Codex's sandbox", effect: "deny", access } as const;
+      return [{ globs, bases: roots }, { folders }].map((paths) => ({ ...rule, paths }));
+    });
   },
 
   // It counts tokens once it has the replies to all the calls of a response.
@@ -99,8 +97,34 @@ export const codex: Host = {
   },
 };
 
+function loadSettings(settings: SettingsFiles, root: string): void {
+  settings.load("/etc/codex", "config.toml");
+  settings.load(folderOf("CODEX_HOME", ".codex"), "config.toml");
+  settings.load(root, ".codex/config.toml");
+}
+
+interface Entry {
+  readonly access: string;
+  readonly path: { readonly path?: string; readonly pattern?: string };
+}
+
+/** Where no call gives the sandbox. A profile that denies a folder above the project goes on to allow the project. */
+function denialsInFiles(settings: SettingsFiles, root: string): Entry[] {
+  loadSettings(settings, root);
+  const denied = (table: unknown): string[] =>
+    Object.entries(table ?? {}).flatMap(([name, access]) => {
+      if (typeof access !== "object") return access === "deny" || access === "none" ? name : [];
+      return denied(access).map((inner) => path.join(/^:\w+_roots$/.test(name) ? root : name, inner));
+    });
+  return settings
+    .values("permissions")
+    .flatMap((profiles) => Object.values(profiles ?? {}).flatMap((profile) => denied(fieldOf(profile, "filesystem"))))
+    .filter((name) => !name.startsWith(":") && !isInside(root, expandHome(name.replace(/\/\**$/, "")) || "/"))
+    .map((pattern) => ({ access: "deny", path: { pattern } }));
+}
+
 /** The other kind of entry names places such as /tmp, which are no part of a workspace. */
-function entriesIn(meta: Meta): { access: string; path: { path?: string; pattern?: string } }[] {
+function entriesIn(meta: Meta): Entry[] {
   const profile = z.object({
     permissionProfile: z.object({ file_system: z.object({ entries: z.array(z.unknown()) }) }),
   });

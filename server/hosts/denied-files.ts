@@ -1,8 +1,9 @@
 import type { Policy } from "../config/policy.ts";
 import { Workspace } from "../config/workspace.ts";
 import { swallow } from "../platform/debug-log.ts";
+import { checkoutOf } from "../platform/git.ts";
 import { digestOfBytes } from "../text/digest.ts";
-import { compileRules } from "./rules.ts";
+import { matcherOf } from "./path-sets.ts";
 import { SettingsFiles } from "./settings-files.ts";
 import { HOSTS } from "./table.ts";
 
@@ -22,22 +23,24 @@ export function deniedFiles(
   root: string,
   policies: readonly Policy[] = [new Workspace([root]).current().policy],
 ): DeniedFiles {
-  const sets = HOSTS.flatMap((host) => {
+  // A host that is started in a subfolder and one that is started at the top read different files.
+  const roots = [...new Set([root, checkoutOf(root)?.top ?? root])];
+  const rules = HOSTS.flatMap((host) =>
+    // One host's broken file must not leave every agent's changes without copies, so what can be read of it binds.
+    roots.flatMap((each) => host.rulesOf?.(new SettingsFiles(), { roots: [each] }) ?? []),
+  ).filter(({ effect, access, isDefault }) => effect === "deny" && access === "read" && !isDefault);
+  const matchers = rules.flatMap(({ paths }) => {
     try {
-      // One host's broken file must not leave every agent's changes without copies, so what can be read of it binds.
-      const { source = "", noRead, folders, wildcards } = host.rulesOf?.(new SettingsFiles(), root, {}) ?? {};
-      const set = { source, noRead, folders, wildcards };
-      return { set, rules: compileRules(set, root) };
+      return matcherOf(paths);
     } catch (error) {
       return swallow(error) ?? [];
     }
   });
-  const lists = [...policies.map(({ rules }) => rules.denyPaths), ...sets.map(({ set }) => set)];
+  const all = JSON.stringify([policies.map((policy) => policy.rules.denyPaths), rules]);
   return {
-    has(real) {
-      const file = { real, given: real };
-      return policies.some((each) => each.denies(file)) || sets.some(({ rules }) => rules.deniesReading(file, false));
-    },
-    fingerprint: policies.some(({ rules }) => rules.unreadable) ? undefined : digestOfBytes(JSON.stringify(lists)),
+    has: (real) =>
+      policies.some((policy) => policy.denies({ real, given: real })) ||
+      matchers.some((matches) => matches(real, false)),
+    fingerprint: policies.some((policy) => policy.rules.unreadable) ? undefined : digestOfBytes(all),
   };
 }

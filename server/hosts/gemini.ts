@@ -1,9 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
-import { folderOf, GUARD, type Host, overwrites, reads, stringsIn, USUAL_LIMITS, writes } from "./host.ts";
-import type { SettingsFiles } from "./settings-files.ts";
-
-const homeFolder = (): string => path.join(folderOf("GEMINI_CLI_HOME", ""), ".gemini");
+import { geminiRules, homeFolder, loadSettings } from "./gemini-rules.ts";
+import { GUARD, type Host, overwrites, reads, stringsIn, USUAL_LIMITS, writes } from "./host.ts";
 
 export const gemini: Host = {
   name: "gemini",
@@ -13,7 +11,7 @@ export const gemini: Host = {
   instructionFiles: ["GEMINI.md"],
   gaps: [
     "Under --acp it runs no tool hooks, so its own tools are not guarded and its shell commands not listed.",
-    "Its policy files do not reach these tools' paths; .geminiignore does.",
+    "It does not say which subagent calls, so a policy for one subagent binds them all.",
   ],
 
   steps: (folder, quoted) => [`gemini extensions link ${quoted(folder)}`],
@@ -31,12 +29,8 @@ export const gemini: Host = {
     };
   },
 
-  rulesOf(settings, root) {
-    loadSettings(settings, root);
-    const isRespected = settings.value("context", "fileFiltering", "respectGeminiIgnore") !== false;
-    const lines = isRespected ? settings.linesOf(path.join(root, ".geminiignore")) : [];
-    return { source: ".geminiignore", noRead: lines.filter((line) => line.trim() !== "" && !line.startsWith("#")) };
-  },
+  rulesOf: geminiRules,
+  program: /\/gemini(?:\.js)?$/,
 
   transcriptReader: () => (entry) => ("$rewindTo" in entry ? "rewind" : undefined),
 
@@ -59,11 +53,7 @@ export const gemini: Host = {
     projectVariable: "GEMINI_PROJECT_DIR",
     showsDiff: ["asMessage"],
     withInput: (tool_input) => ({ hookEventName: "BeforeTool", tool_input }),
+    ask: (reason) => ({ decision: "ask", reason }),
     deny: (reason) => ({ decision: "deny", reason }),
   },
 };
-
-function loadSettings(settings: SettingsFiles, root: string): void {
-  settings.load(homeFolder(), "settings.json");
-  settings.load(root, ".gemini/settings.json");
-}

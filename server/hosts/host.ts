@@ -2,6 +2,7 @@ import os from "node:os";
 import path from "node:path";
 import type { Progress } from "../anchors/seen-guard.ts";
 import type { TranscriptReader } from "../store/progress.ts";
+import type { PathSet } from "./path-sets.ts";
 import type { SettingsFiles } from "./settings-files.ts";
 
 /** All that is particular to one program that runs agents. It is data and small functions, since every hook loads it. */
@@ -25,7 +26,9 @@ export interface Host {
   /** What it says beside a call. Nothing if the call is not this host's. */
   callOf?(meta: Meta): HostCall | undefined;
   /** Its path rules, as far as they can be known. */
-  rulesOf?(settings: SettingsFiles, root: string, meta: Meta): HostRuleSet;
+  rulesOf?(settings: SettingsFiles, context: RuleContext): HostRule[];
+  /** Matches the path of its program, if its command line can give rules. */
+  readonly program?: RegExp;
   /** For a host whose transcript tells what its hooks do not. */
   readonly transcriptReader?: () => TranscriptReader;
   readonly hook?: Dialect;
@@ -43,21 +46,29 @@ export interface HostCall {
   readonly roots?: readonly string[];
 }
 
-export interface HostRuleSet {
-  /** For messages. */
+/** What a host's rules depend on, besides its files. */
+export interface RuleContext {
+  /** The working folder, and then the added ones. */
+  readonly roots: readonly string[];
+  readonly meta?: Meta;
+  readonly options?: HostOptions;
+  /** The kind of subagent that calls. */
+  readonly agentType?: string;
+}
+
+/** The options that a host was started with. Each has the words from it to the next option. */
+export type HostOptions = ReadonlyMap<string, readonly string[]>;
+
+export interface HostRule {
+  /** For messages, such as "Claude Code's permissions". */
   readonly source: string;
-  /** As the lines of a .gitignore in the root. */
-  readonly noRead?: readonly string[];
-  readonly noWrite?: readonly string[];
-  /** Of those that hold a file, the deepest decides. */
-  readonly folders?: readonly { readonly path: string; readonly access: "write" | "read" | "none" }[];
-  /** For reading. `*` matches anything, slashes too, and the last that matches decides. */
-  readonly wildcards?: { readonly base: string; readonly rules: readonly { pattern: string; allows: boolean }[] };
-  /** Where the person is to be asked, whatever else allows the call. */
-  readonly askToRead?: readonly string[];
-  readonly askToWrite?: readonly string[];
-  /** The person's rules say to ask before our tools. */
-  readonly asksForTools?: boolean;
+  /** "ask" asks the person whatever else allows the call. "dialog" only keeps us from approving it in their place. */
+  readonly effect: "deny" | "ask" | "dialog";
+  /** A rule on reading covers writing too. */
+  readonly access: "read" | "write";
+  /** The host comes with it. The person wrote all others. */
+  readonly isDefault?: boolean;
+  readonly paths: PathSet;
 }
 
 export interface Findings {
@@ -86,6 +97,8 @@ export interface Dialect {
   /** The answer that changes a call's arguments, if its calls do not name their conversation. */
   withInput?(input: ToolInput): object;
   deny(reason: string): object;
+  /** The answer that puts a call to the person, whatever else allows it. */
+  ask?(reason: string): { readonly hookSpecificOutput?: object; readonly decision?: string; readonly reason?: string };
 }
 
 /** What one of a host's own tools does with files. */

@@ -1,19 +1,34 @@
 import path from "node:path";
 import * as z from "zod/mini";
+import { checkoutOf } from "../platform/git.ts";
+import { ancestorsOf, expandHome, isInside } from "../platform/paths.ts";
 import {
   COMMON_DIALECT,
   folderOf,
   GUARD,
   type Host,
+  type HostRule,
   overwrites,
   patches,
   reads,
   USUAL_LIMITS,
   writes,
 } from "./host.ts";
+import type { SettingsFiles } from "./settings-files.ts";
 
 /** Our plugin adds this to each call. */
 const CALL = "hashline/opencode";
+
+interface Rule {
+  readonly pattern: string;
+  readonly action: string;
+}
+
+const DEFAULT_RULES: readonly Rule[] = [
+  { pattern: "*.env", action: "ask" },
+  { pattern: "*.env.*", action: "ask" },
+  { pattern: "*.env.example", action: "allow" },
+];
 
 export const opencode: Host = {
   name: "opencode",
@@ -22,13 +37,12 @@ export const opencode: Host = {
   // It cuts after 2,000 lines, and the notes follow the rows.
   limits: { ...USUAL_LIMITS, maxRows: 1900 },
   instructionFiles: ["AGENTS.md", "CLAUDE.md"],
-  gaps: ["With an MCP entry in place of the plugin, its read and edit rules do not reach these tools."],
+  gaps: ["With an MCP entry in place of the plugin, only the rules in its JSON files reach these tools."],
 
   steps: (folder, quoted) => [`opencode plugin --global ${quoted(folder)}`],
 
   inspect(settings, root) {
-    for (const folder of [path.join(folderOf("XDG_CONFIG_HOME", ".config"), "opencode"), root, `${root}/.opencode`])
-      settings.load(folder, "opencode.json", "opencode.jsonc");
+    loadSettings(settings, root);
     return {
       hasPlugin: /clients[\\/]+opencode/.test(JSON.stringify(settings.values("plugin"))),
       entries: settings.ourEntries("mcp"),
@@ -48,10 +62,26 @@ export const opencode: Host = {
       })
       .safeParse(meta[CALL]).data,
 
-  rulesOf(_settings, _root, meta) {
-    const rules = z.array(z.object({ pattern: z.string(), allows: z.boolean() }));
-    const call = z.object({ read: z.object({ base: z.string(), rules }) }).safeParse(meta[CALL]).data;
-    return { source: "opencode's read permission", wildcards: call?.read };
+  rulesOf(settings, { roots, meta = {} }) {
+    const rules = z.array(z.object({ pattern: z.string(), action: z.string() }));
+    const live = z.object({ read: z.object({ base: z.string(), rules }) }).safeParse(meta[CALL]).data?.read;
+    // Our plugin puts each change to opencode itself, so it sends only the rules for reading.
+    if (live) return rulesFor("read", live.rules, live.base);
+    loadSettings(settings, roots[0]!);
+    const base = checkoutOf(roots[0]!)?.top ?? path.parse(roots[0]!).root;
+    // A rule for every file takes the host's own tool away, which people do so that ours is used.
+    const written = (permission: string): Rule[] => {
+      const tables = settings.values("permission", permission).filter((table) => typeof table === "object");
+      const all = Object.entries<string>(Object.assign({}, ...tables)).map(([pattern, action]) => ({
+        pattern,
+        action,
+      }));
+      return all.some(({ pattern }) => pattern !== "*") ? all : [];
+    };
+    return [
+      ...rulesFor("read", [...DEFAULT_RULES, ...written("read")], base),
+      ...rulesFor("write", written("edit"), base),
+    ];
   },
 
   hook: {
@@ -66,3 +96,24 @@ export const opencode: Host = {
     showsDiff: [],
   },
 };
+
+function loadSettings(settings: SettingsFiles, root: string): void {
+  const top = checkoutOf(root)?.top ?? root;
+  const project = ancestorsOf(root).filter((folder) => isInside(folder, top));
+  const folders = [...project.toReversed(), ...project.map((folder) => path.join(folder, ".opencode"))];
+  const global = path.join(folderOf("XDG_CONFIG_HOME", ".config"), "opencode");
+  for (const folder of [global, ...folders, expandHome("~/.opencode"), "/etc/opencode"])
+    settings.load(folder, "opencode.json", "opencode.jsonc");
+}
+
+/** In a pattern `*` matches anything, slashes too. */
+function rulesFor(access: HostRule["access"], rules: readonly Rule[], base: string): HostRule[] {
+  const regexOf = (pattern: string): string =>
+    `^${pattern.replaceAll(/[.+^${}()|[\]*?\\]/g, (sign) => ({ "*": ".*", "?": ".", "\\": "/" })[sign] ?? `\\${sign}`)}$`;
+  return (["deny", "ask"] as const).map((effect) => ({
+    source: "opencode's permissions",
+    effect,
+    access,
+    paths: { base, regexes: rules.map(({ pattern, action }) => [regexOf(pattern), action === effect]) },
+  }));
+}

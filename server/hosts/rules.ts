@@ -1,79 +1,67 @@
-import path from "node:path";
-import { LRUCache } from "lru-cache";
+import { parse as parseJsonc } from "jsonc-parser";
 import type { HostRules } from "../config/host-rules.ts";
-import { RuleList } from "../config/rule-list.ts";
-import { type FilePath, isInside, realPath } from "../platform/paths.ts";
+import { type FilePath, resolvePath } from "../platform/paths.ts";
 import { Refusal } from "../text/refusal.ts";
-import type { Host, HostRuleSet, Meta } from "./host.ts";
+import type { Host, HostRule, RuleContext, ToolInput } from "./host.ts";
+import { matcherOf, type PathMatcher } from "./path-sets.ts";
 import { SettingsFiles } from "./settings-files.ts";
 
 type Spellings = Pick<FilePath, "real" | "given">;
 
-export interface CompiledRules extends HostRules {
-  asksBefore(file: Spellings, access: "read" | "write"): boolean;
-  readonly asksForTools: boolean;
-}
+/** One host's rules, as they stand for one call. */
+export class Rulebook {
+  private readonly entries: readonly { readonly rule: HostRule; readonly matches: PathMatcher }[];
 
-const compiled = new LRUCache<string, CompiledRules>({ max: 16 });
+  constructor(rules: readonly HostRule[]) {
+    this.entries = rules.map((rule) => ({ rule, matches: matcherOf(rule.paths) }));
+  }
 
-/** Read anew for each call. It refuses if they cannot be, since a rule that is unknown still binds. */
-export function rulesOf(host: Host, root: string, meta: Meta = {}): CompiledRules | undefined {
-  if (!host.rulesOf) return undefined;
-  const settings = new SettingsFiles();
-  const set = host.rulesOf(settings, root, meta);
-  if (settings.unreadable.length > 0)
+  /** It refuses if they cannot be read, since a rule that is unknown still binds. */
+  static of(host: Host, context: RuleContext): Rulebook {
+    const settings = new SettingsFiles();
+    const rules = host.rulesOf?.(settings, context) ?? [];
+    if (settings.unreadable.length === 0) return new Rulebook(rules);
     throw new Refusal(
       "E_SETTINGS",
       `${settings.unreadable[0]} cannot be read, so ${host.title}'s rules are unknown. Ask the person to fix it.`,
     );
-  const key = JSON.stringify([root, set]);
-  if (!compiled.has(key)) compiled.set(key, compileRules(set, root));
-  return compiled.get(key);
+  }
+
+  /** The rules with this effect that cover the file, by either of its names. */
+  find(
+    effect: HostRule["effect"],
+    { real, given }: Spellings,
+    access: HostRule["access"],
+    isFolder = false,
+  ): HostRule[] {
+    return this.entries
+      .filter(({ rule }) => rule.effect === effect && (rule.access === "read" || access === "write"))
+      .filter(({ matches }) => matches(real, isFolder) || (given !== real && matches(given, isFolder)))
+      .map(({ rule }) => rule);
+  }
+
+  /** A file that the host asks about is refused unless it `wasAsked` about. So a search leaves it out. */
+  binding(wasAsked: (file: Spellings) => boolean): HostRules {
+    return (file, access, isFolder = false) => {
+      const [denial] = this.find("deny", file, access, isFolder);
+      if (denial)
+        return `This file ${denial.access === "read" ? "is kept from agents" : "is read-only"} by ${denial.source}.`;
+      const questions = isFolder || wasAsked(file) ? [] : this.find("ask", file, access);
+      const question = questions.find(({ paths }) => paths !== "all");
+      return question && `By ${question.source}, the person must first approve a call that names this file.`;
+    };
+  }
 }
 
-export function compileRules(set: HostRuleSet, root: string): CompiledRules {
-  const matcher = (globs: readonly string[] = []) => {
-    const list = new RuleList(globs, root);
-    return ({ real, given }: Spellings, isFolder = false): boolean =>
-      globs.length > 0 && (list.matches(real, isFolder) || (given !== real && list.matches(given, isFolder)));
-  };
-  const [noRead, noWrite] = [matcher(set.noRead), matcher(set.noWrite)];
-  const asks = { read: matcher(set.askToRead), write: matcher(set.askToWrite) };
+/** The files that a call of our tools names. */
+export const filesIn = (input: ToolInput, root: string): FilePath[] =>
+  pathsIn(input, "").map((name) => resolvePath(name, root));
 
-  const strictestFirst = ["none", "read", "write"];
-  const folders = (set.folders ?? [])
-    .map((folder) => ({ ...folder, path: realPath(folder.path) }))
-    .toSorted(
-      (a, b) => b.path.length - a.path.length || strictestFirst.indexOf(a.access) - strictestFirst.indexOf(b.access),
-    );
-  const accessTo = ({ real }: Spellings): string | undefined =>
-    folders.find((folder) => isInside(real, folder.path))?.access;
-
-  const wildcards = (set.wildcards?.rules ?? []).map(({ pattern, allows }) => ({
-    allows,
-    regex: wildcardRegex(pattern),
-  }));
-  const isWildcardDenied = (file: string): boolean => {
-    const name = path.relative(set.wildcards!.base, file).replaceAll(path.sep, "/");
-    return wildcards.findLast(({ regex }) => regex.test(name))?.allows === false;
-  };
-  return {
-    source: set.source,
-    asksForTools: set.asksForTools ?? false,
-    deniesReading: (file, isFolder) =>
-      noRead(file, isFolder) ||
-      accessTo(file) === "none" ||
-      (wildcards.length > 0 && !isFolder && [file.real, file.given].some(isWildcardDenied)),
-    deniesWriting: (file) => noWrite(file) || accessTo(file) === "read",
-    asksBefore: (file, access) => asks.read(file) || asks[access](file),
-    isLeftOutOfSearch: (file) => asks.read(file),
-  };
-}
-
-function wildcardRegex(pattern: string): RegExp {
-  const source = pattern
-    .replaceAll(/[.+^${}()|[\]\\]/g, "\\$&")
-    .replaceAll("*", ".*")
-    .replaceAll("?", ".");
-  return new RegExp(`^${source}$`, "s");
+function pathsIn(value: unknown, key: string): string[] {
+  if (Array.isArray(value)) return value.flatMap((item) => pathsIn(item, key));
+  if (typeof value === "object") return Object.entries(value ?? {}).flatMap(([name, item]) => pathsIn(item, name));
+  if (typeof value !== "string" || value === "") return [];
+  // The server also takes a list as a JSON string.
+  if (["ops", "files", "paths"].includes(key) && /^\s*[[{]/.test(value)) return pathsIn(parseJsonc(value), key);
+  return ["path", "paths", "files", "to", "from_path"].includes(key) ? [value] : [];
 }

@@ -9,20 +9,44 @@ import { swallow } from "../platform/debug-log.ts";
 export class SettingsFiles {
   /** By name alone: a parser's message may quote a key or a token. */
   readonly unreadable: string[] = [];
-  private readonly layers: unknown[] = [];
+  private readonly layers = new Map<string, unknown>();
 
   load(folder: string, ...names: string[]): void {
-    for (const file of names.map((name) => path.join(folder, name)).filter((each) => fs.existsSync(each))) {
+    for (const file of names.map((name) => path.resolve(folder, name))) {
+      if (this.layers.has(file) || !fs.existsSync(file)) continue;
       try {
         const text = new TextDecoder().decode(fs.readFileSync(file));
         const errors: ParseError[] = [];
         const options = { allowTrailingComma: true, allowEmptyContent: true };
-        this.layers.push(file.endsWith(".toml") ? parseToml(text) : parseJsonc(text, errors, options));
+        this.layers.set(file, file.endsWith(".toml") ? parseToml(text) : parseJsonc(text, errors, options));
         if (errors.length > 0) this.unreadable.push(file);
       } catch (error) {
         swallow(error);
         this.unreadable.push(file);
       }
+    }
+  }
+
+  loadAll(folder: string, extension: string): void {
+    this.load(folder, ...this.filesIn(folder, extension));
+  }
+
+  /** An option's value: JSON, or a file in one of the folders. */
+  loadGiven(value: string, folders: readonly string[]): void {
+    if (value.trimStart().startsWith("{"))
+      this.layers.set(path.join(folders[0]!, `${this.layers.size}`), parseJsonc(value));
+    else for (const folder of folders) this.load(folder, value);
+  }
+
+  /** At any depth, in the order of their names. */
+  filesIn(folder: string, extension: string): string[] {
+    try {
+      const names = fs.existsSync(folder) ? fs.readdirSync(folder, { recursive: true, encoding: "utf8" }) : [];
+      return names.flatMap((name) => (name.endsWith(extension) ? path.join(folder, name) : [])).toSorted();
+    } catch (error) {
+      swallow(error);
+      this.unreadable.push(folder);
+      return [];
     }
   }
 
@@ -37,9 +61,15 @@ export class SettingsFiles {
     }
   }
 
-  /** From every file that has one. */
+  /** Each file that has a value, with that value. */
+  entries(...keys: string[]): [file: string, value: unknown][] {
+    return [...this.layers]
+      .map(([file, layer]): [string, unknown] => [file, keys.reduce(fieldOf, layer)])
+      .filter(([, value]) => value !== undefined);
+  }
+
   values(...keys: string[]): unknown[] {
-    return this.layers.map((layer) => keys.reduce(fieldOf, layer)).filter((value) => value !== undefined);
+    return this.entries(...keys).map(([, value]) => value);
   }
 
   value(...keys: string[]): unknown {
@@ -70,5 +100,5 @@ function runsThisProgram([program = "", ...args]: readonly string[]): boolean {
 /** Also inside a shell's command. */
 export const startsMcp = (command: readonly string[]): boolean => command.join(" ").split(" ").includes("mcp");
 
-const fieldOf = (value: unknown, key: string): unknown =>
+export const fieldOf = (value: unknown, key: string): unknown =>
   typeof value === "object" && value !== null ? Reflect.get(value, key) : undefined;

@@ -125,10 +125,11 @@ test("the reply to a large batch keeps its id, and one warning of each kind", as
   for (const warning of ["W_MIXED_EOL", "W_SYNTAX: z.json", "W_UNSAVED: f"]) expect(text).toContain(warning);
 });
 
-test("started in the home folder, it says where paths start, unless the host has roots", async () => {
+test("started in the home folder, it says where paths start and writes nothing, unless the host has roots", async () => {
   const box = sandbox({ f: ABC, "../home/f": ABC });
   const lost = await startHost(box, { cwd: box.home });
   expect(await lost.call("read", { path: "f" })).toMatch(/relative paths start in \S+home\..*--root/);
+  expect(await lost.call("edit", EDIT)).toMatch(/E_FORBIDDEN.*--root/);
   const guided = await startHost(box, { cwd: box.home, roots: () => ["."] });
   expect(await guided.call("read", { path: "f" })).not.toContain("--root");
 });

@@ -67,7 +67,7 @@ export class Selection {
   }
 
   isDenied(real: string, isFolder = false): boolean {
-    return this.scope.rules.hidesFromSearch({ real, given: this.asGiven(real) }, isFolder);
+    return this.scope.rules.denies({ real, given: this.asGiven(real) }, isFolder);
   }
 
   walkOf(real: string): Walk | undefined {

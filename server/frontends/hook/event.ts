@@ -19,6 +19,7 @@ export interface HookEvent {
   readonly session: string | undefined;
   /** Set inside a subagent. */
   readonly agent: string | undefined;
+  readonly agentType: string | undefined;
   readonly author: Author;
   readonly prompt: string | undefined;
   readonly transcript: string | undefined;
@@ -52,6 +53,7 @@ export function parseEvent(host: Host, dialect: Dialect, json: string): HookEven
     cwd: word("cwd") ?? process.cwd(),
     session,
     agent,
+    agentType: word("agent_type"),
     author: { caller: `${conversation ?? host.name} ${agent ?? ""}`, conversation, host: host.name },
     prompt: word("prompt"),
     transcript: word("transcript_path"),

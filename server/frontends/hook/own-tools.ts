@@ -11,8 +11,10 @@ export const ownToolIn = (name: string): string | undefined => /^mcp_.+_(hashlin
 export async function aroundOwnTool(tool: string, event: HookEvent, place: Place): Promise<Answer> {
   const { phase, dialect, session, agent, cwd, permissionMode = "" } = event;
   // The model must not be able to supply these.
-  const { proposed_diff: _diff, host_session: _session, wait_for_previous: _order, ...input } = event.input;
-  const call = { host: event.host.name, tool, input, root: place.root };
+  const input = Object.fromEntries(
+    Object.entries(event.input).filter(([key]) => !/^(?:host_|proposed_diff$|wait_for_previous$)/.test(key)),
+  );
+  const call = { host: event.host.name, tool, input, root: place.root, agentType: event.agentType };
   const changesFiles = tool === "hashline_edit" || tool === "hashline_write";
   if (phase === "after") {
     const showsDiff = changesFiles && dialect.showsDiff.includes("afterwards");
@@ -22,19 +24,18 @@ export async function aroundOwnTool(tool: string, event: HookEvent, place: Place
         : [],
     };
   }
-  const verdictOf = async (): Promise<"ask" | "deny" | "allow" | undefined> =>
-    (await import("./permission.ts")).verdictOn(call);
+  const verdict = (await import("./permission.ts")).verdictOn(call, permissionMode === "bypassPermissions");
+  const isAllowed = permissionMode === "acceptEdits" && verdict.effect === "allow";
   if (phase === "permission") {
-    const isAllowed = permissionMode === "acceptEdits" && (await verdictOf()) === "allow";
     return isAllowed
       ? { decision: { hookSpecificOutput: { hookEventName: event.name, decision: { behavior: "allow" } } } }
       : {};
   }
+  if (verdict.effect === "deny")
+    return { decision: dialect.deny(`You may not change files, by ${verdict.source}. Nothing was written.`) };
   if (!dialect.withInput) return {};
 
-  const verdict =
-    dialect.showsDiff.includes("inArguments") && permissionMode !== "bypassPermissions" ? await verdictOf() : undefined;
-  const mayAsk = !NEVER_ASKS.has(permissionMode) && !(permissionMode === "acceptEdits" && verdict === "allow");
+  const mayAsk = verdict.effect === "ask" || !(NEVER_ASKS.has(permissionMode) || isAllowed);
   const diff = changesFiles && mayAsk ? await (await import("./service.ts")).previewOf(call) : undefined;
   const added = {
     ...(dialect.showsDiff.includes("inArguments") && diff !== undefined && { proposed_diff: diff }),
@@ -44,15 +45,14 @@ export async function aroundOwnTool(tool: string, event: HookEvent, place: Place
     ...(permissionMode === "plan" && { host_plans: true }),
     ...(session && { host_session: event.author.conversation }),
   };
-  const asking = verdict === "ask" && {
-    permissionDecision: "ask",
-    permissionDecisionReason: "The host's rules say to ask about this file.",
-  };
+  const asking = verdict.effect === "ask" && dialect.ask?.(`By ${verdict.source}, this call needs your approval.`);
   const changed =
     Object.keys(added).length > 0 && dialect.withInput({ proposed_diff: added.proposed_diff, ...input, ...added });
   return {
     forPerson: dialect.showsDiff.includes("asMessage") && diff !== undefined ? [diff] : [],
     decision:
-      changed || asking ? { hookSpecificOutput: { hookEventName: event.name, ...changed, ...asking } } : undefined,
+      changed || asking
+        ? { ...asking, hookSpecificOutput: { ...changed, ...(asking && asking.hookSpecificOutput) } }
+        : undefined,
   };
 }

@@ -1,8 +1,10 @@
-import type { ToolInput } from "../../hosts/host.ts";
-import { rulesOf } from "../../hosts/rules.ts";
+import path from "node:path";
+import { optionsOfHost } from "../../hosts/command-line.ts";
+import type { HostRule, ToolInput } from "../../hosts/host.ts";
+import { filesIn, Rulebook } from "../../hosts/rules.ts";
 import { hostNamed } from "../../hosts/table.ts";
-import { isInside, resolvePath } from "../../platform/paths.ts";
 import { swallow } from "../../platform/debug-log.ts";
+import { isInside } from "../../platform/paths.ts";
 
 /** A call of one of our tools, as plain data. */
 export interface OwnCall {
@@ -11,32 +13,36 @@ export interface OwnCall {
   readonly input: ToolInput;
   /** Where its relative paths start. */
   readonly root: string;
+  readonly agentType?: string;
 }
+
+/** "dialog" leaves the call to the host. "allow" is for a mode that accepts edits. */
+export type Verdict = { readonly effect: "allow" | "dialog" } | HostRule;
 
 const READING_TOOLS = new Set(["hashline_read", "hashline_grep", "hashline_inspect"]);
 
-/**
- * What the host's rules would make of the call, were it the host's own tool. "allow" is for a mode that accepts edits.
- * What they deny needs no verdict, since the server refuses it.
- */
-export function verdictOn({ host, tool, input, root }: OwnCall): "ask" | "allow" | undefined {
+/** What the host's rules would make of the call, were it the host's own tool. */
+export function verdictOn({ host: name, tool, input, root, agentType }: OwnCall, skipsDefaults = false): Verdict {
   try {
-    const rules = rulesOf(hostNamed(host)!, root);
-    const files = pathsIn(input).map((name) => resolvePath(name, root));
-    if (files.some((file) => rules?.asksBefore(file, READING_TOOLS.has(tool) ? "read" : "write"))) return "ask";
+    const [host, named] = [hostNamed(name)!, filesIn(input, root)];
+    const outside = named.filter(({ real }) => !isInside(real, root)).map(({ real }) => real);
+    // Only the server knows the added folders. Rules that hold at any depth hold from the top of the disk too.
+    const roots = [root, ...outside.slice(0, 1).map((real) => path.parse(real).root)];
+    const rules = Rulebook.of(host, { roots, agentType, options: optionsOfHost(host) });
+    const access = READING_TOOLS.has(tool) ? "read" : "write";
+    const files = named.length > 0 ? named : [{ real: root, given: root }];
+    const all = (effect: HostRule["effect"]): HostRule[] => files.flatMap((file) => rules.find(effect, file, access));
+    const rule = [
+      // The server refuses single files, and says more. It does not know the agent's type.
+      ...all("deny").filter(({ paths }) => paths === "all"),
+      ...all("ask").filter(({ isDefault }) => !(skipsDefaults && isDefault)),
+      ...all("dialog"),
+    ][0];
     // A language server's rename may reach any file.
-    const isBounded =
-      files.every(({ real }) => isInside(real, root)) && !JSON.stringify(input).includes("rename_symbol");
-    return isBounded && !rules?.asksForTools ? "allow" : undefined;
+    const isBounded = outside.length === 0 && !JSON.stringify(input).includes("rename_symbol");
+    return rule ?? { effect: isBounded ? "allow" : "dialog" };
   } catch (error) {
-    return swallow(error);
+    swallow(error);
+    return { effect: "dialog" };
   }
-}
-
-/** The server also takes ops as a JSON string. */
-function pathsIn(value: unknown, key = ""): string[] {
-  if (typeof value === "string" && ["path", "to", "from_path"].includes(key)) return value === "" ? [] : [value];
-  if (typeof value === "string") return ["ops", "files"].includes(key) ? pathsIn(JSON.parse(value), key) : [];
-  if (Array.isArray(value)) return value.flatMap((item) => pathsIn(item, key));
-  return typeof value === "object" && value ? Object.entries(value).flatMap(([name, item]) => pathsIn(item, name)) : [];
 }

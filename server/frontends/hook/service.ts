@@ -2,7 +2,8 @@ import { Workspace } from "../../config/workspace.ts";
 import { Discovery } from "../../editors/bridge/discovery.ts";
 import { type Author, effectOf, pathAfter } from "../../history/record.ts";
 import type { ToolInput } from "../../hosts/host.ts";
-import { rulesOf } from "../../hosts/rules.ts";
+import { optionsOfHost } from "../../hosts/command-line.ts";
+import { Rulebook } from "../../hosts/rules.ts";
 import { hostNamed } from "../../hosts/table.ts";
 import { swallow } from "../../platform/debug-log.ts";
 import { showPath } from "../../platform/paths.ts";
@@ -70,14 +71,15 @@ export function diffOfReply({ root }: OwnCall, { caller }: Author, reply: string
  * The diff of a dry run. This process has not seen the server's reads, so it finds only lines that still have the
  * anchors' numbers. Where they do, the server takes the same lines or refuses.
  */
-export async function previewOf({ host, tool, input, root }: OwnCall): Promise<string> {
+export async function previewOf({ host: name, tool, input, root }: OwnCall): Promise<string> {
+  const host = hostNamed(name)!;
   try {
     const { result } = await dispatch(serviceIn(root), {
       method: tool === "hashline_write" ? "write" : "edit",
       params: { ...input, dry_run: true },
       signal: AbortSignal.timeout(PATIENCE_MS),
       format: "numbered",
-      hostRules: rulesOf(hostNamed(host)!, root),
+      hostRules: Rulebook.of(host, { roots: [root], options: optionsOfHost(host) }).binding(() => true),
       isReadOnly: true,
     });
     const files = result.kind === "batch" ? result.files : result.kind === "edit" ? [result] : [];

@@ -10,7 +10,7 @@ import {
   type Server,
   type ServerContext,
 } from "@modelcontextprotocol/server";
-import type { AskPerson, Question } from "../../editors/editor.ts";
+import type { Question } from "../../editors/editor.ts";
 import { abridge } from "../../text/abridge.ts";
 import { QUESTION } from "./meta-keys.ts";
 import { ANSWER_MS, RoundTrips } from "./round-trips.ts";
@@ -23,7 +23,8 @@ export interface HostRequest {
   readonly signal: AbortSignal;
   /** Empty if the host has none. */
   readonly listRoots: () => Promise<readonly Root[]>;
-  readonly askPerson: AskPerson;
+  /** Undefined if the host shows no forms. */
+  readonly accepts: (form: Form) => Promise<boolean | undefined>;
 }
 
 type McpRequest = ServerContext["mcpReq"];
@@ -68,9 +69,9 @@ export class Host {
           const answer = can.roots && inputResponse({ answer: await ask(inputRequired.listRoots()) }, "answer");
           return answer?.kind === "roots" ? answer.roots : [];
         },
-        async askPerson(question) {
+        async accepts(form) {
           if (!showsForms(can)) return undefined;
-          const answer = inputResponse({ answer: await ask(inputRequired.elicit(formOf(question))) }, "answer");
+          const answer = inputResponse({ answer: await ask(inputRequired.elicit(form)) }, "answer");
           return answer.kind === "elicit" ? answer.action === "accept" : undefined;
         },
       }),
@@ -84,9 +85,9 @@ export class Host {
       meta: _meta,
       signal,
       listRoots: async () => (can.roots ? this.requestRoots(can.roots.listChanged ?? false) : []),
-      async askPerson(question) {
+      async accepts(form) {
         if (!showsForms(can)) return undefined;
-        const asking = send({ method: "elicitation/create", params: formOf(question) }, { signal, timeout: ANSWER_MS });
+        const asking = send({ method: "elicitation/create", params: form }, { signal, timeout: ANSWER_MS });
         return asking.then(
           ({ action }) => action === "accept",
           () => undefined,
@@ -118,13 +119,20 @@ const envelopeOf = ({ envelope }: McpRequest): Envelope => envelope ?? {};
 const showsForms = ({ elicitation }: ClientCapabilities): boolean =>
   elicitation !== undefined && (elicitation.form !== undefined || elicitation.url === undefined);
 
-/** A form with no fields, which hosts show as a choice between accept and decline. */
-function formOf({ paths, diff }: Question) {
+/** With no fields, so hosts show a choice between accept and decline. */
+const formOf = (message: string, question: object) => ({
+  message,
+  requestedSchema: { type: "object" as const, properties: {} },
+  _meta: { [QUESTION]: question },
+});
+
+type Form = ReturnType<typeof formOf>;
+
+export function formAboutEdit({ paths, diff }: Question): Form {
   const question = { paths, diff: abridge(diff) };
   const isPartOfBatch = question.diff !== diff && paths.length > 1;
-  return {
-    message: `Apply this edit${isPartOfBatch ? ` to ${paths.length} files` : ""}?\n${question.diff}`,
-    requestedSchema: { type: "object" as const, properties: {} },
-    _meta: { [QUESTION]: question },
-  };
+  return formOf(`Apply this edit${isPartOfBatch ? ` to ${paths.length} files` : ""}?\n${question.diff}`, question);
 }
+
+export const formAboutFiles = (paths: readonly string[]): Form =>
+  formOf(`Your rules say to ask first. May the agent open ${paths.join(", ")}?`, { paths });

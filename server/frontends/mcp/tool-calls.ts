@@ -2,14 +2,14 @@ import type { CallToolResult } from "@modelcontextprotocol/server";
 import type { AskPerson } from "../../editors/editor.ts";
 import type { FormatName } from "../../anchors/formats/table.ts";
 import { type Host, type HostCall, USUAL_LIMITS } from "../../hosts/host.ts";
-import { rulesOf } from "../../hosts/rules.ts";
 import { hostNamed, HOSTS } from "../../hosts/table.ts";
 import { orElse } from "../../platform/debug-log.ts";
 import { refusalText } from "../../requests/reply.ts";
 import { callTool } from "../../requests/tool-call.ts";
 import { progressOf } from "../../store/progress.ts";
 import { Refusal } from "../../text/refusal.ts";
-import type { HostRequest } from "./host.ts";
+import { rulesForCall } from "./call-rules.ts";
+import { formAboutEdit, type HostRequest } from "./host.ts";
 import { NestedInstructions } from "./instructions.ts";
 import { APPROVE_IN_HOST } from "./meta-keys.ts";
 import { Workspaces } from "./workspaces.ts";
@@ -65,10 +65,16 @@ export class ToolCalls {
     if (isRead && maxRows && Number(params["limit"] ?? Infinity) > maxRows && !call.conversation)
       params["limit"] = maxRows;
 
-    const { service, workspace, warning } = await this.workspaces.enter(request, call, host_cwd);
-    const [root] = workspace.policy.roots;
-    const hostRules = host && root !== undefined ? rulesOf(host, root, request.meta) : undefined;
-    const notes = warning ? [warning] : [];
+    const { service, workspace, isLost } = await this.workspaces.enter(request, call, host_cwd);
+    const { roots } = workspace.policy;
+    const advice = "Ask the person to add --root PROJECT to the server's command.";
+    if (isLost && changesFiles)
+      throw new Refusal("E_FORBIDDEN", `The host named no project, so nothing was written. ${advice}`);
+    const isVetted = host?.hook?.ask !== undefined && host_session !== undefined;
+    const hostRules = host && (await rulesForCall(host, roots, { name, changesFiles, params, isVetted }, request));
+    const notes = isLost
+      ? [`W_SETTINGS: The host named no project, so relative paths start in ${roots[0]}. ${advice}`]
+      : [];
     if (isRead && host && typeof params["path"] === "string" && host.instructionFiles.length > 0) {
       const caller = `${call.conversation} ${String(params["caller"])}`;
       const taking = service.state
@@ -120,7 +126,8 @@ function identify({ meta, hostName }: HostRequest, session: unknown): { host?: H
   return { host, call: { conversation: hooked && String(session) } };
 }
 
-function waysToAsk({ meta, askPerson }: HostRequest): Partial<Record<"askPerson" | "approveInHost", AskPerson>> {
+function waysToAsk({ meta, accepts }: HostRequest): Partial<Record<"askPerson" | "approveInHost", AskPerson>> {
+  const askPerson: AskPerson = (question) => accepts(formAboutEdit(question));
   // Such a host may answer by a rule, so its word does not stand for the person's.
   if (meta[APPROVE_IN_HOST] !== true) return { askPerson };
   return { approveInHost: async (...question) => (await askPerson(...question)) ?? false };

@@ -32,7 +32,7 @@ export class Workspaces {
     this.givenRoots = givenRoots;
   }
 
-  async enter(request: HostRequest, call: HostCall, agentCwd: unknown): Promise<Place & { warning?: string }> {
+  async enter(request: HostRequest, call: HostCall, agentCwd: unknown): Promise<Place & { isLost?: boolean }> {
     if (this.givenRoots) return (this.main ??= this.open(this.givenRoots));
 
     const hostRoots = [
@@ -50,7 +50,7 @@ export class Workspaces {
     }
     this.main ??= this.open(roots);
     this.main.workspace.setRoots(roots);
-    return { ...this.main, warning: hostRoots.length > 0 ? undefined : warningAbout(first) };
+    return { ...this.main, isLost: hostRoots.length === 0 && isNoProject(first) };
   }
 
   /** One that has been removed stays apart, so that its subagent's paths do not land in the main checkout. */
@@ -64,10 +64,13 @@ export class Workspaces {
   }
 }
 
-/** Desktop hosts start their servers in such places, far from any project. */
-function warningAbout(folder: string | undefined): string | undefined {
-  if (!folder || (folder !== path.parse(folder).root && folder !== realFolder(os.homedir())[0])) return undefined;
-  return `W_SETTINGS: The host named no project, so relative paths start in ${folder}. Use absolute paths, and ask the person to add --root PROJECT to the server's command.`;
+/** Desktop hosts start their servers in the home folder or at the top of the disk, and some in the plugin's own folder. */
+function isNoProject(folder: string | undefined): boolean {
+  if (!folder || folder === path.parse(folder).root || folder === realFolder(os.homedir())[0]) return true;
+  const pluginFolders = Object.entries(process.env).flatMap(([name, value = ""]) =>
+    name.endsWith("PLUGIN_ROOT") && value !== "" ? realFolder(value) : [],
+  );
+  return pluginFolders.some((each) => isInside(folder, each));
 }
 
 /**

@@ -45,6 +45,14 @@ export class HostSession {
     return Object.assign(conversation, { output });
   }
 
+  /** Gives each call's result. A host that ends the turn at a refusal is started again for the calls that are left. */
+  async callEach(calls, flags) {
+    const { results } = await this.converse(calls, flags);
+    if (results.length >= calls.length) return results;
+    const rest = calls.slice(results.length + 1);
+    return [...results, "", ...(rest.length > 0 ? await this.callEach(rest, flags) : [])];
+  }
+
   /** The same in a new process that resumes the last conversation, whose results the model is given again. */
   async resume(earlier, calls) {
     const conversation = this.model.script([...earlier.calls, ...calls]);
@@ -64,7 +72,7 @@ export class HostSession {
   }
 
   async #run(command, args) {
-    const child = this.box.spawn(command, args);
+    const child = this.box.spawn(command, args, { cwd: this.box.path(this.cwd ?? ".") });
     child.stdin.end();
     const [status, ...output] = await Promise.all([child.exited, text(child.stdout), text(child.stderr)]);
     if (status !== 0) throw new Error(`${command} ${args.join(" ")} ended with ${status}:\n${output.join("\n")}`);
