@@ -9,6 +9,7 @@
 
 (require 'cl-lib)
 (require 'jsonrpc)
+(require 'subr-x)
 
 (defgroup hashline nil
   "Let AI agents edit live buffers by line anchors."
@@ -73,9 +74,26 @@ the key and run `hashline-restart'."
   "Handle the server's message METHOD, and return the reply."
   (ignore method))
 
+(defvar hashline--last-warning nil)
+
+(defun hashline--warn (format &rest arguments)
+  "Show a warning made of FORMAT and ARGUMENTS."
+  (setq hashline--last-warning (concat "hashline: " (apply #'format format arguments)))
+  (message "%s" (propertize hashline--last-warning 'face 'warning)))
+
+(defun hashline--inform (format &rest arguments)
+  "Show a message made of FORMAT and ARGUMENTS, or only log it if a warning shows."
+  (let ((text (concat "hashline: " (apply #'format format arguments))))
+    (if (and hashline--last-warning (equal (current-message) hashline--last-warning))
+        (with-temp-message (current-message)
+          (let ((inhibit-message t))
+            (message "%s" text)))
+      (message "%s" text))))
+
 (cl-defmethod hashline--handle ((_ (eql 'window/showMessage)) params)
   "Show the message in PARAMS."
-  (message "%s" (plist-get params :message)))
+  (funcall (if (<= (plist-get params :type) 2) #'hashline--warn #'hashline--inform)
+           "%s" (string-remove-prefix "hashline: " (plist-get params :message))))
 
 (defun hashline--dispatch (connection method params)
   "Handle METHOD with PARAMS, unless CONNECTION has been replaced."

@@ -217,10 +217,10 @@ No formatter runs if VERBATIM."
                 (hashline--save-as-part-of-edit verbatim)))
             (not (buffer-modified-p)))
         (inhibited-interaction
-         (message "hashline: %s is not saved, because saving it needs an answer from you" (buffer-name))
+         (hashline--warn "%s is not saved, because saving it needs an answer from you" (buffer-name))
          nil)
         (error
-         (message "hashline: %s is not saved: %s" (buffer-name) (error-message-string problem))
+         (hashline--warn "%s is not saved: %s" (buffer-name) (error-message-string problem))
          nil)))))
 
 (cl-defmethod hashline--handle ((_ (eql 'hashline/save)) params)
@@ -246,10 +246,18 @@ No formatter runs if VERBATIM."
       (hashline--reload document))))
 
 (cl-defmethod hashline--handle ((_ (eql 'hashline/acceptDisk)) params)
-  "Note that the buffer which PARAMS names has all that changed on disk."
-  (when-let* ((document (hashline--document-at (plist-get params :uri))))
-    (with-current-buffer (hashline--document-buffer document)
-      (set-visited-file-modtime)))
+  "Note that the buffer which PARAMS names has all that changed on disk.
+The server may first put an agent's edit there.  No key is handled
+meanwhile, so no save can cross that."
+  (when-let* ((uri (plist-get params :uri))
+              ((hashline--document-at uri))
+              (reply (ignore-errors (jsonrpc-request hashline--server :hashline/settleDisk (list :uri uri) :timeout 1)))
+              ((eq (plist-get reply :isKnown) t))
+              (document (hashline--document-at uri)))
+    (hashline--unattended document
+      (set-visited-file-modtime)
+      (when (eql (plist-get params :savedVersion) (hashline--document-version document))
+        (set-buffer-modified-p nil))))
   nil)
 
 (provide 'hashline-edit)

@@ -242,8 +242,8 @@ That of a deletion is on the line after it, or else on the last line."
     (setq hashline--last-edited (mapcar (lambda (file) (plist-get file :file)) files))
     (when unseen
       (let ((message-truncate-lines t))
-        (message "hashline: an agent %s%s" (car (last unseen))
-                 (if (cdr unseen) (format " (and %d more)" (length (cdr unseen))) ""))))
+        (hashline--inform "an agent %s%s" (car (last unseen))
+                          (if (cdr unseen) (format " (and %d more)" (length (cdr unseen))) ""))))
     (with-demoted-errors "hashline-after-edit-functions: %S"
       (run-hook-with-args 'hashline-after-edit-functions (nreverse files)))))
 

@@ -3,7 +3,7 @@
 ;;; Commentary:
 
 ;; The user's selection, the list of language servers, and buffers whose files
-;; an agent has renamed or deleted.  What needs eglot is in hashline-eglot.el.
+;; have been renamed or deleted.  What needs eglot is in hashline-eglot.el.
 
 ;;; Code:
 

@@ -98,7 +98,7 @@ With FORCE, a revert takes the changes that you have typed in too."
                         (plist-get (hashline--ask-review :hashline/turns '(:limit 100)) :turns)))
          (table (lambda (text predicate action)
                   (if (eq action 'metadata)
-                      '(metadata (display-sort-function . identity))
+                      '(metadata (display-sort-function . identity) (cycle-sort-function . identity))
                     (complete-with-action action turns text predicate))))
          (completion-styles (cons 'substring completion-styles))
          (id (if turns

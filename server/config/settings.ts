@@ -24,6 +24,7 @@ export interface Settings {
   readonly logFile: string;
   readonly watchShell: boolean;
   readonly languageServers: readonly ServerSetting[];
+  readonly hintServers: readonly ServerSetting[];
 }
 
 export interface ServerSetting {
@@ -55,6 +56,7 @@ export const DEFAULT_SETTINGS: Settings = {
   logFile: "",
   watchShell: true,
   languageServers: [],
+  hintServers: [],
 };
 
 type Rule = readonly [schema: z.ZodMiniType, expected: string];
@@ -63,6 +65,16 @@ const flag: Rule = [z.boolean(), "true or false"];
 const amount: Rule = [z.number().check(z.positive()), "a number above 0"];
 const names = z.array(z.string().check(z.minLength(1)));
 const globs: Rule = [names, "a list of globs"];
+const servers: Rule = [
+  z.array(
+    z.strictObject({
+      command: names.check(z.minLength(1)),
+      files: names.check(z.minLength(1)),
+      settings: z.optional(z.unknown()),
+    }),
+  ),
+  'a list such as [{"command": ["gopls"], "files": ["*.go"]}]',
+];
 
 const RULES: Record<keyof Settings, Rule> = {
   codeLens: flag,
@@ -83,16 +95,8 @@ const RULES: Record<keyof Settings, Rule> = {
   logMegabytes: amount,
   logFile: [z.string().check(z.refine((file) => file === "" || path.isAbsolute(expandHome(file)))), "an absolute path"],
   watchShell: flag,
-  languageServers: [
-    z.array(
-      z.strictObject({
-        command: names.check(z.minLength(1)),
-        files: names.check(z.minLength(1)),
-        settings: z.optional(z.unknown()),
-      }),
-    ),
-    'a list such as [{"command": ["gopls"], "files": ["*.go"]}]',
-  ],
+  languageServers: servers,
+  hintServers: servers,
 };
 
 /** One source of settings, and what is wrong with it. */
@@ -150,7 +154,7 @@ function flawIn(key: keyof Settings, value: unknown): string | undefined {
   if (!schema.safeParse(value).success) return `"${key}" must be ${expected}`;
   try {
     if (RULES[key] === globs) checkRules(names.parse(value));
-    if (key === "languageServers")
+    if (RULES[key] === servers)
       checkRules(
         z
           .array(z.object({ files: names }))

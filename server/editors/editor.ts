@@ -50,7 +50,10 @@ export interface EditorCall<Params, Result> {
 }
 
 /** A command has changed the file on disk, under unsaved text. */
-export const MergeDisk: EditorCall<{ path: string }, "merged" | "clash" | "unreachable"> = { name: "buffer/mergeDisk" };
+export const MergeDisk: EditorCall<{ path: string }, MergeOutcome> = { name: "buffer/mergeDisk" };
+
+/** After a clash the buffer has all the rest of the change. */
+export type MergeOutcome = "merged" | "clash" | "unreachable";
 
 export interface Editors {
   /** The editor that started this process. */
@@ -63,6 +66,8 @@ export interface OpenFile {
   readonly unsaved: boolean;
   /** The file is not UTF-8, so the buffer's lines hash differently from the disk's. */
   readonly recoded: boolean;
+  /** There is a file, or it has left so lately that the buffer may yet follow it to a new name. */
+  readonly hasFile?: boolean;
 }
 
 export interface BufferState {
@@ -76,8 +81,8 @@ export interface BufferState {
   readonly diskChanged: boolean;
   /** The buffer is clean and the disk is newer. */
   readonly behind: boolean;
-  /** The editor takes `workspace/applyEdit`. */
-  readonly editable: boolean;
+  /** Set if edits cannot go to this editor's buffers, and ends a sentence about it. */
+  readonly whyNoEdits?: string;
   readonly usedAt: number;
 }
 

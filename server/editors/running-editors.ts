@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { Refusal, type Warning } from "../text/refusal.ts";
 import { GAVE_UP, within } from "../platform/deadline.ts";
 import type { BufferState, Editor } from "./editor.ts";
@@ -17,6 +18,7 @@ export class RunningEditors {
   readonly own: Editor | undefined;
   readonly all: readonly Editor[];
   private readonly reachability = new Map<Editor, Promise<string | undefined>>();
+  private renamesFollowed: Promise<unknown> | undefined;
 
   constructor(own: Editor | undefined, others: readonly Editor[]) {
     this.own = own;
@@ -38,6 +40,7 @@ export class RunningEditors {
 
   /** Unsaved changes win, then a buffer that is up to date, then the most recent use. */
   async holderOf(real: string, warnings: Warning[]): Promise<Holder | undefined> {
+    await (this.renamesFollowed ??= this.followRenames());
     const holders: Holder[] = [];
     for (const editor of this.all.filter((each) => each.openFiles().has(real))) {
       const reason = editor.policy.admits(real, true)
@@ -70,6 +73,13 @@ export class RunningEditors {
       unsaved[0] ??
       holders.toSorted(({ buffer: a }, { buffer: b }) => Number(a.behind) - Number(b.behind) || b.usedAt - a.usedAt)[0]
     );
+  }
+
+  /** Unsaved text may be listed under a name that its file has just left. An editor puts that right before it answers. */
+  private followRenames(): Promise<unknown> {
+    const hasStaleName = (editor: Editor): boolean =>
+      [...editor.openFiles()].some(([path, { unsaved, hasFile }]) => unsaved && hasFile && !existsSync(path));
+    return Promise.all(this.all.filter(hasStaleName).map((editor) => this.ask(editor)));
   }
 
   private ask(editor: Editor): Promise<string | undefined> {

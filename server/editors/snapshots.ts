@@ -89,7 +89,8 @@ export class Snapshots {
 
   /** Edits go to the disk for an editor that takes none, so a checksum must be of the disk's endings and BOM too. */
   private onlyDiffersInForm({ editor, buffer }: Holder, { real }: FilePath): boolean {
-    if (buffer.editable || buffer.unsaved || buffer.diskChanged || editor.openFiles().get(real)?.recoded) return false;
+    if (!buffer.whyNoEdits || buffer.unsaved || buffer.diskChanged || editor.openFiles().get(real)?.recoded)
+      return false;
     return this.disk.readToShow(real)?.lines.sameBytes(buffer.lines) === false;
   }
 }
@@ -102,11 +103,11 @@ function usesBuffer({ editor, buffer }: Holder, { real }: FilePath, purpose: Pur
     });
     return false;
   }
-  if (purpose === "change" && !buffer.editable) {
+  if (purpose === "change" && buffer.whyNoEdits) {
     if (!buffer.unsaved) return false;
     throw new Refusal(
       "E_UNSAVED_BUFFER",
-      `The file has unsaved changes in ${editor.name}, which takes no edits. Ask the person to save it.`,
+      `The file has unsaved changes in ${editor.name}, which ${buffer.whyNoEdits}. Ask the person to save it.`,
     );
   }
   if (buffer.diskChanged) {

@@ -5,7 +5,7 @@ import { describeWith } from "../support/programs.js";
 import { nth, numbered } from "../support/rows.js";
 import { EXECUTABLE, sandbox } from "../support/sandbox.js";
 import { EMACS_PROGRAMS, quoted, startEmacs } from "./support/emacs.js";
-import { expectDisk, FILE, NOT_SAVED, startEditorAndAgent, untilAgentSees } from "./support/suite.js";
+import { FILE, startEditorAndAgent, untilAgentSees } from "./support/suite.js";
 
 function documentedLines() {
   const lines = codeIn("docs/reference/editors.md", "elisp").find((code) => code.startsWith("(require 'eglot)"));
@@ -23,31 +23,23 @@ const eglot = {
 };
 
 describeWith(EMACS_PROGRAMS, "Plain eglot", () => {
-  test("shows anchors, and an agent edits the unsaved buffer, which undo reverts", async () => {
+  test("shows anchors, and an agent reads unsaved text but may not edit it", async () => {
     const box = sandbox({ [FILE]: numbered(3) });
     const { editor, agent, edit } = await startEditorAndAgent(eglot, box, FILE);
     await editor.terminal.type("typed ");
-    // eglot sets no undo boundary, so without another command the typing would be undone with the edit.
-    await editor.terminal.keys("C-n");
-    await editor.terminal.expectScreen("L2");
     await editor.terminal.expectScreen(`${nth(2)} line 2`);
     await untilAgentSees(agent, FILE, "typed line 1");
 
-    expect(await edit({ start: nth(3), text: "by the agent" })).toContain(NOT_SAVED);
-    await editor.terminal.expectScreen("by the agent");
-    expect(box.text(FILE)).toBe(numbered(3));
-
-    await editor.undo();
-    await editor.save();
-    await expectDisk(box, FILE, `typed ${numbered(3)}`);
+    expect(await edit({ start: nth(3), text: "new" })).toMatch(/E_UNSAVED_BUFFER.*package hashline/);
+    expect([await editor.text(), box.text(FILE)]).toEqual([`typed ${numbered(3)}`, numbered(3)]);
   });
 
-  test("keeps CRLF and emoji exact", async () => {
-    const box = sandbox({ [FILE]: "line 1\r\nline 2\r\n😀 end" });
+  test("a saved file is edited on disk, never in the buffer", async () => {
+    const box = sandbox({ [FILE]: numbered(2) });
     const { editor, edit } = await startEditorAndAgent(eglot, box, FILE);
 
-    expect(await edit({ start: nth(1), text: "a\nb" }, { op: "insert_tail", text: "🎉" })).toContain("Edited");
-    await editor.save();
-    await expectDisk(box, FILE, "a\r\nb\r\nline 2\r\n😀 end\r\n🎉");
+    expect(await edit({ start: nth(1), text: "a\nb" })).toContain("on disk");
+    expect([await editor.text(), box.text(FILE)]).toEqual([numbered(2), "a\nb\nline 2\n"]);
+    await editor.terminal.expectScreen("reload its buffer");
   });
 });

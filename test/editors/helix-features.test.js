@@ -5,7 +5,7 @@ import { helix, helixFolder } from "./support/helix.js";
 import { startWithTyping } from "./support/suite-shell.js";
 import { afterTwoTurns, BOTH_TURNS, FIRST_TURN } from "./support/suite-view.js";
 import { Terminal } from "./support/terminal.js";
-import { expectDisk, FILE, PATIENT, SAVED, startEditorAndAgent, untilAgentSees } from "./support/suite.js";
+import { expectDisk, FILE, PATIENT, SAVED, startEditorAndAgent } from "./support/suite.js";
 
 async function open({ file = FILE, text = numbered(3), box = sandbox(), ...options } = {}) {
   box.write(file, text);
@@ -62,8 +62,8 @@ describeWith(["hx", "tmux"], "Helix with the printed set-up", () => {
     expect(await edit({ start: nth(1), text: "new" })).toContain("in the editor's buffer");
   });
 
-  test("reports an edit in insert mode as not saved, and saves it when insert mode ends", async () => {
-    const { box, editor, edit } = await open();
+  test("with auto-save, reports an edit in insert mode as not saved, and saves it when insert mode ends", async () => {
+    const { box, editor, edit } = await open({ autoSave: true });
     await editor.startTyping();
 
     expect(await edit({ start: nth(2), text: "new" })).toMatch(/not saved[^]*W_UNSAVED/);
@@ -72,37 +72,48 @@ describeWith(["hx", "tmux"], "Helix with the printed set-up", () => {
     await expectDisk(box, FILE, "line 1\nnew\nline 3\n");
   });
 
-  test("reports an edit as not saved when auto-save is off", async () => {
-    const { box, terminal, edit } = await open({ autoSave: false });
-
-    expect(await edit({ start: nth(2), text: "by the agent" })).toMatch(/not saved[^]*W_UNSAVED/);
-    await terminal.expectScreen("by the agent");
-    expect(box.text(FILE)).toBe(numbered(3));
+  test("a slip is not saved, and an edit in insert mode is", async () => {
+    const { box, editor, terminal, edit } = await open();
+    await editor.startTyping();
+    expect(await edit({ start: nth(2), text: "new" })).toContain(SAVED);
+    await editor.stopTyping();
+    await terminal.type("%d");
+    await terminal.expectScreen({ not: "line 1" });
+    expect(await edit({ op: "insert_head", text: "late" })).toContain("not saved");
+    expect(box.text(FILE)).toBe("line 1\nnew\nline 3\n");
   });
 
-  test("auto-save saves the person's typing too", async () => {
-    const { box, editor, agent } = await open();
-    await editor.startTyping();
-    await editor.terminal.type("typed ");
-    await untilAgentSees(agent, FILE, "typed line 1");
-    await editor.stopTyping();
-    await expectDisk(box, FILE, `typed ${numbered(3)}`);
+  test("what needs the person's action is a diagnostic until they have acted", async () => {
+    const { editor, terminal, agent } = await startWithTyping(helix);
+    await agent.call("edit", { path: FILE, ops: [{ find: "mine", text: "ours" }] });
+    await terminal.type("gg");
+    await terminal.expectScreen("Save this file");
+    await editor.save();
+    await terminal.expectScreen({ not: "Save this file" });
+  });
+
+  test("anchors leave tab indentation in shape", async () => {
+    const { terminal } = await open({ text: "x\n\tx\n\t\tx\n".repeat(4) });
+    await expectAfterKey(terminal, at(12, "\t\tx"));
+    const columns = (await terminal.screen()).split("\n", 12).map((line) => line.lastIndexOf("x"));
+    expect(columns.map((column) => column - columns[0])).toEqual([0, 4, 8, 0, 4, 8, 0, 4, 8, 0, 4, 8]);
   });
 
   test("reports an edit as saved when Helix adds a final newline while saving", async () => {
-    const { box, edit } = await open({ text: "line 1\nline 2", finalNewline: true, ...PATIENT });
+    const { box, edit } = await open({ text: "line 1\nline 2", finalNewline: true, autoSave: true, ...PATIENT });
 
     expect(await edit({ start: nth(1), text: "new" })).toContain(SAVED);
     expect(box.text(FILE)).toBe("new\nline 2\n");
   });
 
-  test("edits the disk when the buffer is behind it, and tells the person to reload", async () => {
+  test("edits the disk when the buffer is behind it, and then brings the buffer up to date", async () => {
     const { box, terminal, edit } = await open();
     box.write(FILE, numbered(4));
+    await terminal.expectScreen("has changed on disk");
 
     expect(await edit({ start: nth(4), text: "new" })).toContain("W_BUFFER_BEHIND");
     expect(box.text(FILE)).toBe(`${numbered(3)}new\n`);
-    await terminal.expectScreen(`hashline: an agent edited ${FILE} on disk; reload its buffer`);
+    await terminal.expectScreen(/● +4 .*new/);
   });
 
   test("refuses every edit under confirm, since Helix cannot ask", async () => {
@@ -133,7 +144,7 @@ describeWith(["hx", "tmux"], "Helix with the printed set-up", () => {
 
   test("refuses a character that Helix would save into a Latin-1 file as an entity", async () => {
     const text = Buffer.from("Le café était déjà très fréquenté.\nline 2\n", "latin1");
-    const { box, edit } = await open({ text, ...PATIENT });
+    const { box, edit } = await open({ text, autoSave: true, ...PATIENT });
 
     expect(await edit({ start: nth(2), text: "a → b" })).toMatch(/E_ENCODING.*→/);
     expect(await edit({ start: nth(2), text: "brûlée" })).toContain(SAVED);
@@ -167,21 +178,20 @@ describeWith(["hx", "tmux"], "Helix with the printed set-up", () => {
     await chooseAction(terminal, "Keep the agent's changes in all files");
     await terminal.expectScreen("hashline: kept 2 changes", { not: "●" });
 
-    await expectDisk(box, FILE, `typed\n${numbered(9).replace("line 7", "seven")}`);
+    await expectDisk(box, FILE, numbered(9).replace("line 7", "seven"));
     expect(box.text("closed.txt")).toBe("line 1\nline 3\n");
   });
 
-  test("typing before a reload does not lose a command's change", async () => {
+  test("a command's change comes into a clean buffer, with the marks on the right lines", async () => {
     const { box, shell } = await afterTwoTurns();
     const { terminal, editor } = await open({ box, text: BOTH_TURNS });
     await terminal.expectScreen("2 changes to review");
-    await shell.run(`sed -i 's/line 7/seven/' '${FILE}'`);
-    await terminal.expectScreen("reload its buffer");
+    await shell.run(`sed -i '1i top' '${FILE}'`);
+    await terminal.expectScreen(/● +1 .*top/, /● +3 .*line two/, { not: /● +2 / });
     await terminal.type("ggimine ");
-    await terminal.expectScreen("mine line 1", "seven");
     await editor.stopTyping();
-    await editor.command("write!");
-    await expectDisk(box, FILE, `mine ${BOTH_TURNS.replace("line 7", "seven")}`);
+    await editor.save();
+    await expectDisk(box, FILE, `mine top\n${BOTH_TURNS}`);
   });
 
   test("reverts part of a hunk and a turn, restores them, and has the same list after a restart", async () => {
@@ -204,7 +214,7 @@ describeWith(["hx", "tmux"], "Helix with the printed set-up", () => {
     await terminal.expectScreen("now run");
     await run("comment", "why?");
     await terminal.expectScreen("the agent gets the comment");
-    await editor.command("quit");
+    await editor.command("quit!");
 
     const next = await Terminal.start(box, "hx", [FILE]);
     await next.expectScreen("2 changes to review");
@@ -217,10 +227,24 @@ describeWith(["hx", "tmux"], "Helix with the printed set-up", () => {
     const { box, editor, terminal, shell } = await startWithTyping(helix);
     await shell.run(`sed -i 's/line 7/seven/' '${FILE}'`);
     await terminal.expectScreen("mine line 2", "seven");
-    await editor.save();
+    await editor.command("write");
     await terminal.expectScreen("modified by an external process");
     await editor.command("write!");
     await expectDisk(box, FILE, numbered(9).replace("line 2", "mine line 2").replace("line 7", "seven"));
+  });
+
+  test("Space V shows the changes before a file is open, and Space A lists them alone", async () => {
+    const { box } = await afterTwoTurns();
+    box.write("other.txt", "other\n");
+    const { terminal } = await helix.start(box, ".");
+    await terminal.keys("Escape");
+    await terminal.expectScreen({ not: "other.txt" });
+    await terminal.type(" V");
+    await terminal.expectScreen(`${FILE}:2`);
+    await terminal.type(":open other.txt\n");
+    await terminal.expectScreen("2 changes to review");
+    await terminal.type(" A");
+    await terminal.expectScreen("%source hashline", "2/2", /HINT +hashline/);
   });
 
   test("offers the selection's anchors as a code action", async () => {

@@ -1,5 +1,9 @@
 import { describeWith } from "../support/programs.js";
 import { helix } from "./support/helix.js";
+import { diskSuite } from "./support/suite-disk.js";
 import { editorSuite } from "./support/suite.js";
 
-describeWith(["hx", "tmux"], "Helix", () => editorSuite(helix));
+describeWith(["hx", "tmux"], "Helix", () => {
+  editorSuite(helix);
+  diskSuite(helix);
+});

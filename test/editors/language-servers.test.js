@@ -1,10 +1,18 @@
 import path from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { stringify } from "smol-toml";
 import { FakeEditor } from "../support/fake-editor.js";
 import { describeWith } from "../support/programs.js";
 import { at, numbered, parseRows } from "../support/rows.js";
 import { PROJECT, Sandbox, sandbox, until } from "../support/sandbox.js";
-import { helix } from "./support/helix.js";
-import { describeWithServers, emacsWithServers, neovimWithServers, TSCONFIG } from "./support/language-servers.js";
+import { helix, helixFolder } from "./support/helix.js";
+import {
+  describeWithServers,
+  emacsWithServers,
+  neovimWithServers,
+  TSCONFIG,
+  TYPESCRIPT,
+} from "./support/language-servers.js";
 import { neovim } from "./support/neovim.js";
 import { FILE, startEditorAndAgent } from "./support/suite.js";
 
@@ -302,6 +310,28 @@ describeWith(["nvim", "tmux"], "Neovim, from its :terminal", () => {
 });
 
 describeWith(["hx", "tmux"], "Helix", () => {
+  test("shows the type hints of our copy of the server beside the anchors", async () => {
+    const box = sandbox({ "a.ts": "let total = 1 + 2;\n" });
+    const config = { preferences: { includeInlayVariableTypeHints: true }, disableAutomaticTypingAcquisition: true };
+    box.write(
+      `${helixFolder(box)}/languages.toml`,
+      stringify({
+        "language-server": {
+          "typescript-language-server": { command: TYPESCRIPT[0], args: TYPESCRIPT.slice(1), config },
+        },
+      }) + "\n",
+    );
+    const { editor } = await startEditorAndAgent(helix, box, "a.ts");
+    // Helix asks again only after a change.
+    await until(async () => {
+      await editor.terminal.type("] u");
+      await sleep(2500);
+
+      return (await editor.terminal.screen()).includes("number");
+    }, 40_000).catch(() => {});
+    await editor.terminal.expectScreen(/1:\w{3} let total ?: number/);
+  }, 60_000);
+
   test("a code action hands the agent the selection, and the rest is unsupported", async () => {
     const { editor, agent } = await startEditorAndAgent(helix, sandbox({ [FILE]: numbered(4) }), FILE);
     await editor.terminal.type("jxx a");

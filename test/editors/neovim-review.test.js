@@ -6,9 +6,9 @@ import { PROJECT, sandbox, until } from "../support/sandbox.js";
 import { HeadlessNeovim } from "./support/neovim-headless.js";
 import { neovim } from "./support/neovim.js";
 import { ALL_CHANGED, CLOSED, reviewSuite, startWithChanges } from "./support/suite-review.js";
-import { shellSuite } from "./support/suite-shell.js";
+import { shellSuite, startWithTyping } from "./support/suite-shell.js";
 import { afterTwoTurns, viewSuite } from "./support/suite-view.js";
-import { FILE, startEditorAndAgent, untilAgentSees } from "./support/suite.js";
+import { expectDisk, FILE, startEditorAndAgent, untilAgentSees } from "./support/suite.js";
 
 describeWith(["nvim", "tmux"], "Review in Neovim", () => {
   reviewSuite(neovim);
@@ -58,6 +58,26 @@ describeWith(["nvim", "tmux"], "Review in Neovim", () => {
     await until(() => nvim.lua(`return #Drawn("hashline.marks") == 1 and require("hashline").count() == 1`));
   });
 
+  test("a buffer that a plugin renames with no event is known under its new name", async () => {
+    const { box, editor, agent, terminal } = await startWithTyping(neovim);
+    await editor.command(`call rename('${FILE}', 'new.txt') | noautocmd file new.txt`);
+    await terminal.expectScreen(/^new.txt/m);
+    const { text } = await agent.call("edit", { path: "new.txt", ops: [{ find: "line 7", text: "seven" }] });
+    expect(text).toContain("in the editor's buffer, saved");
+    await editor.save();
+    await expectDisk(box, "new.txt", numbered(9).replace("line 2", "mine line 2").replace("line 7", "seven"));
+  });
+
+  test("our signs show over those of version control", async () => {
+    const lua = `vim.api.nvim_create_autocmd("BufReadPost", { callback = function(event)
+      for row = 0, 1 do
+        vim.api.nvim_buf_set_extmark(event.buf, vim.api.nvim_create_namespace("vc"), row, 0, { sign_text = "C", priority = 6 })
+      end
+    end })`;
+    const { editor } = await startEditorAndAgent(neovim, (await afterTwoTurns()).box, FILE, { lua });
+    await editor.terminal.expectScreen(/^C .*line 1$/m, /^▎ .*line two$/m);
+  });
+
   test("half a command makes Neovim busy, and the agent is told to try again", async () => {
     const box = sandbox({ [FILE]: numbered(3) });
     const { editor, agent } = await startEditorAndAgent(neovim, box, FILE);
@@ -83,8 +103,8 @@ else
       require("gitsigns").setup({ signs = { add = { text = "A" }, change = { text = "C" } } })`;
     viewSuite(neovim, () => ({ lua }));
 
-    test("gitsigns keeps the sign column", async () => {
+    test("our signs show over gitsigns'", async () => {
       const { editor } = await startEditorAndAgent(neovim, (await afterTwoTurns()).box, FILE, { lua });
-      await editor.terminal.expectScreen("2 changes to review", /^C .*line eleven$/m);
+      await editor.terminal.expectScreen("2 changes to review", /^▎ .*line eleven$/m);
     });
   });

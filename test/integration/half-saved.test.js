@@ -25,7 +25,7 @@ function open(stored = TEXT) {
   // A workspace reads the config file, which must not be the developer's own.
   jest.spyOn(os, "homedir").mockReturnValue(box.home);
   jest.replaceProperty(process, "env", box.env);
-  const connection = { sendNotification: async (_, { message }) => said.push(message) };
+  const connection = { onRequest() {}, sendNotification: async (_, { message }) => said.push(message) };
   const [screen, workspace] = [new Screen(connection, TRAITS, "id"), new Workspace([box.root])];
   const editor = new LspEditor({ connection, buffers, screen, traits: TRAITS, workspace });
   return {

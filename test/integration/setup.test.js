@@ -10,7 +10,10 @@ import { EXECUTABLE, PROJECT, sandbox } from "../support/sandbox.js";
 
 /** The text with the paths that the docs use as examples. */
 const asDocumented = (text) =>
-  text.replaceAll(PROJECT, "/path/to/hashline-lsp/").replaceAll(process.execPath, "/path/to/node");
+  text
+    .replace(/, hintServers = .*/, " }")
+    .replaceAll(PROJECT, "/path/to/hashline-lsp/")
+    .replaceAll(process.execPath, "/path/to/node");
 
 const documentedBlocks = (language) => codeIn("docs/reference/editors.md", language);
 
@@ -106,14 +109,20 @@ describeWith(["hx"], "setup helix", () => {
     expect(status).toBe(0);
     expect(filesIn(box)).toEqual(before);
     expect(stderr).toContain(`setup helix >> ${languagesFile(box)}`);
-    expect(stderr).toMatch(/saves your own typing too[^]*Without it[^]*type hints/);
+    expect(stderr).toMatch(/typing stays unsaved[^]*--auto-save[^]*type hints/);
+    expect(stderr).not.toContain("enable = true");
+  });
+
+  test("covers the project files of a language that is named", async () => {
+    const { languages } = await followSetup(sandbox(), ["go"]);
+    expect(languages.match(/(?<=^name = ").*(?=")/gm)).toEqual(["go", "gomod", "gowork"]);
   });
 
   test("prints the documented lines", async () => {
     const { languages, config } = await followSetup(sandbox());
     const [documentedConfig, excerpt] = documentedBlocks("toml");
 
-    expect(documentedConfig).toBe(config);
+    expect(documentedConfig).toBe(config.replace(/:sh .* changes/, ":sh hashline-lsp changes"));
     for (const table of excerpt.trim().split("\n\n")) expect(asDocumented(languages)).toContain(`\n${table}\n`);
   });
 

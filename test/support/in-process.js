@@ -18,7 +18,7 @@ export function inProcess(files, options) {
   const policy = new Policy([ROOT], settings);
   const buffers = new Map();
   let revision = 0;
-  const put = (path, lines) => buffers.set(path, { lines, revision: ++revision, unsaved: true, editable: true });
+  const put = (path, lines) => buffers.set(path, { lines, revision: ++revision, unsaved: true });
   /** @type {import("../../server/editors/editor.ts").Editor} */
   const own = {
     name: "Memory",

@@ -1,10 +1,11 @@
-import { DropBuffer, type FileEvent, tellServers } from "../../code/language-servers/file-calls.ts";
+import { DropBuffer, type FileEvent, MoveBuffer, tellServers } from "../../code/language-servers/file-calls.ts";
 import { type EditedFile, type Editor, MergeDisk } from "../../editors/editor.ts";
 import type { Scope } from "../../editors/scope.ts";
 import { effectOf, type FileChange, isRename, pathAfter, pathBefore } from "../../history/record.ts";
-import { orElse } from "../../platform/debug-log.ts";
+import { orElse, swallow } from "../../platform/debug-log.ts";
 import { showPath } from "../../platform/paths.ts";
 import { looksBinary } from "../../text/encoding.ts";
+import type { Lines } from "../../text/lines.ts";
 import { unifiedDiff } from "../../text/unified-diff.ts";
 
 /** An agent's call to us, an agent's command or host tool that a hook saw, or the person's revert or restore. */
@@ -29,10 +30,12 @@ async function tellEditor(scope: Scope, editor: Editor, all: readonly FileChange
   const changes = all.filter((change) => scope.editors.of(pathAfter(change)).includes(editor));
   if (changes.length === 0) return [];
   const show = (real: string): string => showPath(real, scope.rules.policy.roots[0]);
+  if (cause === "command") await moveBuffers(editor, changes);
   const notes: string[] = [];
   const files: EditedFile[] = [];
   for (const change of changes) {
-    const path = pathBefore(change);
+    const path =
+      [pathAfter(change), pathBefore(change)].find((each) => editor.openFiles().has(each)) ?? pathAfter(change);
     const isUnderTyping = cause === "command" && editor.openFiles().get(path)?.unsaved;
     const merging = isUnderTyping && editor.call(MergeDisk, { path }, AbortSignal.timeout(EDITOR_MS));
     const outcome = merging && (await merging.catch(orElse("unreachable" as const)));
@@ -49,6 +52,29 @@ async function tellEditor(scope: Scope, editor: Editor, all: readonly FileChange
   if (cause === "command") await new Promise(setImmediate).then(() => editor.whyUnreachable());
   else await dropBuffers(editor, changes);
   return notes;
+}
+
+async function moveBuffers(editor: Editor, changes: readonly FileChange[]): Promise<void> {
+  const created = changes.filter(({ from }) => !from);
+  for (const change of editor.offers(MoveBuffer) ? changes : []) {
+    const from = pathBefore(change);
+    const to = editor.openFiles().has(from) && (change.to ?? likeliestCopy(change.plan.before, created)?.to)?.path;
+    if (!to || to === from) continue;
+    await editor.call(MoveBuffer, { from, to }, AbortSignal.timeout(EDITOR_MS)).catch(swallow);
+    // Its list of files is current once it has answered.
+    await editor.whyUnreachable();
+  }
+}
+
+/** A file that was renamed and then changed comes as one deleted and one created. As in git, half must be the same. */
+function likeliestCopy(text: Lines, created: readonly FileChange[]): FileChange | undefined {
+  const linesOf = (each: Lines): Set<string> => new Set(each.bytes.toString("latin1").split("\n").filter(Boolean));
+  const own = linesOf(text);
+  const scored = created.map((change) => {
+    const other = linesOf(change.plan.after);
+    return { change, share: [...other].filter((line) => own.has(line)).length / Math.max(own.size, other.size) };
+  });
+  return scored.filter(({ share }) => share > 0.5).toSorted((a, b) => b.share - a.share)[0]?.change;
 }
 
 function dropBuffers(editor: Editor, changes: readonly FileChange[]): Promise<unknown> {

@@ -31,6 +31,7 @@ const CAPABILITIES = {
   textDocument: {
     synchronization: { didSave: true },
     publishDiagnostics: { versionSupport: true },
+    inlayHint: {},
     diagnostic: { dynamicRegistration: true },
     rename: { honorsChangeAnnotations: true },
     hover: { contentFormat: ["markdown", "plaintext"] },
@@ -41,6 +42,7 @@ const OFFERS = {
   "textDocument/definition": ["definitionProvider"],
   "textDocument/references": ["referencesProvider"],
   "textDocument/hover": ["hoverProvider"],
+  "textDocument/inlayHint": ["inlayHintProvider"],
   "textDocument/rename": ["renameProvider"],
   "workspace/willRenameFiles": ["workspace", "fileOperations", "willRename"],
 };

@@ -34,7 +34,9 @@ const entrySchema = z.object({
     lists: z.optional(z.readonly(z.array(z.object({ denyPaths: names, secretScan: names })))),
     unreadable: z.optional(z.string()),
   }),
-  files: z.array(z.object({ path: z.string(), unsaved: z.boolean(), recoded: z.boolean() })),
+  files: z.array(
+    z.object({ path: z.string(), unsaved: z.boolean(), recoded: z.boolean(), hasFile: z.optional(z.boolean()) }),
+  ),
   /** The names of the calls that it offers. */
   capabilities: z.catch(z.array(z.string()), []),
   checks: z.catch(

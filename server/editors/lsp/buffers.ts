@@ -6,15 +6,31 @@ import { realPathOfUri } from "../../platform/paths.ts";
 import { FileMap } from "../../platform/same-file.ts";
 import { OpenBuffer } from "./open-buffer.ts";
 
-/**
- * The editor's open files, by URI and by real path. Emits "change" when `summary` would differ, "activity" at all that
- * the editor reports of a file, and "save".
- */
-export class Buffers extends EventEmitter<{ change: []; activity: [real: string]; save: [real: string] }> {
+/** A plugin reports a buffer's new name as a close and an open, sent together. */
+const RENAME_MS = 1000;
+
+interface Events {
+  /** `summary` would differ. */
+  change: [];
+  /** The editor has reported something of the file. */
+  activity: [real: string];
+  /** The editor has written the file, or we have for it. */
+  save: [real: string];
+  didSave: [OpenBuffer];
+  close: [OpenBuffer];
+}
+
+/** The editor's open files, by URI and by real path. */
+export class Buffers extends EventEmitter<Events> {
   private readonly byUri = new Map<string, OpenBuffer>();
   /** One file can be open under several URIs, through links. */
   private readonly byPath = new FileMap<OpenBuffer[]>();
   private readonly files = new FileMap<OpenFile>();
+  private lastClosed: { buffer: OpenBuffer; at: number } | undefined;
+
+  get all(): OpenBuffer[] {
+    return [...this.byUri.values()];
+  }
 
   get summary(): ReadonlyMap<string, OpenFile> {
     return this.files;
@@ -25,6 +41,9 @@ export class Buffers extends EventEmitter<{ change: []; activity: [real: string]
     if (real === undefined) return;
     this.close(item.uri);
     const buffer = new OpenBuffer(item, real);
+    const { lastClosed } = this;
+    if (lastClosed && performance.now() - lastClosed.at < RENAME_MS) buffer.succeed(lastClosed.buffer);
+    this.lastClosed = undefined;
     this.byUri.set(item.uri, buffer);
     this.byPath.set(real, [...(this.byPath.get(real) ?? []), buffer]);
     this.summarize(real);
@@ -35,6 +54,7 @@ export class Buffers extends EventEmitter<{ change: []; activity: [real: string]
     this.update(uri, (buffer) => {
       buffer.saved();
       this.emit("save", buffer.real);
+      this.emit("didSave", buffer);
     });
   }
 
@@ -45,6 +65,8 @@ export class Buffers extends EventEmitter<{ change: []; activity: [real: string]
       if (others.length > 0) this.byPath.set(buffer.real, others);
       else this.byPath.delete(buffer.real);
       buffer.close();
+      this.lastClosed = buffer.unsaved ? { buffer, at: performance.now() } : undefined;
+      this.emit("close", buffer);
     });
   }
 
@@ -106,8 +128,9 @@ export class Buffers extends EventEmitter<{ change: []; activity: [real: string]
     const now = buffers && {
       unsaved: buffers.some(({ unsaved }) => unsaved),
       recoded: buffers.some(({ recoded }) => recoded),
+      hasFile: buffers.some(({ lastFile }) => lastFile),
     };
-    if (was?.unsaved === now?.unsaved && was?.recoded === now?.recoded) return;
+    if (was?.unsaved === now?.unsaved && was?.recoded === now?.recoded && was?.hasFile === now?.hasFile) return;
     if (now) this.files.set(real, now);
     else this.files.delete(real);
     this.emit("change");

@@ -1,30 +1,33 @@
-import { MessageType } from "vscode-languageserver";
-import type { Lines } from "../../text/lines.ts";
+import { DiagnosticSeverity, MessageType } from "vscode-languageserver";
 import { showPath } from "../../platform/paths.ts";
-import type { Workspace } from "../../config/workspace.ts";
+import type { Lines } from "../../text/lines.ts";
 import type { EditedFile } from "../editor.ts";
+import type { EditorParts } from "./lsp-editor.ts";
 import type { OpenBuffer } from "./open-buffer.ts";
-import type { Screen } from "./screen.ts";
 
-type DiskEdit = Pick<EditedFile, "path" | "kind" | "from">;
+const FIRST_LINE = { start: { line: 0, character: 0 }, end: { line: 0, character: 1 } };
 
 /** Tells the person what happened on disk, which no editor notices by itself. */
 export class DiskNotices {
-  private readonly screen: Screen;
-  private readonly workspace: Workspace;
+  private readonly parts: EditorParts;
   /** The disk as it was when the person was last told that it changed under a buffer. */
   private readonly told = new WeakMap<OpenBuffer, { disk: Lines | undefined }>();
-  private readonly askedToSave = new WeakMap<OpenBuffer, Lines | undefined>();
+  /** The buffers with an agent's edit that only the person's save can bring to the disk. */
+  private readonly awaitingSave = new WeakSet<OpenBuffer>();
+  private readonly newNames = new WeakMap<OpenBuffer, string>();
+  private readonly marked = new WeakMap<OpenBuffer, string | undefined>();
 
-  constructor(screen: Screen, workspace: Workspace) {
-    this.screen = screen;
-    this.workspace = workspace;
+  constructor(parts: EditorParts) {
+    this.parts = parts;
+    parts.buffers.on("didSave", (buffer) => this.awaitingSave.delete(buffer));
+    parts.buffers.on("close", (buffer) => this.mark(buffer));
   }
 
-  tellOfEdits([first, ...rest]: readonly DiskEdit[], { needsReload }: { needsReload: boolean }): void {
+  tellOfEdits([first, ...rest]: readonly EditedFile[], { needsReload }: { needsReload: boolean }): void {
     if (!first) return;
     const others = rest.length > 0 ? ` and ${rest.length} more` : "";
-    this.screen.say(`an agent ${this.describe(first)}${others} on disk${needsReload ? "; reload its buffer" : ""}`);
+    const advice = needsReload ? "; reload its buffer" : "";
+    this.parts.screen.report(`an agent ${this.describe(first)}${others} on disk${advice}`);
   }
 
   /** From then on, agents' edits to the buffer are not saved. */
@@ -33,35 +36,69 @@ export class DiskNotices {
     const told = this.told.get(buffer);
     if (!buffer.diskChanged || buffer.behind || (told && told.disk === disk)) return;
     this.told.set(buffer, { disk });
-    const what = disk ? "changed on disk under your unsaved changes" : "was deleted on disk under its buffer";
-    this.screen.say(`${this.show(buffer.real)} ${what}`, MessageType.Warning);
+    this.warn(buffer, disk ? "changed on disk under your unsaved changes" : "was deleted on disk under its buffer");
   }
 
-  /** Once, until the file is next written. */
+  /** Once, until the person saves. */
   tellToSave(buffer: OpenBuffer): void {
-    const disk = buffer.disk?.lines;
-    if (buffer.diskChanged || (this.askedToSave.has(buffer) && this.askedToSave.get(buffer) === disk)) return;
-    this.askedToSave.set(buffer, disk);
-    this.screen.say(`save ${this.show(buffer.real)}, or the agent's tests miss its edit`);
+    if (buffer.diskChanged || this.awaitingSave.has(buffer)) return;
+    this.awaitingSave.add(buffer);
+    this.parts.screen.say(`save ${this.show(buffer.real)}, or the agent's tests miss its edit`, MessageType.Warning);
   }
 
-  tellOfMerge(buffer: OpenBuffer, { needsForce }: { needsForce: boolean }): void {
-    const how = needsForce ? "; :write! saves both" : "";
-    this.screen.say(`merged the agent's change to ${this.show(buffer.real)} with your typing${how}`);
+  tellOfMerge(buffer: OpenBuffer): void {
+    this.parts.screen.report(`merged the agent's change to ${this.show(buffer.real)} with your typing`);
   }
 
-  tellOfClash(buffer: OpenBuffer): void {
+  /** `how` says what became of the agent's lines. */
+  tellOfClash(buffer: OpenBuffer, how: "stored" | "on disk only" | "overwritten"): void {
     this.told.set(buffer, { disk: buffer.disk?.lines });
-    const name = this.show(buffer.real);
-    this.screen.say(`a command's change to ${name} clashes with your typing; saving undoes it`, MessageType.Warning);
+    const what = how === "overwritten" ? "was saved over the agent's change" : "has a clash with your typing";
+    this.warn(
+      buffer,
+      `${what}: ${how === "on disk only" ? "saving undoes the agent's side" : this.parts.traits.how.clash}`,
+    );
   }
 
-  private describe({ path, kind, from }: DiskEdit): string {
+  /** For a buffer that cannot be given its file's new name. */
+  tellOfRename(buffer: OpenBuffer, to: string): void {
+    this.newNames.set(buffer, to);
+    this.told.set(buffer, { disk: undefined });
+    this.warn(buffer, `is now ${this.show(to)}; saving would bring the old name back`);
+  }
+
+  /** Where changes are diagnostics, so is all that needs the person's action, for as long as it does. */
+  mark(buffer: OpenBuffer): void {
+    const { workspace, traits, screen } = this.parts;
+    const isOn = workspace.settings.changeMarks && !traits.plugin.review && !buffer.isClosed;
+    const message = isOn ? this.problemOf(buffer) : undefined;
+    if (message === this.marked.get(buffer)) return;
+    this.marked.set(buffer, message);
+    const problems = message ? [{ range: FIRST_LINE, severity: DiagnosticSeverity.Warning, message }] : [];
+    screen.mark(buffer.uri, "disk", problems);
+  }
+
+  private problemOf(buffer: OpenBuffer): string | undefined {
+    const newName = this.newNames.get(buffer);
+    if (!buffer.unsaved) this.awaitingSave.delete(buffer);
+    if (!buffer.diskChanged)
+      return this.awaitingSave.has(buffer) ? "Save this file, or the agent's tests miss its edit." : undefined;
+    if (buffer.behind) return "This file has changed on disk. Reload it: saving would undo that change.";
+    if (buffer.disk)
+      return "This file has changed on disk. Saving undoes that change, and reloading drops your typing.";
+    return `This file ${newName ? `is now ${this.show(newName)}` : "has been deleted"}. Saving would bring it back here.`;
+  }
+
+  private warn({ real }: OpenBuffer, what: string): void {
+    this.parts.screen.say(`${this.show(real)} ${what}`, MessageType.Warning);
+  }
+
+  private describe({ path, kind, from }: EditedFile): string {
     if (from !== undefined) return `renamed ${this.show(from)} to ${this.show(path)}`;
     return `${kind === "delete" ? "deleted" : "edited"} ${this.show(path)}`;
   }
 
   private show(path: string): string {
-    return showPath(path, this.workspace.policy.roots[0]);
+    return showPath(path, this.parts.workspace.policy.roots[0]);
   }
 }

@@ -7,6 +7,8 @@ import {
   type Delivery,
   type EditedFile,
   type Editor,
+  MergeDisk,
+  type MergeOutcome,
   type Notice,
   type OpenFile,
   type Question,
@@ -20,6 +22,7 @@ import { Calls } from "../calls.ts";
 import type { Buffers } from "./buffers.ts";
 import type { ClientTraits } from "./client-traits.ts";
 import { DiskNotices } from "./disk-notices.ts";
+import { DiskSync } from "./disk-sync.ts";
 import { EditSender } from "./edit-sender.ts";
 import { checkEncodable } from "./legacy-encoding.ts";
 import type { OpenBuffer } from "./open-buffer.ts";
@@ -39,16 +42,27 @@ export interface EditorParts {
 export class LspEditor extends Calls implements Editor {
   readonly events: EventEmitter<{ announce: [readonly EditedFile[]] }> = new EventEmitter();
   readonly notices: DiskNotices;
+  readonly sync: DiskSync;
+  /** Resolves once unsaved buffers have their files' present names. */
+  followRenames: () => Promise<void> = async () => {};
   lastDiff: string | undefined;
   private readonly parts: EditorParts;
   private readonly sender: EditSender;
   private readonly awaitingSave = new WeakMap<Plan, LandedEdit>();
+  /** The disk's text that was last offered to each buffer. */
+  private readonly offered = new WeakMap<OpenBuffer, unknown>();
 
   constructor(parts: EditorParts) {
     super(parts.traits.name);
     this.parts = parts;
-    this.notices = new DiskNotices(parts.screen, parts.workspace);
+    this.notices = new DiskNotices(parts);
     this.sender = new EditSender(parts.connection, parts.traits);
+    this.sync = new DiskSync(parts, this.sender, this.notices);
+    this.serve(MergeDisk, async ({ path }, signal) => {
+      const buffer = await parts.buffers.atRest(path);
+      buffer?.expectAgentsChange();
+      return buffer?.unsaved ? this.offerDisk(buffer, signal) : "merged";
+    });
   }
 
   get policy(): Policy {
@@ -68,7 +82,9 @@ export class LspEditor extends Calls implements Editor {
   }
 
   /** A request that came from the editor is proof enough. */
-  async whyUnreachable(): Promise<undefined> {}
+  async whyUnreachable(): Promise<undefined> {
+    await this.followRenames();
+  }
 
   async buffer(path: string): Promise<BufferState | undefined> {
     const buffer = await this.parts.buffers.atRest(path);
@@ -76,8 +92,8 @@ export class LspEditor extends Calls implements Editor {
     this.reloadIfBehind(buffer);
     this.notices.tellIfChangedUnder(buffer);
     const { lines, revision, uri, unsaved, diskChanged, behind, usedAt } = buffer;
-    const editable = this.parts.traits.appliesEdits;
-    return { lines, revision, uri, version: buffer.document.version, unsaved, diskChanged, behind, editable, usedAt };
+    const { whyNoEdits } = this.parts.traits;
+    return { lines, revision, uri, version: buffer.document.version, unsaved, diskChanged, behind, whyNoEdits, usedAt };
   }
 
   async apply({ path, revision, plan }: BufferEdit, signal: AbortSignal): Promise<Delivery> {
@@ -86,7 +102,10 @@ export class LspEditor extends Calls implements Editor {
     if (buffer.recoded && !this.parts.traits.guardsEncoding) checkEncodable(buffer, plan, this.name);
     const diskBefore = buffer.disk?.lines;
     const delivery = await this.sender.send(buffer, revision, plan, signal);
-    if (delivery === "landed") this.awaitingSave.set(plan, { buffer, plan, diskBefore });
+    if (delivery !== "landed") return delivery;
+    this.awaitingSave.set(plan, { buffer, plan, diskBefore });
+    // A rollback has brought the saved text back.
+    if (buffer.equalsDisk && buffer.disk?.lines === diskBefore) await this.sync.accept(buffer);
     return delivery;
   }
 
@@ -95,9 +114,10 @@ export class LspEditor extends Calls implements Editor {
     const edit = this.awaitingSave.get(plan);
     if (!edit || edit.buffer.isClosed)
       return { saved: false, lines: undefined, whyNot: "the buffer was closed, so read the file to see what it holds" };
-    const saving = await saveEdit({ ...edit, verbatim }, connection, traits, workspace.current().settings);
+    const saving = await saveEdit({ ...edit, verbatim }, connection, traits, workspace.current().settings, this.sync);
     this.reload([path]);
-    if (!saving.saved && !verbatim && edit.buffer.hasTyping) this.notices.tellToSave(edit.buffer);
+    if (!saving.saved && !verbatim && (edit.buffer.hasTyping || this.sync.writesFor(edit.buffer)))
+      this.notices.tellToSave(edit.buffer);
     return saving;
   }
 
@@ -109,13 +129,31 @@ export class LspEditor extends Calls implements Editor {
     const { plugin } = this.parts.traits;
     const onDisk = files.filter(({ target }) => target === "disk");
     const open = this.reload(onDisk.map(({ path }) => path));
+    for (const buffer of open) buffer.expectAgentsChange();
+    for (const buffer of open) this.keepUp(buffer);
     this.events.emit("announce", byAgent ? files : []);
     if (!byAgent) return;
     if (diff) this.lastDiff = diff;
     // A plugin that reviews words its own notice.
-    if (!plugin.review)
-      this.notices.tellOfEdits(onDisk, { needsReload: !plugin.reload && open.some(({ behind }) => behind) });
-    for (const buffer of open) if (buffer.unsaved) this.notices.tellIfChangedUnder(buffer);
+    const needsReload = !plugin.reload && !this.sync.standsInForEditor && open.some(({ behind }) => behind);
+    if (!plugin.review) this.notices.tellOfEdits(onDisk, { needsReload });
+    for (const buffer of open) if (buffer.unsaved && !this.wasOffered(buffer)) this.notices.tellIfChangedUnder(buffer);
+  }
+
+  /** Brings an agent's change on disk into a buffer that will not be reloaded, as when the person typed first. */
+  keepUp(buffer: OpenBuffer): void {
+    const isOurs = this.sync.standsInForEditor || (this.parts.traits.plugin.acceptDisk && buffer.unsaved);
+    if (isOurs && buffer.missesAgentsChange && !this.wasOffered(buffer)) this.offerDisk(buffer).catch(swallow);
+    else this.notices.mark(buffer);
+  }
+
+  private offerDisk(buffer: OpenBuffer, signal?: AbortSignal): Promise<MergeOutcome> {
+    this.offered.set(buffer, buffer.disk?.lines);
+    return this.sync.merge(buffer, signal);
+  }
+
+  private wasOffered(buffer: OpenBuffer): boolean {
+    return buffer.disk !== undefined && this.offered.get(buffer) === buffer.disk.lines;
   }
 
   /** Has a plugin reload those of the files' buffers that are behind the disk. Gives all their buffers. */

@@ -1,5 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { EventEmitter } from "node:events";
+import type { BigIntStats } from "node:fs";
 import type { TextDocumentContentChangeEvent, TextDocumentItem } from "vscode-languageserver";
 import { showsFile } from "../../text/encoding.ts";
 import { Lines } from "../../text/lines.ts";
@@ -11,6 +12,16 @@ let lastRevision = 0;
 
 /** How long a file may stand cut short before that is believed. It must fit into a ping across the bridge. */
 const SAVE_GAP_MS = 250;
+
+/** A save's report comes within this time of its write. */
+const SAVE_REPORT_MS = 3000;
+
+/** A change on disk that the buffer has not shown. */
+interface Missed {
+  readonly base: Lines;
+  readonly text: Lines;
+  replacedAt?: number;
+}
 
 /** The buffer and the disk as they were when they last showed the same text. */
 interface Match {
@@ -34,6 +45,9 @@ export class OpenBuffer extends EventEmitter<{ activity: [] }> {
   /** The file is not UTF-8. */
   recoded = false;
   disk: DiskFile | undefined;
+  /** The file as it last was, until it has gone and been searched for in vain. */
+  lastFile: BigIntStats | undefined;
+  private missed: Missed | undefined;
   private diskSeenAt = -Infinity;
   private match: Match = { state: undefined, disk: undefined };
   private reportedModified: boolean | undefined;
@@ -92,6 +106,11 @@ export class OpenBuffer extends EventEmitter<{ activity: [] }> {
     return !this.diskChanged && this.document.state === this.match.state;
   }
 
+  /** The disk has a change that an agent made, or may have, and the buffer lacks it. */
+  get missesAgentsChange(): boolean {
+    return this.missed !== undefined && this.missed.text === this.disk?.lines;
+  }
+
   /** Some of the unsaved changes are the person's. */
   get hasTyping(): boolean {
     return this.unsaved && this.document.state !== this.agentState;
@@ -148,7 +167,7 @@ export class OpenBuffer extends EventEmitter<{ activity: [] }> {
     this.readDisk();
     // An encoding that we cannot decode is taken on trust.
     const isCurrent = this.recoded || !this.disk || this.showsDisk(true);
-    this.match = { state: this.document.state, disk: isCurrent ? this.disk?.lines : "older" };
+    this.meet(this.document.state, isCurrent ? this.disk?.lines : "older");
   }
 
   /** Notes that the text is now the result of an agent's edit, which saves encoding and indexing it again. */
@@ -157,10 +176,33 @@ export class OpenBuffer extends EventEmitter<{ activity: [] }> {
     this.agentState = afterTyping ? undefined : this.document.state;
   }
 
-  /** This text of the disk has been merged into the unsaved changes. */
+  /** All of this text of the disk is in the buffer, beside the unsaved changes. */
   tookIn(disk: Lines): void {
-    this.match = { state: undefined, disk };
+    this.missed = undefined;
+    this.meet(undefined, disk);
     this.look();
+  }
+
+  /** Notes that what the disk now holds is an agent's doing. */
+  expectAgentsChange(): void {
+    const [base, text] = [this.matchedDisk, this.disk?.lines];
+    if (this.diskChanged && base && text) this.missed = { base, text };
+  }
+
+  /** After a save: the agent's change that it wrote over, if the buffer never showed that. */
+  takeOverwritten(): Missed | undefined {
+    const { missed } = this;
+    this.missed = undefined;
+    return performance.now() - (missed?.replacedAt ?? -Infinity) < SAVE_REPORT_MS ? missed : undefined;
+  }
+
+  /** If this is that unsaved buffer under its file's new name, what has changed on disk meanwhile is still to merge. */
+  succeed(earlier: OpenBuffer): void {
+    earlier.readDisk();
+    const [base, disk] = [earlier.matchedDisk, this.disk?.lines];
+    if (earlier.disk || !base || !disk || this.match.state !== undefined || base.sameBytes(disk)) return;
+    this.meet(undefined, base);
+    this.expectAgentsChange();
   }
 
   /** Brings what is known of the disk up to date. */
@@ -169,7 +211,12 @@ export class OpenBuffer extends EventEmitter<{ activity: [] }> {
     const mayHaveMet = this.diskChanged || this.match.state === undefined;
     if (!mayHaveMet || (this.compared?.revision === this.revision && this.compared.disk === this.disk?.lines)) return;
     this.compared = { revision: this.revision, disk: this.disk?.lines };
-    if (this.showsDisk(false)) this.match = { state: this.document.state, disk: this.disk?.lines };
+    if (this.showsDisk(false)) this.meet(this.document.state, this.disk?.lines);
+  }
+
+  private meet(state: Match["state"], disk: Match["disk"]): void {
+    this.match = { state, disk };
+    if (disk === this.missed?.text) this.missed = undefined;
   }
 
   /** The editor has just read or written the file, so the disk is its own doing. */
@@ -193,7 +240,9 @@ export class OpenBuffer extends EventEmitter<{ activity: [] }> {
       return;
     }
     const { match, disk } = this;
+    this.lastFile = disk?.stats ?? this.lastFile;
     if (disk?.lines === earlier) return;
+    if (earlier && earlier === this.missed?.text) this.missed.replacedAt = performance.now();
     this.diskSeenAt = performance.now();
     this.recoded = disk !== undefined && !isUtf8(disk.lines.bytes);
     // The disk can change and then change back, as with a stash and its pop.

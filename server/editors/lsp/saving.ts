@@ -6,6 +6,7 @@ import type { Saving } from "../editor.ts";
 import { GAVE_UP, within } from "../../platform/deadline.ts";
 import type { Settings } from "../../config/settings.ts";
 import type { ClientTraits } from "./client-traits.ts";
+import type { DiskSync } from "./disk-sync.ts";
 import type { OpenBuffer } from "./open-buffer.ts";
 import { orElse } from "../../platform/debug-log.ts";
 
@@ -19,12 +20,16 @@ export interface LandedEdit {
   readonly verbatim?: boolean;
 }
 
-/** Has a plugin save, or waits for the editor's auto-save. What counts is what the disk then holds. */
+/**
+ * Has a plugin save, or waits for the editor's auto-save, or writes the edit alone to the disk. What counts is what the
+ * disk then holds.
+ */
 export async function saveEdit(
   edit: LandedEdit,
   connection: Connection,
   traits: ClientTraits,
   settings: Settings,
+  sync: DiskSync,
 ): Promise<Saving> {
   const { buffer } = edit;
   await buffer.lookPastSave();
@@ -37,6 +42,10 @@ export async function saveEdit(
   while (!saved && !buffer.isClosed && Date.now() < deadline) {
     await buffer.nextActivity(deadline - Date.now());
     saved = await isOnDisk(edit, false);
+  }
+  if (!saved && sync.writesFor(buffer)) {
+    const whyNot = await sync.write(buffer, edit.plan);
+    return { saved: whyNot === undefined, lines: buffer.lines, whyNot };
   }
   const lines = buffer.behind ? buffer.disk?.lines : buffer.lines;
   // A plugin saves only the version that it was asked to, so what differs in the saved text is the save's doing.

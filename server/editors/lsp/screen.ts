@@ -3,6 +3,7 @@ import path from "node:path";
 import { pathToFileURL } from "node:url";
 import {
   type Connection,
+  type Diagnostic,
   MessageType,
   ShowMessageNotification,
   ShowMessageRequest,
@@ -21,6 +22,8 @@ const MAX_PROMPT_DIFF = 4000;
 const MAX_REASON = 4000;
 const [APPROVE, REJECT] = ["Apply", "Reject"];
 
+type MarkKind = "disk" | "changes";
+
 interface Answer {
   readonly approved?: unknown;
   readonly reason?: unknown;
@@ -31,7 +34,9 @@ export class Screen {
   private readonly connection: Connection;
   private readonly traits: ClientTraits;
   private readonly id: string;
+  private readonly marks = new Map<string, Partial<Record<MarkKind, readonly Diagnostic[]>>>();
   private shownCount = 0;
+  private showsWarning = false;
 
   constructor(connection: Connection, traits: ClientTraits, id: string) {
     this.connection = connection;
@@ -41,8 +46,28 @@ export class Screen {
 
   /** One line, since that is all that Helix has room for. File names can hold control characters. */
   say(message: string, type: MessageType = MessageType.Info): void {
+    this.showsWarning = type <= MessageType.Warning;
     const line = `hashline: ${message.replaceAll(/\p{Cc}+/gu, " ")}`;
     this.connection.sendNotification(ShowMessageNotification.type, { type, message: line }).catch(swallow);
+  }
+
+  /** For news that the person has not asked for, which must not replace a warning. A plugin sees to that itself. */
+  report(message: string): void {
+    if (!this.showsWarning || this.traits.plugin.review) this.say(message);
+  }
+
+  /** The person has given a command since the last warning. */
+  noteWarningRead(): void {
+    this.showsWarning = false;
+  }
+
+  /** Replaces the file's diagnostics of one kind. */
+  mark(uri: string, kind: MarkKind, own: readonly Diagnostic[], version?: number): void {
+    const marks = { ...this.marks.get(uri), [kind]: own };
+    const diagnostics = Object.values(marks).flatMap((list) => list.map((each) => ({ ...each, source: "hashline" })));
+    if (diagnostics.length > 0) this.marks.set(uri, marks);
+    else this.marks.delete(uri);
+    this.connection.sendDiagnostics({ uri, version, diagnostics }).catch(swallow);
   }
 
   async showDiff(diff: string): Promise<void> {

@@ -30,6 +30,7 @@ const OPTIONS = {
   typed: { type: "boolean" },
   "skip-typed": { type: "boolean" },
   "no-anchors": { type: "boolean" },
+  "auto-save": { type: "boolean" },
 } as const;
 
 export type Flags = ReturnType<typeof parseArgs<{ options: typeof OPTIONS }>>["values"];
@@ -42,7 +43,7 @@ interface Usage {
 
 const COMMANDS = {
   mcp: { operands: [], flags: ["root", "format"] },
-  setup: { operands: ["EDITOR or HOST", "[LANGUAGE…]"], flags: ["no-anchors"] },
+  setup: { operands: ["EDITOR or HOST", "[LANGUAGE…]"], flags: ["no-anchors", "auto-save"] },
   hook: { operands: ["HOST"], flags: [] },
   doctor: { operands: [], flags: ["root", "json"] },
 } satisfies Record<string, Usage>;

@@ -20,7 +20,7 @@ Usage:
   ${NAME} --stdio                       serve LSP to an editor
   ${NAME} setup EDITOR|HOST             print the steps that connect it
       neovim, emacs, helix; claude, codex, opencode, gemini, pi
-      --no-anchors hides them in an editor; helix takes a list of languages, such as rust go
+      --no-anchors hides them in an editor; helix takes a list of languages, such as rust go, and --auto-save
   ${NAME} hook HOST                     run by a host: guards unsaved files, and lists what commands change
   ${NAME} doctor                        show the editors, hosts and settings, and what to fix
 

@@ -8,10 +8,11 @@ export interface Choice {
   /** None for all. */
   readonly languages: readonly string[];
   readonly showsAnchors: boolean;
+  readonly autoSaves: boolean;
 }
 
 const SERVER = "hashline";
-/** Ten times the auto-save delay in clients/helix/config.toml, for a slow disk or a busy machine. */
+/** Ten times the auto-save delay that `setup` prints, for a slow disk or a busy machine. */
 const AUTO_SAVE_WAIT_MS = 1000;
 
 /**
@@ -40,14 +41,25 @@ export function languageTables(
 ): string[] {
   const languages = merged([...entriesOf(builtIn), ...entriesOf(user)]);
   const servers = user["language-server"];
-  const isChosen = ({ name }: TomlTable): boolean =>
+  const isNamed = ({ name }: TomlTable): boolean =>
     choice.languages.length === 0 || choice.languages.some((each) => each === name);
+  const named = languages.filter(isNamed);
+  const projectFiles = named
+    .flatMap((language) => listAt(language, "roots"))
+    .filter((name) => typeof name === "string");
+  const isChosen = (language: TomlTable): boolean =>
+    isNamed(language) || projectFiles.some((name) => claims(language, name));
   const unknown = choice.languages.find((each) => ![PLAIN_TEXT, ...languages].some(({ name }) => name === each));
   if (unknown) throw new SetupError(`Helix has no language "${unknown}". "hx --health languages" lists them.`);
-  const own = choice.languages.length > 0 ? serversFor(languages.filter(isChosen), [builtIn, user]) : [];
+  const ownNames = new Set(named.flatMap((language) => listAt(language, "language-servers")).map(nameOf));
+  const own = serversFor(languages.filter(isChosen), ownNames, [builtIn, user]);
+  // An agent may start a server only for a language that the person has named.
+  const use = choice.languages.length > 0 ? "languageServers" : choice.showsAnchors && "hintServers";
   const config = {
+    ...(choice.autoSaves && { autoSaveWaitMs: AUTO_SAVE_WAIT_MS }),
+    changeMarks: true,
     ...(!choice.showsAnchors && { inlayHints: false }),
-    ...(own.length > 0 && { languageServers: own }),
+    ...(use && own.length > 0 && { [use]: own }),
   };
   return [
     ...(isTable(servers) && SERVER in servers ? [] : [serverTable(command, config)]),
@@ -60,15 +72,24 @@ export function languageTables(
   ];
 }
 
-/** The setting `languageServers`, for those of the languages' servers that are installed. */
-function serversFor(languages: readonly TomlTable[], configs: readonly TomlTable[]): TomlTable[] {
+const claims = (language: TomlTable, fileName: string): boolean =>
+  listAt(language, "file-types").some((type) =>
+    isTable(type) ? type["glob"] === fileName : type === path.extname(fileName).slice(1),
+  );
+
+/** As the setting `languageServers` has them: those of the wanted servers that are installed. */
+function serversFor(
+  languages: readonly TomlTable[],
+  wanted: ReadonlySet<unknown>,
+  configs: readonly TomlTable[],
+): TomlTable[] {
   const globsByServer = new Map<string, string[]>();
   for (const language of languages) {
     const globs = listAt(language, "file-types").map((type) =>
       isTable(type) ? type["glob"] : typeof type === "string" && `*.${type}`,
     );
     for (const name of listAt(language, "language-servers").map(nameOf))
-      if (typeof name === "string" && name !== SERVER)
+      if (typeof name === "string" && name !== SERVER && wanted.has(name))
         globsByServer.set(name, [
           ...(globsByServer.get(name) ?? []),
           ...globs.filter((glob) => typeof glob === "string"),
@@ -101,7 +122,7 @@ const serverTable = ([command, ...args]: readonly string[], config: TomlTable): 
   table(`[language-server.${SERVER}]`, {
     command: command!,
     args,
-    config: { autoSaveWaitMs: AUTO_SAVE_WAIT_MS, changeMarks: true, ...config },
+    config,
   });
 
 /** Helix shows the inlay hints of the first server alone. */

@@ -13,6 +13,7 @@ import { swallow } from "../../platform/debug-log.ts";
 
 const BEGIN = `# Begin ${NAME}. Each list of servers here replaces any above it for that language.
 # After upgrading Helix or moving Node, delete this block and run "${NAME} setup helix" again.`;
+const AUTO_SAVE = "\n[editor.auto-save.after-delay]\nenable = true\ntimeout = 100\n";
 const END = `# End ${NAME}.`;
 
 /** Standard output is TOML to append to languages.toml, and standard error says the rest. Returns the exit status. */
@@ -22,7 +23,11 @@ export function setUpHelix(command: readonly string[], clientFolder: string, cho
     const addition = additionTo(languagesFile, command, choice);
     const editorConfig = fs
       .readFileSync(path.join(clientFolder, "config.toml"), "utf8")
-      .replace(choice.showsAnchors ? "" : /^\[editor\.lsp\][^[]*/, "");
+      .replace(choice.showsAnchors ? "" : /^\[editor\.lsp\][^[]*/, "")
+      .replace(`":sh ${NAME} changes"`, () =>
+        JSON.stringify(`:sh ${command.slice(0, -1).map(shellWord).join(" ").replaceAll("%", "%%")} changes`),
+      )
+      .concat(choice.autoSaves ? AUTO_SAVE : "");
     process.stdout.write(addition);
     print(process.stderr, instructions(languagesFile, addition, editorConfig, choice));
     return 0;
@@ -70,7 +75,7 @@ function instructions(
   languagesFile: string,
   addition: string,
   editorConfig: string,
-  { languages, showsAnchors }: Choice,
+  { languages, showsAnchors, autoSaves }: Choice,
 ): string {
   const folder = path.dirname(languagesFile);
   const firstStep = addition
@@ -78,27 +83,34 @@ function instructions(
    server to each language and keeps the servers that the language has now.
 
      mkdir -p ${shellWord(folder)}
-     ${NAME} setup helix ${[...languages, ...(showsAnchors ? [] : ["--no-anchors"]), ">>"].join(" ")} ${shellWord(languagesFile)}`
+     ${NAME} setup helix ${[...languages, ...(showsAnchors ? [] : ["--no-anchors"]), ...(autoSaves ? ["--auto-save"] : []), ">>"].join(" ")} ${shellWord(languagesFile)}`
     : `${languagesFile} already has the server for every language.`;
   return `
 1. ${firstStep}
 
 2. Add these lines to ${path.join(folder, "config.toml")}. If it has one of the
-   tables already, put the keys there. If it has "auto-save = true", change that to
-   "auto-save.focus-lost = true", which means the same.
+   tables already, put the keys there.${autoSaves ? ABOUT_FOCUS_LOST : ""}
 
 ${editorConfig.replaceAll(/^(?=.)/gm, "     ")}
 3. Restart Helix.
 
-Auto-save saves your own typing too, whenever you leave insert mode. Without it, an
-agent's edit stays in the buffer until you :write, so its tests run on the old text;
-the agent is told so. If you leave it off, set autoSaveWaitMs to 0 in languages.toml.
-${showsAnchors ? ABOUT_ANCHORS : ""}${languages.length > 0 ? ABOUT_SERVERS : ABOUT_LANGUAGES}`;
+Space A then lists the agents' changes. Helix starts no server until a file is open, so
+after "hx ." use Space V.
+${autoSaves ? ABOUT_AUTO_SAVE : ABOUT_WRITING}${showsAnchors ? ABOUT_ANCHORS : ""}${languages.length > 0 ? ABOUT_SERVERS : ABOUT_LANGUAGES}`;
 }
 
+const ABOUT_FOCUS_LOST = ` If it has "auto-save = true", change that to
+   "auto-save.focus-lost = true", which means the same.`;
+const ABOUT_AUTO_SAVE = `
+Auto-save saves your own typing too, slips included, whenever you leave insert mode.
+`;
+const ABOUT_WRITING = `
+An agent's edit goes to the buffer and to the disk, and your typing stays unsaved. Helix then
+saves only with :w!, which loses nothing. If you use auto-save, run this with --auto-save.
+`;
 const ABOUT_ANCHORS = `
-Helix shows only the first server's inlay hints, so anchors take the place of type hints.
-Agents work either way: --no-anchors leaves the type hints alone.
+Helix shows only the first server's inlay hints, so type hints come beside the anchors from
+a second copy of the language's server. --no-anchors does without the anchors and that copy.
 `;
 const ABOUT_LANGUAGES = `
 Name your languages, as in "setup helix rust go", for a shorter block. Agents then also get

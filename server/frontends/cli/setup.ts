@@ -12,9 +12,11 @@ export async function runSetup(name: string, rest: readonly string[], flags: Fla
   const choice = {
     languages: rest.flatMap((word) => word.split(",")).filter(Boolean),
     showsAnchors: !flags["no-anchors"],
+    autoSaves: flags["auto-save"] === true,
   };
   if (name === "helix") return (await import("./setup-helix.ts")).setUpHelix(COMMAND, clientFolder(name), choice);
-  if (rest.length > 0) throw new UsageError("setup takes EDITOR or HOST. Only helix takes languages too.");
+  if (rest.length > 0 || choice.autoSaves)
+    throw new UsageError("setup takes EDITOR or HOST. Only helix takes languages too, and --auto-save.");
   process.stdout.write(`${linesFor(name, choice.showsAnchors).join("\n")}\n`);
   return 0;
 }

@@ -12,6 +12,7 @@ import { Lines } from "../../text/lines.ts";
 import { showPath } from "../../platform/paths.ts";
 import type { Workspace } from "../../config/workspace.ts";
 import type { Buffers } from "../../editors/lsp/buffers.ts";
+import type { ClientTraits } from "../../editors/lsp/client-traits.ts";
 import type { OpenBuffer } from "../../editors/lsp/open-buffer.ts";
 
 const MAX_LENSES = 5000;
@@ -20,8 +21,10 @@ const MAX_LENSES = 5000;
 export class Anchors {
   private readonly buffers: Buffers;
   private readonly workspace: Workspace;
+  private readonly hintsMoveTabs: boolean;
 
-  constructor(buffers: Buffers, workspace: Workspace) {
+  constructor(buffers: Buffers, workspace: Workspace, { hintsMoveTabs }: ClientTraits) {
+    this.hintsMoveTabs = hintsMoveTabs;
     this.buffers = buffers;
     this.workspace = workspace;
   }
@@ -36,9 +39,12 @@ export class Anchors {
 
   hints({ textDocument, range: { start, end } }: InlayHintParams): InlayHint[] {
     if (!this.workspace.current().settings.inlayHints) return [];
-    return anchorsOf(this.buffers.atUri(textDocument.uri), start.line, end.line + 1).map((label, i) => ({
+    const anchors = anchorsOf(this.buffers.atUri(textDocument.uri), start.line, end.line + 1);
+    // With its padding a hint fills whole tab stops, so the text keeps its shape.
+    const columns = Math.max(8, Math.ceil(((anchors.at(-1)?.length ?? 0) + 1) / 4) * 4);
+    return anchors.map((anchor, i) => ({
       position: { line: start.line + i, character: 0 },
-      label,
+      label: this.hintsMoveTabs ? anchor.padStart(columns - 1) : anchor,
       // Without a kind, eglot drops the hint on line 1.
       kind: InlayHintKind.Type,
       paddingRight: true,

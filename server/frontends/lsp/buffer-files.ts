@@ -1,14 +1,19 @@
 import { pathToFileURL } from "node:url";
-import type { EditorParts, LspEditor } from "../../editors/lsp/lsp-editor.ts";
-import { checkOffered } from "../../code/language-servers/path-checks.ts";
 import { DropBuffer, MoveBuffer } from "../../code/language-servers/file-calls.ts";
+import { checkOffered } from "../../code/language-servers/path-checks.ts";
 import { TimeLimit } from "../../code/language-servers/time-limit.ts";
+import { FileWatch } from "../../editors/lsp/file-watch.ts";
+import type { EditorParts, LspEditor } from "../../editors/lsp/lsp-editor.ts";
+import { swallow } from "../../platform/debug-log.ts";
+import { isInside } from "../../platform/paths.ts";
 import { Refusal } from "../../text/refusal.ts";
 
 const ANSWER_MS = 5000;
 
-/** Has the plugin keep buffers in step with files that an agent has renamed or deleted. */
-export function serveBufferFiles({ connection, buffers }: EditorParts, editor: LspEditor): void {
+/** Keeps buffers in step with files that are changed, renamed or deleted, as far as the editor lets us. */
+export function followFiles(parts: EditorParts, editor: LspEditor): FileWatch {
+  const { connection, buffers, traits, workspace } = parts;
+
   async function ask(method: string, params: object): Promise<void> {
     // The disk has changed already, so the caller's cancellation comes too late.
     const limit = new TimeLimit(ANSWER_MS, new AbortController().signal);
@@ -18,19 +23,35 @@ export function serveBufferFiles({ connection, buffers }: EditorParts, editor: L
     if (failure) throw new Refusal("E_EDITOR_REFUSED", `${editor.name} says: ${failure}`);
   }
 
-  editor.serve(MoveBuffer, async ({ from, to }) => {
-    const buffer = buffers.at(from);
-    if (!buffer) return null;
-    checkOffered(editor, from);
-    await ask("hashline/moveBuffer", { uri: buffer.uri, to: pathToFileURL(to).href });
-    return null;
-  });
+  if (traits.plugin.servers) {
+    editor.serve(MoveBuffer, async ({ from, to }) => {
+      const buffer = buffers.at(from);
+      if (!buffer) return null;
+      checkOffered(editor, from);
+      await ask("hashline/moveBuffer", { uri: buffer.uri, to: pathToFileURL(to).href });
+      return null;
+    });
+    editor.serve(DropBuffer, async ({ path }) => {
+      for (const { uri } of buffers.allAt(path)) {
+        checkOffered(editor, path);
+        await ask("hashline/dropBuffer", { uri });
+      }
+      return null;
+    });
+  }
 
-  editor.serve(DropBuffer, async ({ path }) => {
-    for (const { uri } of buffers.allAt(path)) {
-      checkOffered(editor, path);
-      await ask("hashline/dropBuffer", { uri });
-    }
-    return null;
+  return new FileWatch(buffers, {
+    async search(paths, take, signal) {
+      const { roots } = workspace.policy;
+      const { Walk } = await import("../../code/search/walk.ts");
+      for (const root of roots.filter((each) => paths.some((path) => isInside(path, each))))
+        await new Walk(root, roots).list(["--files"], take, signal);
+    },
+    async onRenamed(buffer, to) {
+      if (traits.plugin.servers)
+        await ask("hashline/moveBuffer", { uri: buffer.uri, to: pathToFileURL(to).href }).catch(swallow);
+      if (!buffer.isClosed) editor.notices.tellOfRename(buffer, to);
+    },
+    onPolled: (buffer) => editor.keepUp(buffer),
   });
 }

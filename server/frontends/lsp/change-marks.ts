@@ -7,7 +7,6 @@ import type { EditorParts } from "../../editors/lsp/lsp-editor.ts";
 import type { AgentChange } from "../../history/changes.ts";
 import type { ListedComment } from "../../review/comments.ts";
 import type { FileListing } from "../../review/present.ts";
-import { swallow } from "../../platform/debug-log.ts";
 import { counted } from "../../review/labels.ts";
 
 const OLD_LINES_SHOWN = 10;
@@ -68,7 +67,7 @@ export class ChangeMarks {
   }
 
   private publish(uri: string, diagnostics: Diagnostic[], version?: number): void {
-    this.parts.connection.sendDiagnostics({ uri, version, diagnostics }).catch(swallow);
+    this.parts.screen.mark(uri, "changes", diagnostics, version);
   }
 }
 

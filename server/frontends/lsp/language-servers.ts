@@ -18,7 +18,7 @@ export function serveLanguageServers(
   { connection, traits, workspace }: EditorParts,
   editor: LspEditor,
   publish: () => void,
-): void {
+): Roster {
   const roster = new Roster(
     editor,
     new OwnServers(editor, () => workspace.settings),
@@ -40,6 +40,7 @@ export function serveLanguageServers(
       roster.takeNotice(server, method, params),
     );
   refresh();
+  return roster;
 }
 
 function relayOver(connection: Connection): Relay {

@@ -1,8 +1,7 @@
 import { pathToFileURL } from "node:url";
 import { type CodeAction, type CodeActionParams, MessageType } from "vscode-languageserver";
-import { type EditedFile, MergeDisk } from "../../editors/editor.ts";
+import type { EditedFile } from "../../editors/editor.ts";
 import type { EditorParts, LspEditor } from "../../editors/lsp/lsp-editor.ts";
-import { mergeDisk } from "../../editors/lsp/disk-merge.ts";
 import { isBeingWatched } from "../../store/watches.ts";
 import { tryTo } from "../../platform/system-error.ts";
 import { planNothing } from "../../text/plan.ts";
@@ -37,9 +36,6 @@ export class LspReview {
   private comments = new Map<string, ListedComment[]>();
   private readonly warned = new Set<string>();
   private readonly typedIn = new Set<string>();
-  /** Open files that an agent has changed on disk, in an editor that does not reload them. */
-  private readonly behind = new Set<string>();
-  private readonly editor: LspEditor;
   private greeting = { isDue: false, count: 0 };
   private due: "touched" | "all" | undefined;
   private pause: NodeJS.Timeout | undefined;
@@ -49,14 +45,12 @@ export class LspReview {
     const { buffers } = parts;
     const { log } = service.state;
     this.parts = parts;
-    this.editor = editor;
     this.service = service;
     this.marks = new ChangeMarks(parts);
     this.watch = new LogWatch(log.store!, (what) => this.refresh(what === "commit" ? "all" : "touched"));
 
     editor.events.on("announce", (files) => this.tellOfEdit(files));
     buffers.on("activity", (path) => this.lookAfterPause(path));
-    editor.serve(MergeDisk, ({ path }, signal) => mergeDisk(parts, editor, path, signal));
     buffers.on("save", (path) => tryTo(() => this.logSave(path)));
   }
 
@@ -122,7 +116,7 @@ export class LspReview {
     this.tell(paths, await desk.listFiles([...bearers], "pending"), isAll);
     if (!isAll || !this.greeting.isDue) return;
     if (this.count > this.greeting.count)
-      this.parts.screen.say(`${counted(this.count)} to review: ${this.parts.traits.how.view}`);
+      this.parts.screen.report(`${counted(this.count)} to review: ${this.parts.traits.how.view}`);
     this.greeting = { isDue: false, count: this.count };
   }
 
@@ -142,18 +136,7 @@ export class LspReview {
     this.typedIn.add(path);
     clearTimeout(this.pause);
     const ms = Math.min(LONGEST_PAUSE_MS, Math.max(PAUSE_MS, PAUSE_PER_LOOK * this.lookMs));
-    const look = (): Promise<void> => this.mergeUnderTyping().then(() => this.ask(NEVER, () => {}));
-    this.pause = setTimeout(() => void look().catch(swallow), ms).unref();
-  }
-
-  /** The person may type before they reload, and their next save would then undo the agent's change. */
-  private async mergeUnderTyping(): Promise<void> {
-    for (const path of this.behind) {
-      const buffer = this.parts.buffers.shownAt(path);
-      if (buffer?.behind) continue;
-      this.behind.delete(path);
-      await mergeDisk(this.parts, this.editor, path, NEVER);
-    }
+    this.pause = setTimeout(() => void this.ask(NEVER, () => {}).catch(swallow), ms).unref();
   }
 
   /** Other text typed where the person has undone a change is their own, which the log can tell only if it saw the undo. */
@@ -213,8 +196,6 @@ export class LspReview {
       ...file,
     }));
     if (files.length > 0) this.notify("hashline/didEdit", { files });
-    for (const { path } of this.marks.areOn ? edited : [])
-      if (this.parts.buffers.shownAt(path)?.behind) this.behind.add(path);
     this.refresh("touched");
   }
 

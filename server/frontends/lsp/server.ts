@@ -68,7 +68,9 @@ export function serveLsp(): void {
   );
 
   connection.onCodeLens(on(({ anchors }, params) => anchors.lenses(params)));
-  connection.languages.inlayHint.on(on(({ anchors }, params) => anchors.hints(params)));
+  connection.languages.inlayHint.on((params) =>
+    withSession(async ({ anchors, typeHints }) => [...anchors.hints(params), ...(await typeHints.hints(params))]),
+  );
   connection.onCodeAction((params, token) =>
     withSession(async ({ review, buffers, anchors, selections }) => {
       const others = [anchors, selections].flatMap((source) => source.actions(params));

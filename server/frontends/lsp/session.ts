@@ -20,9 +20,10 @@ import { Workspace, type WorkspaceState } from "../../config/workspace.ts";
 import { Anchors } from "./anchors.ts";
 import { Buffers } from "../../editors/lsp/buffers.ts";
 import { type ClientTraits, traitsOf } from "../../editors/lsp/client-traits.ts";
-import { serveBufferFiles } from "./buffer-files.ts";
+import { followFiles } from "./buffer-files.ts";
 import { serveLanguageServers } from "./language-servers.ts";
 import { Selections } from "./selection.ts";
+import { TypeHints } from "./type-hints.ts";
 import { runCommand } from "./commands.ts";
 import { LspEditor } from "../../editors/lsp/lsp-editor.ts";
 import { EditorPulse } from "../../editors/lsp/editor-pulse.ts";
@@ -39,6 +40,7 @@ export class Session {
   readonly workspace: Workspace;
   readonly buffers: Buffers = new Buffers();
   readonly anchors: Anchors;
+  readonly typeHints: TypeHints;
   readonly screen: Screen;
   readonly editor: LspEditor;
   readonly service: Service;
@@ -66,7 +68,7 @@ export class Session {
       "initializationOptions",
       sectionOf(params.initializationOptions) ?? params.initializationOptions,
     );
-    this.anchors = new Anchors(this.buffers, this.workspace);
+    this.anchors = new Anchors(this.buffers, this.workspace, this.traits);
     this.screen = new Screen(connection, this.traits, id);
     const { traits, workspace, buffers, screen } = this;
     const parts = { connection, traits, workspace, buffers, screen };
@@ -79,20 +81,24 @@ export class Session {
     });
     this.review = new LspReview(parts, this.editor, this.service);
     this.selections = new Selections(parts, this.editor);
-    if (traits.plugin.servers) serveBufferFiles(parts, this.editor);
+    const watch = followFiles(parts, this.editor);
+    this.editor.followRenames = () => watch.followUnsaved();
+    buffers.on("didSave", () => screen.noteWarningRead());
     this.pulse = new EditorPulse(connection, traits);
     this.bridge = new BridgeHost({
       id,
       editor: this.editor,
-      pingEditor: () => this.pulse.ping(),
+      pingEditor: async () => (await this.pulse.ping()) ?? this.editor.whyUnreachable(),
       onProblem: (message) => this.screen.say(message, MessageType.Warning),
     });
-    serveLanguageServers(parts, this.editor, () => this.bridge.publish());
+    const roster = serveLanguageServers(parts, this.editor, () => this.bridge.publish());
+    this.typeHints = new TypeHints(parts, this.editor, roster.own);
   }
 
   /** `name` is a request, such as "hashline/read", or a command, such as "hashline.read". */
   async answer(name: string, params: unknown, token: CancellationToken): Promise<unknown> {
     if (this.configuring) await this.configuring;
+    if (!name.includes("/")) this.screen.noteWarningRead();
     return answer(token, (signal) =>
       name.includes("/") ? runRequest(this, name, params, signal) : runCommand(this, name, params, signal),
     );

@@ -57,6 +57,8 @@ export async function startEmacs(box, file, config) {
     stopTyping: async () => {},
     undo: () => terminal.keys("C-x", "u"),
     save: () => terminal.keys("C-x", "C-s"),
+    saveWhileTyping: () => terminal.keys("C-x", "C-s"),
+    lockBuffer: () => terminal.keys("C-x", "C-q"),
     showLastDiff: () => command("hashline-show-last-diff"),
     open: (name) => command(`find-file\n${name}`),
     async selectLines(first, last) {
@@ -95,6 +97,7 @@ export async function startEmacs(box, file, config) {
 
 export const emacs = {
   name: "Emacs",
+  modifiedMark: ":**",
   formatOnSave: ([program, ...args]) => ({
     lisp: `(add-hook 'before-save-hook
              (lambda () (call-process-region nil nil ${quoted(program)} t t nil ${args.map(quoted).join(" ")})))`,

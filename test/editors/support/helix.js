@@ -17,20 +17,26 @@ export async function followSetup(box, args = []) {
 
 export const helix = {
   name: "Helix",
+  /** Without auto-save we write for it, and can do so only in UTF-8 or ASCII. */
+  needsAutoSaveFor: ["Latin-1"],
 
-  async start(box, file, { settings = {}, autoSave = true, finalNewline = false, terminal: options } = {}) {
+  async start(
+    box,
+    file,
+    { settings = {}, autoSave = false, finalNewline = false, languages = [], terminal: options } = {},
+  ) {
     const change = (name, replace) => {
       const configFile = path.join(helixFolder(box), name);
       box.write(configFile, replace(box.text(configFile)));
     };
-    await followSetup(box);
+    await followSetup(box, [...languages, ...(autoSave ? ["--auto-save"] : [])]);
     if (!finalNewline) change("config.toml", (text) => `${text}\n[editor]\ninsert-final-newline = false\n`);
-    if (!autoSave) change("config.toml", (text) => text.replace("enable = true", "enable = false"));
+    const { autoSaveWaitMs, ...others } = settings;
+    const pairs = Object.entries(others).map(([key, value]) => `${key} = ${JSON.stringify(value)}, `);
     change("languages.toml", (text) =>
-      text.replace(/^config = \{ autoSaveWaitMs = (\d+), changeMarks = true \}/m, (_, wait) => {
-        const pairs = Object.entries({ autoSaveWaitMs: Number(wait), changeMarks: true, ...settings });
-        return `config = { ${pairs.map(([key, value]) => `${key} = ${JSON.stringify(value)}`).join(", ")} }`;
-      }),
+      text
+        .replace("changeMarks = true", `${pairs.join("")}$&`)
+        .replace(/(?<=autoSaveWaitMs = )\d+/, (wait) => autoSaveWaitMs ?? wait),
     );
 
     const terminal = await Terminal.start(box, "hx", [file], options);
@@ -50,7 +56,7 @@ export const helix = {
         await terminal.expectScreen(" NOR ");
       },
       undo: () => terminal.keys("u"),
-      save: () => command("write"),
+      save: () => command("write!"),
       showLastDiff: () => command("lsp-workspace-command hashline.showLastDiff"),
     };
   },

@@ -9,7 +9,7 @@ import { HeadlessNeovim } from "./neovim-headless.js";
 const MODULES = path.join(PROJECT, ".cache/language-servers/node_modules");
 export const ARE_INSTALLED = fs.existsSync(MODULES);
 
-const TYPESCRIPT = [process.execPath, path.join(MODULES, "typescript-language-server/lib/cli.mjs"), "--stdio"];
+export const TYPESCRIPT = [process.execPath, path.join(MODULES, "typescript-language-server/lib/cli.mjs"), "--stdio"];
 const PYRIGHT = [process.execPath, path.join(MODULES, "pyright/langserver.index.js"), "--stdio"];
 /** Otherwise tsserver downloads type packages. */
 const TYPESCRIPT_OPTIONS = JSON.stringify({ disableAutomaticTypingAcquisition: true });

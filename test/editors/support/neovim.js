@@ -18,6 +18,7 @@ export async function configure(box, { settings = {}, plugin = true, lua = "" } 
 /** Neovim in a terminal, driven by keys. */
 export const neovim = {
   name: "Neovim",
+  modifiedMark: "[+]",
 
   formatOnSave: (command) => ({
     lua: `vim.api.nvim_create_autocmd("BufWritePre", { callback = function()
@@ -41,6 +42,8 @@ export const neovim = {
       stopTyping: () => terminal.keys("C-\\", "C-n"),
       undo: () => terminal.keys("u"),
       save: () => command("write"),
+      saveWhileTyping: () => terminal.type("\u001c\u000f:write\n"),
+      lockBuffer: () => command("set nomodifiable"),
       showLastDiff: () => command("Hashline diff"),
       open: (name) => command(`edit ${name}`),
       selectLines: (first, last) => terminal.type(`${first}GV${last}G`),

@@ -8,7 +8,7 @@ import { expectDisk, FILE, startEditorAndAgent, untilAgentSees } from "./suite.j
 export async function startWithTyping(driver) {
   const box = sandbox({ [FILE]: numbered(9) });
   commit(box);
-  const { editor, agent } = await startEditorAndAgent(driver, box, FILE, { autoSave: false });
+  const { editor, agent } = await startEditorAndAgent(driver, box, FILE);
   await editor.goToLine(2);
   await editor.startTyping();
   await editor.terminal.type("mine ");
@@ -38,7 +38,7 @@ export function shellSuite(driver) {
     const { terminal, shell } = await startWithTyping(driver);
     const { forModel } = await shell.run(`sed -i 's/line 2/two/' '${FILE}'`);
     expect(forModel).toContain("changed the same lines");
-    await terminal.expectScreen("mine line 2", "a command's change to");
+    await terminal.expectScreen("mine line 2", "has a clash");
   });
 
   test("what the person saves while a command runs is not the agent's", async () => {
@@ -50,10 +50,23 @@ export function shellSuite(driver) {
     expect((await box.cliJson(["changes"])).changes.map(({ path }) => path)).toEqual(["made.txt"]);
   });
 
-  test("the person is told which file holds an edit back from the tests", async () => {
+  test("an edit that rests on unsaved text waits for the person's save, and both are told", async () => {
+    const { box, terminal, agent } = await startWithTyping(driver);
+    const ops = [
+      { find: "mine", text: "ours" },
+      { find: "line 8", text: "eight" },
+    ];
+    expect((await agent.call("edit", { path: FILE, ops })).text).toMatch(/W_UNSAVED.*rests on text/);
+    await terminal.expectScreen("ours line 2", `save ${FILE}`);
+    expect(box.text(FILE)).toBe(numbered(9));
+  });
+
+  test("a warning is not replaced by a routine message", async () => {
     const { terminal, agent } = await startWithTyping(driver);
+    await agent.call("edit", { path: FILE, ops: [{ find: "mine", text: "ours" }] });
+    await agent.call("write", { path: "new.txt", text: "new" });
     await agent.call("edit", { path: FILE, ops: [{ find: "line 8", text: "eight" }] });
-    await terminal.expectScreen(`save ${FILE}`);
+    await terminal.expectScreen("eight", `save ${FILE}`, { not: "new.txt" });
   });
 
   test("100 of 100 edits land while the person types ten keys a second elsewhere, and no key is lost", async () => {

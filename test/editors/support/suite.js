@@ -24,7 +24,7 @@ const AFTER_SEVERAL_OPS = `first new\nsecond new\n${numbered(7).replace("line 3"
  *
  * `driver.start(box, file, { settings, autoSave })` opens the file with the configuration that `setup` prints, and
  * gives `{ terminal, goToLine, startTyping, stopTyping, undo, save, showLastDiff }`, which all press real keys.
- * `autoSave: false` concerns only an editor whose set-up would save the person's typing.
+ * `autoSave` concerns only Helix.
  */
 export function editorSuite(driver) {
   async function open(text, options) {
@@ -32,10 +32,13 @@ export function editorSuite(driver) {
     return { box, ...(await startEditorAndAgent(driver, box, FILE, options)) };
   }
 
-  test.each(CASES)("saves the exact bytes: $title", async ({ file = FILE, link, before, ops, after }) => {
+  test.each(CASES)("saves the exact bytes: $title", async ({ title, file = FILE, link, before, ops, after }) => {
     const box = sandbox({ [file]: before });
     if (link) fs.symlinkSync(file, box.path(link));
-    const { agent } = await startEditorAndAgent(driver, box, link ?? file, PATIENT);
+    const { agent } = await startEditorAndAgent(driver, box, link ?? file, {
+      ...PATIENT,
+      autoSave: driver.needsAutoSaveFor?.includes(title),
+    });
     await agent.call("read", { path: file });
 
     expect((await agent.call("edit", { path: file, ops })).text).toContain(SAVED);
@@ -53,14 +56,14 @@ export function editorSuite(driver) {
     await editor.terminal.expectScreen("second edit");
   });
 
-  test("an edit to an unsaved buffer is on screen and not saved, and undo reverts it alone", async () => {
-    const { box, editor, agent, edit } = await open(numbered(3), { autoSave: false });
+  test("an edit to an unsaved buffer is on screen and on disk without the typing, and undo reverts it alone", async () => {
+    const { box, editor, agent, edit } = await open(numbered(3));
     await typeAt(editor, 1, "typed ");
     await untilAgentSees(agent, FILE, "typed line 1");
 
-    expect(await edit({ start: nth(3), text: "by the agent" })).toContain(NOT_SAVED);
+    expect(await edit({ start: nth(3), text: "by the agent" })).toContain(SAVED);
     await editor.terminal.expectScreen("by the agent", "typed line 1");
-    expect(box.text(FILE)).toBe(numbered(3));
+    expect(box.text(FILE)).toBe("line 1\nline 2\nby the agent\n");
 
     await editor.undo();
     await editor.save();
@@ -110,8 +113,7 @@ export function editorSuite(driver) {
   });
 
   test("while the person types above them, 200 edits land on their own lines or are refused", async () => {
-    // No editor saves in the middle of typing, so waiting for that would only slow the race down.
-    const { box, editor, agent } = await open(RACE_TEXT, { settings: { autoSaveWaitMs: 0 } });
+    const { box, editor, agent } = await open(RACE_TEXT);
     await editor.goToLine(1);
     await editor.startTyping();
     const rounds = await race({ box, agent, terminal: editor.terminal, path: FILE });
@@ -127,6 +129,7 @@ export function editorSuite(driver) {
     await expectDisk(box, FILE, RACE_TYPING + edited);
     const misreported = landed.filter(({ n, reply, disk }) => reply.includes(SAVED) !== disk.includes(`edited ${n}\n`));
     expect(misreported.map(({ reply }) => reply)).toEqual([]);
+    expect(rounds.filter(({ disk }) => disk.includes("typed"))).toEqual([]);
     expect(Math.min(landed.length, refused.length)).toBeGreaterThanOrEqual(20);
   }, 180_000);
 }

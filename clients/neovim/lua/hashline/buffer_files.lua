@@ -1,4 +1,4 @@
---- Keeps buffers in step with files that an agent has renamed or deleted.
+--- Keeps buffers in step with files that have been renamed or deleted.
 local documents = require("hashline.documents")
 
 local api = vim.api
@@ -9,16 +9,6 @@ local function buffer_named(name)
   return vim.iter(api.nvim_list_bufs()):find(function(buf)
     return api.nvim_buf_get_name(buf) == name
   end)
-end
-
---- After a change of name Neovim refuses :write with E13, until the buffer has been written once.
---- A write that an autocommand claims counts, and leaves the unsaved text unsaved.
-local function accept_file(buf)
-  local claim = api.nvim_create_autocmd("BufWriteCmd", { buffer = buf, callback = function() end })
-  api.nvim_buf_call(buf, function()
-    pcall(vim.cmd, "silent! write!")
-  end)
-  api.nvim_del_autocmd(claim)
 end
 
 local function rename(buf, name)
@@ -32,7 +22,11 @@ local function rename(buf, name)
   end
   local is_renamed, problem = pcall(api.nvim_buf_set_name, buf, name)
   if is_renamed then
-    accept_file(buf)
+    local document = documents.of_buffer(buf)
+    if document then
+      document:flush()
+      document:take_renamed_file()
+    end
     local left_behind = buffer_named(old_name)
     if left_behind then
       api.nvim_buf_delete(left_behind, {})
@@ -55,7 +49,7 @@ end
 function M.move(_, params)
   local document, name = documents.current(params.uri), vim.uri_to_fname(params.to)
   local rival = buffer_named(name)
-  if rival and api.nvim_buf_is_loaded(rival) then
+  if document and rival and api.nvim_buf_is_loaded(rival) then
     return { failure = "another buffer has the new name" }
   end
   -- A busy Neovim may get here after the server has given up and taken the rename back.

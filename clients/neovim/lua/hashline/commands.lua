@@ -128,6 +128,7 @@ local NAMES = vim.tbl_keys(SUBCOMMANDS)
 table.sort(NAMES)
 
 local function run(command)
+  messages.note_warning_read()
   local name, argument = command.args:match("^(%S*)%s*(.*)$")
   local subcommand = SUBCOMMANDS[name == "" and "toggle" or name]
   if not subcommand then

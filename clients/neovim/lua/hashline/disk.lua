@@ -6,6 +6,8 @@ local api = vim.api
 
 local M = {}
 
+local SETTLE_MS = 1000
+
 --- Runs a command in the buffer, with one of its options changed meanwhile.
 local function run_with(buf, option, value, command)
   api.nvim_buf_call(buf, function()
@@ -60,23 +62,26 @@ function M.reload(params)
   local buf = document.buf
   undo.close_step(buf)
   -- :checktime keeps folds and other servers attached, but prompts for a file that has appeared since it was opened.
-  run_with(buf, "autoread", true, document.is_new and "silent edit" or "silent checktime " .. buf)
+  run_with(buf, "autoread", true, document.needs_edit and "silent edit" or "silent checktime " .. buf)
   undo.hand_back(buf)
   documents.flush_all()
 end
 
 --- Answers `hashline/acceptDisk`: the buffer has all that changed on disk, so a save need not ask.
----@param params { uri: string }
+--- With `write`, the server first puts an agent's edit on disk. No key is handled meanwhile, so no save can cross that.
+---@param params { uri: string, write?: boolean, savedVersion?: integer }
 function M.accept(params)
   local document = documents.current(params.uri)
-  if document then
-    -- Neovim takes a file's new time only on reading or writing it, and this write writes nothing.
-    local id = api.nvim_create_autocmd("BufWriteCmd", { buffer = document.buf, callback = function() end })
-    pcall(api.nvim_buf_call, document.buf, function()
-      vim.cmd("silent! lockmarks write!")
-    end)
-    api.nvim_del_autocmd(id)
-    document.knows_disk = true
+  if not document or params.write and vim.bo[document.buf].readonly then
+    return vim.NIL
+  end
+  local reply = document.client:request_sync("hashline/settleDisk", { uri = params.uri }, SETTLE_MS, document.buf)
+  if vim.tbl_get(reply or {}, "result", "isKnown") and documents.current(params.uri) == document then
+    document:take_file()
+    if document.version == params.savedVersion then
+      vim.bo[document.buf].modified = false
+    end
+    document:flush()
   end
   return vim.NIL
 end

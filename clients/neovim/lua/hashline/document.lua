@@ -10,9 +10,10 @@ local api = vim.api
 ---@field client vim.lsp.Client
 ---@field buf integer
 ---@field uri string
+---@field private name string The name that `uri` stands for
 ---@field version integer
 ---@field knows_disk boolean Whether the server has seen the file that the buffer was read from
----@field is_new boolean Whether the file has yet to be written
+---@field needs_edit boolean Whether :checktime would fail to reload it, as for a new or renamed file
 ---@field disk_at_edit? string The file's stamp when the last edit arrived
 ---@field private sent? { count: integer, ending: string, endofline: boolean } The shape of the server's copy
 ---@field private dirty? { head: integer, tail: integer, count: integer } How many lines at each end are unchanged
@@ -32,6 +33,7 @@ end
 ---@return hashline.Document
 function Document.open(client, buf)
   local self = setmetatable({ client = client, buf = buf, uri = vim.uri_from_bufnr(buf), changes = {} }, Document)
+  self.name = api.nvim_buf_get_name(buf)
   api.nvim_buf_attach(buf, false, {
     -- While an 'inccommand' preview shows, Neovim counts every change as part of it, real ones too.
     preview = true,
@@ -60,7 +62,9 @@ function Document:flush()
   if self.is_closed or not api.nvim_buf_is_loaded(self.buf) then
     return
   end
-  if not self.sent then
+  if self.name ~= api.nvim_buf_get_name(self.buf) then
+    self:follow_name()
+  elseif not self.sent then
     self:send_open()
   end
   self:collect()
@@ -104,8 +108,40 @@ end
 function Document:did_save()
   self:flush()
   self.client:notify("textDocument/didSave", { textDocument = { uri = self.uri } })
-  self.knows_disk, self.is_new, self.modified = true, false, nil
+  self.knows_disk, self.needs_edit, self.modified = true, false, nil
   self:flush()
+end
+
+--- Makes the file as it is now the buffer's own, so that :write asks nothing. The unsaved text stays unsaved.
+function Document:take_file()
+  local buf, is_modified = self.buf, vim.bo[self.buf].modified
+  -- Neovim takes a file's time only on reading or writing it, and this write writes nothing. Since it seems to save,
+  -- no undo leads to a text that Neovim takes for the file's.
+  local claim = api.nvim_create_autocmd("BufWriteCmd", { buffer = buf, command = "noautocmd setlocal nomodified" })
+  pcall(api.nvim_buf_call, buf, function()
+    vim.cmd("silent! lockmarks write!")
+    vim.cmd("noautocmd let &l:modified = " .. (is_modified and 1 or 0))
+  end)
+  api.nvim_del_autocmd(claim)
+  self.knows_disk = true
+end
+
+--- After a change of name Neovim refuses :write with E13, until the buffer has been written once.
+function Document:take_renamed_file()
+  self:take_file()
+  self.needs_edit = true
+end
+
+--- Some plugins, such as gitsigns, rename a buffer with no event.
+---@private
+function Document:follow_name()
+  local has_moved = not vim.uv.fs_stat(self.name)
+  self:withdraw()
+  self.name, self.uri = api.nvim_buf_get_name(self.buf), vim.uri_from_bufnr(self.buf)
+  self:send_open()
+  if has_moved and self:disk_stamp() ~= "missing" then
+    self:take_renamed_file()
+  end
 end
 
 --- Differs whenever the file has been written, replaced or deleted.
@@ -148,7 +184,7 @@ end
 function Document:send_open()
   self.sent, self.version = self:shape(), next_version()
   self.knows_disk = not vim.bo[self.buf].modified
-  self.is_new = self:disk_stamp() == "missing"
+  self.needs_edit = self:disk_stamp() == "missing"
   self.client:notify("textDocument/didOpen", {
     textDocument = {
       uri = self.uri,

@@ -41,7 +41,7 @@ function M.current(uri)
   for _, document in pairs(by_buffer) do
     if document.uri == uri then
       document:flush()
-      return document
+      return document.uri == uri and document or nil
     end
   end
 end

@@ -23,8 +23,8 @@ local TINTS = api.nvim_create_namespace("hashline.tints")
 local FLASH = api.nvim_create_namespace("hashline.flash")
 local FLASH_MS = 700
 local PAUSE_MS = 300
---- Under the 6 of version-control signs, which keep their place. The tint shows either way.
-local PRIORITY = 5
+--- Above the 6 of version-control signs, since a pending change is the news on its line, and under diagnostics' 10.
+local PRIORITY = 8
 --- With more marks, a buffer's are fetched again on saving and reloading but not after typing.
 local MOST_REFETCHED = 500
 

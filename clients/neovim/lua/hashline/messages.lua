@@ -3,7 +3,28 @@ local M = {}
 
 local levels = vim.log.levels
 
+local READING_MS = 5000
+
 local last = ""
+local WATCHER = vim.api.nvim_create_namespace("hashline.messages")
+local shows_warning = false
+
+--- Lets routine messages through again.
+function M.note_warning_read()
+  shows_warning = false
+  vim.on_key(nil, WATCHER)
+end
+
+--- A warning stands until the person opens the command line, or presses a key after having had time to read it.
+local function hold_warning()
+  local shown_at = vim.uv.now()
+  shows_warning = true
+  vim.on_key(function(key, typed)
+    if key == ":" or typed ~= "" and vim.uv.now() - shown_at > READING_MS then
+      M.note_warning_read()
+    end
+  end, WATCHER)
+end
 
 --- Cut to one line: a longer message waits for Enter, and until then Neovim answers no agent.
 local function say(message, level)
@@ -20,11 +41,14 @@ local function say(message, level)
 end
 
 function M.info(message)
-  say(message, levels.INFO)
+  if not shows_warning then
+    say(message, levels.INFO)
+  end
 end
 
 function M.warn(message)
   say(message, levels.WARN)
+  hold_warning()
 end
 
 --- The whole of the last message.
