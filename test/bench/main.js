@@ -13,6 +13,7 @@ import * as review from "./review.js";
 import * as shell from "./shell.js";
 import * as speed from "./speed.js";
 import * as tracking from "./tracking.js";
+import * as unsaved from "./unsaved.js";
 
 const STUDIES = {
   stale: "./stale.js",
@@ -31,6 +32,7 @@ const PARTS = {
   ...log,
   ...shell,
   ...marks,
+  ...unsaved,
   ...languageServers,
   ...peers,
   ...memory,

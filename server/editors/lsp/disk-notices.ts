@@ -2,7 +2,7 @@ import { DiagnosticSeverity, MessageType } from "vscode-languageserver";
 import { showPath } from "../../platform/paths.ts";
 import type { Lines } from "../../text/lines.ts";
 import type { EditedFile } from "../editor.ts";
-import type { EditorParts } from "./lsp-editor.ts";
+import type { EditorParts } from "./parts.ts";
 import type { OpenBuffer } from "./open-buffer.ts";
 
 const FIRST_LINE = { start: { line: 0, character: 0 }, end: { line: 0, character: 1 } };

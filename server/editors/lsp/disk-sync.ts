@@ -13,7 +13,7 @@ import { planBetween } from "../../text/plan-between.ts";
 import type { MergeOutcome } from "../editor.ts";
 import type { DiskNotices } from "./disk-notices.ts";
 import type { EditSender } from "./edit-sender.ts";
-import type { EditorParts } from "./lsp-editor.ts";
+import type { EditorParts } from "./parts.ts";
 import type { OpenBuffer } from "./open-buffer.ts";
 
 const ATTEMPTS = 10;

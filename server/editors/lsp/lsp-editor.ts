@@ -1,5 +1,4 @@
 import { EventEmitter } from "node:events";
-import type { Connection } from "vscode-languageserver";
 import type { Plan } from "../../text/plan.ts";
 import {
   type BufferEdit,
@@ -17,26 +16,17 @@ import {
 } from "../editor.ts";
 import type { Policy } from "../../config/policy.ts";
 import { DEFAULT_SETTINGS } from "../../config/settings.ts";
-import type { Workspace } from "../../config/workspace.ts";
 import { Calls } from "../calls.ts";
-import type { Buffers } from "./buffers.ts";
-import type { ClientTraits } from "./client-traits.ts";
 import { DiskNotices } from "./disk-notices.ts";
 import { DiskSync } from "./disk-sync.ts";
 import { EditSender } from "./edit-sender.ts";
 import { checkEncodable } from "./legacy-encoding.ts";
 import type { OpenBuffer } from "./open-buffer.ts";
 import { type LandedEdit, saveEdit } from "./saving.ts";
-import type { Screen } from "./screen.ts";
+import type { EditorParts } from "./parts.ts";
 import { swallow } from "../../platform/debug-log.ts";
 
-export interface EditorParts {
-  readonly connection: Connection;
-  readonly traits: ClientTraits;
-  readonly workspace: Workspace;
-  readonly buffers: Buffers;
-  readonly screen: Screen;
-}
+export type { EditorParts };
 
 /** The editor at the other end of standard input and output. Emits "announce" once for all the files of a call. */
 export class LspEditor extends Calls implements Editor {

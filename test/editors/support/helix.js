@@ -56,6 +56,7 @@ export const helix = {
         await terminal.expectScreen(" NOR ");
       },
       undo: () => terminal.keys("u"),
+      open: (name) => command(`open ${name}`),
       save: () => command("write!"),
       showLastDiff: () => command("lsp-workspace-command hashline.showLastDiff"),
     };
