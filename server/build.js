@@ -15,9 +15,12 @@ const PARTS = {
   requests: "server/frontends/cli/request-commands.ts",
   review: "server/frontends/cli/review-commands.ts",
   hook: "server/frontends/hook/hook.ts",
+  "hook-recording": "server/frontends/hook/recording.ts",
+  "hook-turn": "server/frontends/hook/turn.ts",
   "hook-service": "server/frontends/hook/service.ts",
   "hook-permission": "server/frontends/hook/permission.ts",
   doctor: "server/frontends/cli/doctor.ts",
+  setup: "server/frontends/cli/setup.ts",
   "setup-helix": "server/frontends/cli/setup-helix.ts",
 };
 
@@ -46,7 +49,7 @@ const [parts, ...others] = await Promise.all([
   build({
     ...commands,
     entryPoints: PARTS,
-    plugins: [partsBy("loadPart"), { name: "built-ins", setup: importBuiltInsOnce }],
+    plugins: [partsBy("loadPart"), { name: "built-ins", setup: importBuiltInsCheaply }],
     banner: { js: `(function (module, require, __filename, __dirname, importPackage, loadPart) {${preamble}` },
     footer: { js: "})" },
     write: false,
@@ -110,14 +113,23 @@ function partsBy(loader) {
 }
 
 /**
- * esbuild would copy all of such a module's exports again for each file that imports it.
+ * esbuild would copy all of `fs` and `path` again for each file that imports them. The other three take a tenth of
+ * Node's start each, so they load at their first call. Only their functions can be imported by name.
  * @param {import("esbuild").PluginBuild} bundler
  */
-function importBuiltInsOnce(bundler) {
-  bundler.onResolve({ filter: /^node:(fs|path)$/, namespace: "file" }, ({ kind, path: name }) =>
-    kind === "import-statement" ? { path: name, namespace: "built-in" } : undefined,
+function importBuiltInsCheaply(bundler) {
+  bundler.onResolve(
+    { filter: /^node:(fs|path|crypto|net|child_process)$/, namespace: "file" },
+    ({ kind, path: name }) => (kind === "import-statement" ? { path: name, namespace: "built-in" } : undefined),
   );
-  bundler.onLoad({ filter: /./, namespace: "built-in" }, ({ path: name }) => ({
-    contents: `export * from "${name}"; export default require("${name}");`,
-  }));
+  bundler.onLoad({ filter: /./, namespace: "built-in" }, async ({ path: name }) => {
+    if (/fs|path/.test(name)) return { contents: `export * from "${name}"; export default require("${name}");` };
+    const functions = Object.entries(await import(name))
+      .filter(([key, value]) => /^[a-z]/.test(key) && typeof value === "function")
+      .map(([key]) => `export const ${key} = (...args) => load().${key}(...args);`);
+    const whole = "export default /* @__PURE__ */ new Proxy({}, { get: (_, key) => load()[key] });";
+    return {
+      contents: [`let loaded; const load = () => (loaded ??= require("${name}"));`, ...functions, whole].join("\n"),
+    };
+  });
 }

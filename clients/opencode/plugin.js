@@ -5,7 +5,8 @@ import { runHook } from "./program.js";
 import { Server } from "./server.js";
 import { Sessions } from "./sessions.js";
 
-const WATCHED = new Set(["read", "edit", "write", "apply_patch", "bash"]);
+/** Any other tool may write files, those of MCP servers too. */
+const UNWATCHED = /^(?:hashline_.+|glob|grep|list|lsp|question|skill|task|todoread|todowrite|webfetch|websearch)$/;
 const INSTRUCTIONS = fs.readFileSync(new URL("instructions.md", import.meta.url), "utf8");
 
 /**
@@ -57,13 +58,13 @@ export default {
       },
       async "tool.execute.before"({ tool, sessionID, callID }, { args }) {
         const call = { tool_name: tool, tool_input: args, tool_use_id: callID };
-        const reason = WATCHED.has(tool) && (await hook("PreToolUse", sessionID, call)).permissionDecisionReason;
+        const reason = !UNWATCHED.test(tool) && (await hook("PreToolUse", sessionID, call)).permissionDecisionReason;
         if (reason) throw new Error(reason);
       },
       async "tool.execute.after"({ tool, sessionID, callID, args }, result) {
         const call = { tool_name: tool, tool_input: args, tool_use_id: callID };
         const news =
-          WATCHED.has(tool) && tool !== "read" && (await hook("PostToolUse", sessionID, call)).additionalContext;
+          !UNWATCHED.test(tool) && tool !== "read" && (await hook("PostToolUse", sessionID, call)).additionalContext;
         if (news) result.output += `\n\n${news}`;
         // opencode has cut a reply of many short lines, all of which the server counts as seen.
         const { wholeOutput, ...metadata } = result.metadata ?? {};

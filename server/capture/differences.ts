@@ -1,192 +1,188 @@
+import fs from "node:fs";
 import path from "node:path";
-import type { FileChange } from "../history/record.ts";
-import { checkoutOf } from "../platform/git.ts";
-import { digestOf } from "../text/digest.ts";
-import { looksBinary } from "../text/encoding.ts";
-import { Lines } from "../text/lines.ts";
-import { mergeInto } from "../text/merge.ts";
-import { planBetween } from "../text/plan-between.ts";
-import { planNothing, planWhole } from "../text/plan.ts";
-import { Committed } from "./committed.ts";
-import { type Content, type Copies, isSameFound } from "./copies.ts";
-import type { Look } from "./look.ts";
-import { PrivateGit } from "./private-git.ts";
-import { journeyBetween } from "./reflog.ts";
+import { swallow } from "../platform/debug-log.ts";
+import { systemPath } from "../platform/raw-names.ts";
+import { MEGABYTE } from "../text/limits.ts";
+import { blobIdOf, bytesOf, type Content } from "./copies.ts";
+import { type Entry, sizeOf } from "./file-index.ts";
+import { byCheckout, childOf, nearest, parentOf } from "./folder-tree.ts";
+import { type ChangedEntry, isSame, type Snapshot } from "./snapshot.ts";
 
-/** One name, before and after. Undefined where there was no such file. */
+/** One file, before and after. Undefined where there was no such file. */
 export interface Difference {
   readonly path: string;
+  /** The top of the checkout that has it, or had it. */
+  readonly top: string;
   readonly old: Content | undefined;
   readonly now: Content | undefined;
-  /** The commit that the change was made on top of. */
-  readonly head?: string;
+  /** The topmost folder that was made for it. */
+  readonly newFolder?: string;
+  /** When it was last written, if that is known. For a deletion, the latest that it can have been. */
+  readonly time?: number;
 }
 
-export interface Comparison {
-  /** In order. All but the last were committed before the command moved to other commits. */
-  readonly stages: readonly (readonly Difference[])[];
-  readonly commits: readonly string[];
-}
+/** Of the bytes that one comparison holds in memory. */
+const MOST_BYTES = 600 * MEGABYTE;
+/** The file system's clock ticks more coarsely than ours. */
+const TICK_MS = 20;
 
-export interface Comparing {
-  readonly gitFolder: string;
-  readonly copies: Copies;
-  readonly allows: (real: string) => boolean;
-}
+/** The changes that a person would want to see, with their bytes. `since` is when the earlier snapshot was taken. */
+export async function differencesOf(snapshot: Snapshot, since: number): Promise<Difference[]> {
+  const { tree, earlier, checkouts } = snapshot;
+  const [before, wasWatched, wasSkipped] = [
+    new Map(earlier?.checkouts),
+    new Map(earlier?.folders.watched),
+    new Map(earlier?.folders.skipped),
+  ];
+  const isSince = (time: number | bigint | undefined): boolean => Number(time ?? 0) >= since - TICK_MS;
+  const { based, bases } = await changesOfNewCheckouts(snapshot, isSince);
+  const gone = snapshot.changed.filter(({ now }) => !now).map(({ name }) => name);
+  const goneAndIgnored = await tree.ignoredAmong(gone.filter((name) => tree.watched.has(parentOf(name))));
 
-/** What a command did to a checkout, leaving out what came with commits that it only moved to. */
-export async function compare(
-  before: Look,
-  after: Look,
-  { gitFolder, copies, allows }: Comparing,
-): Promise<Comparison> {
-  const { top } = after;
-  const checkout = after.isRepository ? checkoutOf(top) : undefined;
-  const committed = new Committed(new PrivateGit(gitFolder, top, checkout));
-  const { steps, made } = journeyBetween(before, after, checkout);
-  const [found, foundNow, modes] = [new Map(before.differing), new Map(after.differing), new Map(before.modes)];
-  const isIgnored = ignoredIn([before, after]);
-  const unmerged = new Set(after.unmerged);
-  const isWatched = (name: string): boolean => !isIgnored(name) && !unmerged.has(name) && allows(path.join(top, name));
+  const listed = based.flatMap((change): ChangedEntry | [] => {
+    const { name, old, now, stats } = change;
+    if (old?.source === "denied" || now?.source === "denied") return [];
+    // Its commits went with the checkout, or are safe in the repository that it was a worktree of.
+    if (!now && old?.source === "commit" && isGone(nearest(parentOf(name), before))) return [];
+    const isIgnored = now?.isIgnored ?? (goneAndIgnored.has(name) || (old!.isIgnored && !snapshot.hasNewIgnoreRules));
+    if (isIgnored && (!old || old.isIgnored || !snapshot.hasNewIgnoreRules))
+      return old?.source === "copy" && !old.isOutput ? change : [];
+    if (old || !wasHidden(parentOf(name)) || isSince(stats!.birthtimeMs)) return change;
+    // It was there all along, in a folder that was ignored.
+    return isSince(stats!.mtimeMs) ? { ...change, old: { ...now!, source: "nowhere" } } : [];
+  });
 
-  /** What the files that differ from `base` would hold, had the command only moved between commits. */
-  const expected = new Map<string, () => Content | undefined>(
-    [...found].map(([name, each]) => [name, () => copies.contentOf(each)]),
+  function isGone(top: string | undefined): boolean {
+    return top !== undefined && !checkouts.has(top);
+  }
+  function wasHidden(folder: string): boolean {
+    const known = nearest(folder, { has: (name) => wasWatched.has(name) || wasSkipped.has(name) });
+    return known !== undefined && wasSkipped.has(known);
+  }
+  function newFolderOf(folder: string): string | undefined {
+    const isNew = folder !== "" && !wasWatched.has(folder) && !wasSkipped.has(folder) && !checkouts.has(folder);
+    return isNew ? (newFolderOf(parentOf(folder)) ?? tree.pathOf(folder)) : undefined;
+  }
+
+  let room = MOST_BYTES;
+  const sizeOfBoth = ({ old, now }: ChangedEntry): number => (old ? sizeOf(old) : 0) + (now ? sizeOf(now) : 0);
+  const affordable = new Set(
+    listed.toSorted((a, b) => sizeOfBoth(a) - sizeOfBoth(b)).filter((change) => (room -= sizeOfBoth(change)) >= 0),
   );
-  const contentsAt = async (
-    commit: string | undefined,
-    names: readonly string[],
-  ): Promise<(name: string) => Content | undefined> => {
-    const clean = await committed.contents(
-      commit,
-      names.filter((name) => !expected.has(name)),
-      modes,
-    );
-    return (name) => (expected.has(name) ? expected.get(name)!() : clean.get(name));
-  };
-  const stages: Difference[][] = [];
-  let base = before.head;
-  const moved = new Set<string>();
-  for (const { from, to, isWritten } of steps.slice(0, steps.findLastIndex((step) => !step.isWritten) + 1)) {
-    const changed = (await committed.differences(from, to)).filter(isWatched);
-    const names = isWritten ? changed : changed.filter((name) => expected.has(name));
-    const [old, arrived] = [await contentsAt(from, names), await committed.contents(to, names, modes)];
-    if (isWritten)
-      stages.push(
-        names.map((name) => ({ path: path.join(top, name), old: old(name), now: arrived.get(name), head: from })),
-      );
-    const left = isWritten ? undefined : await committed.contents(from, names, modes);
-    for (const name of names) {
-      const carried = left && carriedOver(old(name), left.get(name), arrived.get(name));
-      if (left) expected.set(name, () => carried);
-      else expected.delete(name);
+  const heads = new Map([...[...before].map(([top, { git }]) => [top, git.head] as const), ...bases]);
+  const committed = await committedBytes(snapshot, [...affordable], heads);
+  return listed.flatMap((change): Difference | [] => {
+    const { name, old, now, stats } = change;
+    const file = tree.pathOf(name);
+    const copyOf = (entry: Entry | undefined): Buffer | undefined =>
+      entry?.source === "copy" ? snapshot.copies.get(entry.id) : undefined;
+    const [was, is] = affordable.has(change)
+      ? [copyOf(old) ?? committed.get(name), copyOf(now) ?? (stats && bytesOf(systemPath(file), stats))]
+      : [];
+    // An ignored file is listed only for text that it has lost.
+    if (now?.isIgnored && old?.isIgnored && was && is?.subarray(0, was.length).equals(was)) return [];
+    // A file that is older than the earlier snapshot came with a folder that was moved.
+    const time = Number(stats?.ctimeMs ?? timeOfFolder(tree.pathOf(nearest(name, tree.watched) ?? "")));
+    return {
+      path: file,
+      top: tree.pathOf(nearest(parentOf(name), now ? checkouts : before) ?? ""),
+      old: old && { mode: old.mode, bytes: was },
+      now: now && { mode: now.mode, bytes: is },
+      newFolder: old ? undefined : newFolderOf(parentOf(name)),
+      time: isSince(time) && (!now || wasWatched.has(parentOf(name))) ? time : undefined,
+    };
+  });
+}
+
+const timeOfFolder = (folder: string): number =>
+  fs.statSync(systemPath(folder), { throwIfNoEntry: false })?.ctimeMs ?? 0;
+
+/** A clone or a worktree that has just been made starts from its base commit, and not from nothing. */
+async function changesOfNewCheckouts(
+  snapshot: Snapshot,
+  isSince: (time: number | undefined) => boolean,
+): Promise<{ based: ChangedEntry[]; bases: Map<string, string> }> {
+  const { tree, earlier, checkouts, changed } = snapshot;
+  const before = new Map(earlier?.checkouts);
+  const changes = new Map(changed.map((change) => [change.name, change]));
+  const bases = new Map<string, string>();
+  for (const [top, { git: state, checkout, id }] of checkouts) {
+    const { head } = state;
+    if (before.has(top)) continue;
+    const [origin, moved] = [...before].find(([name, each]) => each.id === id && !checkouts.has(name)) ?? [];
+    if (moved?.git.head) bases.set(top, moved.git.head);
+    if (moved) followMove(changes, origin!, top);
+    if (moved || !head) continue;
+    const git = tree.gitAt(top);
+    const marker = fs.statSync(path.join(checkout.top, ".git"));
+    const base = isSince(marker.birthtimeMs || marker.ctimeMs) ? await git.baseCommit() : head;
+    if (!base) continue;
+    bases.set(top, base);
+    const [files, edited] = [await git.filesOf(base), new Set(await git.namesBetween(base, head))];
+    const isSparse = fs.existsSync(path.join(checkout.gitFolder, "info/sparse-checkout"));
+    const isEmpty = !fs.existsSync(path.join(checkout.gitFolder, "index"));
+    const differing = [...files.keys()].filter((name) => changes.get(childOf(top, name))?.now?.source !== "commit");
+    // What a filter would have made of the blob is not known, so such a file is taken as it is.
+    const filtered = await git.filteredAmong(differing);
+    for (const [inside, { mode }] of files) {
+      const name = childOf(top, inside);
+      const change = changes.get(name);
+      if (change?.old || (!change && (isSparse || isEmpty || snapshot.index.has(name)))) continue;
+      if (change && (change.now?.source === "commit" ? !edited.has(inside) : filtered.has(inside)))
+        changes.delete(name);
+      else changes.set(name, { name, ...change, now: change?.now, old: entryOfBlob(mode, change?.now) });
     }
-    for (const name of changed) moved.add(name);
-    base = to;
   }
-
-  const modesNow = new Map(after.modes);
-  const remoded = [...modes.keys(), ...modesNow.keys()].filter((name) => modes.get(name) !== modesNow.get(name));
-  const isUntouched = (name: string): boolean =>
-    stages.length === 0 && found.has(name) && isSameFound(found.get(name), foundNow.get(name));
-  const candidates = new Set([
-    ...found.keys(),
-    ...foundNow.keys(),
-    ...remoded,
-    ...(await committed.differences(base, after.head)),
-  ]);
-  const names = [...candidates].filter((name) => isWatched(name) && !isUntouched(name));
-  const old = await contentsAt(base, names);
-  // A soft reset moves to another commit and leaves the files as they were.
-  const atFirst = await committed.contents(
-    before.head,
-    stages.length > 0 ? [] : names.filter((name) => moved.has(name) && !found.has(name)),
-    modes,
-  );
-  const last = names.flatMap((name): Difference | [] => {
-    const real = path.join(top, name);
-    const now = copies.contentAt(real);
-    const isAsItWas = stages.length === 0 && moved.has(name) && !found.has(name) && isSame(atFirst.get(name), now);
-    return isAsItWas
-      ? []
-      : { path: real, old: withKnownMode(old(name), now, found.has(name) || remoded.includes(name)), now, head: base };
-  });
-  return { stages: [...stages, last], commits: made };
+  return { based: [...changes.values()], bases };
 }
 
-function ignoredIn(looks: readonly Look[]): (name: string) => boolean {
-  const ignored = new Set(looks.flatMap((look) => look.ignored));
-  return (name) =>
-    ignored.has(name) || [...name.matchAll(/\//g)].some(({ index }) => ignored.has(name.slice(0, index + 1)));
-}
-
-/** Uncommitted work goes along to another commit, as with a stash around a rebase. */
-function carriedOver(
-  own: Content | undefined,
-  left: Content | undefined,
-  arrived: Content | undefined,
-): Content | undefined {
-  if (isSame(own, left) || isSame(own, arrived)) return arrived;
-  const merged = own?.lines && left?.lines && arrived?.lines && mergeInto(own.lines, left.lines, arrived.lines);
-  return merged ? { ...own, lines: merged.after } : own;
-}
-
-/** A clean file's mode is git's guess, which is no reason to list a change of it. */
-function withKnownMode(old: Content | undefined, now: Content | undefined, isKnown: boolean): Content | undefined {
-  if (isKnown || old?.mode === undefined || now?.mode === undefined) return old;
-  return (old.mode ^ now.mode) & 0o100 ? old : { ...old, mode: now.mode };
-}
-
-const isSame = (one: Content | undefined, other: Content | undefined): boolean =>
-  one && other
-    ? one.linkTarget === other.linkTarget && other.lines !== undefined && one.lines?.sameBytes(other.lines) === true
-    : one === other;
-
-/** As the log has them, in order. A file that went and one that came with the same bytes are a rename. */
-export function fileChangesOf(
-  differences: readonly Difference[],
-  newFolderOf: (real: string) => string | undefined,
-): FileChange[] {
-  const changed = differences.filter(({ old, now }) => !isSame(old, now) || old?.mode !== now?.mode);
-  const keyOf = (content: Content | undefined): string | undefined =>
-    content?.lines?.count ? `${digestOf(content.lines)} ${content.mode}` : undefined;
-  const gone = new Map(changed.filter(({ old, now }) => !now && keyOf(old)).map((each) => [keyOf(each.old), each]));
-  const sources = new Map<Difference, Difference>();
-  for (const each of changed.filter(({ old, now }) => !old && gone.has(keyOf(now)))) {
-    if (gone.has(keyOf(each.now))) sources.set(each, gone.get(keyOf(each.now))!);
-    gone.delete(keyOf(each.now));
+/** A revert could move the files back but not their repository, so only what changed in them is left. */
+function followMove(changes: Map<string, ChangedEntry>, from: string, to: string): void {
+  for (const { name, old, now } of changes.values()) {
+    if (now || !name.startsWith(`${from}/`)) continue;
+    const moved = {
+      now: undefined,
+      ...changes.get(to + name.slice(from.length)),
+      name: to + name.slice(from.length),
+      old,
+    };
+    changes.delete(name);
+    if (isSame(old, moved.now)) changes.delete(moved.name);
+    else changes.set(moved.name, moved);
   }
-  const renamed = new Set(sources.values());
+}
 
-  const changes = changed.flatMap((difference): FileChange[] => {
-    const { path: real, now, head } = difference;
-    const { path: oldPath, old } = sources.get(difference) ?? difference;
-    const from = old && { path: oldPath, mode: old.mode, linkTarget: old.linkTarget };
-    const to = now && { path: real, mode: now.mode, linkTarget: now.linkTarget };
-    const common = { target: "disk", head, newFolder: now && !difference.old ? newFolderOf(real) : undefined } as const;
-    if (renamed.has(difference)) return [];
-    if ((old && !old.lines) || (now && !now.lines))
-      return [{ ...common, from, to, plan: planNothing(Lines.EMPTY), irreversible: true }];
-    const [before, after] = [old?.lines ?? Lines.EMPTY, now?.lines ?? Lines.EMPTY];
-    if (from && to && from.linkTarget !== to.linkTarget)
-      return [
-        { ...common, from, plan: planWhole(before, Lines.EMPTY) },
-        { ...common, to, plan: planWhole(Lines.EMPTY, after) },
-      ];
-    const isWhole = !from || !to || looksBinary(before) || looksBinary(after) || before.bomLength !== after.bomLength;
-    return [
-      {
-        ...common,
-        from,
-        to,
-        plan:
-          from && to && before.sameBytes(after)
-            ? planNothing(before)
-            : isWhole
-              ? planWhole(before, after)
-              : planBetween(before, after),
-      },
-    ];
-  });
-  return changes.toSorted((a, b) => Number(a.to !== undefined) - Number(b.to !== undefined));
+/** Git knows only whether a file is executable. */
+function entryOfBlob(gitMode: number, now: Entry | undefined): Entry {
+  const mode = now && !((now.mode ^ gitMode) & 0o170100) ? now.mode : gitMode;
+  const stat = now?.stat ?? Array.from({ length: 8 }, () => 0);
+  return { stat, mode, id: "", source: "commit", isUnsettled: false, isIgnored: false, isOutput: false };
+}
+
+/** The old bytes that a commit holds, read in one batch a checkout. Bytes that lack their digest are left out. */
+async function committedBytes(
+  snapshot: Snapshot,
+  changes: readonly ChangedEntry[],
+  heads: ReadonlyMap<string, string | undefined>,
+): Promise<Map<string, Buffer>> {
+  const wanted = new Map(changes.filter(({ old }) => old?.source === "commit").map((change) => [change.name, change]));
+  const found = new Map<string, Buffer>();
+  for (const [top, names] of byCheckout([...wanted.keys()], heads)) {
+    const git = snapshot.tree.gitAt(top);
+    const files = await git.filesOf(heads.get(top)!, names).catch(swallow);
+    const blobs = files && (await git.blobs(names.flatMap((name) => files.get(name)?.id ?? [])));
+    for (const inside of names) {
+      const { name, old, stats } = wanted.get(childOf(top, inside))!;
+      const blob = blobs?.get(files!.get(inside)?.id ?? "");
+      // In a new checkout nothing saw the old bytes, so they have the endings that the file has now.
+      const hasCrlf = (bytes: Buffer | undefined): boolean => bytes?.includes("\r\n") === true;
+      const isRight = (bytes: Buffer): boolean =>
+        old!.id
+          ? blobIdOf(bytes) === old!.id
+          : hasCrlf(bytes) || !hasCrlf(stats && bytesOf(systemPath(snapshot.tree.pathOf(name)), stats));
+      const bytes = blob && (isRight(blob) ? blob : [git.convertedFrom(blob)].find(isRight));
+      if (bytes) found.set(name, bytes);
+    }
+  }
+  return found;
 }

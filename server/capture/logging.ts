@@ -1,89 +1,57 @@
-import path from "node:path";
 import { newEdit } from "../apply/transaction.ts";
-import type { Scope } from "../editors/scope.ts";
-import { type FileChange, pathBefore } from "../history/record.ts";
-import type { ChangeLog } from "../store/change-log.ts";
-import { statOf } from "../platform/disk-file.ts";
-import { isInside } from "../platform/paths.ts";
-import { Copies } from "./copies.ts";
-import { compare, type Difference, fileChangesOf } from "./differences.ts";
-import type { Sighted } from "./watch.ts";
+import type { Author, FileChange } from "../history/record.ts";
+import { logFolder } from "../platform/folders.ts";
+import { ChangeLog } from "../store/change-log.ts";
+import { Store } from "../store/store.ts";
+import type { Worktree } from "../store/worktree.ts";
+import type { KnownWrite } from "./file-changes.ts";
+import type { Finding } from "./findings.ts";
 
-export interface Logged {
-  readonly records: number[];
-  /** As they are on disk now. */
-  readonly changes: readonly FileChange[];
-  readonly problem?: string;
+// All that the watch has to do with the history.
+
+/** What a command or a host's edit tool did to one worktree, whatever git had to do with it. */
+export interface CommandChanges extends Pick<Finding, "by" | "command" | "worktree" | "git"> {
+  readonly certain: readonly FileChange[];
+  readonly uncertain: readonly FileChange[];
 }
 
-/** Puts what a command or a host's edit tool changed into the log. */
-export async function logSighted(log: ChangeLog, scope: Scope, sighted: Sighted): Promise<Logged> {
-  const { watchFolder, since, isUncertain } = sighted;
-  const copies = new Copies(path.join(watchFolder, "copies"));
-  const allows = (real: string): boolean => !scope.rules.denies({ real, given: real });
-  const comparing = { gitFolder: path.join(watchFolder, "git"), copies, allows };
-  const comparisons = await Promise.all(sighted.checkouts.map(([before, after]) => compare(before, after, comparing)));
-  const named = sighted.files.map(([real, found]) => ({
-    path: real,
-    old: copies.contentOf(found),
-    now: copies.contentAt(real),
-  }));
+const logOf = ({ top }: Worktree): ChangeLog => {
+  const roots = [top];
+  return new ChangeLog(new Store(logFolder()), () => roots);
+};
 
-  const newFolderOf = (real: string): string | undefined => {
-    const folder = path.dirname(real);
-    const isInWatch = sighted.checkouts.every(([{ top }]) => !isInside(top, folder));
-    return isInWatch && Number(statOf(folder)?.birthtimeMs ?? 0) >= since.time - CLOCK_SLACK_MS
-      ? (newFolderOf(folder) ?? folder)
-      : undefined;
-  };
-  const last = [
-    ...comparisons.flatMap(({ stages }) => stages.at(-1)!),
-    ...named.filter(({ path: real }) => allows(real)),
-  ];
-  const stages = [
-    ...comparisons.flatMap(({ stages: all }) => all.slice(0, -1)),
-    withoutLogged(last, log, since.record),
-  ];
-
-  const commits = comparisons.flatMap((each) => each.commits);
-  let problem = commits.length > 0 ? log.append({ kind: "commit", commits }, []) : undefined;
-  const records: number[] = [];
-  const changes = stages.map((stage) => fileChangesOf(stage, newFolderOf));
-  for (const files of changes.filter(({ length }) => length > 0)) {
-    problem = log.append(
-      { ...newEdit({ author: sighted.by }), isWatched: true, isUncertain: isUncertain || undefined },
-      files,
-    );
-    records.push(log.lastId);
-  }
-  return { records, changes: changes.at(-1)!, problem };
+/** Gives the reason if it could not be stored. */
+export function logCommand({ by, worktree, certain, uncertain }: CommandChanges): string | undefined {
+  const log = logOf(worktree);
+  const problems = [certain, uncertain].map((files) => {
+    const isUncertain = files === uncertain || undefined;
+    return files.length > 0 && log.append({ ...newEdit({ author: by }), isWatched: true, isUncertain }, files);
+  });
+  return problems.find((problem) => typeof problem === "string");
 }
 
-/** The file system's clock ticks more coarsely than ours. */
-const CLOCK_SLACK_MS = 10;
+export function logPrompt(worktree: Worktree, by: Author, prompt: string): void {
+  logOf(worktree).append({ kind: "prompt", by, project: worktree.top, prompt }, []);
+}
 
-/** What our own tools, the person's reverts and their saves put on disk meanwhile is in the log already. */
-function withoutLogged(differences: readonly Difference[], log: ChangeLog, since: number): Difference[] {
-  if (differences.length === 0 || log.store!.newestFrom(since) === since) return [...differences];
-  const later = log
+/** What our own tools, reverts and the hosts' edit tools have put on disk from this date on, oldest first. */
+export function writesSince(worktree: Worktree, date: number): KnownWrite[] {
+  const records = logOf(worktree)
     .records()
-    .filter(
-      ({ id, act }) => id > since && (act.kind === "look" ? act.isSave : act.kind !== "keep" && act.kind !== "comment"),
-    );
-  const byPath = new Map(differences.map((each) => [each.path, each]));
-  for (const file of later
-    .flatMap(({ files }) => files)
-    .filter(({ target, from, to }) => target === "disk" || from?.path !== to?.path)) {
-    const left = byPath.get(pathBefore(file));
-    if (left && file.from && file.to?.path !== left.path) byPath.set(left.path, { ...left, old: undefined });
-    const written = file.to && byPath.get(file.to.path);
-    if (!written) continue;
-    const { mode = written.old?.mode ?? written.now?.mode, linkTarget } = file.to;
-    const lines = file.target === "disk" ? file.plan()?.after : written.now?.lines;
-    byPath.set(written.path, {
-      ...written,
-      old: { mode: linkTarget === undefined ? mode : undefined, linkTarget, lines },
-    });
-  }
-  return [...byPath.values()];
+    .filter(({ time, act }) => time >= date && ["edit", "undo", "revert", "restore"].includes(act.kind));
+  return records.flatMap(({ time, files }) =>
+    files.flatMap(({ from, to, target, plan }): KnownWrite[] => {
+      const isMoved = from && from.path !== to?.path;
+      if (target !== "disk" && !isMoved) return [];
+      const texts = plan();
+      const after =
+        to?.linkTarget === undefined
+          ? { mode: to?.mode === undefined ? undefined : 0o100000 | to.mode, bytes: texts?.after.bytes }
+          : { mode: 0o120777, bytes: Buffer.from(to.linkTarget) };
+      return [
+        ...(isMoved ? [{ path: from.path, time, after: undefined }] : []),
+        ...(to ? [{ path: to.path, time, before: from && texts?.before.bytes, after }] : []),
+      ];
+    }),
+  );
 }

@@ -1,213 +1,306 @@
 import fs from "node:fs";
+import os from "node:os";
 import path from "node:path";
 import type { Author } from "../history/record.ts";
-import { Store } from "../store/store.ts";
-import { busyMarkerIn, LONGEST_COMMAND_MS, stateFileIn, WATCH_FORMAT, watchFolderOf } from "../store/watches.ts";
+import { type DeniedFiles, deniedFiles } from "../hosts/denied-files.ts";
+import type { Phase } from "../hosts/host.ts";
 import { FileLock } from "../platform/file-lock.ts";
 import { makePrivateFolder } from "../platform/folders.ts";
-import { git } from "../platform/git.ts";
-import { readJsonFile, writeJsonFile } from "../platform/json-file.ts";
-import { Copies, type Found, isSameFound } from "./copies.ts";
-import { isUnchanged, type Look, lookAt } from "./look.ts";
-
-/** A shell command, or a call of a host's own edit tool. */
-export interface Command {
-  readonly id: string;
-  readonly by: Author;
-  readonly startedAt: number;
-  /** Another event has closed it. Its own may still come, and then what was logged for it is its own after all. */
-  wasClosed?: boolean;
-  /** The records that were logged for it before it was known to have ended. */
-  doubtful?: number[];
-  /** An edit tool names its files, which are watched even if they are ignored. */
-  readonly files?: readonly (readonly [path: string, Found | null])[];
-  /** The newest record of the log when they were looked at. */
-  readonly record?: number;
-}
-
-/** What has changed since the last look, for the part of the hook that only then is loaded. */
-export interface Sighted {
-  readonly by: Author;
-  readonly isUncertain: boolean;
-  /** The newest record of the log, and the time, at that look. */
-  readonly since: { readonly record: number; readonly time: number };
-  readonly checkouts: readonly (readonly [before: Look, after: Look])[];
-  readonly files: readonly (readonly [path: string, Found | null])[];
-  readonly watchFolder: string;
-}
-
-interface State {
-  readonly project: string;
-  tops: string[];
-  looks: Look[];
-  lookedAt: { record: number; time: number };
-  commands: Command[];
-  excludesFile?: string;
-  /** Set at each prompt, since the person may have changed modes meanwhile. */
-  checksModes?: boolean;
-}
+import { checkoutOf, readIfThere } from "../platform/git.ts";
+import { isInside, realPath } from "../platform/paths.ts";
+import { folderId } from "../platform/same-file.ts";
+import type { Worktree } from "../store/worktree.ts";
+import { Copies } from "./copies.ts";
+import { type Difference, differencesOf } from "./differences.ts";
+import { type Command, gitUserAmong, isOverdue, ownerOf, type Run } from "./evidence.ts";
+import type { KnownWrite } from "./file-changes.ts";
+import { sizeOf } from "./file-index.ts";
+import { type Finding, Findings } from "./findings.ts";
+import { fileClock } from "./folder-tree.ts";
+import { copyNamedFile, differencesSince, isReformatted, type NamedEdit, readContent } from "./named-edits.ts";
+import { Snapshot } from "./snapshot.ts";
+import { readWatchState, savesSince, watchFolderOf, type WatchState, writeWatchState } from "./watch-state.ts";
 
 export interface WatchParts {
-  readonly logFolder: string;
-  readonly project: string;
-  readonly denies: (real: string) => boolean;
+  readonly worktree: Worktree;
+  readonly denied: () => DeniedFiles;
   readonly signal: AbortSignal;
   readonly isLate: () => boolean;
-  /** Logs the changes, and gives their records' ids. */
-  readonly log: (sighted: Sighted) => Promise<number[]>;
-  /** Says that these records were the command's own. */
-  readonly confirm: (records: readonly number[]) => Promise<void>;
+  /** The roots of the editors that run hashline-lsp, once each has noted its saves. */
+  readonly editorRoots: () => Promise<string[]>;
+  readonly log: (finding: Finding) => Promise<void>;
+  /** For the person: what went unwatched, and why. */
+  readonly warn: (sentence: string) => void;
 }
 
-/** Other programs cannot be told from a command, so the longer it runs, the less certain it is. */
-const CERTAIN_MS = 60_000;
-const MOST_COMMANDS = 100;
+const RECONSIDER_MS = 60_000;
+const FORMATTER_MS = 10_000;
+const PATCH_MS = 2000;
+const MOST_OPEN = 100;
+const MOST_NEW_FILES = 10_000;
 
 /**
- * Finds what commands change in one project. There is one last look, which every event of every conversation moves on
- * under a lock. So each change is logged once, however commands overlap, and what changes while none runs is passed over.
+ * Finds what agents change in one repository. Each worktree has one last snapshot, which the events of all conversations
+ * replace under a lock. So a change is logged once however commands overlap, and not at all if none was running.
  */
 export class Watch {
-  /** What could not be watched, and why. */
-  readonly gaps: string[] = [];
   private readonly parts: WatchParts;
   private readonly folder: string;
-  private readonly state: State;
+  private readonly state: WatchState;
   private readonly copies: Copies;
 
-  private constructor(parts: WatchParts, folder: string) {
-    const { project } = parts;
-    const stored = readJsonFile<State>(stateFileIn(folder), WATCH_FORMAT);
+  private constructor(parts: WatchParts) {
     this.parts = parts;
-    this.folder = folder;
-    this.copies = new Copies(path.join(folder, "copies"));
-    this.state =
-      stored?.project === project
-        ? stored
-        : { project, tops: [], looks: [], lookedAt: { record: 0, time: 0 }, commands: [] };
-    this.state.commands = this.state.commands
-      .filter(({ startedAt }) => Date.now() - startedAt < LONGEST_COMMAND_MS)
-      .slice(-MOST_COMMANDS);
+    this.folder = watchFolderOf(parts.worktree);
+    this.state = readWatchState(parts.worktree);
+    this.copies = new Copies(this.folder);
   }
 
-  static async use(parts: WatchParts, work: (watch: Watch) => Promise<void>): Promise<string[]> {
-    const folder = watchFolderOf(parts.logFolder, parts.project);
-    makePrivateFolder(parts.logFolder);
-    const lock = await FileLock.acquire(path.join(makePrivateFolder(folder), "lock"), parts.signal);
+  static async use(parts: WatchParts, work: (watch: Watch) => Promise<void>): Promise<void> {
+    makePrivateFolder(parts.worktree.storeFolder);
+    const lock = await FileLock.acquire(
+      path.join(makePrivateFolder(watchFolderOf(parts.worktree)), "lock"),
+      parts.signal,
+    );
+    const watch = new Watch(parts);
     try {
-      const watch = new Watch(parts, folder);
       await work(watch);
-      watch.save();
-      return watch.gaps;
     } finally {
+      watch.save();
       lock.release();
     }
   }
 
-  async beginCommand(id: string, by: Author, { setsModes }: { setsModes: boolean }): Promise<void> {
-    await this.moveOn(this.running.at(-1), { hasEnded: false, checksModes: setsModes });
-    for (const command of this.running) command.wasClosed ||= command.by.caller === by.caller;
-    this.state.commands.push({ id, by, startedAt: Date.now() });
+  async begin(command: Omit<Command, "startedAt">): Promise<void> {
+    const { state } = this;
+    const isLate = await this.catchUp(command.by, true).then(
+      () => false,
+      (error: unknown) => (this.parts.warn(whyNoSnapshot(error)), true),
+    );
+    const others = state.commands.filter(({ id }) => id !== command.id).slice(-MOST_OPEN);
+    state.commands = [...others, { ...command, startedAt: fileClock(), isLate }];
   }
 
-  beginEdit(id: string, by: Author, paths: readonly string[]): void {
+  /** If its start went unseen, it gets what has changed since the last snapshot, as uncertain. */
+  async end(command: Omit<Command, "startedAt">, how: { endedAt: number; durationMs?: number }): Promise<void> {
+    const { state } = this;
+    const known = state.commands.find(({ id }) => id === command.id);
+    const run: Run = { ...(known ?? { ...command, startedAt: state.taken?.at ?? 0, isLate: true }), ...how };
+    await this.advance([...state.commands.filter((each) => each !== known), run]);
+    const { background } = command;
+    state.commands = state.commands.filter((each) => each !== known);
+    if (background) state.commands.push({ ...command, startedAt: state.taken!.at, isLate: run.isLate });
+  }
+
+  /** Ends the commands whose own end will not come. One that was interrupted, or is in the background, has run. */
+  async close(by: Author, isOver: (command: Command) => boolean, phase: Phase): Promise<void> {
+    const { state } = this;
+    const isBatchEnd = phase === "batchEnd";
+    await this.settleEdits(by, isBatchEnd);
+    state.edits = state.edits.filter((edit) => edit.by.caller !== by.caller);
+    const isConcerned = (command: Command): boolean =>
+      isOver(command) || (!isBatchEnd && command.by.conversation === by.conversation);
+    if (!state.commands.some(isConcerned)) return;
+    const ending = (command: Command): Partial<Run> =>
+      command.background ? {} : phase === "interrupt" ? { endedAt: fileClock() } : { isAbandoned: true };
+    await this.advance(state.commands.map((each) => (isOver(each) ? { ...each, ...ending(each) } : each)));
+    state.commands = state.commands.filter((each) => !isOver(each));
+  }
+
+  /** Logs what the open commands have done so far, so that it comes before what happens next. */
+  async catchUp(by: Author, needsSnapshot: boolean): Promise<void> {
+    await this.settleEdits(by, false);
+    if (needsSnapshot || this.state.commands.length > 0) await this.advance(this.state.commands);
+  }
+
+  /** Deletes the copies of files that the person has denied since the last snapshot. */
+  async obeyNewRules(): Promise<void> {
+    const { taken, rules, commands } = this.state;
+    if (taken && (this.parts.denied().fingerprint ?? rules) !== rules) await this.advance(commands);
+  }
+
+  async beginEdit(id: string, by: Author, files: readonly string[]): Promise<void> {
+    await this.catchUp(by, false).catch((error: unknown) => this.parts.warn(whyNoSnapshot(error)));
+    this.hold({ id, by, hasEnded: false }, files);
+  }
+
+  /** Our own tools log their changes themselves, and come here with no start. */
+  async endEdit(id: string, by: Author, files: readonly string[]): Promise<void> {
+    const edit = this.state.edits.find((each) => each.id === id && !each.hasEnded);
+    if (edit) await this.logEdit(edit, differencesSince(edit, this.copies), () => true);
+    this.hold({ id, by, hasEnded: true }, files);
+  }
+
+  private hold(edit: Pick<NamedEdit, "id" | "by" | "hasEnded">, paths: readonly string[]): void {
+    const taken = { at: fileClock(), date: Date.now() };
     const files = paths
-      .filter((real) => !this.parts.denies(real))
-      .map((real) => [real, this.copies.find(real, null, () => false)] as const);
-    this.state.commands.push({ id, by, startedAt: Date.now(), files, record: this.newestRecord() });
+      .filter((file) => !this.parts.denied().has(file))
+      .map((file) => copyNamedFile(file, this.copies));
+    this.state.edits = [...this.state.edits.filter(({ id }) => id !== edit.id), { ...edit, taken, files }].slice(
+      -MOST_OPEN,
+    );
   }
 
-  async end(id: string, { setsModes }: { setsModes: boolean }): Promise<void> {
-    const command = this.state.commands.findLast((each) => each.id === id);
-    if (!command) return;
-    this.state.commands = this.state.commands.filter((each) => each !== command);
-    const { by, files, startedAt, record = 0 } = command;
-    if (files) {
-      const changed = files.filter(
-        ([real, found]) =>
-          !isSameFound(
-            found,
-            this.copies.find(real, found, () => false),
-          ),
+  /** Finds the work of a formatter that the host ran after an edit, and of a patch that failed halfway. */
+  private async settleEdits({ caller }: Author, isBatchEnd: boolean): Promise<void> {
+    for (const edit of this.state.edits.filter(({ by }) => by.caller === caller)) {
+      // An edit of one file that did not end was refused, and the person may have changed the file since.
+      if (!edit.hasEnded && edit.files.length < 2) continue;
+      const isWithin = (ms: number, { time = 0 }: Difference): boolean => time - edit.taken.at < ms;
+      const found = differencesSince(edit, this.copies).filter(
+        (each) => !edit.hasEnded || (isWithin(FORMATTER_MS, each) && (isBatchEnd || isReformatted(each))),
       );
-      const sighted = { by, isUncertain: false, since: { record, time: startedAt }, checkouts: [], files: changed };
-      if (changed.length > 0) await this.parts.log({ ...sighted, watchFolder: this.folder });
-      return;
+      await this.logEdit(edit, found, (each) => edit.hasEnded || isWithin(PATCH_MS, each));
+      if (edit.hasEnded) this.state.edits = this.state.edits.filter((each) => each !== edit);
+      else if (found.length > 0)
+        this.hold(
+          edit,
+          edit.files.map((file) => file.path),
+        );
     }
-    if (command.doubtful?.length && Date.now() - startedAt <= CERTAIN_MS) await this.parts.confirm(command.doubtful);
-    await this.moveOn(command, { hasEnded: true, checksModes: setsModes });
   }
 
-  /** At a turn's end, or a new prompt. An interruption ends the commands that it cuts off. */
-  async closeAll(conversation: string | undefined, { hasEnded }: { hasEnded: boolean }): Promise<void> {
-    const isOwn = ({ by }: Command): boolean => by.conversation === conversation;
-    const last = this.running.findLast(isOwn);
-    if (last) await this.moveOn(last, { hasEnded, checksModes: false });
-    for (const command of this.state.commands) command.wasClosed ||= isOwn(command);
-    // An edit tool that was refused has changed nothing, and the person may have since.
-    this.state.commands = this.state.commands.filter((command) => !(isOwn(command) && command.files));
-    this.state.checksModes = true;
-    this.state.excludesFile = undefined;
+  private async logEdit(edit: NamedEdit, found: Difference[], isCertain: (each: Difference) => boolean): Promise<void> {
+    if (found.length === 0) return;
+    await this.parts.editorRoots();
+    const findings = new Findings(this.parts.worktree, edit.taken.date, this.savesSince(edit.taken.date));
+    for (const each of found.filter(({ path: file }) => !this.parts.denied().has(file)))
+      findings.of(edit, each.top)[isCertain(each) ? "certain" : "uncertain"].push(each);
+    for (const finding of findings.all) await this.parts.log(finding);
   }
 
-  private get running(): Command[] {
-    return this.state.commands.filter(({ wasClosed, files }) => !wasClosed && !files);
+  private savesSince(date: number): KnownWrite[] {
+    const { state, parts } = this;
+    const oldest = Math.min(state.taken?.date ?? date, ...state.edits.map(({ taken }) => taken.date));
+    const tops = [parts.worktree.top, ...state.worktrees.map(({ top }) => top)];
+    return savesSince(parts.worktree, tops, oldest).filter(({ time }) => time >= date);
   }
 
-  /** Takes a new look. What differs from the last one is the command's, if there is one. */
-  private async moveOn(command: Command | undefined, how: { hasEnded: boolean; checksModes: boolean }): Promise<void> {
-    const { state, parts, copies, folder, gaps } = this;
-    const lookedAt = { record: this.newestRecord(), time: Date.now() };
-    state.excludesFile ??=
-      git({ top: folder }, ["config", "--global", "--path", "core.excludesFile"])?.toString().trim() ?? "";
-    const checksModes = how.checksModes || (state.checksModes === true && !command);
-    const { excludesFile, looks: earlier } = state;
-    const looks = await lookAt(parts.project, {
-      ...parts,
-      gitFolder: path.join(folder, "git"),
-      copies,
-      excludesFile,
-      earlier,
-      checksModes,
-      gaps,
-    });
-    const checkouts = looks.flatMap((look) => {
-      const before = earlier.find(({ top }) => top === look.top);
-      return before && !isUnchanged(before, look) ? [[before, look] as const] : [];
-    });
-    if (command && checkouts.length > 0) {
-      const isUncertain = !how.hasEnded || Date.now() - command.startedAt > CERTAIN_MS;
-      const records = await parts.log({
-        by: command.by,
-        isUncertain,
-        since: state.lookedAt,
-        checkouts,
-        files: [],
-        watchFolder: folder,
-      });
-      command.doubtful = [...(command.doubtful ?? []), ...records];
+  /** Takes new snapshots. What differs from the last ones is logged as the work of these commands. */
+  private async advance(open: readonly Run[]): Promise<void> {
+    const { state, parts } = this;
+    const taken = { at: fileClock(), date: Date.now() };
+    const runs = open.map((run) => (!run.endedAt && isOverdue(run, taken.at) ? { ...run, isAbandoned: true } : run));
+    const reconsiders = runs.length === 0 && taken.at - (state.reconsideredAt ?? 0) > RECONSIDER_MS;
+    const taking = { isDuringCommand: runs.length > 0, reconsiders, isLate: parts.isLate };
+    const worktrees = this.worktreesNow();
+    const snapshots = worktrees.map(({ top, key }) => new Snapshot(top, path.join(this.folder, key), parts.signal));
+    await Promise.all(snapshots.map((snapshot) => snapshot.take({ ...taking, denied: this.deniedIn(snapshot) })));
+
+    const unread = snapshots.reduce((sum, each) => sum + each.unread, 0);
+    if (unread > 0)
+      parts.warn(`There was no time to copy ${unread} files, so a change to them cannot be reverted yet.`);
+    if (runs.length > 0) await this.logChanges(snapshots, runs, taken.at);
+    else state.growing = snapshots.flatMap(grownFilesOf).slice(0, MOST_OPEN);
+
+    const kept = worktrees.filter(({ top }, i) => fs.existsSync(top) && (snapshots[i]!.save(), true));
+    const elsewhere = state.worktrees.filter(({ machine }) => machine !== os.hostname());
+    for (const { key } of state.worktrees)
+      if (![...kept, ...elsewhere].some((each) => each.key === key))
+        fs.rmSync(path.join(this.folder, key), { recursive: true, force: true });
+    state.worktrees = [...kept, ...elsewhere];
+    state.commands = state.commands.filter((each) => !isOverdue(each, taken.at));
+    state.taken = taken;
+    state.rules = parts.denied().fingerprint ?? state.rules;
+    if (reconsiders) state.reconsideredAt = taken.at;
+    this.savesSince(taken.date);
+  }
+
+  /** A rule's path starts at the top of each worktree. */
+  private deniedIn({ tree }: Snapshot): DeniedFiles {
+    const own = this.parts.denied();
+    if (tree.pathOf("") === this.parts.worktree.top) return own;
+    const { has, fingerprint } = deniedFiles(tree.pathOf(""));
+    return { has: (file) => has(file) || own.has(file), fingerprint };
+  }
+
+  /** With those that have just disappeared. A snapshot follows its folder when that is moved or mounted elsewhere. */
+  private worktreesNow(): WatchState["worktrees"] {
+    const machine = os.hostname();
+    const known = this.state.worktrees.filter((each) => each.machine === machine);
+    const present = topsOf(this.parts.worktree).map(
+      (top) => known.find((each) => each.top === top) ?? { top, key: folderId(top) ?? "gone", machine },
+    );
+    const gone = known.filter(({ top, key }) => !present.some((each) => each.key === key) && !fs.existsSync(top));
+    return [...present, ...gone];
+  }
+
+  private async logChanges(snapshots: readonly Snapshot[], runs: readonly Run[], now: number): Promise<void> {
+    const { state, parts } = this;
+    const since = state.taken ?? { at: now, date: Date.now() };
+    const editorRoots = snapshots.some(({ changed }) => changed.length > 0) ? await parts.editorRoots() : [];
+    const saves = this.savesSince(since.date);
+    const findings = new Findings(parts.worktree, since.date, saves);
+    for (const snapshot of snapshots) {
+      const top = snapshot.tree.pathOf("");
+      if (
+        !snapshot.earlier &&
+        (fs.statSync(path.join(top, ".git"), { throwIfNoEntry: false })?.ctimeMs ?? 0) < since.at
+      ) {
+        parts.warn(`There was no snapshot of ${top} yet, so what the command changed there cannot be reviewed.`);
+        continue;
+      }
+      for (const [name, { checkout }] of snapshot.earlier?.checkouts ?? [])
+        if (!snapshot.checkouts.has(name) && !fs.existsSync(checkout.repository))
+          parts.warn(`The repository of ${checkout.top} was moved or removed. A revert cannot bring back its commits.`);
+      const found = snapshot.changed.length > 0 ? await differencesOf(snapshot, since.at) : [];
+      // A command may have put back what the person saved over.
+      for (const { path: file } of saves.filter((save) => snapshot.tree.holds(save.path))) {
+        const content = readContent(file);
+        if (!found.some((each) => each.path === file))
+          found.push({ path: file, top: path.dirname(file), old: content, now: content, time: content?.time });
+      }
+      const created = found.filter(({ old }) => !old);
+      const tooMany = new Set(created.slice(MOST_NEW_FILES));
+      if (tooMany.size > 0) parts.warn(`Only ${MOST_NEW_FILES} of ${created.length} new files in ${top} are listed.`);
+      for (const each of found.filter((difference) => !tooMany.has(difference))) {
+        const { path: file, time, old, now: content } = each;
+        const isGrowing = state.growing.includes(file) && (content?.bytes?.length ?? 0) > (old?.bytes?.length ?? 0);
+        const hasEditor = editorRoots.some((root) => isInside(file, root));
+        const owner = ownerOf(
+          { path: file, top, time, isWholeFile: !old || !content, isGrowing, hasEditor },
+          runs,
+          now,
+        );
+        if (owner) findings.of(owner.run, each.top)[owner.isCertain ? "certain" : "uncertain"].push(each);
+      }
+      findings.addGitStates(snapshot, gitUserAmong(runs.filter((run) => run.top === top)) ?? gitUserAmong(runs));
     }
-    Object.assign(state, {
-      looks,
-      lookedAt,
-      tops: looks.map(({ top }) => top),
-      checksModes: state.checksModes && !checksModes,
-    });
-  }
-
-  private newestRecord(): number {
-    return new Store(this.parts.logFolder).newestFrom(this.state.lookedAt.record);
+    for (const finding of findings.all) await parts.log(finding);
   }
 
   private save(): void {
-    const { state, folder } = this;
-    writeJsonFile(stateFileIn(folder), WATCH_FORMAT, state);
-    if (state.commands.some(({ wasClosed }) => !wasClosed)) fs.writeFileSync(busyMarkerIn(folder), "", { mode: 0o600 });
-    else fs.rmSync(busyMarkerIn(folder), { force: true });
-    const found = [
-      ...state.looks.flatMap(({ differing }) => differing),
-      ...state.commands.flatMap(({ files = [] }) => files),
-    ];
-    this.copies.keepOnly(new Set(found.map(([, each]) => each?.digest)));
+    const { state } = this;
+    state.edits = state.edits.filter(({ taken }) => !isOverdue({ startedAt: taken.at }, fileClock()));
+    writeWatchState(this.parts.worktree, state);
+    const files = state.edits.flatMap((edit) => edit.files).filter((file) => !this.parts.denied().has(file.path));
+    this.copies.keepOnly(new Set(files.map(({ found }) => found?.copy)));
   }
+}
+
+const grownFilesOf = ({ changed, tree }: Snapshot): string[] =>
+  changed.filter(({ old, now }) => old && now && sizeOf(now) > sizeOf(old)).map(({ name }) => tree.pathOf(name));
+
+/** The repository may name any folder as a worktree, so only one that names the repository in turn is believed. */
+function topsOf({ top }: Worktree): string[] {
+  const own = checkoutOf(top);
+  if (own?.top !== top) return [top];
+  const [repository, folder] = [realPath(own.repository), path.join(own.repository, "worktrees")];
+  const markers = (fs.existsSync(folder) ? fs.readdirSync(folder) : []).flatMap((name) => {
+    const marker = readIfThere(path.join(folder, name, "gitdir"))?.trim();
+    return marker ? path.resolve(folder, name, marker) : [];
+  });
+  const others = [repository, ...markers]
+    .map((marker) => realPath(path.dirname(marker)))
+    .filter((each) => {
+      const checkout = checkoutOf(each);
+      return checkout?.top === each && realPath(checkout.repository) === repository && !isInside(os.homedir(), each);
+    });
+  return [...new Set([top, ...others])];
+}
+
+export function whyNoSnapshot(error: unknown): string {
+  const { name, message } = error instanceof Error ? error : new Error(String(error));
+  const reason = /Abort|Timeout/.test(name) ? "it took too long" : message.split("\n").findLast(Boolean);
+  return `A snapshot of the project failed (${reason}), so what the agent changes may not be listed, or only later.`;
 }

@@ -1,5 +1,17 @@
 import { claudeRules, loadSettings } from "./claude-rules.ts";
-import { COMMON_DIALECT, folderOf, GUARD, type Host, overwrites, PLUGIN, reads, USUAL_LIMITS, writes } from "./host.ts";
+import {
+  COMMON_DIALECT,
+  folderOf,
+  GUARD,
+  type Host,
+  overwrites,
+  PLUGIN,
+  reads,
+  stringsIn,
+  type ToolInput,
+  USUAL_LIMITS,
+  writes,
+} from "./host.ts";
 
 export const claude: Host = {
   name: "claude",
@@ -49,7 +61,16 @@ export const claude: Host = {
       Write: overwrites("file_path"),
       NotebookEdit: writes("notebook_path"),
     },
-    shellTool: "Bash",
+    shellTools: ["Bash", "PowerShell", "Monitor"],
+    harmlessTools:
+      `Agent AskUserQuestion CronCreate CronDelete CronList EnterPlanMode ExitPlanMode Glob Grep ListMcpResourcesTool LSP ReadMcpResourceTool
+      SendMessage Task TaskCreate TaskGet TaskList TaskOutput TaskStop TaskUpdate TodoWrite ToolSearch WebFetch WebSearch`.split(
+        /\s+/,
+      ),
+    backgroundOf(response) {
+      const { backgroundTaskId, taskId }: ToolInput = typeof response === "object" ? { ...response } : {};
+      return stringsIn(backgroundTaskId ?? taskId).map((task) => ({ task }))[0];
+    },
     projectVariable: "CLAUDE_PROJECT_DIR",
     // The approval dialog prints a string argument whole. It would cut a hook's own message at ten lines.
     showsDiff: ["inArguments", "afterwards"],

@@ -92,7 +92,7 @@ export const codex: Host = {
     ...COMMON_DIALECT,
     // Codex applies a patch itself when it finds one in a shell command.
     fileTools: { apply_patch: patches("command"), Bash: patches("command") },
-    shellTool: "Bash",
+    shellTools: ["Bash"],
     showsDiff: ["afterwards"],
   },
 };

@@ -49,7 +49,11 @@ export const gemini: Host = {
       replace: (input) => ({ ...writes("file_path")(input), searches: input["old_string"] !== "" }),
       write_file: overwrites("file_path"),
     },
-    shellTool: "run_shell_command",
+    shellTools: ["run_shell_command"],
+    harmlessTools: `activate_skill ask_user enter_plan_mode exit_plan_mode get_internal_docs glob
+      google_web_search grep_search invoke_agent list_directory web_fetch write_todos`.split(/\s+/),
+    backgroundOf: (response) =>
+      /moved to background \(PID: (\d+)/.exec(JSON.stringify(response ?? ""))?.map((pid) => ({ pid: Number(pid) }))[1],
     projectVariable: "GEMINI_PROJECT_DIR",
     showsDiff: ["asMessage"],
     withInput: (tool_input) => ({ hookEventName: "BeforeTool", tool_input }),

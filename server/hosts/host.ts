@@ -89,7 +89,11 @@ export type ToolInput = Readonly<Record<string, unknown>>;
 export interface Dialect {
   readonly phases: Readonly<Record<string, Phase>>;
   readonly fileTools: Readonly<Record<string, (input: ToolInput) => FileUse>>;
-  readonly shellTool: string;
+  readonly shellTools: readonly string[];
+  /** Those that write nothing in the project, or only through other calls. Every other tool is watched. */
+  readonly harmlessTools?: readonly string[];
+  /** Set if the call has returned and its command runs on. `task` is the host's name for it. */
+  backgroundOf?(response: unknown): { task?: string; pid?: number } | undefined;
   /** The variable in which it names the project. */
   readonly projectVariable?: string;
   /** Where the person sees the diff of our edit: in its approval dialog, above that, or in the transcript afterwards. */

@@ -92,7 +92,7 @@ export const opencode: Host = {
       write: overwrites("filePath"),
       apply_patch: patches("patchText"),
     },
-    shellTool: "bash",
+    shellTools: ["bash"],
     showsDiff: [],
   },
 };

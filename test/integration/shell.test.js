@@ -93,7 +93,7 @@ describe("a command's changes", () => {
 
   test("to a file too large to copy are listed, and cannot be reverted", async () => {
     const { box, agent, changes, revert } = start();
-    box.write("big", Buffer.alloc(11 * 2 ** 20, "x"));
+    box.write("big", Buffer.alloc(51 * 2 ** 20, "x"));
     await agent.run("echo more >> big");
     expect(await changes()).toMatchObject([{ path: "big", irreversible: true }]);
     expect(await revert()).toMatchObject({ reverted: 0, skipped: 1 });

@@ -18,21 +18,28 @@ export class HookedAgent {
 
   prompt = (prompt) => this.event("UserPromptSubmit", { prompt });
 
-  /** Gives a function that reports the command's end. */
-  async begin(command) {
-    const call = { tool_name: "Bash", tool_input: { command }, tool_use_id: `${this.session} ${++this.#calls}` };
+  /** Reports a call's start. Gives a function that reports its end. */
+  async call(tool_name, tool_input) {
+    const call = { tool_name, tool_input, tool_use_id: `${this.session} ${++this.#calls}` };
     await this.event("PreToolUse", call);
-    const identity = ["AUTHOR", "COMMITTER"].flatMap((who) => [
-      [`GIT_${who}_NAME`, "test"],
-      [`GIT_${who}_EMAIL`, "test@example.com"],
-    ]);
-    execFileSync("sh", ["-ec", command], {
-      cwd: this.box.root,
-      env: { ...this.box.env, ...Object.fromEntries(identity) },
-      stdio: "pipe",
-    });
-    return (name = "PostToolUse") => this.event(name, call);
+    return (name = "PostToolUse", fields = {}) => this.event(name, { ...call, ...fields });
   }
 
-  run = async (command) => (await this.begin(command))();
+  /** The same for a command, which the host reports as `shown`. */
+  async begin(command, shown = command) {
+    const end = await this.call("Bash", { command: shown });
+    sh(this.box, command);
+    return end;
+  }
+
+  run = async (command, shown) => (await this.begin(command, shown))();
+}
+
+export function sh(box, command) {
+  const identity = ["GIT_AUTHOR_", "GIT_COMMITTER_"].flatMap((who) => [
+    [`${who}NAME`, "test"],
+    [`${who}EMAIL`, "test@example.com"],
+  ]);
+  const env = { ...box.env, ...Object.fromEntries(identity) };
+  return execFileSync("sh", ["-ec", command], { cwd: box.root, env, stdio: "pipe", encoding: "utf8" });
 }

@@ -1,3 +1,4 @@
+import fs from "node:fs";
 import path from "node:path";
 import { parseArgs } from "node:util";
 
@@ -105,7 +106,9 @@ export function parseArguments(argv: string[]): Invocation {
 export function hookHostOf(name: string): "claude" | "codex" | "opencode" | "gemini" {
   if (name !== "claude" && name !== "codex" && name !== "opencode" && name !== "gemini")
     throw new UsageError(`There is no hook for "${name}": choose claude, codex, opencode or gemini.`);
-  if (process.stdin.isTTY) throw new UsageError("A host runs this command, and gives its event on standard input.");
+  // Opening the stream would slow every hook down.
+  if (fs.fstatSync(0).isCharacterDevice() && process.stdin.isTTY)
+    throw new UsageError("A host runs this command, and gives its event on standard input.");
   return name;
 }
 

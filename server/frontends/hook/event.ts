@@ -24,6 +24,10 @@ export interface HookEvent {
   readonly prompt: string | undefined;
   readonly transcript: string | undefined;
   readonly permissionMode: string | undefined;
+  /** How long the call ran, without any wait for approval. */
+  readonly durationMs: number | undefined;
+  /** At a turn's end: the host's list of what still runs in the background, as JSON. */
+  readonly runningTasks: string | undefined;
 }
 
 /** What the model is told, what the person is, and what is decided. */
@@ -58,6 +62,8 @@ export function parseEvent(host: Host, dialect: Dialect, json: string): HookEven
     prompt: word("prompt"),
     transcript: word("transcript_path"),
     permissionMode: word("permission_mode"),
+    durationMs: typeof event["duration_ms"] === "number" ? event["duration_ms"] : undefined,
+    runningTasks: JSON.stringify(event["background_tasks"]),
   };
 }
 

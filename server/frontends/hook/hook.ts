@@ -1,4 +1,5 @@
-import { text } from "node:stream/consumers";
+import fs from "node:fs";
+import { buffer } from "node:stream/consumers";
 import { hostNamed } from "../../hosts/table.ts";
 import { logged, swallow } from "../../platform/debug-log.ts";
 import { tryTo } from "../../platform/system-error.ts";
@@ -7,14 +8,14 @@ import { type Answer, type HookEvent, parseEvent, render } from "./event.ts";
 import { guard } from "./file-tools.ts";
 import { aroundOwnTool, ownToolIn } from "./own-tools.ts";
 import { Place } from "./place.ts";
-import { aroundCommand, aroundEdit, atPrompt, atTurnEnd } from "./watching.ts";
+import { aroundCommand, aroundEdit, aroundOwnEdit, atBatchEnd, atPrompt, atTurnEnd } from "./watching.ts";
 
 /** Answers the event on standard input. It prints nothing unless it has something to say, and never fails the call. */
 export async function runHook(name: string): Promise<void> {
   let output: string | undefined;
   try {
     const host = hostNamed(name)!;
-    const event = parseEvent(host, host.hook!, await text(process.stdin));
+    const event = parseEvent(host, host.hook!, await readInput());
     if (event)
       output = render(event, await logged(`hook ${name} ${event.name} ${event.tool}`.trim(), () => answerTo(event)));
   } catch (error) {
@@ -26,6 +27,20 @@ export async function runHook(name: string): Promise<void> {
   else process.exit();
 }
 
+/** `process.stdin` takes a tenth of Node's start to open, so it is left for a pipe that does not block. */
+async function readInput(): Promise<string> {
+  const chunks: Buffer[] = [];
+  try {
+    do {
+      const chunk = Buffer.allocUnsafe(65_536);
+      chunks.push(chunk.subarray(0, fs.readSync(0, chunk)));
+    } while (chunks.at(-1)!.length > 0);
+  } catch {
+    chunks.push(await buffer(process.stdin));
+  }
+  return new TextDecoder().decode(Buffer.concat(chunks));
+}
+
 async function answerTo(event: HookEvent): Promise<Answer> {
   const { phase, tool, dialect } = event;
   const { author, transcript, agent } = event;
@@ -34,17 +49,18 @@ async function answerTo(event: HookEvent): Promise<Answer> {
       tryTo(() => noteTranscript(author.caller, transcript));
     if (phase === "batchEnd") noteBatchEnd(author.caller);
   }
-  if (phase === "batchEnd") return {};
   const place = new Place(event);
+  if (phase === "batchEnd") return atBatchEnd(event, place);
   if (phase === "prompt") return atPrompt(event, place);
   if (phase === "interrupt" || phase === "turnEnd" || phase === "conversationEnd") return atTurnEnd(event, place);
   const ownTool = ownToolIn(tool);
+  if (ownTool === "hashline_edit" || ownTool === "hashline_write") await aroundOwnEdit(event, place).catch(swallow);
   if (ownTool) return aroundOwnTool(ownTool, event, place);
   if (phase === "permission") return {};
 
   const use = Object.hasOwn(dialect.fileTools, tool) ? dialect.fileTools[tool]!(event.input) : undefined;
-  if (!use || use.paths.length === 0) return tool === dialect.shellTool ? aroundCommand(event, place) : {};
-  const { files, reason } = await guard(use, event);
+  const { files = [], reason } = use?.paths.length ? await guard(use, event) : {};
   if (reason !== undefined) return { decision: dialect.deny(reason) };
-  return use.writes ? aroundEdit(event, place, files) : {};
+  if (use && !dialect.shellTools.includes(tool)) return use.writes ? aroundEdit(event, place, files) : {};
+  return dialect.harmlessTools?.includes(tool) ? {} : aroundCommand(event, place, files);
 }

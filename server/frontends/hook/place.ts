@@ -1,9 +1,12 @@
+import fs from "node:fs";
 import os from "node:os";
 import { Policy } from "../../config/policy.ts";
 import type { Settings } from "../../config/settings.ts";
 import { Workspace } from "../../config/workspace.ts";
 import { publishedEditors } from "../../editors/bridge/brief-contact.ts";
 import type { Entry } from "../../editors/bridge/registry.ts";
+import { type DeniedFiles, deniedFiles } from "../../hosts/denied-files.ts";
+import { type Worktree, worktreeOf } from "../../store/worktree.ts";
 import { type Conversation, Conversations } from "../../store/conversations.ts";
 import { logFolder, makePrivateFolder } from "../../platform/folders.ts";
 import { isInside, realPath } from "../../platform/paths.ts";
@@ -18,6 +21,8 @@ export class Place {
   private known: Conversation | undefined;
   private rules: { settings: Settings; policies: Policy[] } | undefined;
   private entries: Entry[] | undefined;
+  private found: Worktree | undefined;
+  private deniedFiles: DeniedFiles | undefined;
 
   constructor(event: HookEvent) {
     this.event = event;
@@ -57,7 +62,15 @@ export class Place {
     return (this.entries ??= publishedEditors([this.project]));
   }
 
-  denies = (real: string): boolean => this.readRules().policies.some((policy) => policy.denies({ real, given: real }));
+  /** The agent may have removed the worktree in which it began. */
+  get worktree(): Worktree {
+    const folder = fs.existsSync(this.root) ? this.root : realPath(this.event.cwd);
+    return (this.found ??= worktreeOf(folder, [folder]));
+  }
+
+  get denied(): DeniedFiles {
+    return (this.deniedFiles ??= deniedFiles(this.root, this.readRules().policies));
+  }
 
   /** Whether this is the first time that the conversation meets the key. */
   isNews(key: string): boolean {

@@ -10,9 +10,6 @@ import { showPath } from "../../platform/paths.ts";
 import { dispatch } from "../../requests/dispatch.ts";
 import { createService, type Service } from "../../requests/service.ts";
 import { takeMail } from "../../review/mail.ts";
-import { followUp } from "../../capture/follow-up.ts";
-import { logSighted } from "../../capture/logging.ts";
-import type { Sighted } from "../../capture/watch.ts";
 import { abridge } from "../../text/abridge.ts";
 import { looksBinary } from "../../text/encoding.ts";
 import { unifiedDiff } from "../../text/unified-diff.ts";
@@ -26,23 +23,6 @@ const RECORDS_SEARCHED = 50;
 
 const serviceIn = (...roots: string[]): Service =>
   createService({ workspace: new Workspace([...new Set(roots)]), editors: new Discovery() });
-
-export async function logChanges(
-  root: string,
-  sighted: Sighted,
-): Promise<{ records: number[]; problem?: string; followUp: () => Promise<string[]> }> {
-  const { state, retention } = serviceIn(
-    root,
-    ...sighted.checkouts.map(([{ top }]) => top).filter((top) => !root.startsWith(top)),
-  );
-  const scope = await state.openScope();
-  const { records, changes, problem } = await logSighted(state.log, scope, sighted);
-  return {
-    records,
-    problem,
-    followUp: () => followUp(scope, changes).finally(() => retention.enforce(scope.settings)),
-  };
-}
 
 export function mailFor(root: string, author: Author, startedAt: number): Promise<string[]> {
   const reader = { author, startedAt, isSubagent: false, mostBytes: MAIL_BYTES };

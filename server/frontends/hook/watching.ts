@@ -1,130 +1,193 @@
+import { spawn } from "node:child_process";
+import { type Command, onlyReads, wordsIn } from "../../capture/evidence.ts";
+import { readWatchState } from "../../capture/watch-state.ts";
+import { Watch, whyNoSnapshot } from "../../capture/watch.ts";
+import { maskSecrets } from "../../config/secret-shapes.ts";
 import { isDead, pingBriefly } from "../../editors/bridge/brief-contact.ts";
 import { stringsIn } from "../../hosts/host.ts";
-import { ChangeLog } from "../../store/change-log.ts";
-import { Mailbox } from "../../store/mailbox.ts";
-import { Store } from "../../store/store.ts";
+import { filesIn } from "../../hosts/rules.ts";
 import { swallow } from "../../platform/debug-log.ts";
 import { GAVE_UP, within } from "../../platform/deadline.ts";
-import { logFolder } from "../../platform/folders.ts";
+import { statOf } from "../../platform/disk-file.ts";
+import { checkoutOf } from "../../platform/git.ts";
 import { isInside, showPath } from "../../platform/paths.ts";
-import { Watch } from "../../capture/watch.ts";
-import { messageOf } from "../../text/refusal.ts";
+import { errorCode } from "../../platform/system-error.ts";
 import type { Answer, HookEvent } from "./event.ts";
 import type { Place } from "./place.ts";
 
-/** From the start of the process. Before a command the agent is waiting; after it, the work must not be lost. */
-const PATIENCE_MS = { before: 2000, after: 25_000 };
-/** Copying stops this long before then, so that the look can still be stored. */
-const MARGIN_MS = 500;
-const PROMPT_LENGTH = 200;
+/** From the start of the process. The hosts wait 30 seconds for a hook. */
+const PATIENCE_MS = 25_000;
+/** Reading files stops after this share of the time, so that the snapshot can still be stored and its changes logged. */
+const READING_SHARE = 0.6;
+const MOST_COMMAND_LENGTH = 2000;
 
-export async function aroundCommand(event: HookEvent, place: Place): Promise<Answer> {
+/** For a shell command, and for any other tool that is not known to write only the files that it names. */
+export async function aroundCommand(event: HookEvent, place: Place, named: readonly string[]): Promise<Answer> {
+  const { phase, tool, input, dialect, author: by } = event;
   if (!place.settings.watchShell) return {};
-  if (!place.isWatchable) return gapsIn(place, [`${place.project}, which is the home folder or above it`]);
-  const setsModes = /\b(?:chmod|install|umask|setfacl)\b/.test(stringsIn(event.input["command"]).join(" "));
-  if (event.phase === "before")
-    return watching(event, place, (watch) => watch.beginCommand(event.callId, event.author, { setsModes }));
+  if (!place.isWatchable) {
+    const notice = `hashline: commands are not watched in ${place.project}, which is the home folder or above it.`;
+    return { forPerson: place.isNews(notice) ? [notice] : [] };
+  }
+  const text = dialect.shellTools.includes(tool) ? stringsIn(input["command"]).join(" ") : undefined;
+  const command: Omit<Command, "startedAt"> = {
+    id: event.callId,
+    by,
+    command: text && maskSecrets(text).slice(0, MOST_COMMAND_LENGTH),
+    words: wordsIn([named, text ?? input]).filter((word) => maskSecrets(word) === word),
+    top: place.worktree.top,
+  };
+  const isReader = text !== undefined && onlyReads(text);
+  if (phase === "before")
+    return watching(event, place, (watch) => (isReader ? watch.obeyNewRules() : watch.begin(command)));
 
-  // An editor's answer shows that it has logged what the person saved meanwhile.
-  await Promise.all(place.editors.filter(({ files }) => files.length > 0).map(pingBriefly));
-  const { forModel = [], ...rest } = await watching(event, place, (watch) => watch.end(event.callId, { setsModes }));
-  return { ...rest, forModel: [...forModel, ...(await unsavedNews(place))] };
+  const background = dialect.backgroundOf?.(event.response) ?? (LEAVES_A_JOB.test(text ?? "") ? {} : undefined);
+  // With no dialog to wait for, the time before the run is only the host's delay in calling us.
+  const durationMs = event.permissionMode === "bypassPermissions" ? undefined : event.durationMs;
+  const run = { endedAt: performance.timeOrigin, durationMs };
+  const answer = isReader ? {} : await watching(event, place, (watch) => watch.end({ ...command, background }, run));
+  return { ...answer, forModel: [...(answer.forModel ?? []), ...(await unsavedNews(place))] };
 }
 
-export async function aroundEdit(event: HookEvent, place: Place, files: readonly string[]): Promise<Answer> {
+const LEAVES_A_JOB = /(?<![&>|<])&(?![&>])\s*(?:$|[\s)])|\b(?:nohup|setsid)\b/;
+
+export function aroundEdit(event: HookEvent, place: Place, files: readonly string[]): Promise<Answer> {
   const { phase, callId, author } = event;
-  const holders = place.editors.filter((editor) => editor.files.some(({ path }) => files.includes(path)));
-  if (phase === "after") await Promise.all(holders.map(pingBriefly));
-  return watching(event, place, async (watch) =>
-    phase === "before" ? watch.beginEdit(callId, author, files) : watch.end(callId, { setsModes: false }),
+  return watching(event, place, (watch) =>
+    phase === "before" ? watch.beginEdit(callId, author, files) : watch.endEdit(callId, author, files),
   );
+}
+
+/** Our tools log their own work. What a running command did must come before it, and a formatter may come after. */
+export async function aroundOwnEdit(event: HookEvent, place: Place): Promise<void> {
+  if (event.phase === "after")
+    await aroundEdit(
+      event,
+      place,
+      filesIn(event.input, place.root).map(({ real }) => real),
+    );
+  else if (event.phase === "before" && readWatchState(place.worktree).commands.length > 0)
+    await watching(event, place, (watch) => watch.catchUp(event.author, false));
 }
 
 export async function atPrompt(event: HookEvent, place: Place): Promise<Answer> {
   const { author, prompt = "", agent } = event;
-  // Neither the end of a background command nor a subagent's task is the person's next prompt.
-  if (agent || author.conversation === undefined || prompt.trimStart().startsWith("<task-notification>")) return {};
+  if (process.env[FIRST_SNAPSHOT]) return watching(event, place, (watch) => watch.catchUp(author, true), 10 * 60_000);
+  if (agent || author.conversation === undefined) return {};
+  // The end of a background command is not the person's next prompt.
+  if (prompt.trimStart().startsWith("<task-notification>")) {
+    const notices = prompt.split("</task-notification>").filter((notice) => notice.includes("<status>"));
+    const isOver = ({ background }: Command): boolean =>
+      notices.some((notice) => notice.includes(`<task-id>${background?.task}</task-id>`));
+    return closing(event, place, isOver);
+  }
   if (place.conversation.hasEnded) place.update({ hasEnded: false });
-  const answer = await watching(event, place, (watch) => watch.closeAll(author.conversation, { hasEnded: false }));
-  const act = {
-    kind: "prompt",
-    by: author,
-    project: place.project,
-    prompt: Array.from(prompt.slice(0, 2 * PROMPT_LENGTH))
-      .slice(0, PROMPT_LENGTH)
-      .join(""),
-  } as const;
-  new ChangeLog(new Store(logFolder()), () => []).append(act, []);
-  if (new Mailbox(logFolder()).letters().length === 0) return answer;
-  const mail = await (await import("./service.ts")).mailFor(place.root, author, place.conversation.startedAt);
+  const answer = await closing(event, place, ({ background }) => !outlivesTurn(background));
+  startFirstSnapshot(event, place);
+  const { beginTurn } = await import("./turn.ts");
+  const mail = await beginTurn(place.root, place.worktree, author, prompt, place.conversation.startedAt);
   return { ...answer, forModel: [...(answer.forModel ?? []), ...mail] };
 }
 
-/** The model would take anything that is said here for a reason to go on. */
-export async function atTurnEnd(event: HookEvent, place: Place): Promise<Answer> {
-  const { phase, author, agent } = event;
-  if (agent || author.conversation === undefined) return {};
-  await watching(event, place, (watch) => watch.closeAll(author.conversation, { hasEnded: phase === "interrupt" }));
-  if (phase === "conversationEnd") place.update({ hasEnded: true });
-  return {};
+/** The model has the replies to all its calls, so one whose end has not come was refused, or failed. */
+export function atBatchEnd(event: HookEvent, place: Place): Promise<Answer> {
+  return closing(event, place, ({ by, background }) => by.caller === event.author.caller && !background);
 }
 
-/** Whatever goes wrong, the command goes ahead. */
-async function watching(event: HookEvent, place: Place, work: (watch: Watch) => Promise<void>): Promise<Answer> {
-  const ms = Math.max(
-    1,
-    Math.round((event.phase === "before" ? PATIENCE_MS.before : PATIENCE_MS.after) - performance.now() - 100),
-  );
-  const deadline = performance.now() + ms;
+export async function atTurnEnd(event: HookEvent, place: Place): Promise<Answer> {
+  const { phase, author, agent, runningTasks } = event;
+  if (agent || author.conversation === undefined) return {};
+  const isOver = ({ by, background }: Command): boolean => {
+    if (phase === "conversationEnd") return true;
+    if (background?.task) return runningTasks?.includes(JSON.stringify(background.task)) === false;
+    // A subagent may go on in the background.
+    return by.caller === author.caller && !outlivesTurn(background);
+  };
+  const { forPerson } = await closing(event, place, isOver);
+  if (phase === "conversationEnd") place.update({ hasEnded: true });
+  // The model would take anything that it is told here for a reason to go on.
+  return { forPerson };
+}
+
+function outlivesTurn({ task, pid }: Command["background"] = {}): boolean {
+  try {
+    return task !== undefined || (pid !== undefined && process.kill(pid, 0));
+  } catch (error) {
+    return errorCode(error) === "EPERM";
+  }
+}
+
+async function closing(event: HookEvent, place: Place, isOver: (command: Command) => boolean): Promise<Answer> {
+  const { author, phase } = event;
+  const isOwn = ({ by }: Pick<Command, "by">): boolean => by.conversation === author.conversation;
+  const { commands, edits } = readWatchState(place.worktree);
+  if (![...commands, ...edits].some(isOwn)) return {};
+  return watching(event, place, (watch) => watch.close(author, (command) => isOwn(command) && isOver(command), phase));
+}
+
+/** Set for the process that takes a first snapshot while the model thinks. */
+const FIRST_SNAPSHOT = "HASHLINE_LSP_FIRST_SNAPSHOT";
+/** The size of git's index for some 2,000 files. Fewer are read in a moment, at the first command. */
+const LARGE_INDEX_BYTES = 150_000;
+
+function startFirstSnapshot({ host, name, cwd }: HookEvent, place: Place): void {
+  const checkout = checkoutOf(place.worktree.top);
+  const isLarge = checkout && (statOf(`${checkout.gitFolder}/index`)?.size ?? 0) > LARGE_INDEX_BYTES;
+  if (!isLarge || readWatchState(place.worktree).taken || !place.isWatchable || !place.settings.watchShell) return;
+  const child = spawn(process.execPath, [process.argv[1]!, "hook", host.name], {
+    env: { ...process.env, [FIRST_SNAPSHOT]: "1" },
+    stdio: ["pipe", "ignore", "ignore"],
+    detached: true,
+    windowsHide: true,
+  });
+  child.on("error", swallow).stdin.end(JSON.stringify({ hook_event_name: name, cwd }));
+}
+
+/** Whatever goes wrong, the call goes ahead. */
+async function watching(
+  event: HookEvent,
+  place: Place,
+  work: (watch: Watch) => Promise<void>,
+  deadline = PATIENCE_MS,
+): Promise<Answer> {
+  const timeLeft = (): number => Math.max(1, Math.round(deadline - performance.now()));
   const afterwards: (() => Promise<string[]>)[] = [];
-  const gaps: string[] = [];
+  const warnings = new Set<string>();
+  const warn = (sentence: string): void => void warnings.add(`hashline: ${sentence}`);
   const using = Watch.use(
     {
-      logFolder: logFolder(),
-      project: place.project,
-      denies: place.denies,
-      signal: AbortSignal.timeout(ms),
-      isLate: () => performance.now() > deadline - MARGIN_MS,
-      async log(sighted) {
-        const { records, problem, followUp } = await (await import("./service.ts")).logChanges(place.root, sighted);
-        if (problem) gaps.push(`anything, since the change log cannot be written (${problem})`);
-        afterwards.push(followUp);
-        return records;
+      worktree: place.worktree,
+      denied: () => place.denied,
+      signal: AbortSignal.timeout(timeLeft()),
+      isLate: () => performance.now() > deadline * READING_SHARE,
+      async editorRoots() {
+        const rootsOf = place.editors.map(async (each) =>
+          (await isDead(each)) ? [] : (await pingBriefly(each), each.roots),
+        );
+        return (await Promise.all(rootsOf)).flat();
       },
-      async confirm(records) {
-        new ChangeLog(new Store(logFolder()), () => []).append({ kind: "confirm", records }, []);
+      async log(finding) {
+        const { problem, tell } = (await import("./recording.ts")).record(place.root, finding);
+        if (problem) warn(`The agent's changes could not be stored (${problem}), so they cannot be reviewed.`);
+        afterwards.push(tell);
       },
+      warn,
     },
     work,
   );
-  try {
-    const found = await within(ms, using);
-    gaps.push(...(found === GAVE_UP ? [`${place.project}, where a look takes too long`] : found));
-  } catch (error) {
-    swallow(error);
-    gaps.push(
-      `${place.project} (${error instanceof Error && error.name.endsWith("Error") && /Abort|Timeout/.test(error.name) ? "a look takes too long" : messageOf(error).split("\n").findLast(Boolean)})`,
-    );
-  }
-  const following = Promise.all(afterwards.map((followUp) => followUp())).catch(swallow);
-  const notes = await within(Math.max(1, deadline - performance.now()), following);
-  return { ...gapsIn(place, gaps), forModel: notes === GAVE_UP || event.phase === "before" ? [] : notes?.flat() };
+  // It gets a moment more than its signal, in which to store what it knows.
+  const outcome = await within(timeLeft() + 1000, using).catch((error: unknown) => warn(whyNoSnapshot(error)));
+  if (outcome === GAVE_UP) warn(whyNoSnapshot("it took too long"));
+  const notes = await within(timeLeft(), Promise.all(afterwards.map((tell) => tell())).catch(swallow));
+  const isHeard = notes !== GAVE_UP && (event.phase === "after" || event.phase === "prompt");
+  return { forPerson: [...warnings], forModel: isHeard ? notes?.flat() : [] };
 }
-
-const gapsIn = (place: Place, gaps: readonly string[]): Answer => ({
-  forPerson: gaps
-    .filter((gap) => place.isNews(`gap ${gap}`))
-    .map(
-      (gap) =>
-        `hashline: the agent's commands are not watched in ${gap}. What they change there cannot be reviewed or reverted.`,
-    ),
-});
 
 async function unsavedNews(place: Place): Promise<string[]> {
   const names: string[] = [];
   for (const editor of place.editors) {
     const unsaved = editor.files.filter(
-      ({ path, unsaved: isUnsaved }) => isUnsaved && isInside(path, place.root) && !place.denies(path),
+      ({ path, unsaved: isUnsaved }) => isUnsaved && isInside(path, place.root) && !place.denied.has(path),
     );
     const untold = unsaved.filter(({ path }) => !place.conversation.told.includes(`unsaved ${path}`));
     if (untold.length === 0 || (await isDead(editor))) continue;

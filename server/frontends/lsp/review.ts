@@ -2,9 +2,8 @@ import { pathToFileURL } from "node:url";
 import { type CodeAction, type CodeActionParams, MessageType } from "vscode-languageserver";
 import type { EditedFile } from "../../editors/editor.ts";
 import type { EditorParts, LspEditor } from "../../editors/lsp/lsp-editor.ts";
-import { isBeingWatched } from "../../store/watches.ts";
+import { noteSave } from "../../capture/watch-state.ts";
 import { tryTo } from "../../platform/system-error.ts";
-import { planNothing } from "../../text/plan.ts";
 import { changesOf } from "../../history/changes.ts";
 import { realPathOfUri, showPath } from "../../platform/paths.ts";
 import type { Service } from "../../requests/service.ts";
@@ -87,12 +86,8 @@ export class LspReview {
 
   /** A hook that is watching a command would take the save for the agent's work. */
   private logSave(path: string): void {
-    const { log } = this.service.state;
-    const lines = isBeingWatched(log.store!.folder, path) ? this.parts.buffers.shownAt(path)?.disk?.lines : undefined;
-    if (lines)
-      log.append({ kind: "look", isSave: true }, [
-        { from: { path }, to: { path }, plan: planNothing(lines), target: "disk" },
-      ]);
+    const lines = this.parts.buffers.shownAt(path)?.disk?.lines;
+    if (lines) noteSave(path, lines.bytes);
   }
 
   private get isShown(): boolean {

@@ -1,0 +1,275 @@
+import { randomUUID } from "node:crypto";
+import fs from "node:fs";
+import path from "node:path";
+import { setImmediate as pause } from "node:timers/promises";
+import type { DeniedFiles } from "../hosts/denied-files.ts";
+import { swallow } from "../platform/debug-log.ts";
+import type { Checkout } from "../platform/git.ts";
+import { readJsonFile, writeJsonFile } from "../platform/json-file.ts";
+import { systemPath } from "../platform/raw-names.ts";
+import { folderId } from "../platform/same-file.ts";
+import { isMissing } from "../platform/system-error.ts";
+import { BINARY_PROBE_BYTES } from "../text/encoding.ts";
+import { MEGABYTE } from "../text/limits.ts";
+import { blobIdOf, bytesOf, Copies, MOST_COPY_BYTES, statsOfFile } from "./copies.ts";
+import { type Entry, FileIndex, NO_ID, sizeOf, statFieldsOf } from "./file-index.ts";
+import { byCheckout, childOf, fileClock, FolderTree, nearest, parentOf, type StoredFolders } from "./folder-tree.ts";
+import { type GitState, gitStateOf } from "./git-state.ts";
+
+export interface CheckoutState {
+  readonly checkout: Checkout;
+  /** Of its folder. It stays the same when that is moved. */
+  readonly id: string | undefined;
+  /** Its `head` has the bytes of each of the checkout's files whose source is "commit". */
+  readonly git: GitState;
+}
+
+export interface StoredSnapshot {
+  /** The name of its `FileIndex`, beside it. */
+  readonly index: string;
+  readonly count: number;
+  readonly folders: StoredFolders;
+  readonly checkouts: readonly (readonly [name: string, CheckoutState])[];
+  /** The fingerprint of the deny rules. */
+  readonly rules: string | undefined;
+}
+
+/** A name whose bytes or mode differ from the earlier snapshot's. */
+export interface ChangedEntry {
+  readonly name: string;
+  readonly old: Entry | undefined;
+  readonly now: Entry | undefined;
+  readonly stats?: fs.BigIntStats;
+}
+
+export interface Taking {
+  readonly denied: DeniedFiles;
+  /** Whether a command may have made the changes. */
+  readonly isDuringCommand: boolean;
+  /** The rules of what is ignored may have changed in a file that is not watched. */
+  readonly reconsiders: boolean;
+  /** From then on no more files are read, so that the snapshot can still be stored. */
+  readonly isLate: () => boolean;
+}
+
+const FORMAT = 1;
+const MOST_BYTES_IN_ALL = 500 * MEGABYTE;
+const MOST_IGNORED_BYTES = MEGABYTE / 4;
+/** Below this many files, starting git costs more than it saves. */
+const FEW_FILES = 300;
+/** Git compares times to the second, and FAT keeps them to two. */
+const settlingMs = ({ ctimeNs }: fs.BigIntStats): number => (ctimeNs % 10_000_000n === 0n ? 2500 : 1050);
+
+/** Locks, swap files and backups, which come and go as the person types. */
+const EDITORS_OWN = /(?:^|\/)(?:\.#[^/]+|#[^/]+#|[^/]+~|\.[^/]+\.sw[a-p]|4913|\.hashline-[^/]*)$/;
+const LOGS_AND_CACHES = /(?:\.log|\.pid|\.map|\.tsbuildinfo|cache)$/;
+
+/**
+ * Every file of one worktree, with a digest of its exact bytes. Those bytes are copied, unless the commit that is checked
+ * out is known to give them back.
+ */
+export class Snapshot {
+  readonly earlier: StoredSnapshot | undefined;
+  readonly tree: FolderTree;
+  readonly copies: Copies;
+  readonly checkouts: Map<string, CheckoutState> = new Map();
+  readonly changed: ChangedEntry[] = [];
+  /** The files that were not read for lack of time. */
+  unread = 0;
+  /** Whether a `.gitignore` is among the files that were read. */
+  hasNewIgnoreRules = false;
+  private readonly folder: string;
+  private loaded: FileIndex | undefined;
+  private rules: string | undefined;
+
+  constructor(top: string, folder: string, signal: AbortSignal) {
+    const stored = readJsonFile<StoredSnapshot>(path.join(folder, "snapshot"), FORMAT);
+    this.earlier = stored && fs.existsSync(path.join(folder, stored.index)) ? stored : undefined;
+    this.folder = folder;
+    this.tree = new FolderTree(top, this.earlier?.folders, path.dirname(folder), signal);
+    this.copies = new Copies(folder);
+  }
+
+  /** An idle command never needs it. */
+  get index(): FileIndex {
+    return (this.loaded ??= new FileIndex(this.earlier && fs.readFileSync(path.join(this.folder, this.earlier.index))));
+  }
+
+  async take(taking: Taking): Promise<void> {
+    const { tree, earlier } = this;
+    const [stale] = await Promise.all([this.staleNames(), tree.refresh()]);
+    this.readCheckouts();
+    this.rules = taking.denied.fingerprint ?? earlier?.rules;
+    const forced = new Set([...(await this.namesOfMovedHeads()), ...this.namesUnderNewRules(taking.denied)]);
+    const suspects = (): Map<string, fs.BigIntStats | undefined> =>
+      this.differingAmong([...stale, ...forced, ...this.namesThatCameOrWent()], forced);
+    let found = suspects();
+    this.hasNewIgnoreRules = [...found.keys()].some((name) => /(?:^|\/)\.gitignore$/.test(name));
+    if (earlier && (taking.reconsiders || this.hasNewIgnoreRules)) {
+      await tree.reconsider();
+      this.readCheckouts();
+      found = suspects();
+    }
+    if (found.size > 0) await this.read(found, taking);
+  }
+
+  /** Only now do the old copies go, so the changes must have been logged. */
+  save(): void {
+    const { earlier, tree, folder, rules } = this;
+    for (const name of tree.newlyIgnored.size > 0 ? this.index.names : [])
+      if (tree.newlyIgnored.has(parentOf(name))) this.index.set(name, undefined);
+    const checkouts = [...this.checkouts];
+    const isRewritten = !earlier || this.loaded?.isChanged === true;
+    const isAsStored = rules === earlier?.rules && JSON.stringify(checkouts) === JSON.stringify(earlier?.checkouts);
+    if (!isRewritten && !tree.isChanged && isAsStored) return;
+
+    const { index, count } = isRewritten ? { index: `index-${randomUUID()}`, count: this.index.size } : earlier;
+    fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
+    if (isRewritten) fs.writeFileSync(path.join(folder, index), this.index.toBytes(), { mode: 0o600, flush: true });
+    const stored: StoredSnapshot = { index, count, folders: tree.toStored(), checkouts, rules };
+    writeJsonFile(path.join(folder, "snapshot"), FORMAT, stored);
+    if (!isRewritten) return;
+    for (const name of fs.readdirSync(folder))
+      if (name.startsWith("index-") && name !== index) fs.rmSync(path.join(folder, name), { force: true });
+    this.copies.keepOnly(this.index.copies());
+  }
+
+  private readCheckouts(): void {
+    const before = new Map(this.earlier?.checkouts);
+    for (const name of this.tree.checkouts) {
+      const checkout = this.checkouts.has(name) ? undefined : this.tree.gitAt(name).checkout;
+      if (checkout)
+        this.checkouts.set(name, {
+          checkout,
+          id: folderId(checkout.top),
+          git: gitStateOf(checkout, before.get(name)?.git),
+        });
+    }
+  }
+
+  private async staleNames(): Promise<string[]> {
+    const { earlier, tree, folder } = this;
+    if (!earlier || earlier.count < FEW_FILES || !fs.existsSync(tree.pathOf(""))) return this.index.names;
+    return tree.gitAt("").staleIn(path.join(folder, earlier.index));
+  }
+
+  private namesThatCameOrWent(): string[] {
+    const { tree } = this;
+    if (!tree.isChanged) return [];
+    const names = this.index.names.filter((name) => !tree.mayHold(name));
+    for (const listing of tree.listings.values())
+      for (const [name, isFolder] of listing)
+        if (!isFolder && !this.index.has(name) && !EDITORS_OWN.test(name)) names.push(name);
+    return names;
+  }
+
+  /** Which of them need a copy has changed, even where their bytes have not. */
+  private async namesOfMovedHeads(): Promise<string[]> {
+    const before = new Map(this.earlier?.checkouts);
+    const moved = [...new Set([...before.keys(), ...this.checkouts.keys()])].map(async (top) => {
+      const [from, to] = [before.get(top)?.git.head, this.checkouts.get(top)?.git.head];
+      if (from === to) return [];
+      const names = from && to ? await this.tree.gitAt(top).namesBetween(from, to).catch(swallow) : undefined;
+      return (
+        names?.map((name) => childOf(top, name)).filter((name) => this.index.has(name)) ??
+        this.index.names.filter((name) => name.startsWith(childOf(top, "")))
+      );
+    });
+    return (await Promise.all(moved)).flat();
+  }
+
+  private namesUnderNewRules(denied: DeniedFiles): string[] {
+    if (this.rules === this.earlier?.rules) return [];
+    return this.index.names.filter(
+      (name) => denied.has(this.tree.pathOf(name)) !== (this.index.get(name)!.source === "denied"),
+    );
+  }
+
+  /** With no stats for a name that is gone. */
+  private differingAmong(names: readonly string[], forced: Set<string>): Map<string, fs.BigIntStats | undefined> {
+    const found = new Map<string, fs.BigIntStats | undefined>();
+    for (const name of new Set(names)) {
+      try {
+        const entry = this.index.get(name);
+        const stats = this.tree.mayHold(name) ? statsOfFile(systemPath(this.tree.pathOf(name))) : undefined;
+        const isAsItWas = entry && stats ? !entry.isUnsettled && hasStats(entry, stats) : entry === stats;
+        if (!isAsItWas || forced.has(name)) found.set(name, stats);
+      } catch (error) {
+        if (isMissing(error)) found.set(name, undefined);
+      }
+    }
+    return found;
+  }
+
+  private async read(found: Map<string, fs.BigIntStats | undefined>, taking: Taking): Promise<void> {
+    const { tree, index } = this;
+    const startedAt = fileClock();
+    const present = [...found.keys()].filter((name) => found.get(name));
+    const blobIds = new Map<string, string>();
+    const gits = new Map([...this.checkouts.keys()].map((top) => [top, tree.gitAt(top)]));
+    for (const [top, names] of byCheckout(present, this.checkouts)) {
+      const head = this.checkouts.get(top)?.git.head;
+      for (const [name, { id }] of head ? await gits.get(top)!.filesOf(head, names) : [])
+        blobIds.set(childOf(top, name), id);
+    }
+    const ignored = await tree.ignoredAmong(present.filter((name) => !blobIds.has(name)));
+    let room = [...index.copies().values()].reduce((left, size) => left - size, MOST_BYTES_IN_ALL);
+
+    const contentOf = (name: string, stats: fs.BigIntStats): Pick<Entry, "id" | "source"> => {
+      const [file, blobId, isIgnored] = [tree.pathOf(name), blobIds.get(name), ignored.has(name)];
+      if (taking.denied.has(file)) return { id: NO_ID, source: "denied" };
+      const mayCopy = stats.size <= Math.min(room, isIgnored ? MOST_IGNORED_BYTES : MOST_COPY_BYTES);
+      const isWanted = (blobId || mayCopy) && !(isIgnored && LOGS_AND_CACHES.test(name));
+      const bytes = isWanted ? bytesOf(systemPath(file), stats) : undefined;
+      if (!bytes || (isIgnored && bytes.subarray(0, BINARY_PROBE_BYTES).includes(0))) return UNKNOWN;
+      const id = blobIdOf(bytes);
+      if (blobId && gits.get(nearest(parentOf(name), gits)!)!.canRebuild(bytes, id, blobId))
+        return { id, source: "commit" };
+      if (!mayCopy) return { id, source: "nowhere" };
+      room -= bytes.length;
+      return { id: this.copies.put(bytes, id), source: "copy" };
+    };
+
+    // What git lacks comes first, and small files before large, in case time or room runs out.
+    const rank = (name: string): number => Number(found.get(name)?.size ?? 0) + (blobIds.has(name) ? 2 ** 40 : 0);
+    const ranked = [...found.keys()].map((name) => [rank(name), name] as const).toSorted(([a], [b]) => a - b);
+    let pausedAt = performance.now();
+    for (const [, name] of ranked) {
+      // The lock's heartbeat needs a turn.
+      if (performance.now() - pausedAt > 200) pausedAt = await pause(performance.now());
+      const [old, stats] = [index.get(name), found.get(name)];
+      if (old?.source === "copy") room += sizeOf(old);
+      const isLate = stats !== undefined && taking.isLate();
+      const isUntouched = old !== undefined && stats !== undefined && hasStats(old, stats);
+      // While the rules cannot be read everything is denied, which is no reason to drop a copy.
+      if (isUntouched && (isLate || taking.denied.fingerprint === undefined)) continue;
+      if (isLate) this.unread++;
+      const now = stats && {
+        stat: statFieldsOf(stats),
+        mode: Number(stats.mode),
+        ...(isLate ? UNKNOWN : contentOf(name, stats)),
+        isUnsettled: isLate || !taking.denied.fingerprint || startedAt - Number(stats.ctimeMs) < settlingMs(stats),
+        isIgnored: ignored.has(name),
+        isOutput: old?.isOutput ?? false,
+      };
+      const isChange = !isSame(old, now);
+      const isOutput = isChange
+        ? ignored.has(name) && taking.isDuringCommand && (old?.isOutput ?? true)
+        : now?.isOutput;
+      index.set(name, now && { ...now, isOutput: isOutput === true && this.earlier !== undefined });
+      if (isChange) this.changed.push({ name, old, now, stats });
+    }
+  }
+}
+
+const UNKNOWN = { id: NO_ID, source: "nowhere" } as const;
+
+const hasStats = ({ stat, mode }: Entry, stats: fs.BigIntStats): boolean =>
+  mode === Number(stats.mode) && statFieldsOf(stats).every((field, i) => field === stat[i]);
+
+export function isSame(one: Entry | undefined, other: Entry | undefined): boolean {
+  if (!one || !other || one.mode !== other.mode) return one === other;
+  if (one.id !== NO_ID && other.id !== NO_ID) return one.id === other.id;
+  // A new link to a file changes the first time, and not its bytes.
+  return one.stat.slice(2).join() === other.stat.slice(2).join();
+}

@@ -1,0 +1,20 @@
+import { isUtf8 } from "node:buffer";
+
+// A file's name is bytes, which need not be UTF-8. In a string, a stray byte is the lone surrogate U+DC00 plus its value.
+
+const SEQUENCE = /[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}|[\xf0-\xf4][\x80-\xbf]{3}|[\x80-\xff]/g;
+const STRAY_BYTE = /([\udc80-\udcff])/u;
+
+/** From a string that has one character for each byte. */
+export const spellName = (raw: string): string =>
+  raw.replaceAll(SEQUENCE, (sequence) => {
+    const bytes = Buffer.from(sequence, "latin1");
+    return isUtf8(bytes) ? bytes.toString() : String.fromCharCode(...[...bytes].map((byte) => 0xdc00 + byte));
+  });
+
+/** As `fs` must be given it. */
+export function systemPath(file: string): string | Buffer {
+  const parts = file.split(STRAY_BYTE);
+  if (parts.length === 1) return file;
+  return Buffer.concat(parts.map((part, i) => (i % 2 ? Buffer.of(part.charCodeAt(0) - 0xdc00) : Buffer.from(part))));
+}
