@@ -139,6 +139,12 @@ test("an editor that dies while it has an edit leaves it unconfirmed", async () 
   ]);
 });
 
+test("doctor does not blame a sandbox when a silent editor's server ends while it waits", async () => {
+  const { box, editor } = await start();
+  editor.onPing = () => (editor.server.kill("SIGHUP"), never());
+  expect(await box.cliJson(["doctor"])).toMatchObject({ editors: [], problems: [] });
+});
+
 test("a socket folder that others can enter is not used, and the language server goes on", async () => {
   const box = sandbox({ f: ABC, clean: ABC });
   fs.mkdirSync(stateFolder(box), { recursive: true });

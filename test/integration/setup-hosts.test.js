@@ -76,6 +76,14 @@ describe("doctor", () => {
     expect(problems).toEqual([]);
   });
 
+  test("puts what to fix first, and names the folder that holds this repository's history", async () => {
+    const box = sandboxWith([], CLAUDE_PLUGIN);
+    await box.cli(["write", "new"], "text");
+    const { stdout } = await box.cli(["doctor"]);
+    expect(stdout).toMatch(/^.*\n\nTo fix:\n.*not on PATH/);
+    expect(box.list(/mount in a container: (.*)/.exec(stdout)[1])).not.toEqual([]);
+  });
+
   test("says what a hand-written entry lacks, which is nothing to fix", async () => {
     const { status, stdout } = await sandboxWith(["hashline-lsp"], CLAUDE_ENTRY).cli(["doctor"]);
     expect(stdout).toMatch(/Claude Code: connected by an MCP entry\. Missing: the guard.*setup claude/);

@@ -51,10 +51,11 @@ export class BridgeHost {
 
   stop(): void {
     clearInterval(this.listening?.timer);
+    // First, or whoever is cut off would find an entry with no socket, as in a sandbox.
+    withdraw(this.options.id);
     this.listening?.server.close();
     this.listening = undefined;
     for (const client of this.clients) client.destroy();
-    withdraw(this.options.id);
   }
 
   /** Call whenever the roots, the policy or the state of an open file changes. */

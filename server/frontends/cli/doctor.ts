@@ -1,4 +1,5 @@
 import fs from "node:fs";
+import path from "node:path";
 import { Discovery } from "../../editors/bridge/discovery.ts";
 import { messageOf } from "../../text/refusal.ts";
 import { NAME, VERSION } from "../../platform/version.ts";
@@ -7,9 +8,10 @@ import type { PolicyRules } from "../../config/policy.ts";
 import { readIfThere } from "../../platform/git.ts";
 import { isInside, realPath } from "../../platform/paths.ts";
 import { debugLogFile, LOG_VARIABLE } from "../../platform/debug-log.ts";
-import { logFolder, privacyProblem, shortSocketFolder, stateRoot } from "../../platform/folders.ts";
+import { privacyProblem, shortSocketFolder, stateRoot } from "../../platform/folders.ts";
 import type { Settings } from "../../config/settings.ts";
 import { Workspace } from "../../config/workspace.ts";
+import { worktreeOf } from "../../store/worktree.ts";
 import { describeHosts, type HostReport, reportHosts } from "./doctor-hosts.ts";
 import { print, printJson } from "./output.ts";
 
@@ -19,6 +21,7 @@ interface Diagnosis {
   config_file: string;
   followed_config_files: readonly string[];
   settings: Settings;
+  /** This repository's history. */
   change_log: string;
   log_file: string | null;
   editors: EditorReport[];
@@ -48,11 +51,13 @@ async function diagnose(roots: readonly string[]): Promise<Diagnosis> {
   const workspace = new Workspace(roots);
   const { settings, problems, followedFiles } = workspace.current();
   const found = await new Discovery().discover(roots);
-  const editors = await Promise.all(
-    found.editors.map(async (editor): Promise<EditorReport> => {
+  const reports = await Promise.all(
+    found.editors.map(async (editor): Promise<EditorReport | undefined> => {
       const unreachable = await editor.whyUnreachable();
+      // It may have ended while we waited for it.
+      if (unreachable && (!editor.reload() || (await editor.isDead()))) return undefined;
       const { name, pid, rules, files } = editor.entry;
-      const unsaved = files.filter((file) => file.unsaved).map(({ path }) => path);
+      const unsaved = files.filter((file) => file.unsaved).map((file) => file.path);
       return {
         name,
         pid,
@@ -64,19 +69,21 @@ async function diagnose(roots: readonly string[]): Promise<Diagnosis> {
       };
     }),
   );
+  const editors = reports.filter((report) => report !== undefined);
   const hosts = reportHosts(roots[0]!);
+  const { storeFolder } = worktreeOf(roots[0]!, roots);
   const all = [
     ...problems,
     found.problem,
     privacyProblem(shortSocketFolder()),
-    privacyProblem(logFolder()),
+    privacyProblem(storeFolder),
     logFileProblem(),
     await ripgrepProblem(),
     ...editors.map(
       ({ name, unreachable }) =>
         unreachable && `${name} ${unreachable}. Until it answers, its unsaved files are refused.`,
     ),
-    editors.length === 0 ? isolationProblem(roots[0]!) : undefined,
+    isolationProblem(roots[0]!, storeFolder, editors.length > 0),
     ...hosts.flatMap((host) => host.problems),
   ];
   return {
@@ -85,7 +92,7 @@ async function diagnose(roots: readonly string[]): Promise<Diagnosis> {
     config_file: workspace.configFile.path,
     followed_config_files: followedFiles,
     settings,
-    change_log: logFolder(),
+    change_log: storeFolder,
     log_file: debugLogFile() ?? null,
     editors,
     hosts,
@@ -93,8 +100,8 @@ async function diagnose(roots: readonly string[]): Promise<Diagnosis> {
   };
 }
 
-/** The project is shared with the world outside, and the folder in which editors announce themselves is not. */
-function isolationProblem(root: string): string | undefined {
+/** The project is shared with the world outside, and its history, or the folder in which editors announce themselves, is not. */
+function isolationProblem(root: string, storeFolder: string, seesEditors: boolean): string | undefined {
   const table = (process.platform === "linux" && readIfThere("/proc/self/mountinfo")) || "";
   const mounts = [...table.matchAll(/^\S+ \S+ \S+ (\S+) (\S+) .* - (\S+)/gm)].map(([, source, point, type]) => ({
     point: point!.replaceAll("\\040", " "),
@@ -102,8 +109,9 @@ function isolationProblem(root: string): string | undefined {
   }));
   const isShared = (folder: string): boolean =>
     mounts.findLast(({ point }) => isInside(folder, point))?.isShared === true;
-  if (!isShared(root) || isShared(realPath(stateRoot()))) return undefined;
-  return `This looks like a container, from which no editor outside can be seen, so edits would miss unsaved text. Mount the editor's ~/.local/state/${NAME} at ${stateRoot()}.`;
+  if (!isShared(root) || seesEditors || isShared(realPath(storeFolder))) return undefined;
+  const outside = `~/.local/state/${NAME}/${path.relative(stateRoot(), storeFolder)}`;
+  return `This looks like a container, whose changes cannot be reviewed from outside. Mount ${outside} at ${storeFolder}.`;
 }
 
 function logFileProblem(): string | undefined {
@@ -145,12 +153,13 @@ function describe(diagnosis: Diagnosis): string {
   return [
     `${NAME} ${version} on Node ${process.versions.node}, in ${roots.join(", ")}`,
     "",
-    `Settings (${config_file}${fs.existsSync(config_file) ? "" : absence}):`,
-    ...followed.map((file) => `  (The rules in ${file} also apply.)`),
-    ...values(settings, "  "),
-    "",
-    `Change log: ${diagnosis.change_log}`,
-    `Log file: ${diagnosis.log_file ?? `off (turn it on with the setting logFile, --log-file or ${LOG_VARIABLE})`}`,
+    ...(problems.length > 0
+      ? ["To fix:", ...problems.map((problem) => `  ${problem}`)]
+      : [
+          editors.some(isNear)
+            ? "Nothing to fix."
+            : "Nothing to fix, unless an editor is open here. Then this process cannot see it: it has another HOME, or is in a sandbox.",
+        ]),
     "",
     `Editors found: ${editors.length}`,
     ...editors.flatMap((editor) => [
@@ -165,12 +174,11 @@ function describe(diagnosis: Diagnosis): string {
     "",
     ...describeHosts(hosts),
     "",
-    ...(problems.length > 0
-      ? ["To fix:", ...problems.map((problem) => `  ${problem}`)]
-      : [
-          editors.some(isNear)
-            ? "Nothing to fix."
-            : "Nothing to fix, unless an editor is open here. Then this process cannot see it: it has another HOME, or is in a sandbox.",
-        ]),
+    `This repository's history, which is the folder to mount in a container: ${diagnosis.change_log}`,
+    `Log file: ${diagnosis.log_file ?? `off (turn it on with the setting logFile, --log-file or ${LOG_VARIABLE})`}`,
+    "",
+    `Settings (${config_file}${fs.existsSync(config_file) ? "" : absence}):`,
+    ...followed.map((file) => `  (The rules in ${file} also apply.)`),
+    ...values(settings, "  "),
   ].join("\n");
 }
