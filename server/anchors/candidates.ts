@@ -78,7 +78,7 @@ export function resembles(anchor: Anchor, { hash, head }: LineSketch): boolean {
 }
 
 const wasOffered = ({ reason }: ShownLine, { retryKey }: Use): boolean =>
-  reason?.kind === "offered" && reason.retryKey === retryKey;
+  reason?.kind === "offered" && retryKey !== undefined && reason.retryKey === retryKey;
 
 function byHash(view: FileView, anchor: HashedAnchor, use: Use): Candidate {
   const { tracker } = view;

@@ -9,7 +9,7 @@ import { changesAmong, type GrepHit, GrepHits } from "./grep-hits.ts";
 import { LineMarks } from "./line-marks.ts";
 import { LineNotes } from "./line-notes.ts";
 import { LineTracker, sketchOf, type TrackedLines } from "./line-tracker.ts";
-import { ASKED, type Reason, ShownLines, type Source, UNASKED } from "./shown-lines.ts";
+import { ASKED, type Reason, type ShownLine, ShownLines, type Source, UNASKED } from "./shown-lines.ts";
 import { type SeenRows, seenRowsOf, seenRowsOfHits } from "./seen-rows.ts";
 import { type Lineage, plannedStep, type Step, tracedStep } from "./step.ts";
 
@@ -58,6 +58,8 @@ export class FileView {
   hasMissedChange = false;
   /** The version at which the caller was told what deleting the file would destroy. */
   warnedAtVersion: Moment | undefined;
+  /** The host tells which calls were written together, so `confirm` means that the model has read the replies. */
+  hasBatches = false;
   private lastRead: { end: number; version: Moment } | undefined;
   private readonly removed = new RemovedLines<SavedLines>();
   /** What has been shown since that was last stored. */
@@ -87,9 +89,10 @@ export class FileView {
   /** Whether the caller was shown this line at the anchor's number. */
   showedAt({ line: number }: Anchor, line: number): boolean {
     const here = this.tracker.identityAt(line);
-    return this.shown
-      .at(number)
-      .some(({ identity, reason }) => reason && this.tracker.replacementOf(identity) === here);
+    // Without batches, the last reply may have crossed this call, unless the caller asked for its rows.
+    const counts = ({ reason, isLatest }: ShownLine): boolean =>
+      reason !== undefined && (this.hasBatches || !isLatest || reason.kind !== "unasked");
+    return this.shown.at(number).some((row) => counts(row) && this.tracker.replacementOf(row.identity) === here);
   }
 
   /** They are worked out only if they are to be stored. */
@@ -182,16 +185,18 @@ export class FileView {
     this.toStore(rows.shown, "unasked");
   }
 
-  /** A refusal speaks only for the call that it answers. */
+  /** Without batches, the next call may have been written before a refusal, so that speaks only for the call that it answers. */
   recordRefusal(rows: Shown, { covered, numbers, retries }: Refused): void {
     const among = (lines: readonly number[]): Span[] =>
       union(lines.filter((line) => includes(rows.shown, line)).map((line) => through(line, line)));
-    this.recordUnasked(rows);
-    this.toStore(intersect([...covered.map((span) => widen(span, 1)), ...among(numbers)], rows.shown));
-    for (const [retryKey, lines] of retries)
-      if (retryKey !== undefined) this.shown.record(among(lines), { kind: "offered", retryKey });
-    this.shown.record(among(numbers), ASKED, rows.shown);
-    for (const span of intersect(covered, rows.shown)) this.marks.clear(span);
+    if (this.hasBatches) this.recordRead(rows);
+    else {
+      this.recordUnasked(rows);
+      this.shown.record(among(numbers), ASKED, rows.shown);
+      this.toStore(intersect([...covered.map((span) => widen(span, 1)), ...among(numbers)], rows.shown));
+      for (const span of intersect(covered, rows.shown)) this.marks.clear(span);
+    }
+    for (const [retryKey, lines] of retries) this.shown.record(among(lines), { kind: "offered", retryKey });
   }
 
   /** The view must be at the plan's first text. */

@@ -67,6 +67,7 @@ export class SeenGuard {
     const key = keyOf(caller, path);
     const view =
       this.peek(caller, path) ?? new FileView({ startsForgotten: this.hasForgottenMany || this.forgotten.has(key) });
+    view.hasBatches = this.callers.get(caller)?.batch !== undefined;
     try {
       return work(view);
     } finally {

@@ -8,6 +8,8 @@ export interface ShownLine {
   readonly source: Source;
   /** Missing until the caller has seen the reply. */
   readonly reason: Reason | undefined;
+  /** No reply has shown the file since. */
+  readonly isLatest: boolean;
   /** A later reply showed what has this number now, and where this line went. */
   readonly isSettled: boolean;
 }
@@ -27,7 +29,7 @@ export type Reason =
   /** The rows may cross a call that still means older ones. */
   | { readonly kind: "unasked" }
   /** A refusal offered them, so they were asked for as far as that op's retry goes. */
-  | { readonly kind: "offered"; readonly retryKey: number };
+  | { readonly kind: "offered"; readonly retryKey: number | undefined };
 
 export const ASKED: Reason = { kind: "asked" };
 export const UNASKED: Reason = { kind: "unasked" };
@@ -58,6 +60,7 @@ export class ShownLines {
   /** What the pages that are not in `forgotten` count as. */
   private readonly startsForgotten: boolean;
   private readonly tracker: LineTracker;
+  private latest = new WeakSet<Uint32Array>();
   private readonly unconfirmed: { showing: Showing; reason: Reason; reply: readonly Span[] }[] = [];
 
   constructor(tracker: LineTracker, { startsForgotten }: { startsForgotten: boolean }) {
@@ -70,7 +73,14 @@ export class ShownLines {
     const found: ShownLine[] = [];
     for (const { start, identities, settled, source, reason } of this.pages.get(pageOf(number)) ?? []) {
       const identity = identities[number - start];
-      if (identity) found.push({ identity, source, reason, isSettled: settled?.[number - start] === 1 });
+      if (identity)
+        found.push({
+          identity,
+          source,
+          reason,
+          isLatest: this.latest.has(identities),
+          isSettled: settled?.[number - start] === 1,
+        });
     }
     return found;
   }
@@ -114,6 +124,8 @@ export class ShownLines {
 
   /** The caller has seen all replies so far, so the rows that it asked for take the place of older ones. */
   confirm(): void {
+    if (this.unconfirmed.length > 0)
+      this.latest = new WeakSet(this.unconfirmed.map(({ showing }) => showing.identities));
     for (const { showing, reason, reply } of this.unconfirmed.splice(0)) {
       const page = pageOf(showing.start);
       const showings = this.pages.get(page) ?? [];

@@ -183,7 +183,10 @@ class Pairing {
     }
   }
 
-  /** Lines that end at a change are doubtful if new lines just like them lie by their old neighbour on that side. */
+  /**
+   * Repeated lines next to a change are doubtful if a line like one of them came or went in that change.
+   * So are those below a new block, since they may be its own last lines.
+   */
   private doubtOpenEnds(step: number): void {
     const { classes, partners, owners, openSides, doubts } = this;
     const isOpen = (i: number): boolean => openSides[i] === step && partners[i] !== NONE;
@@ -195,9 +198,12 @@ class Pairing {
       const stretch = new Set<number>();
       for (let i = end; isOpen(i) && partners[i]! - i === partners[end]! - end; i -= step) stretch.add(i);
       const texts = new Set([...stretch].map((i) => classes.old[i]));
-      const rivals = new Set<number | undefined>();
-      for (; owners[rival] === NONE; rival -= step) if (texts.has(classes.new[rival])) rivals.add(classes.new[rival]);
-      for (const i of stretch) if (rivals.has(classes.old[i])) doubts[i] = 1;
+      let hasRival = false;
+      for (; owners[rival] === NONE; rival -= step) hasRival ||= texts.has(classes.new[rival]);
+      if (owners[partners[end]! + step] === NONE)
+        for (let i = end + step; i !== neighbour; i += step) hasRival ||= texts.has(classes.old[i]);
+      const endsNewBlock = step === -1 && [1, 2, 3].every((above) => owners[partners[end]! - above] === NONE);
+      if (hasRival || endsNewBlock) for (const i of stretch) doubts[i] = 1;
     }
   }
 

@@ -40,6 +40,8 @@ function toolsIn(box) {
   const policy = new Policy([box.root], settings);
   const { signal } = new AbortController();
   const tools = {
+    batch: 0,
+    nextBatch: () => tools.batch++,
     restart() {
       tools.service = createService({
         workspace: { settings, policy, current: () => ({ settings, policy, problems: [] }) },
@@ -49,7 +51,16 @@ function toolsIn(box) {
       tools.service.state.seen = new SeenStore(() => ({ top: box.root, storeFolder: path.join(box.home, "store") }));
     },
     call: async (method, params) =>
-      (await dispatch(tools.service, { method, params, signal, forModel: true, conversation: "c" })).result,
+      (
+        await dispatch(tools.service, {
+          method,
+          params,
+          signal,
+          forModel: true,
+          conversation: "c",
+          progress: { batch: String(tools.batch) },
+        })
+      ).result,
     read: (file, more) => tools.call("read", { path: file, ...more }),
     grep: (pattern, more) => tools.call("grep", { pattern, ...more }),
     edit: (file, ops, more) => tools.call("edit", { path: file, ops, ...more }),
@@ -84,6 +95,7 @@ test.each([
       const model = new GuardModel({ editor, box, name: "f", format, ending: "\n", counts });
       try {
         for (const [i, each] of steps.entries()) {
+          editor.nextBatch();
           await model[each.kind](each);
           const views = i % 10 === 0 ? editor.service.state.guard.recent("c one 0 in f") : [];
           for (const { view } of views) expectInvariants(view);
@@ -100,8 +112,8 @@ test.each([
       process.stdout.write(
         `${JSON.stringify({ ...counts, valid: all.length, all: refusedShare(all), late: refusedShare(late) })}\n${all.filter(Boolean).join("\n")}\n`,
       );
-    expect(counts.onTwin).toBeLessThanOrEqual(counts.accepted / 200);
-    expect(Math.max(refusedShare(all), refusedShare(late))).toBeLessThan(0.08);
+    expect(counts.onTwin).toBe(0);
+    expect(Math.max(refusedShare(all), refusedShare(late))).toBeLessThan(0.05);
   },
   600_000,
 );

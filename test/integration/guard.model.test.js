@@ -34,7 +34,7 @@ test.each([
       counts.onTwin++;
     }
   });
-  await fc.assert(property, { seed: 4, numRuns: 100, endOnFailure: true });
+  await fc.assert(property, { seed: 4, numRuns: 120, endOnFailure: true });
   expect(Math.min(counts.accepted, counts.refused)).toBeGreaterThan(200);
   expect(counts.onTwin).toBeLessThanOrEqual(counts.accepted / 200);
   expect(counts.refusedTwice).toBeLessThanOrEqual(counts.retried / 20);

@@ -199,6 +199,7 @@ export class GuardModel {
   async #retry(caller, call, shown) {
     const rows = call.rows.map(({ id }) => shown.find((row) => row.id === id));
     if (call.target || !rows.every((row, i) => row && row.number === rows[0].number + i)) return;
+    this.editor.nextBatch?.();
     const { accepted, rows: fresh } = await this.#send(caller, { ...call, rows });
     this.counts[accepted ? "retried" : "refusedTwice"]++;
     this.#learn(caller.name, fresh);

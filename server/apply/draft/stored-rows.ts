@@ -49,8 +49,13 @@ export function hasChangedSinceStored(context: Context, { file, lines }: Snapsho
   return [...lastOfEachRun.values()].some((version) => version !== versionOf(lines));
 }
 
-function entriesFor({ seen, forModel, isOneRun, author }: Context, real: string): (SeenEntry | undefined)[] {
-  if (forModel) return seen?.of(real, author.conversation) ?? [];
+function entriesFor(
+  { seen, forModel, isOneRun, author, guard, caller, run }: Context,
+  real: string,
+): (SeenEntry | undefined)[] {
+  // What this run showed is in the caller's view, unless that was dropped.
+  const inView = guard.hasForgotten(caller, real) ? undefined : run;
+  if (forModel) return seen?.of(real, author.conversation).filter((entry) => !entry || entry.run !== inView) ?? [];
   // If a refusal's rows could not be stored, no retry would ever pass.
   if (!isOneRun || !seen?.isWritable(real)) return [];
   return seen.of(real).filter((entry) => !entry || entry.caller === author.caller);
