@@ -13,6 +13,7 @@ export class FakeEditor {
   onQuestion = ({ actions }) => actions[0];
   onConfirm = () => ({ approved: true });
   onSave = ({ uri }) => (this.save(this.#nameOf(uri)), { saved: true });
+  onAcceptDisk = ({ uri }) => this.request("hashline/settleDisk", { uri });
   onPing = () => [];
   configuration = null;
 
@@ -53,6 +54,7 @@ export class FakeEditor {
       "window/showMessageRequest": (params) => this.onQuestion(params),
       "window/showDocument": () => ({ success: true }),
       "hashline/confirm": (params) => this.onConfirm(params),
+      "hashline/acceptDisk": (params) => this.onAcceptDisk(params),
       "hashline/save": (params) => this.onSave(params),
     };
     this.connection.onNotification((method, params) => void this.received.push({ method, params }));

@@ -1,0 +1,83 @@
+import fs from "node:fs";
+import { FakeEditor } from "../support/fake-editor.js";
+import { codes } from "../support/rows.js";
+import { sandbox, until } from "../support/sandbox.js";
+
+const PLUGIN = { plugin: { save: true, reload: true, acceptDisk: true } };
+const [TEXT, TYPED, EDITED] = ["a\nb\nc\n", "typed\nb\nc\n", "a\nb\nx\n"];
+const latin1 = (text) => Buffer.from(text, "latin1");
+const utf16 = (text) => Buffer.from(`\ufeff${text}`, "utf16le");
+
+async function typing({ disk = TEXT, shown = TEXT, typed = TYPED, options = PLUGIN } = {}) {
+  const box = sandbox({ f: disk });
+  const editor = await FakeEditor.start(box, options);
+  editor.open("f", shown);
+  editor.type("f", typed);
+  await editor.settle();
+  return { box, editor };
+}
+
+const inLatin1 = { disk: latin1("a\né\nc\n"), shown: "a\né\nc\n", typed: "typed\né\nc\n" };
+
+test.each([
+  ["with a plugin", {}, EDITED],
+  ["in Helix with our set-up", { options: { name: "helix", settings: { changeMarks: true } } }, EDITED],
+  ["with the disk's endings and BOM", { disk: "\ufeffa\r\nb\r\nc\r\n" }, "\ufeffa\r\nb\r\nx\r\n"],
+  ["in Latin-1, if it is ASCII", inLatin1, latin1("a\né\nx\n")],
+  ["but not in Latin-1 otherwise", { ...inLatin1, ops: [{ find: "c", text: "é" }] }],
+  ["but not in UTF-16", { disk: utf16(TEXT), ops: [{ op: "insert_head", text: "x" }] }],
+  ["but not among typed lines", { typed: "a\n1\n2\nb\nc\n", ops: [{ find: "1\n", text: "1\nx\n" }] }],
+  ["but not with a plain client", { options: {} }],
+  ["but not with a plugin that cannot hold still", { options: { plugin: { save: true } } }],
+  ['but not when save is "never"', { options: { ...PLUGIN, settings: { save: "never" } } }],
+  [
+    "but not under Helix's auto-save",
+    { options: { name: "helix", settings: { changeMarks: true, autoSaveWaitMs: 1 } } },
+  ],
+])(
+  "an edit beside typing reaches the disk %s",
+  async (...[, { ops = [{ find: "c", text: "x" }], ...start }, expected]) => {
+    const { box, editor } = await typing(start);
+    const before = box.bytes("f");
+    const result = await editor.edit("f", ops);
+    expect([result.saved, codes(result).includes("W_UNSAVED")]).toEqual([
+      expected !== undefined,
+      expected === undefined,
+    ]);
+    expect(box.bytes("f")).toEqual(Buffer.from(expected ?? before));
+  },
+);
+
+test("a write that comes just before ours is not overwritten, nor taken as known", async () => {
+  const { box, editor } = await typing();
+  let answer;
+  editor.onAcceptDisk = async ({ uri }) => {
+    box.write("f", "other\n");
+    answer = await editor.request("hashline/settleDisk", { uri });
+  };
+  const { saved } = await editor.edit("f", [{ find: "c", text: "x" }]);
+  expect([saved, box.text("f"), answer, box.list()]).toEqual([false, "other\n", { isKnown: false }, ["f"]]);
+});
+
+test.each([
+  ["follows its file", (box) => fs.renameSync(box.path("f"), box.path("new")), 1],
+  ["does not follow a backup", (box) => fs.renameSync(box.path("f"), box.path("f~")), 0],
+  // Writing to the renamed file gives what the reuse of a deleted one's inode would.
+  [
+    "does not follow its inode alone",
+    (box) => (fs.renameSync(box.path("f"), box.path("new")), box.write("new", "other\n")),
+    0,
+  ],
+])("a buffer %s", async (_, change, moves) => {
+  const { box, editor } = await typing({ options: { plugin: { servers: true } } });
+  change(box);
+  await editor.read("f");
+  expect(editor.sent("hashline/moveBuffer")).toHaveLength(moves);
+});
+
+test("an editor that cannot follow a rename is told the new name", async () => {
+  const { box, editor } = await typing({ options: { name: "helix", settings: { changeMarks: true } } });
+  fs.renameSync(box.path("f"), box.path("new"));
+  const { diagnostics } = await until(() => editor.sent("textDocument/publishDiagnostics")[0]);
+  expect(diagnostics).toMatchObject([{ severity: 2, message: expect.stringContaining("is now new") }]);
+});
