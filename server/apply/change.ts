@@ -1,5 +1,5 @@
 import type { Snapshot } from "../editors/snapshots.ts";
-import type { Choice } from "../history/record.ts";
+import type { FileChange } from "../history/operation.ts";
 import type { Renaming } from "../code/language-servers/added-problems.ts";
 import type { FilePath } from "../platform/paths.ts";
 import { looksBinary } from "../text/encoding.ts";
@@ -30,8 +30,7 @@ export interface Change {
   readonly typed?: readonly Span[];
   /** For an undo: the lines that it brings back, by where they start in the result. */
   readonly restores?: ReadonlyMap<number, SavedLines>;
-  /** For a revert or undo: the changes that it takes back. */
-  readonly choice?: Choice;
+  readonly reverts?: FileChange["reverts"];
   /** How to show the result; without it there are no fresh rows. */
   readonly rows?: FreshRows;
   readonly landed?: readonly Landing[];

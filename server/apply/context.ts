@@ -5,9 +5,8 @@ import type { Scope } from "../editors/scope.ts";
 import type { Snapshot } from "../editors/snapshots.ts";
 import type { Format } from "../anchors/formats/format.ts";
 import type { RowOptions } from "../anchors/formats/rows.ts";
-import type { Author } from "../history/record.ts";
-import type { ChangeLog } from "../store/change-log.ts";
-import type { Mailbox } from "../store/mailbox.ts";
+import type { Author } from "../history/operation.ts";
+import type { Histories } from "../store/histories.ts";
 import type { SeenStore } from "../store/seen-store.ts";
 import { stampOf } from "../platform/disk-file.ts";
 import type { Disk } from "../platform/disk.ts";
@@ -22,14 +21,14 @@ export interface State {
   readonly workspace: Pick<Workspace, "current" | "settings" | "policy">;
   readonly disk: Disk;
   readonly guard: SeenGuard;
-  readonly log: ChangeLog;
-  /** These two are missing where the log is this process's alone. */
+  readonly histories: Histories;
+  /** Missing where the rows that callers saw are this process's alone. */
   readonly seen: SeenStore | undefined;
-  readonly mailbox: Mailbox | undefined;
   readonly lateProblems: LateProblems;
   readonly ownEdits: OwnEdits;
   readonly mutex: KeyedMutex;
-  readonly openScope: (hostRules?: HostRules) => Promise<Scope>;
+  /** `checkout` is a folder that counts as one more root. */
+  readonly openScope: (hostRules?: HostRules, checkout?: string) => Promise<Scope>;
 }
 
 /** What one call works with: the lasting state, who is asking, and how they want the answer. */

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { Scope } from "../editors/scope.ts";
-import { type Act, type Edit, isAgents } from "../history/record.ts";
+import { type Action, type Edit, isAgents } from "../history/operation.ts";
 import { removeEmptyTree } from "../platform/new-folders.ts";
 import { resolvePath } from "../platform/paths.ts";
 import { fileKey } from "../platform/same-file.ts";
@@ -22,7 +22,7 @@ export interface Transaction {
   readonly paths: readonly string[];
   readonly dryRun?: boolean;
   /** What the log is to call it. Only an agent's is checked and approved. */
-  readonly act: Act | undefined;
+  readonly action: Action | undefined;
   /** Validates the request against the scope's snapshots. It runs again whenever a file moves on. */
   draft(scope: Scope): Promise<Change[]>;
 }
@@ -46,7 +46,7 @@ export const newEdit = ({ author }: Pick<Context, "author">): Edit => ({
 /** The pipeline that every change takes: draft, checks, approval, commit, save, record, render. */
 export function transact(context: Context, transaction: Transaction): Promise<BatchResult> {
   const work = takeTurns(context, transaction);
-  return transaction.act?.kind === "edit" ? context.ownEdits.expect(context.caller, work) : work;
+  return transaction.action?.kind === "edit" ? context.ownEdits.expect(context.caller, work) : work;
 }
 
 /** The person may take minutes and a language server seconds, so neither is waited for inside the turn. */
@@ -62,9 +62,9 @@ async function takeTurns(context: Context, transaction: Transaction): Promise<Ba
 }
 
 async function attempt(context: Context, transaction: Transaction, approval: Approval | undefined): Promise<Attempt> {
-  const { act } = transaction;
-  const byAgent = act !== undefined && isAgents(act);
-  const committer = new Committer(context, act, approval);
+  const { action } = transaction;
+  const byAgent = action !== undefined && isAgents(action);
+  const committer = new Committer(context, action, approval);
   let watch: Awaited<ReturnType<typeof watchProblems>>;
   try {
     for (let count = 0; count < MAX_ATTEMPTS; count++) {
@@ -75,7 +75,7 @@ async function attempt(context: Context, transaction: Transaction, approval: App
         .catch((error: unknown) => Promise.reject(committer.wasOvertaken ? asOvertaken(error) : error));
       if (approval) checkAsApproved(approval.changes, changes);
       const effective = changes.filter(changesAnything);
-      if (byAgent) await checkChanges(context, scope, effective, { isEdit: act.kind === "edit" });
+      if (byAgent) await checkChanges(context, scope, effective, { isEdit: action.kind === "edit" });
 
       if (transaction.dryRun) return { kind: "done", result: renderPreview(scope, changes) };
       if (!approval && byAgent && needsApproval(context, scope, effective))
@@ -87,12 +87,12 @@ async function attempt(context: Context, transaction: Transaction, approval: App
       committer.release();
 
       const outcomes = await saveAll(committed, { verbatim: !byAgent });
-      if (act) record(context, act, outcomes);
+      if (action) record(context, action, outcomes);
       await notify(scope, landedOf(outcomes), byAgent ? "edit" : "person");
       if (committed.failure) throw committed.failure;
       for (const folder of new Set(effective.flatMap(({ leavesFolder }) => leavesFolder ?? [])))
         removeEmptyTree(folder);
-      const result = renderResult(context, scope, { act, changes, outcomes, warnings: committed.warnings });
+      const result = renderResult(context, scope, { action, changes, outcomes, warnings: committed.warnings });
       return { kind: "done", result, problems: result.success ? watch?.bind(undefined, effective) : undefined };
     }
     throw new Refusal(

@@ -1,5 +1,5 @@
 import path from "node:path";
-import type { Author } from "../history/record.ts";
+import type { Author } from "../history/operation.ts";
 
 // No system call says who wrote a file. This decides it from what is known, and does no I/O.
 

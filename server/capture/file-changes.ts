@@ -1,4 +1,4 @@
-import { type FileChange, isRename, type Side } from "../history/record.ts";
+import { type FileChange, isRename, type Side } from "../history/operation.ts";
 import { digestOfBytes } from "../text/digest.ts";
 import { looksBinary } from "../text/encoding.ts";
 import { Lines } from "../text/lines.ts";

@@ -1,5 +1,5 @@
 import fs from "node:fs";
-import type { Author } from "../history/record.ts";
+import type { Author } from "../history/operation.ts";
 import type { Checkout } from "../platform/git.ts";
 import { isInside } from "../platform/paths.ts";
 import { type Worktree, worktreeOf } from "../store/worktree.ts";

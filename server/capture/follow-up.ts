@@ -1,7 +1,7 @@
 import { watchDiagnostics } from "../apply/diagnostics/diagnostics.ts";
 import { notify } from "../apply/write/notify.ts";
 import type { Scope } from "../editors/scope.ts";
-import type { FileChange } from "../history/record.ts";
+import type { FileChange } from "../history/operation.ts";
 import { swallow } from "../platform/debug-log.ts";
 import { showPath } from "../platform/paths.ts";
 import { firstNewError } from "../code/syntax/new-errors.ts";

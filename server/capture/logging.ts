@@ -1,13 +1,18 @@
+import path from "node:path";
 import { newEdit } from "../apply/transaction.ts";
-import type { Author, FileChange } from "../history/record.ts";
-import { logFolder } from "../platform/folders.ts";
-import { ChangeLog } from "../store/change-log.ts";
-import { Store } from "../store/store.ts";
+import { maskSecrets } from "../config/secret-shapes.ts";
+import type { FileHistory } from "../history/file.ts";
+import { type FileChange, pathAfter, pathBefore, type StatusChange } from "../history/operation.ts";
+import { checkoutOf, gitLines } from "../platform/git.ts";
+import { OperationLog } from "../store/operation-log.ts";
+import type { Histories } from "../store/histories.ts";
+import type { StoredHistory } from "../store/stored-history.ts";
 import type { Worktree } from "../store/worktree.ts";
+import { agentsCommits, type Attributed, attribute, droppedWork, earlierReviews } from "./authorship.ts";
+import { GitMoves } from "./drawn-on.ts";
 import type { KnownWrite } from "./file-changes.ts";
 import type { Finding } from "./findings.ts";
-
-// All that the watch has to do with the history.
+import type { GitState } from "./git-state.ts";
 
 /** What a command or a host's edit tool did to one worktree, whatever git had to do with it. */
 export interface CommandChanges extends Pick<Finding, "by" | "command" | "worktree" | "git"> {
@@ -15,43 +20,105 @@ export interface CommandChanges extends Pick<Finding, "by" | "command" | "worktr
   readonly uncertain: readonly FileChange[];
 }
 
-const logOf = ({ top }: Worktree): ChangeLog => {
-  const roots = [top];
-  return new ChangeLog(new Store(logFolder()), () => roots);
-};
+const LONGEST_COMMAND = 2000;
 
-/** Gives the reason if it could not be stored. */
-export function logCommand({ by, worktree, certain, uncertain }: CommandChanges): string | undefined {
-  const log = logOf(worktree);
-  const problems = [certain, uncertain].map((files) => {
-    const isUncertain = files === uncertain || undefined;
-    return files.length > 0 && log.append({ ...newEdit({ author: by }), isWatched: true, isUncertain }, files);
-  });
-  return problems.find((problem) => typeof problem === "string");
+/** Puts it in the history, and gives what the person should be told. It throws if the history cannot be written. */
+export function logCommand(histories: Histories, found: CommandChanges): string[] {
+  const { by, command = "", worktree, certain, uncertain } = found;
+  const stored = histories.at(worktree);
+  const moves = found.git.flatMap(({ checkout, before, after }) =>
+    after ? new GitMoves(checkout, before ?? startOf(checkout, after), after, command) : [],
+  );
+  const moved = moves.filter(({ before, after }) => before.stamp !== after.stamp);
+  const note = (statusesOf: (files: FileHistory[], each: GitMoves) => StatusChange[]): void => {
+    const statuses = moved.flatMap((each) => statusesOf(openFilesOf(stored, each), each));
+    if (statuses.length > 0) stored.log.append({ action: { kind: "observe" }, files: [], statuses });
+  };
+
+  note((files, each) => earlierReviews(files, each, stored.trees));
+  for (const changes of [certain, uncertain]) {
+    const steps = attributeAll(changes, moves, stored);
+    // The history follows only the files that agents have written in.
+    const arrived = steps.flatMap((step) => step.arrived ?? []);
+    const history = arrived.length > 0 ? stored.catchUp() : undefined;
+    const known = arrived.filter((change) => history!.at(pathBefore(change)).length > 0);
+    if (known.length > 0) stored.log.append({ action: { kind: "observe" }, files: known });
+    const files = steps.flatMap((step) => step.own ?? []);
+    const action = {
+      ...newEdit({ author: by }),
+      isWatched: true as const,
+      isUncertain: changes === uncertain || undefined,
+      command:
+        maskSecrets(command.slice(0, 10 * LONGEST_COMMAND))
+          .slice(0, LONGEST_COMMAND)
+          .toWellFormed() || undefined,
+    };
+    if (files.length > 0) stored.log.append({ action, files: histories.withoutForbiddenText(stored.log, files) });
+  }
+  note((files, each) => agentsCommits(files, each, stored.trees, command));
+  const changed = new Set([...certain, ...uncertain].flatMap((change) => [pathBefore(change), pathAfter(change)]));
+  return moved.flatMap((each) => droppedWork(each, changed));
 }
 
-export function logPrompt(worktree: Worktree, by: Author, prompt: string): void {
-  logOf(worktree).append({ kind: "prompt", by, project: worktree.top, prompt }, []);
+/** A checkout that the command made began at the oldest commit that its `HEAD` has been on. */
+function startOf(checkout: GitMoves["checkout"], { refs }: GitState): GitState {
+  const head = gitLines(checkout, ["rev-list", "--walk-reflogs", "HEAD"])?.at(-1);
+  const others = Object.entries(refs).filter(([name]) => !name.startsWith("refs/heads/"));
+  return { stamp: "", head, refs: Object.fromEntries(others), stashes: [], incoming: [] };
+}
+
+const isIn = ({ checkout }: GitMoves, real: string, tops: Map<string, string | undefined>): boolean => {
+  const folder = path.dirname(real);
+  if (!tops.has(folder)) tops.set(folder, checkoutOf(folder)?.top);
+  return tops.get(folder) === checkout.top;
+};
+
+function openFilesOf(stored: StoredHistory, moves: GitMoves): FileHistory[] {
+  const [history, tops] = [stored.catchUp(), new Map<string, string | undefined>()];
+  return [...history.state.open].filter((real) => isIn(moves, real, tops)).flatMap((real) => history.at(real));
+}
+
+/** In the order given, since a name must be freed before it is taken. */
+function attributeAll(
+  changes: readonly FileChange[],
+  moves: readonly GitMoves[],
+  { trees }: StoredHistory,
+): Attributed[] {
+  const [steps, tops] = [new Map<FileChange, Attributed>(), new Map<string, string | undefined>()];
+  for (const each of moves) {
+    const own = changes.filter((change) => isIn(each, pathAfter(change), tops));
+    for (const [i, step] of attribute(own, each, trees).entries()) steps.set(own[i]!, step);
+  }
+  return changes.map((change) => steps.get(change) ?? { own: change });
 }
 
 /** What our own tools, reverts and the hosts' edit tools have put on disk from this date on, oldest first. */
 export function writesSince(worktree: Worktree, date: number): KnownWrite[] {
-  const records = logOf(worktree)
-    .records()
-    .filter(({ time, act }) => time >= date && ["edit", "undo", "revert", "restore"].includes(act.kind));
-  return records.flatMap(({ time, files }) =>
-    files.flatMap(({ from, to, target, plan }): KnownWrite[] => {
-      const isMoved = from && from.path !== to?.path;
-      if (target !== "disk" && !isMoved) return [];
-      const texts = plan();
-      const after =
-        to?.linkTarget === undefined
-          ? { mode: to?.mode === undefined ? undefined : 0o100000 | to.mode, bytes: texts?.after.bytes }
-          : { mode: 0o120777, bytes: Buffer.from(to.linkTarget) };
-      return [
-        ...(isMoved ? [{ path: from.path, time, after: undefined }] : []),
-        ...(to ? [{ path: to.path, time, before: from && texts?.before.bytes, after }] : []),
-      ];
-    }),
-  );
+  const log = new OperationLog(worktree);
+  const writes: KnownWrite[][] = [];
+  for (const { time, action, files, worktree: id } of log.newestFirst()) {
+    if (time < date - LONGEST_STAGING_MS) break;
+    if (time >= date && id === log.worktreeId && action.kind !== "observe" && action.kind !== "clash")
+      writes.push(files.flatMap((file) => writesOf(file, time)));
+  }
+  return writes.toReversed().flat();
+}
+
+/** An operation has the time at which it was staged, so times need not rise with the ids. */
+const LONGEST_STAGING_MS = 5000;
+
+function writesOf({ from, to, target, plan, irreversible }: FileChange, time: number): KnownWrite[] {
+  const isMoved = from && from.path !== to?.path;
+  if (target !== "disk" && !isMoved) return [];
+  const after =
+    to?.linkTarget === undefined
+      ? {
+          mode: to?.mode === undefined ? undefined : 0o100000 | to.mode,
+          bytes: irreversible ? undefined : plan.after.bytes,
+        }
+      : { mode: 0o120777, bytes: Buffer.from(to.linkTarget) };
+  return [
+    ...(isMoved ? [{ path: from.path, time, after: undefined }] : []),
+    ...(to ? [{ path: to.path, time, before: from && !irreversible ? plan.before.bytes : undefined, after }] : []),
+  ];
 }

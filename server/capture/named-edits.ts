@@ -1,5 +1,5 @@
 import path from "node:path";
-import type { Author } from "../history/record.ts";
+import type { Author } from "../history/operation.ts";
 import { swallow } from "../platform/debug-log.ts";
 import { firstMissingFolder } from "../platform/new-folders.ts";
 import { blobIdOf, bytesOf, type Content, type Copies, MOST_COPY_BYTES, statsOfFile } from "./copies.ts";

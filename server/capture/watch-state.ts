@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
-import type { Author } from "../history/record.ts";
+import type { Author } from "../history/operation.ts";
 import { deniedFiles } from "../hosts/denied-files.ts";
 import { jsonFilesIn, readJsonFile, writeJsonFile } from "../platform/json-file.ts";
 import { relativeTo } from "../platform/paths.ts";

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
-import type { Author } from "../history/record.ts";
+import type { Author } from "../history/operation.ts";
 import { type DeniedFiles, deniedFiles } from "../hosts/denied-files.ts";
 import type { Phase } from "../hosts/host.ts";
 import { FileLock } from "../platform/file-lock.ts";

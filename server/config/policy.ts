@@ -26,7 +26,8 @@ export class Policy {
   /** Real paths. Relative paths start at the first. */
   readonly roots: readonly string[];
   readonly rules: PolicyRules;
-  private readonly folders: readonly string[];
+  /** The roots, and the real folders of `allowPaths`. */
+  readonly folders: readonly string[];
   private readonly compiled: Record<ListName, Map<string, RuleList[]>> = {
     denyPaths: new Map(),
     secretScan: new Map(),

@@ -1,91 +1,165 @@
 import { looksBinary } from "../text/encoding.ts";
 import { Lines } from "../text/lines.ts";
-import type { Span } from "../text/span.ts";
-import type { FileState } from "./file-history.ts";
-import { eventOf, type FileEvent } from "./naming.ts";
-import { takeBack } from "./weave/choose.ts";
-import { hunksOf, type Lens, type WovenHunk } from "./weave/hunks.ts";
-import { isPresent, type Mark, type Weave } from "./weave/weave.ts";
+import { includes, type Span, subtract, union } from "../text/span.ts";
+import { type AnyEdit, editIds, type EntryEdit, type FileHistory, originOf } from "./file.ts";
+import { type AgentHunk, type Filter, hunksOf, joinParts, type Part, wholeOf } from "./hunks.ts";
+import { changesMode, operationOf, type Side, type Status, type StatusChange } from "./operation.ts";
+import { idsOf, isPresent, type LineRun, rewrite, splitAt } from "./weave.ts";
 
 /** One entry of a list: a hunk, or what happened to a file as a whole. */
-export interface AgentChange {
-  readonly id: number;
+export interface AgentChange extends Pick<AgentHunk, "id" | "span" | "old" | "written" | "isTyped" | "overtakenBy"> {
   readonly event?: FileEvent;
-  /** In the file's text, which a deleted file has none of. */
-  readonly span: Span;
-  readonly old: Lines;
-  readonly isTyped: boolean;
-  /** The record of an agent's later change that stands on it. */
-  readonly overtakenBy?: number;
   readonly isBinary: boolean;
+  /** The agent's text for these lines lost to the person's buffer. */
+  readonly isClash: boolean;
   /** The hunks that go with it. A rename has none: they are entries of their own. */
-  readonly hunks: readonly WovenHunk[];
-  /** Oldest first. */
-  readonly marks: readonly Mark[];
+  readonly hunks: readonly AgentHunk[];
+  readonly edits: readonly (AnyEdit & { readonly move?: number })[];
 }
 
-const TOP: Span = { start: 1, end: 1 };
-
-/** What the changes under the lens come to, in the file as it stands. */
-export function changesOf({ weave, naming, keptAt, isOpaque }: FileState, lens: Lens): AgentChange[] {
-  const event = eventOf(naming, lens, keptAt);
-  const hunks = hunksOf(weave, lens);
-  const isLink = (naming.side ?? event?.was)?.linkTarget !== undefined;
-  const isBinary = isLink || isOpaque || looksBinary(weave.text) || hunks.some(({ old }) => looksBinary(old));
-  const changes = entriesOf(weave, lens, event, hunks, isBinary);
-  if (!event?.isOvertaken && (naming.side || event?.kind === "delete")) return changes;
-
-  // The file has been deleted or renamed since, by others.
-  const overtakenBy = naming.mark?.record;
-  if (!naming.side && (lens === "pending" || overtakenBy === undefined)) return [];
-  return changes.map((change) => (change.event || !naming.side ? { ...change, isTyped: true, overtakenBy } : change));
+/** What some edits did to a file as a whole. */
+export interface FileEvent {
+  readonly kind: "create" | "delete" | "rename" | "mode" | "replace";
+  /** The file without them. */
+  readonly was: Side | undefined;
+  readonly newFolder?: string;
+  readonly edits: readonly EntryEdit[];
 }
 
-function entriesOf(
-  weave: Weave,
-  lens: Lens,
-  event: FileEvent | undefined,
-  hunks: readonly WovenHunk[],
-  isBinary: boolean,
-): AgentChange[] {
-  const whole = (own: readonly WovenHunk[]): AgentChange => ({
-    id:
-      event && event.kind !== "rename" && event.kind !== "mode"
-        ? event.id
-        : own.reduce((least, { id }) => Math.min(least, id), Infinity),
-    span: TOP,
-    old: Lines.EMPTY,
-    isTyped: own.some(({ isTyped }) => isTyped),
-    overtakenBy: own.find(({ overtakenBy }) => overtakenBy !== undefined)?.overtakenBy,
-    isBinary,
-    hunks: own,
-    marks: own.flatMap(({ marks }) => marks),
-  });
-  const withEvent = (change: AgentChange): AgentChange => ({
+/** What the edits that pass the filter come to, in the file as it stands. */
+export function changesOf(file: FileHistory, filter: Filter): AgentChange[] {
+  const { weave, side } = file;
+  const hasBom = weave.text.bomLength > 0;
+  const hunks = hunksOf(weave, filter).filter(
+    ({ old, written, span, edits }) =>
+      !(old.sameBytes(written) && span.end - span.start === old.count) ||
+      edits.some((edit) => originOf(file, edit).hadBom === !hasBom),
+  );
+  const event = eventOf(file, filter, hunks);
+  const isBinary =
+    (side ?? event?.was)?.linkTarget !== undefined ||
+    file.isOpaque === true ||
+    looksBinary(weave.text) ||
+    hunks.some(({ old }) => looksBinary(old));
+  const changes = entriesOf(file, event, hunks).map((change) => ({
     ...change,
-    id: event!.id,
-    event,
-    marks: [...change.marks, event!.mark],
+    isBinary,
+    isClash: change.isTyped && change.edits.some(({ isClash }) => isClash),
+  }));
+  const last = event?.edits.at(-1);
+  if (last ? last.to?.path === side?.path : side) return changes;
+
+  // The file has been deleted or renamed since.
+  const later = file.entryEdits.findLast((edit) => !edit.dormant && !filter(edit) && edit.to?.path === side?.path);
+  const overtakenBy = later && operationOf(later.id);
+  if (!side && !overtakenBy && changes.every(({ edits }) => edits.every(({ dormant }) => !dormant))) return [];
+  return changes.map((change) => (change.event || !side ? { ...change, isTyped: true, overtakenBy } : change));
+}
+
+function eventOf(file: FileHistory, filter: Filter, hunks: readonly AgentHunk[]): FileEvent | undefined {
+  const edits = file.entryEdits.filter(filter);
+  const [was, now] = [edits[0]?.from, edits.at(-1)?.to];
+  const event = (kind: FileEvent["kind"]): FileEvent => ({
+    kind,
+    was,
+    newFolder: edits.find(({ newFolder }) => newFolder)?.newFolder,
+    edits,
+  });
+  if (edits.length === 0) return undefined;
+  if (was?.path === now?.path && was)
+    return file.isOpaque ? event("replace") : changesMode({ from: was, to: now }) ? event("mode") : undefined;
+  if (was) return event(now ? "rename" : "delete");
+  // A new file that the person has written in is theirs too. What an agent took from it must be shown, and come back.
+  const hasLost = hunks.some(({ old }) => old.count > 0);
+  if (now) return hasLost ? undefined : event("create");
+  const last = edits.at(-1)!;
+  const isShared = hasLost || othersLinesIn(file, hunks).length > 0 || hunks.some(({ isTyped }) => isTyped);
+  return isShared ? { kind: "delete", was: last.from, edits: [last] } : undefined;
+}
+
+function othersLinesIn({ weave }: FileHistory, hunks: readonly AgentHunk[]): LineRun[] {
+  const own = new Set(hunks.flatMap(({ members }) => members.map(({ run }) => run)));
+  return weave.runs.filter((run) => isPresent(run) && !own.has(run));
+}
+
+type Entry = Omit<AgentChange, "isBinary" | "isClash">;
+
+function entriesOf(file: FileHistory, event: FileEvent | undefined, hunks: readonly AgentHunk[]): Entry[] {
+  const { weave } = file;
+  const together = (own: readonly AgentHunk[], of?: FileEvent): Entry => ({
+    id: of?.edits[0]!.id ?? own.reduce((least, { id }) => Math.min(least, id), Infinity),
+    event: of,
+    span: { start: 1, end: 1 },
+    old: Lines.EMPTY,
+    written: Lines.EMPTY,
+    isTyped: own.some(({ isTyped }) => isTyped),
+    overtakenBy: own.find(({ overtakenBy }) => overtakenBy)?.overtakenBy,
+    hunks: own,
+    edits: [...own.flatMap(({ edits }) => edits), ...(of?.edits ?? [])],
   });
 
   if (event?.kind === "delete") {
-    // Hunks that the person had typed in come back as they were when the file went.
-    const intact = hunks.filter(({ isTyped }) => !isTyped);
-    const old = intact.length > 0 ? takeBack(weave, lens, intact).plan.after : weave.text;
-    return [withEvent({ ...whole(intact), old })];
+    // What the person had typed in comes back as it was when the file went, and so does a file that was new.
+    const isNew = file.entryEdits.some(
+      ({ from, id, review }) => !from && review === "pending" && id < event.edits[0]!.id,
+    );
+    const intact = hunks.filter(({ isTyped }) => !isTyped && !isNew);
+    return [{ ...together(intact, event), old: rewrite(weave, joinParts(intact.map(wholeOf)), "before").plan.after }];
   }
   if (event?.kind === "create") {
-    const own = new Set(hunks.flatMap(({ members }) => members.map(({ strand }) => strand)));
-    const others = weave.strands.filter((strand) => isPresent(strand) && !own.has(strand));
-    const change = whole(hunks);
-    const overtakenBy = change.overtakenBy ?? others.find(({ state }) => state!.mark?.record)?.state!.mark!.record;
-    return [withEvent({ ...change, span: weave.text.all, isTyped: change.isTyped || others.length > 0, overtakenBy })];
+    const [change, others] = [together(hunks, event), othersLinesIn(file, hunks)];
+    const later = others.flatMap(({ edits }) => edits).find(({ dormant }) => !dormant);
+    const written = Lines.ofPiece(Buffer.concat(hunks.map((hunk) => hunk.written.bytes)));
+    const overtakenBy = change.overtakenBy ?? (later && operationOf(later.id));
+    return [{ ...change, span: weave.text.all, written, isTyped: change.isTyped || others.length > 0, overtakenBy }];
   }
-  const lines =
-    isBinary && hunks.length > 0 ? [whole(hunks)] : hunks.map((hunk) => ({ ...hunk, isBinary, hunks: [hunk] }));
-  return event ? [withEvent(whole([])), ...lines] : lines;
+  const isBinary = looksBinary(weave.text) || hunks.some(({ old }) => looksBinary(old));
+  const lines = isBinary && hunks.length > 0 ? [together(hunks)] : hunks.map((hunk) => ({ ...hunk, hunks: [hunk] }));
+  return event ? [together([], event), ...lines] : lines;
 }
 
-/** The record that changed it last. */
-export const lastRecordOf = ({ marks }: AgentChange): number =>
-  marks.reduce((last, { record }) => Math.max(last, record!), 0);
+/** All of a change, with what it did to the file itself. */
+export function allOf({ hunks, event, isTyped }: AgentChange): Part {
+  const ids = (event?.edits ?? []).map(({ id }) => ({ start: id, end: id + 1 }));
+  return joinParts([...hunks.map(wholeOf), { ids, typed: [], isTyped }]);
+}
+
+/** The newest of its edits. */
+export const lastEditOf = ({ edits }: Pick<AgentChange, "edits">): AnyEdit =>
+  edits.reduce((last, edit) => (edit.id > last.id ? edit : last));
+
+/**
+ * What it takes to count these edits as reviewed. Nobody has read a line that is not in the text. So one that can come
+ * back, from a stash or an agent's commit, only falls dormant.
+ */
+export function reviewing(earlier: FileHistory, chosen: readonly Span[], review: Status["review"]): StatusChange[] {
+  const file = { ...earlier, weave: splitAt(earlier.weave, chosen) };
+  const isStashed = (edit: AnyEdit | undefined): boolean => edit !== undefined && !!originOf(file, edit).discards;
+  const unread = (test: (edit: AnyEdit, remover: AnyEdit | undefined) => boolean): Span[] =>
+    union(
+      file.weave.runs.flatMap((run) =>
+        run.edits.flatMap((edit, i) => {
+          const remover = run.lines ? run.edits[i + 1] : file.side ? undefined : file.entryEdits.at(-1);
+          return edit.adds && remover && includes(chosen, edit.id) && test(edit, remover) ? idsOf(edit, run) : [];
+        }),
+      ),
+    );
+  const away = unread((_, remover) => isStashed(remover));
+  const replaced = subtract(
+    unread(({ agentDid }) => Boolean(agentDid)),
+    away,
+  );
+  // A new file that has a reviewed line is there to stay.
+  const creation = editIds(
+    file,
+    (edit, run) => !run && !!file.side && edit.review === "pending" && !("from" in edit && edit.from),
+  );
+  const isAdded = file.weave.runs.some((run) => run.edits.some(({ id, adds }) => adds && includes(chosen, id)));
+  const { path } = file;
+  const statuses: StatusChange[] = [
+    { path, ids: subtract([...chosen, ...(isAdded ? creation : [])], [...away, ...replaced]), set: { review } },
+    { path, ids: away, set: { dormant: "away" } },
+    { path, ids: replaced, set: { dormant: "reverted" } },
+  ];
+  return statuses.filter(({ ids }) => ids.length > 0);
+}

@@ -1,147 +1,202 @@
 import { align } from "../text/align.ts";
-import { digestOf } from "../text/digest.ts";
 import { Lines } from "../text/lines.ts";
-import type { Plan } from "../text/plan.ts";
-import { lengthOf } from "../text/span.ts";
-import { type Commits, FileHistory } from "./file-history.ts";
-import { isSameKind } from "./naming.ts";
-import { type Act, type ChangeRecord, pathBefore, type RecordedFile, type Side } from "./record.ts";
+import { Refusal } from "../text/refusal.ts";
+import { includes, lengthOf, subtract, union } from "../text/span.ts";
+import {
+  editIds,
+  type FileHistory,
+  hasEdit,
+  newFile,
+  withAgentsChange,
+  withFileStatus,
+  withOthersChange,
+} from "./file.ts";
+import { follow } from "./follow.ts";
+import {
+  changedLinesOf,
+  type FileChange,
+  firstIdOf,
+  isAgents,
+  isPending,
+  isReview,
+  isUnreviewed,
+  type Operation,
+  pathBefore,
+  type ReviewAction,
+  type Side,
+} from "./operation.ts";
+import { seenAs } from "./settle.ts";
+import { type Table, type Thread, type Turn, Turns } from "./turns.ts";
+import { idsWhere, isPresent } from "./weave.ts";
 
-export interface Surroundings {
-  /** Equal for two spellings of one file. */
-  readonly keyOf: (path: string) => string;
-  /** Files outside it are passed over, unless they come from inside. */
-  readonly covers: (path: string) => boolean;
-  readonly commits?: Commits;
-  /** A file that is written in place of a deleted one stays another file, so that each step can be taken back as it was. */
-  readonly keepsApart?: boolean;
+/** All that the operations up to one id come to. A checkpoint stores it, so that a question need not replay them. */
+export interface HistoryState {
+  upTo: number;
+  /** By path. Mostly one, but a deleted file may have given its name to another. */
+  readonly files: Table<readonly FileHistory[]>;
+  /** The paths that have anything unreviewed. */
+  readonly open: Set<string>;
+  readonly turnPages: Table<readonly Turn[]>;
+  readonly threads: Map<string, Thread>;
+  /** What a restore can take back, the newest last. */
+  restorable: Restorable[];
+  /** The operations that could not be read. What they did counts as nobody's. */
+  lost: number[];
 }
 
-/** The files of some records, taken in the order of the log. It knows nothing else, so every process gets the same. */
+export interface Restorable extends Pick<ReviewAction, "kind" | "key" | "count"> {
+  readonly worktree: string;
+  readonly operations: readonly number[];
+}
+
+export const emptyState = (): HistoryState => ({
+  upTo: 0,
+  files: new Map(),
+  open: new Set(),
+  turnPages: new Map(),
+  threads: new Map(),
+  restorable: [],
+  lost: [],
+});
+
+const MOST_RESTORABLE = 50;
+
+/** The text of a file in a commit. */
+export type TextAt = (commit: string | undefined, path: string) => Lines | undefined;
+
+/** Takes in operations, in order. Every process that does so gets the same. */
 export class History {
-  readonly files: FileHistory[] = [];
-  /** The records whose texts could not be put together. What they did counts as the person's. */
-  readonly unreadable: Set<number> = new Set();
-  private readonly surroundings: Surroundings;
-  /** All the files that have had each name, the latest last. */
-  private readonly bearers = new Map<string, Set<FileHistory>>();
-  /** For each file that a revert deleted, that revert's `action`. */
-  private readonly removedBy = new Map<FileHistory, string>();
+  readonly state: HistoryState;
+  readonly turns: Turns;
+  /** The paths that operations have touched. Whoever wants news of them clears it. */
+  readonly touched: Set<string> = new Set();
+  private readonly textAt: TextAt;
+  private readonly keepsApart: boolean;
 
-  constructor(surroundings: Surroundings) {
-    this.surroundings = surroundings;
+  /** With `keepsApart`, a file written in place of a deleted one is another file, so each step can go back as it was. */
+  constructor(state: HistoryState, textAt: TextAt, { keepsApart = false } = {}) {
+    this.state = state;
+    this.textAt = textAt;
+    this.keepsApart = keepsApart;
+    this.turns = new Turns(state.turnPages, state.threads);
   }
 
-  /** Usually one. A stash or another branch can put a second file under the name, and the text tells which is there. */
-  livingAt(path: string): FileHistory[] {
-    return this.named(path).filter(
-      ({ state }) => state.naming.side && !state.isOpaque && this.isSame(state.path, path),
-    );
+  at(path: string): readonly FileHistory[] {
+    return this.state.files.get(path) ?? [];
   }
 
-  /** All the files that have had the name. */
-  named(path: string): FileHistory[] {
-    return [...(this.bearers.get(this.surroundings.keyOf(path)) ?? [])];
-  }
-
-  /** Gives the files that it touched. */
-  add({ id, act, files }: ChangeRecord): FileHistory[] {
-    const touched: FileHistory[] = [];
-    let nextIndex = 0;
+  /** Files that `covers` does not name are passed over, and only take up their ids. */
+  add(operation: Operation, covers: (change: FileChange) => boolean = () => true): void {
+    const { id, action, files, statuses = [], worktree } = operation;
+    const { state } = this;
+    const turn = this.turns.add(operation);
+    for (const { path, ids, set } of statuses.filter((each) => this.at(each.path).length > 0))
+      this.put(
+        path,
+        this.at(path).map((file) => withFileStatus(file, ids, { ...set, changedAt: id })),
+      );
+    let nextId = firstIdOf(id);
     for (const change of files) {
-      const stamp = { record: id, nextIndex };
-      nextIndex += change.changedLines + 1;
-      if (!this.concerns(change)) continue;
-      const plan = change.plan(this.livingAt(pathBefore(change)).at(-1)?.state.weave.text);
-      if (!plan) {
-        this.unreadable.add(id);
-        continue;
+      try {
+        if (!change.isPurged && covers(change)) this.take(operation, change, nextId, turn);
+      } catch (error) {
+        if (!(error instanceof Refusal)) throw error;
+        state.lost = [...new Set([...state.lost, id])];
       }
-      const file = change.irreversible ? this.opaqueFileOf(change) : this.fileOf(act, change, plan);
-      const { from, to } = change;
-      // A name is taken only while it is free, so the person has deleted the file that had it.
-      for (const other of to && to.path !== from?.path ? this.livingAt(to.path) : [])
-        if (other !== file) other.rename(undefined);
-      if (act.kind === "revert" && !to) this.removedBy.set(file, act.action);
-      file.apply(act, change, plan, stamp);
-      this.enter(file);
-      touched.push(file);
+      nextId += 1 + changedLinesOf(change.plan.hunks);
     }
-    return touched;
+
+    if (action.kind === "restore") state.restorable = state.restorable.filter(({ key }) => key !== action.key);
+    if (isReview(action)) {
+      const { kind, key, count } = action;
+      const operations = [...(state.restorable.find((each) => each.key === key)?.operations ?? []), id];
+      const others = state.restorable.filter((each) => each.key !== key);
+      state.restorable = [...others, { kind, key, count, worktree, operations }].slice(-MOST_RESTORABLE);
+    }
+    state.upTo = id;
   }
 
-  private concerns({ from, to }: RecordedFile): boolean {
-    const { covers, keyOf } = this.surroundings;
-    return [from, to].some((side) => side && (this.bearers.has(keyOf(side.path)) || covers(side.path)));
+  forget(path: string): void {
+    this.put(path, []);
   }
 
-  private fileOf(act: Act, { from, to, choice }: RecordedFile, plan: Plan): FileHistory {
-    const path = (from ?? to)!.path;
-    const gone = this.named(path).filter(({ state }) => !state.naming.side && !state.isOpaque);
-    const goneFromHere = gone.filter(({ state }) => this.isSame(state.path, path));
-    let file: FileHistory | undefined;
-    if (from && (to || act.kind !== "keep")) {
-      file = likeliest([...goneFromHere, ...this.livingAt(path)], plan.before);
-      // What an agent did with the name stays as it is, since another file may have it only until a stash is popped.
-      const { mark, side } = file?.state.naming ?? {};
-      if (mark && (!side || isUnlike(file!, plan.before))) file = undefined;
-      else if (file && !file.state.naming.side) file.rename(from);
-    } else if (act.kind === "edit")
-      file = goneFromHere.slice(-1).find((last) => !this.surroundings.keepsApart && continues(last, to!, plan.after));
-    else if (act.kind === "restore") file = goneFromHere.find((each) => this.removedBy.get(each) === act.action);
-    else file = gone.find((each) => each.wasNamedBy(choice?.file));
-    return file ?? this.begin(new FileHistory(path, from, from ? plan.before : Lines.EMPTY, this.surroundings.commits));
-  }
-
-  /** What cannot be put back is apart from the edits that can, though both are of one file. */
-  private opaqueFileOf(change: RecordedFile): FileHistory {
+  private take({ id, action, worktree }: Operation, change: FileChange, firstId: number, turn?: number): void {
+    const { from, to, plan, base } = change;
+    const known = this.fileOf(change, isAgents(action));
+    if (!known && !isAgents(action)) return;
     const path = pathBefore(change);
-    const known = this.named(path).findLast(({ state }) => state.isOpaque);
-    return known ?? this.begin(new FileHistory(path, change.from, Lines.EMPTY, this.surroundings.commits, true));
+    let file = known ?? newFile(path, from, plan.before, change.irreversible);
+    if (action.kind === "clash") file = withClashes(file, plan.after, id);
+    const committed = (): Lines | undefined => this.textAt(base, path);
+    const side = from && { ...file.side, ...from };
+    file = seenAs(
+      { ...file, path: from?.path ?? file.path },
+      { side, text: plan.before, worktree, committed },
+      id - 0.5,
+    );
+    if (isAgents(action)) {
+      const isUncertain = action.kind === "edit" ? action.isUncertain : undefined;
+      file = withAgentsChange(file, change, firstId, { turn: turn!, worktree, isUncertain });
+    } else {
+      file = withOthersChange(file, change, id);
+      file = seenAs(file, { side: to, text: plan.after, worktree, committed }, id);
+    }
+
+    if (known)
+      this.put(
+        known.path,
+        this.at(known.path).filter((each) => each !== known),
+      );
+    // A name is taken only while it is free. The others that had it matter only while they have something to review.
+    const others = this.at(file.path).filter((each) => hasEdit(each, isUnreviewed) || each.isOpaque !== file.isOpaque);
+    this.put(file.path, [...others, file]);
   }
 
-  private begin(file: FileHistory): FileHistory {
-    this.files.push(file);
-    this.enter(file);
-    return file;
+  private fileOf({ from, to, plan, irreversible, reverts }: FileChange, isAgent: boolean): FileHistory | undefined {
+    const reverted =
+      reverts && this.at(reverts.path).find((file) => hasEdit(file, ({ id }) => includes(reverts.ids, id)));
+    if (reverted) return reverted;
+    const files = this.at((from ?? to)!.path).filter(({ isOpaque }) => !isOpaque === !irreversible);
+    if (files.length === 0) return undefined;
+    if (from || !isAgent) return likeliest(files, from ? plan.before : plan.after);
+    return files.slice(-1).find((last) => !this.keepsApart && continues(last, to!, plan.after));
   }
 
-  private enter(file: FileHistory): void {
-    const key = this.surroundings.keyOf(file.state.path);
-    const bearers = this.bearers.get(key) ?? new Set();
-    bearers.delete(file);
-    this.bearers.set(key, bearers.add(file));
-  }
-
-  private isSame(one: string, other: string): boolean {
-    return this.surroundings.keyOf(one) === this.surroundings.keyOf(other);
+  private put(path: string, files: readonly FileHistory[]): void {
+    this.state.files.set(path, files);
+    this.touched.add(path);
+    if (files.some((file) => hasEdit(file, isUnreviewed))) this.state.open.add(path);
+    else this.state.open.delete(path);
   }
 }
 
 /** A file that an agent writes in place of one that it deleted is an edit of that one, if lines are all that differ. */
-function continues({ state: { naming, weave } }: FileHistory, side: Side, text: Lines): boolean {
-  return naming.mark !== undefined && weave.text.bomLength === text.bomLength && isSameKind(naming.before!.side!, side);
+function continues({ entryEdits, weave }: FileHistory, side: Side, text: Lines): boolean {
+  const last = entryEdits.at(-1);
+  if (!last || last.to || !isPending(last) || weave.text.bomLength !== text.bomLength) return false;
+  const { linkTarget, mode = side.mode } = last.from!;
+  return linkTarget === side.linkTarget && mode === (side.mode ?? mode);
 }
 
-/** The file whose text this is, or else the one that it has most in common with. Of equals, the last. */
+/** Of the files that have had one name, the one that this text has most in common with. Of equals, the last. */
 export function likeliest(files: readonly FileHistory[], text: Lines): FileHistory | undefined {
-  if (files.length <= 1 || files.at(-1)!.state.weave.text.sameBytes(text)) return files.at(-1);
-  const likeness = (file: FileHistory): number => {
-    const shared = sharedLines(file, text);
-    // A file that is gone must have most of the text, or it is chance.
-    return file.state.naming.side || 2 * shared > text.count ? shared : -1;
-  };
-  const scores = files.map(likeness);
+  if (files.length <= 1 || files.at(-1)!.weave.text.sameBytes(text)) return files.at(-1);
+  const scores = files.map(({ weave }, i) => {
+    const shared = align(weave.text, text).reduce((count, { after }) => count - lengthOf(after), text.count);
+    // One that has given up the name must have most of the text, or it is chance.
+    return i === files.length - 1 || 2 * shared > text.count ? shared : -1;
+  });
   return files[scores.lastIndexOf(Math.max(...scores))];
 }
 
-/** Hardly a line is the same, on either side. A few lines say too little. */
-function isUnlike(file: FileHistory, text: Lines): boolean {
-  const shorter = Math.min(file.state.weave.text.count, text.count);
-  return shorter > 4 && 4 * sharedLines(file, text) < shorter;
-}
-
-function sharedLines(file: FileHistory, text: Lines): number {
-  if (file.hasHad(digestOf(text))) return text.count;
-  return align(file.state.weave.text, text).reduce((count, { after }) => count - lengthOf(after), text.count);
+/** Marks the pending hunks that the file held, and that the buffer's text does not. */
+function withClashes(file: FileHistory, text: Lines, operation: number): FileHistory {
+  const holding = (weave: FileHistory["weave"]) => idsWhere(weave, ({ adds }, run) => adds === isPresent(run));
+  const weave = follow(file.weave, text, operation);
+  const lost = subtract(holding(file.weave), holding(weave));
+  const hunks = new Set(
+    weave.runs.flatMap(({ edits }) => edits.filter(({ id }) => includes(lost, id)).map(({ hunk }) => hunk)),
+  );
+  const ids = editIds(file, (edit) => isPending(edit) && "hunk" in edit && hunks.has(Number(edit.hunk)));
+  return withFileStatus(file, union(ids), { isClash: true });
 }

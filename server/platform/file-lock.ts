@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import fs, { type BigIntStats } from "node:fs";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { promisify } from "node:util";
 import { Refusal } from "../text/refusal.ts";
 import { statOf } from "./disk-file.ts";
 import { makePrivateFolder, stateFolder } from "./folders.ts";
@@ -41,10 +42,10 @@ export class FileLock {
   }
 
   /** A lock on a new name that also holds a text. */
-  static holding(file: string, text: string, { flush }: { flush: boolean }): FileLock {
+  static holding(file: string, text: string): FileLock {
     const lock = new FileLock(file);
     try {
-      fs.writeFileSync(lock.descriptor ?? file, text, { flush });
+      fs.writeFileSync(lock.descriptor ?? file, text);
       return lock;
     } catch (error) {
       lock.release();
@@ -69,6 +70,12 @@ export class FileLock {
   /** The owner's temporary file. It is named after the lock, so that whoever clears one finds the other. */
   get temporaryPath(): string {
     return temporaryPathOf(this.path, this.inode);
+  }
+
+  /** Resolves once the text that it holds would outlast a power cut. */
+  async flush(): Promise<void> {
+    const descriptor = fs.openSync(this.path, "r+");
+    await promisify(fs.fdatasync)(descriptor).finally(() => fs.closeSync(descriptor));
   }
 
   get isHeld(): boolean {

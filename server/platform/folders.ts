@@ -25,10 +25,6 @@ let knownStateFolder: string | undefined;
 export const pointerFolder = (): string => (knownPointerFolder ??= path.join(stateRoot(), "config+pointers"));
 let knownPointerFolder: string | undefined;
 
-/** One for all machines and containers that share the folder, under a name that no host can have. */
-export const logFolder = (): string => (knownLogFolder ??= path.join(stateRoot(), "change+log"));
-let knownLogFolder: string | undefined;
-
 /** For sockets whose path under a long HOME would be too long to bind. */
 export const shortSocketFolder = (): string => `/tmp/${NAME}-${process.getuid?.() ?? 0}`;
 

@@ -1,10 +1,11 @@
 import { spawnSync } from "node:child_process";
 import fs from "node:fs";
+import os from "node:os";
 import path from "node:path";
 import { isMissing } from "./system-error.ts";
 import { swallow } from "./debug-log.ts";
 
-// A repository is only read, and may be an agent's to write: no program that it names is ever run.
+// A repository may be an agent's to write, so no program that it names is ever run.
 
 export interface Checkout {
   readonly top: string;
@@ -39,6 +40,13 @@ export function headOf(checkout: Checkout | undefined): string | undefined {
     ? (readIfThere(path.join(checkout.repository, branch))?.trim() ?? packedHead(checkout, branch))
     : head;
   return id !== undefined && OBJECT_ID.test(id) ? id : undefined;
+}
+
+export function branchOf(checkout: Checkout | undefined): string | undefined {
+  const head = checkout && readIfThere(path.join(checkout.gitFolder, "HEAD"));
+  const name = /^ref: refs\/heads\/(.*)/.exec(head ?? "")?.[1];
+  // A reftable has its real HEAD elsewhere.
+  return name === ".invalid" ? gitLines(checkout!, ["branch", "--show-current"])?.[0] : name;
 }
 
 const packedHeads = new Map<string, { stamp: string; id: string | undefined }>();
@@ -76,14 +84,30 @@ export function readBlobs(checkout: Checkout, names: readonly string[]): (Buffer
   });
 }
 
+const NO_PROGRAMS = ["-c", "core.fsmonitor=false", "-c", `core.hooksPath=${os.devNull}`];
 const PATIENCE_MS = 10_000;
 const MAX_OUTPUT_BYTES = 2 ** 30;
 
 /** Undefined if git is missing or fails. */
-export function git({ top }: Pick<Checkout, "top">, args: readonly string[], input?: string): Buffer | undefined {
-  const all = ["-C", top, "--no-optional-locks", "-c", "core.fsmonitor=false", ...args];
-  const { status, stdout } = spawnSync("git", all, { ...gitOptions(), input, timeout: PATIENCE_MS });
+export function git(
+  { top, indexFile }: Pick<Checkout, "top"> & { readonly indexFile?: string },
+  args: readonly string[],
+  input?: string | Buffer,
+): Buffer | undefined {
+  const all = ["-C", top, "--no-optional-locks", "--literal-pathspecs", ...NO_PROGRAMS, ...args];
+  const options = gitOptions();
+  const env = { ...options.env, GIT_INDEX_FILE: indexFile };
+  const { status, stdout } = spawnSync("git", all, { ...options, env, input, timeout: PATIENCE_MS });
   return status === 0 ? stdout : undefined;
+}
+
+export function gitLines(
+  checkout: Checkout,
+  args: readonly string[],
+  input?: string,
+  end = "\n",
+): string[] | undefined {
+  return git(checkout, args, input)?.toString().split(end).slice(0, -1);
 }
 
 export function gitOptions(): { cwd: string; env: NodeJS.ProcessEnv; maxBuffer: number; windowsHide: true } {

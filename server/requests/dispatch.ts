@@ -67,8 +67,7 @@ async function answer(service: Service, call: Call): Promise<Answer> {
     const running = request.run({ ...context, spentBytes: (call.spentBytes ?? 0) + bytesOf(news) }, parsed);
     const result = await running.finally(() => storeSeenRows(context));
     result.warnings.unshift(...news);
-    if (!isReadOnly && (changesFiles(method) || call.forModel))
-      await service.retention.enforce(context.workspace.settings);
+    if (!isReadOnly && (changesFiles(method) || call.forModel)) await service.tidy();
     return { result, reply: () => request.reply(result, format) };
   } catch (error) {
     const refusal = asRefusal(error);

@@ -41,7 +41,7 @@ async function edit(context: Context, params: Parsed<typeof fields>): Promise<Ed
     ops.flatMap((op) => [op.path, ...(copiedBy(op)?.move ? [copiedBy(op)!.path] : [])]),
   );
   const result = await transact(context, {
-    act: newEdit(context),
+    action: newEdit(context),
     paths,
     dryRun: parsed.dryRun,
     draft: (scope) => draftEdit(context, scope, parsed),

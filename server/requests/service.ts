@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { LRUCache } from "lru-cache";
 import type { Context, State } from "../apply/context.ts";
 import { LateProblems } from "../apply/diagnostics/late.ts";
 import type { StandIn } from "../code/language-servers/stand-in.ts";
@@ -6,16 +7,17 @@ import { OwnEdits } from "../apply/own-edits.ts";
 import type { Editors } from "../editors/editor.ts";
 import { openScope } from "../editors/scope.ts";
 import { DEFAULT_FORMAT, FORMATS } from "../anchors/formats/table.ts";
-import { ChangeLog } from "../store/change-log.ts";
-import { Mailbox } from "../store/mailbox.ts";
+import { Policy } from "../config/policy.ts";
+import { type DeniedFiles, deniedFiles } from "../hosts/denied-files.ts";
+import { swallow } from "../platform/debug-log.ts";
+import { Histories } from "../store/histories.ts";
+import { tidy } from "../store/retention.ts";
+import type { StoredHistory } from "../store/stored-history.ts";
 import { SeenStore } from "../store/seen-store.ts";
-import { Store } from "../store/store.ts";
-import { worktreeOf } from "../store/worktree.ts";
+import { type Worktree, worktreeOf } from "../store/worktree.ts";
 import { Disk } from "../platform/disk.ts";
-import { logFolder } from "../platform/folders.ts";
 import { KeyedMutex } from "../platform/keyed-mutex.ts";
-import { Retention } from "../review/retention.ts";
-import { Review, type ReviewParts } from "../review/review.ts";
+import { Review, type ReviewSource } from "../review/review.ts";
 import { moment } from "../anchors/clock.ts";
 import { SeenGuard } from "../anchors/seen-guard.ts";
 
@@ -23,45 +25,58 @@ import { SeenGuard } from "../anchors/seen-guard.ts";
 export interface Service {
   readonly state: State;
   readonly review: Review;
-  readonly retention: Retention;
+  /** Writes checkpoints and keeps to the limits, when that is due. It never fails. */
+  readonly tidy: () => Promise<unknown>;
   /** Keeps this process's callers apart from those of others. */
   readonly connection: string;
   readonly startedAt: number;
 }
 
-export interface ServiceParts extends Pick<ReviewParts, "uriOf"> {
+export interface ServiceParts extends Pick<ReviewSource, "uriOf"> {
   readonly workspace: State["workspace"];
   readonly editors: Editors;
   readonly connection?: string;
   /** It may start the servers of `languageServers` itself. */
   readonly startsServers?: boolean;
-  /** Null for a log that only this process has. */
-  readonly store?: Store | null;
+  /** Where histories are stored, if not in the person's state folder. Seen rows are then this process's alone. */
+  readonly locate?: typeof worktreeOf;
 }
 
 export function createService(parts: ServiceParts): Service {
-  const { workspace, editors, uriOf, connection = randomUUID(), store = new Store(logFolder()) } = parts;
+  const { workspace, editors, uriOf, connection = randomUUID(), locate } = parts;
   const disk = new Disk();
-  const log = new ChangeLog(store ?? undefined, () => workspace.policy.roots);
+  // A rule that is missed meanwhile purges its copies once it is seen.
+  const rules = new LRUCache<string, DeniedFiles>({ max: 100, ttl: 1000, ttlResolution: 0 });
+  const deniedIn = ({ top }: Worktree): DeniedFiles =>
+    rules.get(top) ?? rules.set(top, deniedFiles(top, [new Policy([top], workspace.policy.rules)])).get(top)!;
+  const histories = new Histories({
+    roots: () => workspace.policy.folders,
+    isDenied: (worktree, real) => deniedIn(worktree).has(real),
+    locate,
+  });
+  // A history that cannot be read or written says so elsewhere, and must not fail an edit that has landed.
+  const tidyOne = async (stored: StoredHistory): Promise<void> =>
+    tidy(stored, { ...workspace.settings, denied: deniedIn(stored.log.worktree) }).catch(swallow);
   let standIn: Promise<StandIn> | undefined;
   const state: State = {
     workspace,
     disk,
-    log,
-    seen: store ? new SeenStore((folder) => worktreeOf(folder, workspace.policy.roots)) : undefined,
-    mailbox: store ? new Mailbox(store.folder) : undefined,
+    histories,
+    seen: locate ? undefined : new SeenStore((folder) => worktreeOf(folder, workspace.policy.roots)),
     guard: new SeenGuard(),
     ownEdits: new OwnEdits(),
     mutex: new KeyedMutex(),
     lateProblems: new LateProblems(),
-    async openScope(hostRules) {
-      const scope = await openScope(workspace.current(), disk, editors, hostRules);
+    async openScope(hostRules, checkout) {
+      const current = workspace.current();
+      const { roots, rules: own } = current.policy;
+      const policy = !checkout || roots.includes(checkout) ? current.policy : new Policy([...roots, checkout], own);
+      const scope = await openScope({ ...current, policy }, disk, editors, hostRules);
       if (!parts.startsServers || scope.settings.languageServers.length === 0) return scope;
       standIn ??= import("../code/language-servers/stand-in.ts").then((part) => new part.StandIn(workspace));
       return { ...scope, standIn: (await standIn).beside(scope.editors) };
     },
   };
-  const retention = new Retention(log);
   const contextFor = (signal: AbortSignal): Context => {
     const format = FORMATS[DEFAULT_FORMAT];
     return {
@@ -76,9 +91,10 @@ export function createService(parts: ServiceParts): Service {
   };
   return {
     state,
-    retention,
+    // It shares the histories with the person's requests, which must not see them change midway.
+    tidy: () => state.mutex.run(["review\0"], () => Promise.all(histories.all.map(tidyOne))).catch(swallow),
     connection,
     startedAt: Date.now(),
-    review: new Review({ log, retention, contextFor, uriOf }),
+    review: new Review({ contextFor, uriOf, tidy: tidyOne }),
   };
 }

@@ -18,3 +18,23 @@ export const isMethod = (name: string): name is Method => Object.hasOwn(REQUESTS
 export const METHODS: Method[] = Object.keys(REQUESTS).filter(isMethod);
 
 export const changesFiles = (method: Method): boolean => !REQUESTS[method].readOnly;
+
+/** The person's requests. No agent has a tool for them, nor may run those that are not read-only. */
+export const PERSONS_REQUESTS = {
+  changes: { readOnly: true, load: async () => (await import("../review/lists.ts")).changes },
+  view: { readOnly: true, load: async () => (await import("../review/view.ts")).view },
+  original: { readOnly: true, load: async () => (await import("../review/lists.ts")).original },
+  turns: { readOnly: true, load: async () => (await import("../review/lists.ts")).turns },
+  keep: { readOnly: false, load: async () => (await import("../review/keep.ts")).keep },
+  revert: { readOnly: false, load: async () => (await import("../review/revert.ts")).revert },
+  reapply: { readOnly: false, load: async () => (await import("../review/reapply.ts")).reapply },
+  restore: { readOnly: false, load: async () => (await import("../review/restore.ts")).restore },
+  comment: { readOnly: false, load: async () => (await import("../review/comments.ts")).comment },
+  comments: { readOnly: true, load: async () => (await import("../review/comments.ts")).comments },
+};
+
+export type PersonsMethod = keyof typeof PERSONS_REQUESTS;
+
+export const isPersonsMethod = (name: string): name is PersonsMethod => Object.hasOwn(PERSONS_REQUESTS, name);
+
+export const PERSONS_METHODS: PersonsMethod[] = Object.keys(PERSONS_REQUESTS).filter(isPersonsMethod);

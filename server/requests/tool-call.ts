@@ -1,4 +1,5 @@
 import { orElse } from "../platform/debug-log.ts";
+import { Mailbox } from "../store/mailbox.ts";
 import { isFor, takeMail } from "../review/mail.ts";
 import { Refusal } from "../text/refusal.ts";
 import { type Call, dispatch, identityOf } from "./dispatch.ts";
@@ -26,14 +27,17 @@ export async function callTool(service: Service, call: ToolCall): Promise<ToolRe
   const given = typeof caller === "string" ? caller : "";
   const { author } = identityOf(service, call, given);
   const reader = { author, startedAt, isSubagent: call.conversation !== undefined && given !== "" };
-  const hasMail = (): boolean =>
-    state.mailbox?.letters().some((letter) => isFor(letter, reader, state.log.store!.folder)) === true;
+  const worktree = state.histories.all
+    .map(({ log }) => log.worktree)
+    .find((each) => new Mailbox(each).messages().some((message) => isFor(message, reader)));
   const spentBytes = call.spentBytes ?? 0;
-  const expectsMail = hasMail();
+  const expectsMail = worktree !== undefined;
   const reply = await replyTo(service, { ...call, spentBytes: spentBytes + (expectsMail ? MAIL_BYTES : 0) });
   if (reply.image || call.signal.aborted || !expectsMail) return reply;
   const mostBytes = state.workspace.settings.maxOutputBytes - spentBytes - Buffer.byteLength(reply.text);
-  const taking = review.withDesk(call.signal, (desk) => takeMail(desk, { ...reader, mostBytes }), { recovers: false });
+  const taking = review.open({ signal: call.signal, place: worktree.top, recovers: false }, (opened) =>
+    takeMail(opened, { ...reader, mostBytes }),
+  );
   return { ...reply, text: [reply.text, ...(await taking.catch(orElse([])))].join("\n") };
 }
 

@@ -55,7 +55,7 @@ async function write(context: Context, params: Parsed<typeof fields>): Promise<E
     throw badShape(["path"], "ends in a slash. It must name a file; its folders are created with it");
   const lines = Lines.ofFile(Buffer.from(content));
   const result = await transact(context, {
-    act: newEdit(context),
+    action: newEdit(context),
     paths: [params.path],
     dryRun: params.dry_run,
     async draft(scope) {

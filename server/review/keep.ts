@@ -1,55 +1,33 @@
 import { randomUUID } from "node:crypto";
-import { lastRecordOf } from "../history/changes.ts";
-import type { Choice, FileChange } from "../history/record.ts";
-import { choiceOf } from "../history/reversion.ts";
-import { Lines } from "../text/lines.ts";
-import { planNothing } from "../text/plan.ts";
+import { reviewing } from "../history/changes.ts";
+import { choiceOf } from "../history/inverse.ts";
+import { isPending, operationOf, type StatusChange } from "../history/operation.ts";
 import { Refusal } from "../text/refusal.ts";
-import { choose } from "./choose.ts";
-import type { Desk } from "./desk.ts";
-import type { ParamsOf } from "./params.ts";
-import type { FileListing } from "./present.ts";
-import { byFile, type Chosen } from "./selection.ts";
+import { byFile, CHOICE, CHOICE_USAGE, type ChoiceParams, choose, type Chosen } from "./choose.ts";
+import { PENDING, personsRequest, type ReviewContext } from "./context.ts";
+import { counted } from "./labels.ts";
 
 /** Takes changes off the list, and changes no file. */
-export async function keep(desk: Desk, { turn, ...params }: ParamsOf<"keep">): Promise<{ kept: number }> {
-  const lens = desk.lensOf({ turn });
-  const isOfTurn = ({ change }: Chosen): boolean =>
-    lens === "pending" || change.marks.some(({ record }) => lens.has(record!));
-  const chosen = (await choose(desk, "pending", params, isOfTurn)).flat();
-  if (chosen.length === 0) return { kept: 0 };
+export const keep = personsRequest({
+  fields: CHOICE,
+  usage: `${CHOICE_USAGE}, or {} for all changes`,
+  async run(review, params) {
+    const chosen = await choosePending(review, params);
+    const action = { kind: "keep", key: randomUUID(), count: chosen.length } as const;
+    if (chosen.length > 0) review.record({ action, files: [], statuses: keeping(chosen) });
+    return { kept: chosen.length };
+  },
+  summary: ({ kept }) => `kept ${counted(kept)}`,
+});
 
-  const upTo = lens === "pending" ? Infinity : [...lens].at(-1)!;
-  const files = byFile(chosen).map(({ listing, selected }) => lookAt(listing, choiceUpTo(upTo, selected)));
-  const problem = desk.context.log.append({ kind: "keep", action: randomUUID(), count: chosen.length }, files);
-  // An editor's own list goes on without the log. Nothing else outlives its request.
-  if (problem && !desk.scope.editors.own) throw new Refusal("E_IO", `The change log cannot be written: ${problem}`);
-  return { kept: chosen.length };
+/** A turn's pending changes leave out what later turns did to the same lines. */
+export async function choosePending(review: ReviewContext, params: ChoiceParams): Promise<Chosen[]> {
+  if (params.turn === undefined) return (await choose(review, PENDING, params)).flat();
+  if (params.ids) throw new Refusal("E_BAD_SHAPE", 'Send "ids" or "turn", not both.');
+  const { filter: isOfTurn, operations } = review.ofTurns([review.turn(params.turn)]);
+  const filter: typeof isOfTurn = (edit) => isPending(edit) && operationOf(edit.id) <= operations!.at(-1)!;
+  return (await choose(review, { filter }, params, ({ change }) => change.edits.some(isOfTurn))).flat();
 }
 
-/** Keeping a turn leaves what later turns did to the same lines on the list. */
-function choiceUpTo(record: number, selected: readonly Chosen[]): Choice {
-  const { hunks, file } = choiceOf(selected);
-  const event = selected.find(({ change }) => change.event)?.change.event;
-  const isAll = selected.every(({ change }) => lastRecordOf(change) <= record);
-  return {
-    hunks: isAll ? hunks : hunks.map((hunk) => ({ ...hunk, upTo: record })),
-    // A new file that has a kept line is there to stay.
-    file: event && (file || event.kind === "create") && event.mark.record! <= record ? event.id : undefined,
-  };
-}
-
-/** A file as it stands, for a record that changes nothing in it. */
-export function lookAt({ state }: FileListing, choice?: Choice): FileChange {
-  const side = { path: state.path };
-  const isThere = state.naming.side !== undefined;
-  const plan = planNothing(isThere ? state.weave.text : Lines.EMPTY);
-  return {
-    from: side,
-    to: isThere ? side : undefined,
-    plan,
-    target: "disk",
-    choice,
-    irreversible: state.isOpaque || undefined,
-  };
-}
+export const keeping = (chosen: readonly Chosen[]): StatusChange[] =>
+  byFile(chosen).flatMap(({ listing, selected }) => reviewing(listing.file, choiceOf(selected).ids, "kept"));

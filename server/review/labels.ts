@@ -15,7 +15,7 @@ export const escaped = (text: string): string =>
 const PROMPT_SHOWN = 70;
 
 /** As in `turn 12, 14:05: "Rename the parser"`. */
-export function turnLabel({ id, time, host, prompt }: Turn): string {
+export function turnLabel({ id, time, by: { host }, prompt }: Turn): string {
   const isToday = new Date(time).toDateString() === new Date().toDateString();
   const when = new Date(time).toLocaleString("sv-SE", { dateStyle: isToday ? undefined : "short", timeStyle: "short" });
   const words = Array.from(prompt?.replaceAll(/\s+/g, " ").trim() ?? "");

@@ -1,14 +1,14 @@
-import { type AgentChange, lastRecordOf } from "../history/changes.ts";
-import type { FileEvent } from "../history/naming.ts";
-import { pathAfter } from "../history/record.ts";
-import type { Warning } from "../text/refusal.ts";
+import * as z from "zod/mini";
+import { type AgentChange, type FileEvent, lastEditOf } from "../history/changes.ts";
+import { editIds, originOf } from "../history/file.ts";
+import type { Status } from "../history/operation.ts";
+import { includes } from "../text/span.ts";
+import { byFile, CHOICE, CHOICE_USAGE, choose, hasMoves, Moves, pathField, placesIn } from "./choose.ts";
 import { type ListedComment, listComments } from "./comments.ts";
-import type { Desk } from "./desk.ts";
+import { isUncertain, type Listing, optional, PENDING, personsRequest, type ReviewContext } from "./context.ts";
+import { elsewhere } from "./elsewhere.ts";
 import { turnLabel } from "./labels.ts";
-import type { ParamsOf } from "./params.ts";
-import { patchOf, planOf } from "./patch.ts";
-import type { FileListing } from "./present.ts";
-import { hasMoves, Moves } from "./selection.ts";
+import { patchedOf, patchOf } from "./patch.ts";
 import { sidesOf } from "./view.ts";
 
 export interface ListedChange {
@@ -21,6 +21,7 @@ export interface ListedChange {
   readonly old_text: string;
   readonly new_text: string;
   readonly turn?: number;
+  readonly state: Status["review"] | "reverted";
   readonly typed?: true;
   readonly kind?: Exclude<FileEvent["kind"], "replace">;
   readonly from?: string;
@@ -28,100 +29,179 @@ export interface ListedChange {
   readonly binary?: true;
   readonly uncertain?: true;
   readonly irreversible?: true;
+  readonly clash?: true;
+  readonly agent_text?: string;
   readonly pieces?: ReturnType<typeof sidesOf>;
 }
 
+export const changes = personsRequest({
+  fields: {
+    ...CHOICE,
+    path: optional(z.string()),
+    /** As "latin1", each character of the patch is one byte of the files. */
+    diff: optional(z.union([z.boolean(), z.literal("latin1")])),
+    marks: optional(z.boolean()),
+  },
+  usage: `${CHOICE_USAGE}, with optional "diff": true; or {} for all changes`,
+  async run(review, { diff, marks, ...given }) {
+    const params = { ...given, path: given.path || undefined };
+    const asWritten = params.turn !== undefined;
+    const selection = params.turn === undefined ? PENDING : review.ofTurns([review.turn(params.turn)], { all: true });
+    const isAll = (params.path ?? params.paths) === undefined;
+    const named = isAll
+      ? undefined
+      : new Set(
+          (
+            await review.list(
+              selection,
+              placesIn(params, review.exists)!.map((place) => place.path),
+            )
+          ).map((each) => each.path),
+        );
+    const chosen = (await choose(review, selection, params))
+      .flat()
+      .filter(({ listing }) => named?.has(listing.path) ?? true);
+    const listings = byFile(chosen)
+      .map(({ listing, selected }) => ({
+        ...listing,
+        changes: listing.changes.filter((each) => selected.some(({ change }) => change === each)),
+      }))
+      .toSorted((a, b) => (a.path === b.path ? 0 : a.path < b.path ? -1 : 1));
+    const moves = new Moves(!isAll && hasMoves(listings) ? await review.list(selection) : listings);
+    return {
+      changes: listings.flatMap((listing) =>
+        listing.changes.map((change): ListedChange => ({
+          ...listed(review, listing, change, asWritten),
+          moved: moves.otherEnds(change)[0]?.change.id,
+          pieces: marks && !change.isBinary ? sidesOf(change, listing.file.weave.text) : undefined,
+        })),
+      ),
+      comments: marks && params.path ? await commentsIn(review, params.path) : undefined,
+      diff: diff
+        ? patchOf(
+            listings.map((each) => patchedOf(each, { asWritten })),
+            review.show,
+            diff === true ? "utf8" : diff,
+          )
+        : undefined,
+      elsewhere: isAll && !asWritten ? await elsewhere(review) : undefined,
+      warnings: review.warnings(),
+    };
+  },
+});
+
+async function commentsIn(review: ReviewContext, given: string): Promise<ListedComment[]> {
+  const uri = review.uriOf(review.scope.rules.locate(given).real);
+  return (await listComments(review)).comments.filter((comment) => comment.uri === uri);
+}
+
+/** `asWritten`: its texts are what the turn wrote and replaced, whatever has become of them. */
+function listed(review: ReviewContext, listing: Listing, change: AgentChange, asWritten: boolean): ListedChange {
+  const { id, span, old, written, event, isBinary, isClash } = change;
+  const { file } = listing;
+  const last = lastEditOf(change);
+  const state = last.dormant ? "reverted" : asWritten ? reviewOf(review, listing, last.id) : last.review;
+  return {
+    id,
+    path: review.show(listing.path),
+    uri: review.uriOf(listing.path),
+    start: span.start,
+    end: isBinary ? span.start - 1 : span.end - 1,
+    old_text: isBinary ? "" : old.raw(old.all).toString(),
+    new_text: isBinary ? "" : (asWritten ? written.bytes : file.weave.text.raw(span)).toString(),
+    turn: originOf(file, last).turn,
+    state,
+    typed: (change.isTyped && state !== "reverted") || undefined,
+    kind: event?.kind === "replace" ? undefined : event?.kind,
+    from: event?.kind === "rename" ? review.show(event.was!.path) : undefined,
+    binary: isBinary || undefined,
+    uncertain: isUncertain(listing, change) || undefined,
+    irreversible: file.isOpaque || undefined,
+    clash: isClash || undefined,
+    agent_text: isClash ? written.bytes.toString() : undefined,
+  };
+}
+
+/** A turn's edits are replayed as pending, so how they stand comes from the history itself. */
+function reviewOf({ history }: ReviewContext, { file }: Listing, id: number): Status["review"] {
+  const isIn = (review: Status["review"]): boolean =>
+    history.at(file.path).some((each) =>
+      includes(
+        editIds(each, (edit) => edit.review === review),
+        id,
+      ),
+    );
+  return (["pending", "committed", "merged"] as const).find(isIn) ?? "kept";
+}
+
+export const original = personsRequest({
+  fields: { path: pathField },
+  usage: '{"path": a file}',
+  async run(review, params) {
+    const listing = (await review.list(PENDING, [params.path])).at(-1);
+    const { snapshots, rules } = review.scope;
+    const lines = listing
+      ? patchedOf(listing).plan.before
+      : (await snapshots.text(rules.locate(params.path), "show")).lines;
+    return { text: lines.raw(lines.all).toString() };
+  },
+});
+
 export interface ListedTurn {
   readonly id: number;
+  readonly number?: number;
   readonly time: string;
   readonly host?: string;
+  readonly conversation?: string;
+  readonly checkout?: string;
+  readonly branch?: string;
   readonly prompt?: string;
+  readonly reply?: string;
   readonly files: string[];
   readonly pending: number;
   /** For a picker. */
   readonly label: string;
 }
 
-export async function listChanges(
-  desk: Desk,
-  { path, turn, diff, marks }: ParamsOf<"changes">,
-): Promise<{ changes: ListedChange[]; diff?: string; comments?: ListedComment[]; warnings: Warning[] }> {
-  const lens = desk.lensOf({ turn });
-  const listings = await desk.list(lens, path || undefined);
-  const moves = new Moves(path && hasMoves(listings) ? await desk.list(lens) : listings);
-  return {
-    changes: listings.flatMap((listing) =>
-      listing.changes.map((change) => ({
-        ...listed(desk, listing, change, moves),
-        pieces: marks && !change.isBinary ? sidesOf(change, listing.state.weave.text) : undefined,
-      })),
-    ),
-    comments: marks && path ? await commentsIn(desk, path) : undefined,
-    diff: diff ? patchOf(listings, lens, desk.show) : undefined,
-    warnings: desk.warnings(),
-  };
-}
+export const turns = personsRequest({
+  fields: { limit: optional(z.int().check(z.positive())) },
+  usage: '{"limit": a count}, or {} for all',
+  async run(review, { limit = Infinity }) {
+    const pending = new Map<number, number>();
+    for (const { file, changes: own } of await review.list())
+      for (const id of own.flatMap(({ edits }) => [...new Set(edits.map((edit) => originOf(file, edit).turn))]))
+        pending.set(id, (pending.get(id) ?? 0) + 1);
 
-async function commentsIn(desk: Desk, path: string): Promise<ListedComment[]> {
-  const uri = desk.uriOf(desk.scope.rules.locate(path).real);
-  return (await listComments(desk)).comments.filter((comment) => comment.uri === uri);
-}
-
-function listed(desk: Desk, { path, state }: FileListing, change: AgentChange, moves: Moves): ListedChange {
-  const { id, span, old, event, isBinary, isTyped } = change;
-  return {
-    id,
-    path: desk.show(path),
-    uri: desk.uriOf(path),
-    start: span.start,
-    end: isBinary ? span.start - 1 : span.end - 1,
-    old_text: isBinary ? "" : old.raw(old.all).toString(),
-    new_text: isBinary ? "" : state.weave.text.raw(span).toString(),
-    turn: desk.ledger.turns.of(lastRecordOf(change))?.id,
-    typed: isTyped || undefined,
-    kind: event?.kind === "replace" ? undefined : event?.kind,
-    from: event?.kind === "rename" ? desk.show(event.was!.path) : undefined,
-    moved: moves.otherEnds(change)[0]?.change.id,
-    binary: isBinary || undefined,
-    uncertain: desk.ledger.isUncertain(change) || undefined,
-    irreversible: state.isOpaque || undefined,
-  };
-}
-
-export async function originalOf(desk: Desk, { path }: ParamsOf<"original">): Promise<{ text: string }> {
-  const listing = (await desk.list("pending", path)).findLast(({ changes }) => changes.length > 0);
-  const { scope } = desk;
-  const lines = listing
-    ? planOf(listing, "pending").before
-    : (await scope.snapshots.text(scope.rules.locate(path), "show")).lines;
-  return { text: lines.raw(lines.all).toString() };
-}
-
-export async function listTurns(
-  desk: Desk,
-  { limit }: ParamsOf<"turns">,
-): Promise<{ turns: ListedTurn[]; warnings: Warning[] }> {
-  const { turns } = desk.ledger;
-  const pending = new Map<number | undefined, number>();
-  for (const { marks } of (await desk.list("pending")).flatMap(({ changes }) => changes))
-    for (const id of new Set(marks.map(({ record }) => turns.of(record!)?.id)))
-      pending.set(id, (pending.get(id) ?? 0) + 1);
-
-  const found = turns.all.toReversed().flatMap((turn): ListedTurn | [] => {
-    const { id, time, host, prompt, records } = turn;
-    const paths = new Set(records.flatMap(({ files }) => files.map(pathAfter)));
-    const files = [...paths].filter(desk.shows).map(desk.show).toSorted();
-    return files.length > 0
-      ? {
-          id,
-          time: new Date(time).toISOString(),
-          host,
-          prompt,
-          files,
-          pending: pending.get(id) ?? 0,
-          label: turnLabel(turn),
-        }
-      : [];
-  });
-  return { turns: found.slice(0, limit), warnings: desk.warnings() };
-}
+    const { store, worktrees } = review.stored.log;
+    const found = new Map([...pending.keys()].map((id) => [id, review.history.turns.get(id)]));
+    let count = 0;
+    for (const turn of review.turns()) {
+      // One whose text has been dropped can no longer be shown or reverted.
+      if (store.has(turn.operations[0]!.id)) found.set(turn.id, turn);
+      if (found.has(turn.id) && ++count >= limit) break;
+    }
+    const newest = [...found.values()].filter((turn) => turn !== undefined).toSorted((a, b) => b.id - a.id);
+    const listedTurns = newest.slice(0, limit).map((turn): ListedTurn => {
+      const { id, number, time, by, branch, prompt, reply } = turn;
+      return {
+        id,
+        number,
+        time: new Date(time).toISOString(),
+        host: by.host,
+        conversation: by.conversation,
+        checkout: worktrees[turn.worktrees.at(-1)!],
+        branch,
+        prompt,
+        reply,
+        files: turn.files
+          .map((file) => file.path)
+          .filter(review.shows)
+          .map(review.show)
+          .toSorted(),
+        pending: pending.get(id) ?? 0,
+        label: turnLabel(turn),
+      };
+    });
+    return { turns: listedTurns, warnings: review.warnings() };
+  },
+});

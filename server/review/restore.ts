@@ -1,64 +1,85 @@
 import type { BatchResult } from "../apply/results.ts";
-import { workOf } from "../apply/undo/own-work.ts";
 import { blockedAmong, takeBack } from "../apply/undo/take-back.ts";
-import type { ChangeRecord } from "../history/record.ts";
-import { type Reversion, reversionOf } from "../history/reversion.ts";
-import { digestOf } from "../text/digest.ts";
+import { changesOf } from "../history/changes.ts";
+import type { Restorable } from "../history/history.ts";
+import { type Inverse, inverseOf } from "../history/inverse.ts";
+import { isReview, type Operation, operationOf, pathAfter, type StatusChange } from "../history/operation.ts";
+import { withIndexChanged } from "../platform/git-index.ts";
 import { Refusal } from "../text/refusal.ts";
-import type { Desk } from "./desk.ts";
+import { personsRequest, type ReviewContext } from "./context.ts";
+import { counted } from "./labels.ts";
 import { withdrawRevert } from "./mail.ts";
 
-export type RestoreResult = BatchResult & { restored: number };
+/** Takes back the person's last review action in this worktree. It is one more operation, so checkpoints stay good. */
+export const restore = personsRequest({
+  fields: {},
+  usage: "{}",
+  async run(review): Promise<BatchResult & { restored: number }> {
+    const last = lastRestorable(review);
+    const operations = last?.operations.map((id) => review.stored.log.read(id));
+    if (!last || !operations?.every((each) => each !== undefined))
+      throw new Refusal("E_NOTHING_TO_UNDO", "There is no revert or keep left to take back.");
 
-/** Takes back the person's last revert or keep in this workspace that has not been taken back yet. */
-export async function restore(desk: Desk): Promise<RestoreResult> {
-  const { records } = desk.ledger;
-  const last = lastRestorable(desk)?.act;
-  if (last?.kind !== "keep" && last?.kind !== "revert")
-    throw new Refusal("E_NOTHING_TO_UNDO", "There is no revert or keep left to take back.");
+    const action = { kind: "restore", key: last.key } as const;
+    const inverses = await inversesOf(review, operations);
+    const index = operations.slice(0, 1).flatMap((each) => (isReview(each.action) && each.action.index) || []);
+    const result = await withIndexChanged(
+      index.map(({ path, before, after }) => ({ path, before: after, after: before })),
+      () => takeBack(review.context, action, inverses),
+    );
+    if (!result.success) return { ...result, restored: 0 };
+    review.record({ action, files: [], statuses: operations.flatMap(statusesBefore) });
+    withdrawRevert(review, last.key);
+    return { ...result, restored: last.count };
+  },
+  summary: ({ success, restored }) => (success ? `restored ${counted(restored)}` : "the restore was not confirmed"),
+});
 
-  const act = { kind: "restore", action: last.action } as const;
-  const own = records.filter((each) => actionOf(each) === last.action);
-  const reversions = last.kind === "revert" ? await reversionsOf(desk, own) : [];
-  const result = await takeBack(desk.context, act, reversions);
-  const problem = result.files.some(({ status }) => status !== "unchanged")
-    ? undefined
-    : desk.context.log.append(act, []);
-  if (problem && !desk.scope.editors.own) throw new Refusal("E_IO", `The change log cannot be written: ${problem}`);
-  if (result.success) withdrawRevert(desk, last.action);
-  return { ...result, restored: result.success ? last.count : 0 };
+export const lastRestorable = ({ history, stored }: ReviewContext): Restorable | undefined =>
+  history.state.restorable.findLast(({ worktree }) => worktree === stored.log.worktreeId);
+
+function statusesBefore({ files, statuses = [] }: Operation): StatusChange[] {
+  const opposite = ({ review, dormant, isClash }: StatusChange["set"]): StatusChange["set"] =>
+    review ? { review: "pending" } : dormant ? { dormant: false } : { isClash: !isClash };
+  return [
+    ...statuses.map(({ path, ids, set }) => ({ path, ids, set: opposite(set) })),
+    ...files.flatMap(({ reverts }) => (reverts ? { ...reverts, set: { dormant: false as const } } : [])),
+  ];
 }
 
-const actionOf = ({ act }: ChangeRecord): string | undefined =>
-  act.kind === "keep" || act.kind === "revert" ? act.action : undefined;
-
-export const lastRestorable = ({ ledger, concerns }: Desk): ChangeRecord | undefined =>
-  ledger.records.findLast((each) => actionOf(each) && !ledger.restored.has(actionOf(each)!) && concerns(each));
-
 /** What the person has taken back already, by their editor's undo, needs nothing more. */
-async function reversionsOf(desk: Desk, own: readonly ChangeRecord[]): Promise<Reversion[]> {
-  const { lens, history, files } = workOf(own, desk.ledger.records);
-  const listings = await desk.listFiles(
-    files.map(({ file }) => file),
-    lens,
-    history,
-  );
-  const earlier = new Set(own.flatMap((record) => record.files.map(({ digests }) => digests.before)));
-  const reversions = files.flatMap(({ file, changes: [first] }): Reversion | [] => {
-    const listing = listings.find((each) => each.file === file);
-    const name = desk.show(file.state.path);
-    const lostEvent = first!.event && !listing?.changes[0]?.event;
-    if (!listing || (lostEvent && !earlier.has(digestOf(listing.state.weave.text)))) throw overtaken().about(name);
-    if (listing.changes.some(({ isTyped }) => isTyped)) throw overtaken().about(name);
-    const selected = listing.changes.map((change) => ({ change }));
-    if (selected.length === 0) return [];
-    return reversionOf({ ...listing, selected }, lens, (now) => {
+async function inversesOf(review: ReviewContext, all: readonly Operation[]): Promise<Inverse[]> {
+  const own = all.filter(({ files }) => files.length > 0);
+  if (own.length === 0) return [];
+  const operations = own.map(({ id }) => id);
+  const isOwn = ({ id }: { id: number }): boolean => operations.includes(operationOf(id));
+  const listings = await review.list({ operations, filter: (edit) => isOwn(edit) && !edit.dormant });
+  const inverses = listings.map(({ file, path, changes }) => {
+    if (changes.some(({ isTyped }) => isTyped)) throw overtaken().about(review.show(path));
+    const selected = changes.map((change) => ({ change }));
+    const inverse = inverseOf(file, isOwn, selected, (now) => {
       if (!now || now.some(({ change }) => change.isTyped)) throw overtaken();
     });
+    return { ...inverse, reverts: undefined };
   });
-  const [blocked] = blockedAmong(reversions);
-  if (blocked) throw overtaken().about(desk.show(blocked.to!.path));
-  return reversions;
+  const [blocked] = blockedAmong(inverses);
+  if (blocked) throw overtaken().about(review.show(blocked.to!.path));
+
+  // A change that has left the text is as good as restored only if that text is as it was before.
+  const dormant = await review.list({ operations, filter: (edit) => isOwn(edit) && Boolean(edit.dormant) });
+  for (const { file, path } of dormant) {
+    const isBack = changesOf(file, (edit) => isOwn(edit) && Boolean(edit.dormant)).every(({ event, hunks, old }) =>
+      event
+        ? event.was?.path === file.side?.path &&
+          (event.kind !== "delete" ||
+            own.some(({ files }) =>
+              files.some((each) => pathAfter(each) === path && each.plan.before.sameBytes(file.weave.text)),
+            ))
+        : hunks.every(({ span }) => file.weave.text.raw(span).equals(old.bytes)),
+    );
+    if (!isBack) throw overtaken().about(review.show(path));
+  }
+  return inverses;
 }
 
 const overtaken = (): Refusal =>

@@ -1,93 +1,170 @@
 import { randomUUID } from "node:crypto";
+import * as z from "zod/mini";
 import type { BatchResult } from "../apply/results.ts";
 import { blockedAmong, takeBack } from "../apply/undo/take-back.ts";
-import { type Reversion, reversionOf, type Selected } from "../history/reversion.ts";
-import type { Lens } from "../history/weave/hunks.ts";
+import type { Filter } from "../history/hunks.ts";
+import { type Inverse, inverseOf, type Selected } from "../history/inverse.ts";
+import type { Turn } from "../history/turns.ts";
+import { withIndexChanged } from "../platform/git-index.ts";
 import { Refusal } from "../text/refusal.ts";
+import { someOf } from "../text/some-of.ts";
 import { describeSpans } from "../text/span.ts";
-import { choose } from "./choose.ts";
-import type { Desk } from "./desk.ts";
+import { byFile, CHOICE, CHOICE_USAGE, choose, type Chosen, isTyped, placesOf } from "./choose.ts";
+import { commentText } from "./comments.ts";
+import { isUncertain, optional, PENDING, personsRequest, type ReviewContext } from "./context.ts";
+import { counted, escaped, turnLabel } from "./labels.ts";
 import { tellOfRevert } from "./mail.ts";
-import type { ParamsOf } from "./params.ts";
-import { byFile, type Chosen, placesOf } from "./selection.ts";
+import { patchOfInverses } from "./patch.ts";
+import { unstaging } from "./unstage.ts";
 
-export type RevertResult = BatchResult & { reverted: number; skipped: number; would_delete?: string[] };
+export interface RevertResult extends BatchResult {
+  reverted: number;
+  skipped: number;
+  /** The files of the changes that were left because another program may have made them. */
+  uncertain?: string[];
+  /** With `since`: the later turns that were left, because they are other conversations'. */
+  other_turns?: { id: number; label: string }[];
+  would_delete?: string[];
+  /** With `dry_run`. */
+  diff?: string;
+}
+
+const fields = {
+  ...CHOICE,
+  since: CHOICE.turn,
+  all_conversations: optional(z.boolean()),
+  typed: optional(z.enum(["refuse", "skip", "revert"])),
+  uncertain: optional(z.boolean()),
+  comment: optional(commentText),
+  unless_deleting: optional(z.boolean()),
+  dry_run: optional(z.boolean()),
+};
 
 /** One guarded batch that asks no approval. To every agent it is someone else's change. */
-export async function revert(desk: Desk, params: ParamsOf<"revert">): Promise<RevertResult> {
-  const { ids, typed = "refuse" } = params;
-  const lens = desk.lensOf(params);
-  const all = await choose(desk, lens, params);
+export const revert = personsRequest({
+  fields,
+  usage: `${CHOICE_USAGE} or "since", with optional "typed": "refuse", "skip" or "revert"; or {} for all changes`,
+  run,
+  summary(result, how) {
+    const { success, reverted, skipped, files, uncertain = [], other_turns: others = [], warnings } = result;
+    if (result.would_delete || result.diff !== undefined) return undefined;
+    if (!success) return "the revert was not confirmed";
+    const canRestore = reverted > 0 && !warnings.some(({ code }) => code === "W_NOT_LOGGED");
+    const done = [
+      `reverted ${counted(reverted)}`,
+      files.some(({ saved }) => !saved) && "not saved yet",
+      uncertain.length > 0 && `left ${escaped(someOf(uncertain, 3))}, which may not be the agent's`,
+      skipped > 0 && uncertain.length === 0 && `skipped ${skipped} (${how.force} forces)`,
+      others.length > 0 &&
+        `left other conversations' ${someOf(
+          others.map(({ id }) => `turn ${id}`),
+          3,
+        )}`,
+    ];
+    return `${done.filter(Boolean).join(", ")}${canRestore ? `; ${how.restore} undoes it` : ""}`;
+  },
+});
+
+async function run(review: ReviewContext, params: z.output<z.ZodMiniObject<typeof fields>>): Promise<RevertResult> {
+  const { ids, turn, since, typed = "refuse" } = params;
+  if ([ids, turn, since].filter((way) => way !== undefined).length > 1)
+    throw new Refusal("E_BAD_SHAPE", 'Send only one of "ids", "turn" and "since".');
+  const { own, others } = turnsOf(review, params);
+  const selection = own.length > 0 ? review.ofTurns(own) : PENDING;
+  const all = await choose(review, selection, params);
   const found = new Set(all.flat().map(({ change }) => change.id));
   if (ids?.some((id) => !found.has(id)))
     throw new Refusal("E_NOT_FOUND", "A change is no longer on the list, so nothing was reverted.");
 
-  const isNamed = ({ isOneOfMany }: Chosen): boolean =>
-    (ids ?? params.lines ?? params.picks) !== undefined && !isOneOfMany;
-  const isLost = ({ listing }: Chosen): boolean => listing.state.isOpaque;
-  const lost = all.flat().find((each) => isLost(each) && isNamed(each));
+  const lost = all.flat().find(({ listing, isNamed }) => listing.file.isOpaque && isNamed);
   if (lost)
     throw new Refusal("E_UNSUPPORTED", "Its old bytes are not known, so it cannot be reverted.").about(
-      desk.show(lost.listing.path),
+      review.show(lost.listing.path),
     );
-  const isLeft = (each: Chosen): boolean => isLost(each) || (!isNamed(each) && desk.ledger.isUncertain(each.change));
-  const possible = all.filter((group) => !group.some(isLeft));
+  const isUnsure = ({ listing, change, isNamed }: Chosen): boolean =>
+    !isNamed && !params.uncertain && isUncertain(listing, change);
+  const possible = all.filter((group) => !group.some((each) => each.listing.file.isOpaque || isUnsure(each)));
+  const { chosen, inverses } = withoutObstacles(review, possible, selection.filter, typed);
 
+  const unsure = [...new Set(all.flat().flatMap((each) => (isUnsure(each) ? review.show(each.listing.path) : [])))];
+  const counts = {
+    reverted: chosen.length,
+    skipped: found.size - chosen.length,
+    ...(unsure.length > 0 && { uncertain: unsure }),
+    ...(others.length > 0 && { other_turns: others.map((each) => ({ id: each.id, label: turnLabel(each) })) }),
+  };
+  const nothing = { kind: "batch" as const, success: true, files: [], warnings: [] };
+  if (params.dry_run) return { ...nothing, ...counts, diff: patchOfInverses(inverses, review.show) };
+  const doomed = [...inverses.keys()].filter(({ to }) => !to).map(({ from }) => review.show(from!.path));
+  if (params.unless_deleting && doomed.length > 0) return { ...nothing, reverted: 0, skipped: 0, would_delete: doomed };
+
+  const index = unstaging(byFile(chosen), review.stored.trees);
+  const action = { kind: "revert", key: randomUUID(), count: chosen.length, index } as const;
+  const result = await withIndexChanged(index, () => takeBack(review.context, action, [...inverses.keys()]));
+  if (result.success) tellOfRevert(review, action.key, chosen, params.comment);
+  return { ...result, ...counts, reverted: result.success ? chosen.length : 0 };
+}
+
+/** Going back to before a turn takes the later ones of its conversation, and spares those of others. */
+function turnsOf(
+  review: ReviewContext,
+  params: { turn?: number | "last"; since?: number | "last"; all_conversations?: boolean },
+): { own: Turn[]; others: Turn[] } {
+  if (params.since === undefined)
+    return { own: params.turn === undefined ? [] : [review.turn(params.turn)], others: [] };
+  const first = review.turn(params.since);
+  const later: Turn[] = [];
+  for (const turn of review.turns())
+    if (turn.id > first.id) later.push(turn);
+    else break;
+  // Without hooks, conversations cannot be told apart.
+  const isOwn = ({ by }: Turn): boolean =>
+    params.all_conversations === true || by.conversation === first.by.conversation;
+  return { own: [first, ...later.filter(isOwn)], others: later.filter((turn) => !isOwn(turn)) };
+}
+
+/** Refuses if typing, later work or a name that is taken stands in the way, unless such changes are to be skipped. */
+function withoutObstacles(
+  review: ReviewContext,
+  possible: readonly (readonly Chosen[])[],
+  filter: Filter,
+  typed: "refuse" | "skip" | "revert",
+): { chosen: Chosen[]; inverses: Map<Inverse, readonly Chosen[]> } {
   const standsInWay = (each: Chosen): boolean =>
-    each.isTyped && (typed !== "revert" || each.change.overtakenBy !== undefined);
+    isTyped(each) && (typed !== "revert" || each.change.overtakenBy !== undefined);
   const obstacle = possible.flat().find(standsInWay);
-  if (obstacle && typed !== "skip") throw refusalFor(desk, obstacle, all.flat());
-  let groups = possible.filter((group) => !group.some(standsInWay));
-  let reversions = reversionsOf(groups.flat(), lens, typed === "revert");
-
+  if (obstacle && typed !== "skip") throw refusalFor(review, obstacle, possible.flat());
+  const check = (now: readonly Selected[] | undefined): void => {
+    if (!now) throw new Refusal("E_STALE_ANCHOR", "The change is no longer as it was listed. Look at it again.");
+    if (typed !== "revert" && now.some(isTyped)) throw typedIn(now.filter(isTyped));
+  };
   // Leaving one file where it is can block the next.
-  for (let blocked; (blocked = blockedAmong([...reversions.keys()])[0]);) {
-    const name = desk.show(blocked.to!.path);
+  for (let groups = possible.filter((group) => !group.some(standsInWay)); ;) {
+    const inverses = new Map(
+      byFile(groups.flat()).map(({ listing, selected }) => [
+        inverseOf(listing.file, filter, selected, check),
+        selected,
+      ]),
+    );
+    const [blocked] = blockedAmong([...inverses.keys()]);
+    if (!blocked) return { chosen: groups.flat(), inverses };
     if (typed !== "skip")
       throw new Refusal(
         "E_EXISTS",
-        `Another file has taken the name ${name}. Revert or move that one first, or keep this change.`,
+        `Another file has taken the name ${review.show(blocked.to!.path)}. Revert or move that one first, or keep this change.`,
       );
-    const event = reversions.get(blocked)!.find(({ change }) => change.event);
+    const event = inverses.get(blocked)!.find(({ change }) => change.event);
     groups = groups.filter((group) => !group.includes(event!));
-    reversions = reversionsOf(groups.flat(), lens, false);
   }
-
-  const doomed = [...reversions.keys()].filter(({ to }) => !to).map(({ from }) => desk.show(from!.path));
-  if (params.unless_deleting && doomed.length > 0)
-    return { kind: "batch", success: true, files: [], warnings: [], reverted: 0, skipped: 0, would_delete: doomed };
-
-  const count = groups.flat().length;
-  const act = {
-    kind: "revert",
-    action: randomUUID(),
-    count,
-    takes: lens === "pending" ? undefined : [...lens],
-  } as const;
-  const result = await takeBack(desk.context, act, [...reversions.keys()]);
-  if (result.success) tellOfRevert(desk, act.action, groups.flat(), params.comment);
-  return { ...result, reverted: result.success ? count : 0, skipped: found.size - count };
 }
 
-function reversionsOf(chosen: readonly Chosen[], lens: Lens, isForced: boolean): Map<Reversion, Chosen[]> {
-  const check = (now: readonly Selected[] | undefined): void => {
-    if (!now) throw new Refusal("E_STALE_ANCHOR", "The change is no longer as it was listed. Look at it again.");
-    const typed = now.filter(({ change, parts }) => change.isTyped && !parts);
-    if (typed.length > 0 && !isForced) throw typedIn(typed);
-  };
-  return new Map(
-    byFile(chosen).map(({ listing, selected }) => [reversionOf({ ...listing, selected }, lens, check), selected]),
-  );
-}
-
-function refusalFor(desk: Desk, { listing, change }: Chosen, all: readonly Chosen[]): Refusal {
-  const typed = all.filter((each) => each.listing === listing && each.isTyped);
-  const turn = change.overtakenBy && desk.ledger.turns.of(change.overtakenBy);
-  const later = `Turn ${turn && turn.id} has since changed ${change.event ? "this file" : describeSpans(placesOf([{ change }]))}`;
+function refusalFor(review: ReviewContext, { listing, change }: Chosen, all: readonly Chosen[]): Refusal {
+  const turn = listing.file.origins[change.overtakenBy ?? 0]?.turn;
+  const later = `Turn ${turn} has since changed ${change.event ? "this file" : describeSpans(placesOf([{ change }]))}`;
   const refusal = turn
     ? new Refusal("E_STALE_ANCHOR", `${later}. Revert that turn first, or all since this one.`)
-    : typedIn(typed);
-  return refusal.about(desk.show(listing.path));
+    : typedIn(all.filter((each) => each.listing === listing && isTyped(each)));
+  return refusal.about(review.show(listing.path));
 }
 
 const typedIn = (typed: readonly Selected[]): Refusal =>

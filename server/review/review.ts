@@ -1,114 +1,84 @@
 import fs from "node:fs";
+import path from "node:path";
 import { pathToFileURL } from "node:url";
 import type { Context } from "../apply/context.ts";
 import { recover } from "../apply/undo/recovery.ts";
-import { pathAfter, pathBefore } from "../history/record.ts";
-import type { ChangeLog } from "../store/change-log.ts";
-import { dropRecords } from "../store/dropping.ts";
-import { logged } from "../platform/debug-log.ts";
+import { checkoutOf } from "../platform/git.ts";
+import { isInside, resolvePath } from "../platform/paths.ts";
 import { asRefusal } from "../platform/system-error.ts";
-import { comment, listComments } from "./comments.ts";
-import { Desk } from "./desk.ts";
-import { keep } from "./keep.ts";
-import { Ledger } from "./ledger.ts";
-import { listChanges, listTurns, originalOf } from "./lists.ts";
-import { type ParamsOf, parseParams, type PersonsRequest } from "./params.ts";
-import { Present } from "./present.ts";
-import { restore } from "./restore.ts";
-import { clearBeside, type Retention } from "./retention.ts";
-import { revert } from "./revert.ts";
-import { viewOf } from "./view.ts";
+import type { StoredHistory } from "../store/stored-history.ts";
+import { messageOf, Refusal } from "../text/refusal.ts";
+import { ReviewContext } from "./context.ts";
+import { WorkingFiles } from "./working-files.ts";
 
-export interface ReviewParts {
-  readonly log: ChangeLog;
-  readonly retention: Retention;
+export interface ReviewSource {
   readonly contextFor: (signal: AbortSignal) => Context;
   readonly uriOf?: (path: string) => string | undefined;
+  /** Writes a checkpoint and keeps to the limits, when that is due. */
+  readonly tidy: (stored: StoredHistory) => Promise<void>;
 }
 
-/** The person's requests, which no agent has a tool for. Params are as they came off the wire. */
-export const PERSONS_REQUESTS = {
-  changes: request("changes", listChanges),
-  view: request("view", viewOf),
-  original: request("original", originalOf),
-  turns: request("turns", listTurns),
-  keep: request("keep", keep),
-  revert: request("revert", revert),
-  restore: request("restore", restore),
-  comment: request("comment", comment),
-  comments: request("comments", listComments),
-};
-
-function request<Name extends PersonsRequest, Result>(
-  name: Name,
-  run: (desk: Desk, params: ParamsOf<Name>) => Promise<Result>,
-): (desk: Desk, params: unknown) => Promise<Result> {
-  return (desk, params) => logged(name, async () => run(desk, parseParams(name, params)));
+export interface Opening {
+  readonly signal: AbortSignal;
+  /** A path or URI in the checkout that is meant. By default it is that of the first root. */
+  readonly place?: string;
+  /** False where nothing may change, not even to undo a batch that crashed. */
+  readonly recovers?: boolean;
 }
 
-export const isPersonsRequest = (name: string): name is keyof typeof PERSONS_REQUESTS =>
-  Object.hasOwn(PERSONS_REQUESTS, name);
-
-/** What agents changed under this process's roots. Every process that asks gets the same, from the log. */
+/** What agents changed. Every process that asks gets the same, from the repository's history. */
 export class Review {
-  private readonly parts: ReviewParts;
-  private readonly ledger: Ledger;
-  private readonly present: Present;
+  private readonly source: ReviewSource;
+  private readonly files = new WeakMap<StoredHistory, WorkingFiles>();
 
-  constructor(parts: ReviewParts) {
-    this.parts = parts;
-    this.ledger = new Ledger(parts.log);
-    this.present = new Present(this.ledger.committed);
+  constructor(source: ReviewSource) {
+    this.source = source;
   }
 
-  /** Runs work on the list as it is now. One at a time, so that each sees what the one before did. */
-  withDesk<T>(
-    signal: AbortSignal,
-    work: (desk: Desk) => T | Promise<T>,
-    { recovers } = { recovers: true },
-  ): Promise<T> {
-    const { ledger, present, parts } = this;
-    const context = parts.contextFor(signal);
+  /** Runs work on one checkout as it is now. One at a time, so that each sees what the one before did. */
+  open<T>({ signal, place, recovers = true }: Opening, work: (review: ReviewContext) => T | Promise<T>): Promise<T> {
+    const context = this.source.contextFor(signal);
     return context.mutex
-      .run(["review\0"], async () => {
-        const recovered = recovers ? await recover(context) : [];
-        const scope = await context.openScope();
-        await parts.retention.enforce(scope.settings);
-        const { policy } = scope.rules;
-        // With no root, the files that count are those that are open, which may change.
-        const covers = (path: string): boolean => policy.roots.length === 0 || policy.covers(path);
-        ledger.catchUp({ key: JSON.stringify([policy.roots, policy.rules.allowPaths]), covers });
-        return work(
-          new Desk({
-            context,
-            scope,
-            ledger,
-            present,
-            recovered,
-            uriOf: (path) => parts.uriOf?.(path) ?? pathToFileURL(path).href,
-          }),
-        );
-      })
+      .run(["review\0"], async () => work(await this.contextOf(context, await folderOf(context, place), recovers)))
       .catch((error: unknown) => Promise.reject(asRefusal(error)));
   }
+
+  /** The person's requests cover the whole checkout, from whichever of its folders the workspace was opened. */
+  private async contextOf(narrow: Context, folder: string, recovers: boolean): Promise<ReviewContext> {
+    const stored = narrow.histories.of(folder);
+    const { top } = stored.log.worktree;
+    const { roots } = narrow.workspace.policy;
+    // A repository that is nested in another shares its history, but from inside it is all that is meant.
+    const inner = checkoutOf(roots.find((root) => isInside(root, top)) ?? top)?.top;
+    const whole = inner !== undefined && isInside(inner, top) ? inner : top;
+    const context = { ...narrow, openScope: () => narrow.openScope(undefined, roots.length > 0 ? whole : undefined) };
+    const warnings = recovers ? await recover(context) : [];
+    const scope = await context.openScope();
+    await this.source.tidy(stored);
+    try {
+      stored.catchUp();
+    } catch (error) {
+      throw new Refusal("E_IO", `The history cannot be read, so what agents changed is not known: ${messageOf(error)}`);
+    }
+    if (!this.files.has(stored)) this.files.set(stored, new WorkingFiles(stored));
+    return new ReviewContext({
+      context,
+      scope,
+      stored,
+      files: this.files.get(stored)!,
+      warnings,
+      uriOf: (real) => this.source.uriOf?.(real) ?? pathToFileURL(real).href,
+      other: (other) => this.contextOf(narrow, other, false),
+    });
+  }
 }
 
-/** Deletes all that is stored of the files under the roots, denied ones too. */
-export function forget({ context: { log, seen }, ledger, scope }: Desk): { forgotten: number } {
-  const covers = (path: string): boolean => scope.rules.policy.covers(path);
-  const records = ledger.records.filter(
-    ({ act, files }) =>
-      files.some((file) => covers(pathBefore(file)) || covers(pathAfter(file))) ||
-      (act.kind === "prompt" && covers(act.project)) ||
-      (act.kind === "drop" && act.unreviewed.some(covers)),
-  );
-  dropRecords(
-    log,
-    records.map(({ id }) => id),
-    { unreviewed: [], damagedBefore: Infinity },
-  );
-  for (const root of scope.rules.policy.roots)
-    if (seen) fs.rmSync(seen.locate(`${root}/any`).folder, { recursive: true, force: true });
-  clearBeside(log, covers);
-  return { forgotten: records.length };
+/** With no root, the file that the person has open stands in for it. */
+async function folderOf({ workspace, openScope }: Context, place: string | undefined): Promise<string> {
+  const [root] = workspace.current().policy.roots;
+  if (place === undefined && root !== undefined) return root;
+  const [open = "."] = place === undefined ? ((await openScope()).editors.own?.openFiles().keys() ?? []) : [];
+  const { given, real } = resolvePath(place ?? open, root);
+  const isFolder = fs.statSync(real, { throwIfNoEntry: false })?.isDirectory();
+  return isFolder ? real : resolvePath(path.dirname(given), root).real;
 }

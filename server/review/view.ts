@@ -1,13 +1,13 @@
-import { type AgentChange, lastRecordOf } from "../history/changes.ts";
+import * as z from "zod/mini";
+import type { AgentChange } from "../history/changes.ts";
 import type { Turn } from "../history/turns.ts";
 import { changedWords, type Pieces } from "../text/changed-words.ts";
 import type { Lines } from "../text/lines.ts";
 import { lengthOf, type Span } from "../text/span.ts";
+import { CHOICE, everyChange, keyOf } from "./choose.ts";
 import { type ListedComment, listComments } from "./comments.ts";
-import type { Desk } from "./desk.ts";
-import type { ParamsOf } from "./params.ts";
-import { keyOf } from "./picks.ts";
-import type { FileListing } from "./present.ts";
+import { isUncertain, type Listing, optional, PENDING, personsRequest, type ReviewContext } from "./context.ts";
+import { describeElsewhere, elsewhere, noChanges } from "./elsewhere.ts";
 import { counted, escaped, turnLabel } from "./labels.ts";
 
 /** One line of the view. An editor draws it, and hands its picks to keep or revert. */
@@ -36,58 +36,54 @@ const MOST_LINES = 5000;
 const LINE_LENGTH = 2000;
 
 /** The changes as a diff for the person, laid out here so that every editor shows the same. */
-export async function viewOf(
-  desk: Desk,
-  { turn, by }: ParamsOf<"view">,
-): Promise<{ title: string; rows: Row[]; targets: Target[] }> {
-  const listings = (await desk.list(desk.lensOf({ turn }))).filter(({ changes }) => changes.length > 0);
-  const view = new View(desk, (await listComments(desk)).comments);
-  const { turns } = desk.ledger;
-  if (by === "turn" && turn === undefined) {
-    const turnOf = (change: AgentChange): Turn | undefined => turns.of(lastRecordOf(change));
-    const present = new Set(listings.flatMap(({ changes }) => changes.map(turnOf)));
-    for (const each of turns.all.filter((one) => present.has(one)).toReversed())
-      view.addTurn(
-        each,
-        listings.map((listing) => ({
+export const view = personsRequest({
+  fields: { turn: CHOICE.turn, by: optional(z.enum(["file", "turn"])) },
+  usage: '"turn", or "by": "file" or "turn"',
+  async run(review, { turn, by }) {
+    const shown = turn === undefined ? undefined : review.turn(turn);
+    const listings = await review.list(shown ? review.ofTurns([shown]) : PENDING);
+    const layout = new View(review, (await listComments(review)).comments);
+    const turns = new Set(everyChange(listings).map(({ listing, change }) => review.turnOf(listing.file, change)!));
+    if (by === "turn" && !shown) {
+      for (const each of [...turns].toSorted((a, b) => b.id - a.id)) {
+        const own = listings.map((listing) => ({
           ...listing,
-          changes: listing.changes.filter((change) => turnOf(change) === each),
-        })),
-      );
-  } else for (const listing of listings) view.addFile(listing);
-  const count = listings.reduce((sum, { changes }) => sum + changes.length, 0);
-  const shown = turns.all.find(({ id }) => id === turn);
-  const title = shown
-    ? turnLabel(shown)
-    : count === 0
-      ? "No changes to review"
-      : `${counted(count)} in ${counted(listings.length, "file")}`;
-  return { title, rows: view.rows, targets: view.targets };
-}
+          changes: listing.changes.filter((change) => review.turnOf(listing.file, change) === each),
+        }));
+        layout.addTurn(each, own);
+      }
+    } else for (const listing of listings) layout.addFile(listing);
+    const [others, warnings] = [shown ? undefined : await elsewhere(review), review.warnings()];
+    const count = listings.reduce((sum, { changes }) => sum + changes.length, 0);
+    const here = count > 0 ? `${counted(count)} in ${counted(listings.length, "file")}` : noChanges(others, warnings);
+    const title = shown ? turnLabel(shown) : [here, describeElsewhere(others)].filter(Boolean).join("; ");
+    return { title, rows: layout.rows, targets: layout.targets, elsewhere: others };
+  },
+});
 
 class View {
   readonly rows: Row[] = [];
   readonly targets: Target[] = [];
-  private readonly desk: Desk;
+  private readonly review: ReviewContext;
   private readonly comments: readonly ListedComment[];
 
-  constructor(desk: Desk, comments: readonly ListedComment[]) {
-    this.desk = desk;
+  constructor(review: ReviewContext, comments: readonly ListedComment[]) {
+    this.review = review;
     this.comments = comments;
   }
 
-  addTurn(turn: Turn, listings: readonly FileListing[]): void {
+  addTurn(turn: Turn, listings: readonly Listing[]): void {
     this.head("turn", turnLabel(turn), { picks: listings.flatMap(picksOfAll) });
     for (const listing of listings) if (listing.changes.length > 0) this.addFile(listing);
   }
 
-  addFile(listing: FileListing): void {
-    const { changes, path, state } = listing;
-    const uri = this.desk.uriOf(path);
+  addFile(listing: Listing): void {
+    const { changes, path, file } = listing;
+    const uri = this.review.uriOf(path);
     const sum = (count: (change: AgentChange) => number): number =>
       changes.reduce((total, change) => total + (change.isBinary ? 0 : count(change)), 0);
     const size = `+${sum(({ span }) => lengthOf(span))} -${sum(({ old }) => old.count)}`;
-    this.head("file", `${escaped(this.desk.show(path))}  ${size}`, { uri, picks: picksOfAll(listing) });
+    this.head("file", `${escaped(this.review.show(path))}  ${size}`, { uri, picks: picksOfAll(listing) });
     const comments = this.comments.filter((comment) => comment.uri === uri);
     const addComments = (line: number): void => {
       for (const { id, text } of comments.filter(({ end }) => end === line))
@@ -95,7 +91,7 @@ class View {
     };
     addComments(0);
 
-    const { text } = state.weave;
+    const { text } = file.weave;
     let [shownUpTo, growth] = [1, 0];
     const addContext = (start: number, end: number): void => {
       for (let line = start; line < end; line++) {
@@ -142,18 +138,19 @@ class View {
     }
   }
 
-  private remarksOn({ state }: FileListing, change: AgentChange): string {
-    const { event, isBinary, isTyped, marks } = change;
+  private remarksOn(listing: Listing, change: AgentChange): string {
+    const { file } = listing;
+    const { event, isBinary, isTyped, isClash, edits } = change;
     const octal = (mode: number | undefined): string => mode?.toString(8) ?? "";
     return [
       event?.kind === "create" && "new file",
       event?.kind === "delete" && "deleted file",
-      event?.kind === "rename" && `renamed from ${escaped(this.desk.show(event.was!.path))}`,
-      event?.kind === "mode" && `mode ${octal(event.was!.mode)} became ${octal(state.naming.side?.mode)}`,
-      state.isOpaque ? "cannot be reverted" : isBinary && "binary or a link",
-      marks.some(({ move }) => move) && "moved",
-      isTyped && "changed since",
-      this.desk.ledger.isUncertain(change) && "perhaps not the agent's",
+      event?.kind === "rename" && `renamed from ${escaped(this.review.show(event.was!.path))}`,
+      event?.kind === "mode" && `mode ${octal(event.was!.mode)} became ${octal(file.side?.mode)}`,
+      file.isOpaque ? "cannot be reverted" : isBinary && "binary or a link",
+      edits.some(({ move }) => move) && "moved",
+      isClash ? "the agent's text lost to yours" : isTyped && "changed since",
+      isUncertain(listing, change) && "perhaps not the agent's",
     ]
       .filter(Boolean)
       .join(", ");
@@ -169,7 +166,7 @@ class View {
   }
 }
 
-const picksOfAll = (listing: FileListing): string[] => listing.changes.map((change) => `${keyOf(listing, change)}/*`);
+const picksOfAll = (listing: Listing): string[] => listing.changes.map((change) => `${keyOf(listing, change)}/*`);
 
 /** A change's old and new lines as the person is to see them. */
 export function sidesOf({ old, span }: AgentChange, text: Lines): { old: Pieces[]; new: Pieces[] } {

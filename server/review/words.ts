@@ -1,7 +1,5 @@
-import { counted, escaped } from "./labels.ts";
+import { escaped } from "./labels.ts";
 import type { ListedChange, ListedTurn } from "./lists.ts";
-import type { RestoreResult } from "./restore.ts";
-import type { RevertResult } from "./revert.ts";
 import { someOf } from "../text/some-of.ts";
 
 // What the person reads, on a command line or in an editor. Each is one line.
@@ -16,7 +14,7 @@ export function describeChange(change: ListedChange): string {
       ? !irreversible && "binary"
       : kind !== "rename" && kind !== "mode" && `+${lineCount(change.new_text)} -${lineCount(change.old_text)}`,
     moved !== undefined && "moved",
-    typed && "typed in since",
+    change.clash ? "the agent's text lost to yours" : typed && "typed in since",
     uncertain && "perhaps not the agent's",
     irreversible && "cannot be reverted",
     turn !== undefined && `turn ${turn}`,
@@ -30,18 +28,3 @@ export function describeTurn({ id, time, host, prompt, files, pending }: ListedT
   const names = someOf(files, 3);
   return escaped([id, when, host, `${pending} pending`, names, prompt && `"${prompt}"`].filter(Boolean).join("  "));
 }
-
-/** `how` names the ways to restore and to force, where the person is. */
-export function describeRevert(result: RevertResult, how: { restore: string; force: string }): string {
-  const { success, reverted, skipped, files } = result;
-  if (!success) return "the revert was not confirmed";
-  const done = [
-    `reverted ${counted(reverted)}`,
-    files.some(({ saved }) => !saved) && "not saved yet",
-    skipped > 0 && `skipped ${skipped} (${how.force} forces)`,
-  ];
-  return `${done.filter(Boolean).join(", ")}${reverted > 0 ? `; ${how.restore} undoes it` : ""}`;
-}
-
-export const describeRestore = ({ success, restored }: RestoreResult): string =>
-  success ? `restored ${counted(restored)}` : "the restore was not confirmed";

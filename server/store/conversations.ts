@@ -1,5 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
+import { makePrivateFolder, stateFolder } from "../platform/folders.ts";
 import { jsonFilesIn, readJsonFile, writeJsonFile } from "../platform/json-file.ts";
 import { digestOfBytes } from "../text/digest.ts";
 
@@ -13,19 +14,19 @@ export interface Conversation {
 }
 
 const FORMAT = 1;
+const KEPT_MS = 30 * 24 * 60 * 60_000;
 
 export class Conversations {
-  private readonly folder: string;
-
-  constructor(logFolder: string) {
-    this.folder = path.join(logFolder, "conversations");
-  }
+  /** Apart from the histories, since a conversation may work in several repositories. It holds no text of theirs. */
+  private readonly folder = path.join(stateFolder(), "conversations");
 
   get(name: string): Conversation | undefined {
     return readJsonFile(path.join(this.folder, digestOfBytes(name)), FORMAT);
   }
 
   put(name: string, conversation: Conversation): void {
+    if (!this.get(name)) this.remove((_, time) => Date.now() - time > KEPT_MS);
+    makePrivateFolder(stateFolder());
     writeJsonFile(path.join(this.folder, digestOfBytes(name)), FORMAT, conversation);
   }
 

@@ -1,13 +1,15 @@
 import fs from "node:fs";
 import path from "node:path";
-import type { Author } from "../history/record.ts";
+import type { Author } from "../history/operation.ts";
 import { privacyProblem } from "../platform/folders.ts";
 import { jsonFilesIn, readJsonFile, writeJsonFile } from "../platform/json-file.ts";
+import { relativeTo } from "../platform/paths.ts";
 import { isMissing } from "../platform/system-error.ts";
+import type { Worktree } from "./worktree.ts";
 
 /** Something that the person has for an agent. */
-export type Letter = {
-  /** A comment has that of the record which holds the text that it is on. */
+export type Message = {
+  /** A comment has that of the operation which holds the text that it is on. */
   readonly id: string;
   readonly time: number;
   /** The file, or one of the files, that it is about. */
@@ -21,33 +23,39 @@ export type Letter = {
   | { readonly kind: "revert"; readonly action: string; readonly hasComment: boolean }
 );
 
-const FORMAT = 1;
+const FORMAT = 2;
 
-export const mailFolderIn = (logFolder: string): string => path.join(logFolder, "mail");
+export const mailFolderIn = (storeFolder: string): string => path.join(storeFolder, "mail");
 
-/** The letters that have not been delivered, a file each. Whoever deletes one delivers it, so it arrives once. */
+/** The messages that have not been delivered, a file each. Whoever deletes one delivers it, so it arrives once. */
 export class Mailbox {
-  private readonly logFolder: string;
+  private readonly worktree: Worktree;
   private readonly folder: string;
 
-  constructor(logFolder: string) {
-    this.logFolder = logFolder;
-    this.folder = mailFolderIn(logFolder);
+  constructor(worktree: Worktree) {
+    this.worktree = worktree;
+    this.folder = mailFolderIn(worktree.storeFolder);
   }
 
   /** Oldest first. */
-  letters(): Letter[] {
+  messages(): Message[] {
     const files = jsonFilesIn(this.folder);
-    if (files.length === 0 || privacyProblem(this.logFolder)) return [];
-    return files.flatMap((file) => readJsonFile<Letter>(file, FORMAT) ?? []).toSorted((a, b) => a.time - b.time);
+    if (files.length === 0 || privacyProblem(this.worktree.storeFolder)) return [];
+    return files
+      .flatMap((file) => readJsonFile<Message>(file, FORMAT) ?? [])
+      .map((message) => ({ ...message, path: path.resolve(this.worktree.top, message.path) }))
+      .toSorted((a, b) => a.time - b.time);
   }
 
-  post(letter: Letter): void {
-    writeJsonFile(path.join(this.folder, letter.id), FORMAT, letter);
+  post(message: Message): void {
+    writeJsonFile(path.join(this.folder, message.id), FORMAT, {
+      ...message,
+      path: relativeTo(this.worktree.top, message.path),
+    });
   }
 
   /** False if another process was first. */
-  take({ id }: Letter): boolean {
+  take({ id }: Message): boolean {
     try {
       fs.unlinkSync(path.join(this.folder, id));
       return true;

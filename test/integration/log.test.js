@@ -1,12 +1,17 @@
 import { execFileSync } from "node:child_process";
+import { randomBytes } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
 import { jest } from "@jest/globals";
+import { askAsPerson } from "../../server/requests/persons.ts";
 import { LoggedWorkspace } from "../support/logged-workspace.js";
 import { codes, numbered, refusal } from "../support/rows.js";
 import { latin1 } from "../support/serve.js";
 
 const TEXT = numbered(20);
+const DAY = 86_400_000;
+/** Text that does not compress below this size. */
+const noise = (bytes) => randomBytes(bytes).toString("base64").replaceAll(/.{76}/g, "$&\n");
 const start = (files = {}, settings) => new LoggedWorkspace({ f: TEXT, g: TEXT, ...files }, settings);
 const places = (changes) => changes.map(({ path: name, start: first, end }) => `${name}:${first}-${end}`);
 const texts = (changes) => changes.map(({ old_text, new_text }) => [old_text, new_text]);
@@ -314,31 +319,59 @@ describe("the store", () => {
   });
 
   test.each([
-    ["one changed character", (text) => text.replace('"text":"bG', '"text":"bH')],
+    ["one changed character", (text) => text.replace('"edit"', '"edjt"')],
     ["a cut", (text) => text.slice(0, 100)],
     ["nothing left", () => ""],
-    ["a newer format", (text) => text.replace("log 1", "log 2")],
-  ])("a record with %s is reported and passed over", async (_, change) => {
-    const world = start();
-    for (const line of [5, 15]) await world.swap("f", `line ${line}`, "changed");
-    spoil(path.join(world.logFolder, "records/1"), change);
+  ])("an operation with %s is reported, and costs no other", async (_, change) => {
+    const world = start({ f: BIG });
+    for (const line of [2, 5, 15]) await world.swap("f", `line ${line}`, "changed");
+    spoil(path.join(world.logFolder, "operations/2"), change);
     world.restart();
     expect(codes(await world.person("changes"))).toEqual(["W_LOG_INCOMPLETE"]);
     await world.revert();
-    expect(world.box.text("f")).toBe(TEXT.replace("line 5", "changed"));
+    expect(world.box.text("f")).toBe(BIG.replace("line 5", "changed"));
   });
 
-  test("a damaged copy never reaches a file", async () => {
+  test("one from a newer release is reported, and nothing is stored over it", async () => {
+    const world = start();
+    for (const line of [5, 15]) await world.swap("f", `line ${line}`, "changed");
+    spoil(path.join(world.logFolder, "operations/2"), (text) => text.replace(/^\d+/, "99"));
+    world.restart();
+    later(30 * DAY);
+    expect((await world.person("view")).title).toBe("1 change in 1 file");
+    expect((await world.person("changes")).warnings[0].message).toContain("newer release");
+    expect(fs.existsSync(path.join(world.logFolder, "operations/2"))).toBe(true);
+  });
+
+  test("a damaged copy never reaches a file, and the list does not claim to be empty", async () => {
     const world = start({ f: BIG });
     await world.remove("f");
-    spoil(
-      filesOf(world).find((file) => file.includes("texts")),
-      (text) => text.replace("line 5", "line X"),
-    );
-    expect(codes(await world.person("changes"))).toEqual(["W_LOG_INCOMPLETE"]);
+    for (const file of filesOf(world).filter((each) => each.includes("blobs"))) spoil(file, (text) => text.slice(9));
+    world.restart();
+    expect((await world.person("view")).title).toMatch(/incomplete/);
     await world.revert();
-    expect((await refusal(world.agent("undo", {}))).code).toBe("E_STALE_ANCHOR");
     expect(world.box.exists("f")).toBe(false);
+  });
+
+  test.each(["checkpoint", "states"])("a damaged %s is made again from the operations", async (name) => {
+    const world = start({ f: numbered(100) });
+    for (let line = 1; line <= 80; line += 2) await world.swap("f", `line ${line}`, "changed");
+    await world.person("keep", { path: "f", lines: [1, 1] });
+    const damaged = filesOf(world).filter((file) => path.relative(world.logFolder, file).startsWith(name));
+    expect(damaged).not.toEqual([]);
+    for (const file of damaged) spoil(file, () => "x");
+    world.restart();
+    await world.revert();
+    expect(world.box.text("f")).toBe(numbered(100).replace("line 1\n", "changed\n"));
+  });
+
+  test("a question reads the checkpoint, and not the operations before it", async () => {
+    const world = start({ f: numbered(100) });
+    for (let line = 1; line <= 80; line += 2) await world.swap("f", `line ${line}`, "changed");
+    const listed = await world.changes();
+    for (let id = 1; id <= 30; id++) fs.rmSync(path.join(world.logFolder, `operations/${id}`));
+    world.restart();
+    expect(await world.person("changes")).toMatchObject({ changes: listed, warnings: [] });
   });
 
   test("one that others can write to is not believed", async () => {
@@ -346,7 +379,28 @@ describe("the store", () => {
     await world.swap("f", "line 5", "five");
     fs.chmodSync(world.logFolder, 0o777);
     world.restart();
-    expect(await world.person("changes")).toMatchObject({ changes: [], warnings: [{ code: "W_LOG_INCOMPLETE" }] });
+    expect((await refusal(world.person("changes"))).message).toContain("chmod 700");
+  });
+
+  test("a revert that cannot be stored offers no restore", async () => {
+    const world = start();
+    await world.swap("f", "line 5", "five");
+    fs.rmSync(path.join(world.logFolder, "staged"), { recursive: true });
+    fs.writeFileSync(path.join(world.logFolder, "staged"), "");
+    const { summary } = await askAsPerson(world.personSide.review, "revert", {}, new AbortController().signal);
+    expect([summary({ restore: "restore" }), world.box.text("f")]).toEqual(["reverted 1 change", TEXT]);
+  });
+
+  test("a new deny rule purges the file's text, and spares the rest of its operations", async () => {
+    const world = start({ "a.key": noise(200_000) });
+    const files = ["a.key", "f"].map((name) => ({ path: name, ops: [{ op: "insert_tail", text: "x" }] }));
+    await world.agent("edit", { files });
+    world.box.write(".claude/settings.json", JSON.stringify({ permissions: { deny: ["Read(*.key)"] } }));
+    world.restart();
+    later(1000);
+    await world.agent("edit", { path: "a.key", ops: [{ op: "insert_tail", text: "y" }] });
+    expect(bytesOf(world)).toBeLessThan(20_000);
+    expect(await world.changes()).toMatchObject([{ path: "a.key", irreversible: true }, { path: "f" }]);
   });
 
   test("can be deleted under running processes", async () => {
@@ -358,29 +412,48 @@ describe("the store", () => {
     expect(places(await world.changes())).toEqual(["f:15-15"]);
   });
 
-  test("past logDays the old turns go, the rest still reverts, and the person is told", async () => {
-    const world = start({ f: BIG });
-    await world.swap("f", "line 5", "five");
-    later(10 * 86_400_000);
-    await world.swap("f", "line 15", "fifteen");
-    later(5 * 86_400_000);
-    const { changes, warnings } = await world.person("changes");
-    expect([places(changes), warnings[0].message]).toEqual([["f:15-15"], expect.stringContaining("changes to f ")]);
+  test("past logDays reviewed turns go, and nothing unreviewed does", async () => {
+    const world = start({ f: BIG, data: noise(200_000) });
+    const [kept, pending] = await inTurns(
+      world,
+      () => world.remove("data"),
+      () => world.remove("f"),
+    );
+    await world.person("keep", { turn: kept });
+    later(60 * DAY);
+    expect((await world.person("turns")).turns.map(({ id }) => id)).toEqual([pending]);
+    expect(bytesOf(world)).toBeLessThan(100_000);
     world.restart();
     await world.revert();
-    expect(world.box.text("f")).toBe(BIG.replace("line 5", "five"));
-    expect((await world.person("changes")).warnings).toEqual([]);
+    expect(world.box.text("f")).toBe(BIG);
   });
 
-  test("past logMegabytes the reviewed turns go first", async () => {
+  test("past logMegabytes large reviewed text goes first", async () => {
     const names = ["a", "b", "c", "d", "e", "h"];
-    const world = start(Object.fromEntries(names.map((name) => [name, `${name}\n${BIG}`])), { logMegabytes: 0.7 });
+    const world = start(Object.fromEntries(names.map((name) => [name, noise(300_000)])), { logMegabytes: 1 });
+    const [small] = await inTurns(world, () => world.swap("f", "line 5", "five"));
+    await world.person("keep");
     for (const name of names) {
       world.caller = name;
-      await world.swap(name, "line 5", "five");
+      await world.remove(name);
       if (name !== "a") await world.person("keep", { path: name });
-      expect(bytesOf(world)).toBeLessThan(0.7 * 2 ** 20);
+      expect(bytesOf(world)).toBeLessThan(1.2 * 2 ** 20);
     }
     expect(await world.person("changes")).toMatchObject({ changes: [{ path: "a" }], warnings: [] });
+    await world.revert({ turn: small });
+    expect(world.box.text("f")).toBe(TEXT);
+  });
+
+  test("once unreviewed work fills it, large files are not copied, and the person is told", async () => {
+    const [a, b] = [noise(1_500_000), noise(1_500_000)];
+    const world = start({ a, b }, { logMegabytes: 1 });
+    for (const name of ["a", "b"]) await world.remove(name);
+    const { changes, warnings } = await world.person("changes");
+    expect([changes.map(({ irreversible }) => irreversible), warnings[0].message]).toEqual([
+      [undefined, true],
+      expect.stringContaining("logMegabytes"),
+    ]);
+    await world.revert();
+    expect(world.box.text("a") === a).toBe(true);
   });
 });

@@ -40,7 +40,7 @@ describe("the list", () => {
   test("has each change's place and both texts", async () => {
     const { box, editor, changes } = await start();
     await editor.edit("f", TWO);
-    const file = { id: expect.any(Number), turn: expect.any(Number), path: "f", uri: box.uri("f") };
+    const file = { id: expect.any(Number), turn: expect.any(Number), path: "f", uri: box.uri("f"), state: "pending" };
     expect(await changes()).toEqual([
       { ...file, start: 5, end: 5, old_text: "line 5\n", new_text: "five\n" },
       { ...file, start: 15, end: 14, old_text: "line 15\n", new_text: "" },

@@ -5,7 +5,7 @@ import { PROJECT } from "../support/sandbox.js";
 const SERVER = path.join(PROJECT, "server");
 /** Lowest first. */
 const LAYERS =
-  "text anchors history platform store config hosts editors code apply review capture requests frontends".split(" ");
+  "text anchors history platform store config hosts editors code apply capture review requests frontends".split(" ");
 const PURE = new Set(["text", "anchors", "history"]);
 
 const imports = fs

@@ -1,3 +1,6 @@
+import fs from "node:fs";
+import os from "node:os";
+import { join } from "node:path";
 import { Policy } from "../../server/config/policy.ts";
 import { DEFAULT_SETTINGS } from "../../server/config/settings.ts";
 import { dispatch } from "../../server/requests/dispatch.ts";
@@ -7,10 +10,14 @@ import { Lines } from "../../server/text/lines.ts";
 import { ABC } from "./rows.js";
 
 const ROOT = "/hashline-in-memory";
+/** Thousands of edits would each wait for a real disk. */
+const STORES = fs.mkdtempSync(join(fs.existsSync("/dev/shm") ? "/dev/shm" : os.tmpdir(), "hashline-stores-"));
+let storeCount = 0;
+(globalThis.afterAll ?? ((clean) => process.once("exit", clean)))(() => fs.rmSync(STORES, { recursive: true }));
 
 /**
  * The real service in this process, beside an editor that holds every file in memory. File `f` holds a, b, c unless
- * given. Its log is in memory too.
+ * given.
  */
 export function inProcess(files, options) {
   const { format, settings: given } = options ?? {};
@@ -33,8 +40,9 @@ export function inProcess(files, options) {
     approve: () => Promise.reject(new Error("It cannot ask.")),
     call: () => Promise.reject(new Error("It offers no calls.")),
   };
+  const storeFolder = join(STORES, String(++storeCount));
   const service = createService({
-    store: null,
+    locate: () => ({ top: ROOT, storeFolder }),
     workspace: { settings, policy, current: () => ({ settings, policy, problems: [], followedFiles: [] }) },
     editors: { own, discover: async () => ({ editors: [] }) },
   });

@@ -2,10 +2,9 @@ import fs from "node:fs";
 import path from "node:path";
 import { Policy } from "../../server/config/policy.ts";
 import { DEFAULT_SETTINGS } from "../../server/config/settings.ts";
-import { Store } from "../../server/store/store.ts";
 import { dispatch } from "../../server/requests/dispatch.ts";
+import { askAsPerson } from "../../server/requests/persons.ts";
 import { createService } from "../../server/requests/service.ts";
-import { PERSONS_REQUESTS } from "../../server/review/review.ts";
 import { commit, git } from "./git.js";
 import { sandbox } from "./sandbox.js";
 
@@ -30,15 +29,14 @@ export class LoggedWorkspace {
       createService({
         workspace: { settings, policy, current: () => ({ settings, policy, problems: [] }) },
         editors: { own: undefined, discover: async () => ({ editors: [] }) },
-        store: new Store(this.logFolder),
+        locate: () => ({ top: this.box.root, storeFolder: this.logFolder }),
       }),
     );
   }
 
   agent = async (method, params) =>
     (await dispatch(this.agentSide, { method, params: { caller: this.caller, ...params }, signal })).result;
-  person = (name, params = {}) =>
-    this.personSide.review.withDesk(signal, (desk) => PERSONS_REQUESTS[name](desk, params));
+  person = async (name, params = {}) => (await askAsPerson(this.personSide.review, name, params, signal)).result;
 
   changes = async (params) => (await this.person("changes", params)).changes;
   revert = (params) => this.person("revert", params);

@@ -1,86 +1,137 @@
 import * as fc from "fast-check";
-import { changesOf } from "../../server/history/changes.ts";
-import { History } from "../../server/history/history.ts";
-import { recorded } from "../../server/history/record.ts";
-import { reversionOf } from "../../server/history/reversion.ts";
+import { withArrivals } from "../../server/history/authorship.ts";
+import { changesOf, reviewing } from "../../server/history/changes.ts";
+import { takenIn } from "../../server/history/commits.ts";
+import { compacted } from "../../server/history/file.ts";
+import { emptyState, History, likeliest } from "../../server/history/history.ts";
+import { partOf } from "../../server/history/hunks.ts";
+import { choiceOf, inverseOf } from "../../server/history/inverse.ts";
+import { isPending } from "../../server/history/operation.ts";
+import { seenAs } from "../../server/history/settle.ts";
 import { Lines } from "../../server/text/lines.ts";
 import { planBetween } from "../../server/text/plan-between.ts";
 import { planNothing } from "../../server/text/plan.ts";
+import { through } from "../../server/text/span.ts";
 
-/** "a b" is two lines. Text with a line break of its own is taken as it is. */
-const expand = (text) => (/[\r\n]/.test(text) ? text : text.replaceAll(/(\S+) ?/g, "$1\n"));
+/** "a b" is two lines, and "_" is a blank one. Text with a line break of its own is taken as it is. */
+const expand = (text) => (/[\r\n]/.test(text) ? text : text.replaceAll(/(\S+) ?/g, "$1\n").replaceAll("_", ""));
 const linesOf = (text) => Lines.ofFile(Buffer.from(text));
+const words = ({ bytes }) => bytes.toString().replaceAll(/^\n/gm, "_\n").trim().replaceAll(/\s+/g, " ");
 
-/** Files in memory, an agent and a person who change them, and the history of it. */
+/** Files in memory, an agent and a person who change them, a commit of `f`, and the history of it all. */
 class World {
-  history = new History({ keyOf: (path) => path, covers: () => true });
-  lastId = 0;
+  history = new History(emptyState(), (commit) => this.commits[commit]);
+  worktree = "main";
 
   constructor(files) {
     this.files = new Map(Object.entries(files).map(([path, text]) => [path, linesOf(text)]));
+    this.commits = [this.files.get("f")];
+  }
+
+  get head() {
+    return this.commits.length - 1;
   }
 
   text = (path = "f") => this.files.get(path)?.bytes.toString();
-  type = (text, path = "f") => void this.files.set(path, linesOf(text));
-  log = (act, change) => this.history.add({ id: ++this.lastId, act, files: [recorded(change)] });
+  person = (text, path = "f") => void this.files.set(path, linesOf(text));
+  log(action, change, statuses) {
+    const files = change ? [{ ...change, base: this.head }] : [];
+    this.history.add({ id: this.history.state.upTo + 1, time: 0, worktree: this.worktree, action, files, statuses });
+  }
 
   /** No text deletes the file. */
-  agent(text, path = "f", movedFrom = path) {
+  agent(text, path = "f", movedFrom = path, more = {}) {
     const before = this.files.get(movedFrom);
     const plan = planBetween(before ?? Lines.EMPTY, linesOf(text ?? ""));
     this.files.delete(movedFrom);
     if (text !== undefined) this.files.set(path, plan.after);
+    const sides = { from: before && { path: movedFrom }, to: text === undefined ? undefined : { path } };
+    this.log({ kind: "edit", by: { caller: "" } }, { ...sides, plan, ...more });
+  }
+
+  agentStashes = () => this.agent(this.commits.at(-1).bytes.toString(), "f", "f", { discards: true });
+  checkout = (text) => (this.person(text), this.commits.push(linesOf(text)));
+  clash = (text) => (this.person(text), this.look("clash"));
+  look = (kind = "observe") =>
+    this.log({ kind }, { from: { path: "f" }, to: { path: "f" }, plan: planNothing(this.files.get("f")) });
+
+  enter(text) {
+    this.worktree = this.worktree === "main" ? "other" : "main";
+    this.person(text);
+  }
+
+  /** The person commits this text, or else the file. */
+  commit(text) {
+    this.commits.push(text ? linesOf(text) : this.files.get("f"));
+    const treeOf = (commit) => () => ({ text: this.commits[commit] });
+    const [file] = this.seen();
     this.log(
-      { kind: "edit", by: {} },
-      { from: before && { path: movedFrom }, to: text === undefined ? undefined : { path }, plan },
+      { kind: "observe" },
+      undefined,
+      reviewing(file, takenIn(file, isPending, treeOf(this.head), treeOf), "committed"),
     );
   }
 
-  /** As an editor does when the person has undone or redone a change. */
-  look = () =>
-    this.log({ kind: "look" }, { from: { path: "f" }, to: { path: "f" }, plan: planNothing(this.files.get("f")) });
+  keep() {
+    const selected = this.changes().map((change) => ({ change }));
+    this.log({ kind: "keep" }, undefined, reviewing(this.seen()[0], choiceOf(selected).ids, "kept"));
+  }
 
-  changes = () =>
-    this.history.files.flatMap((file) => {
-      const state = file.at(file.state.naming.side ? this.files.get(file.state.path) : file.state.weave.text);
-      return changesOf(state, "pending").map((change) => ({ ...change, file, state }));
-    });
+  checkpoint() {
+    const { files } = this.history.state;
+    files.set("f", [compacted(files.get("f")[0], Infinity)]);
+  }
 
-  /** Such as "2: b > x y", with "!" once the person has typed in it. */
+  seen = () =>
+    [...this.history.state.files].flatMap(([path, all]) =>
+      all.map((file) => {
+        const text = this.files.get(path);
+        const side = text && likeliest(all, text) === file ? { path } : undefined;
+        const sight = { side, text, worktree: this.worktree, committed: () => this.commits.at(-1) };
+        return seenAs(file, sight, this.history.state.upTo + 0.5);
+      }),
+    );
+
+  changes = () => this.seen().flatMap((file) => changesOf(file, isPending).map((change) => ({ ...change, file })));
+
+  /** Such as "2: b > x y", with "!" once the person has typed in it, and the agent's side of a clash in brackets. */
   described = () =>
-    this.changes().map(({ span, old, state, isTyped, event }) => {
-      const words = (bytes) => bytes.toString().trim().replaceAll(/\s+/g, " ");
-      const names = new Set([event?.was?.path, state.naming.side?.path].filter(Boolean));
+    this.changes().map(({ span, old, written, file, isTyped, isClash, event }) => {
+      const names = new Set([event?.was?.path, file.side?.path].filter(Boolean));
       const place = event ? [event.kind, ...names].join(" ") : span.start;
-      return `${place}: ${words(old.bytes)} > ${words(state.weave.text.raw(span))}${isTyped ? "!" : ""}`
+      const now = words({ bytes: file.weave.text.raw(span) });
+      return `${place}: ${words(old)} > ${now}${isTyped ? "!" : ""}${isClash ? ` (${words(written)})` : ""}`
         .replaceAll(/ +/g, " ")
         .trim();
     });
 
+  inverse = (selected) =>
+    inverseOf(selected[0].change.file, isPending, selected, (now) => {
+      if (!now) throw new Error("It is no longer as it was listed.");
+    });
+
   revert(changes = this.changes()) {
     if (changes.length === 0) return;
-    const {
-      from,
-      to,
-      plan: planFor,
-    } = reversionOf({ ...changes[0], selected: changes.map((change) => ({ change })) }, "pending", () => {});
-    const { plan, choice } = planFor(this.files.get("f"));
+    const { from, to, reverts, plan: planFor } = this.inverse(changes.map((change) => ({ change })));
+    const plan = planFor(this.files.get("f"));
     this.files.set("f", plan.after);
-    this.log({ kind: "revert" }, { from, to, plan, choice });
+    this.log({ kind: "revert" }, { from, to, plan, reverts });
   }
 }
 
-/** Each step is the file's next text, after "agent" or "person". */
+/** A step is a method of the world, and then the file's next text. As in an editor, the list is looked at after each. */
 function play(start, steps) {
   const world = new World({ f: expand(start) });
   for (const step of steps) {
-    const [, who, text] = /^(\w+) (.*)$/s.exec(step);
+    const [, who, text] = /^(\w+)(?: (.*))?$/s.exec(step);
     const count = world.changes().length;
-    world[who === "agent" ? "agent" : "type"](expand(text));
-    if (who === "person" && world.changes().length !== count) world.look();
+    world[who](text === undefined ? undefined : expand(text));
+    if (world.changes().length !== count) world.look();
   }
   return world;
 }
+
+const check = (_, steps, expected) => expect(play("a b c d e", steps).described()).toEqual(expected);
 
 test.each([
   ["a change", ["agent a x y c d e"], ["2: b > x y"]],
@@ -121,8 +172,117 @@ test.each([
     ["2: b > x", "5: e > y"],
   ],
   ["other text there is their own", ["agent a x c d e", "person a b c d e", "person a p c d e"], []],
-])("%s", (_, steps, expected) => {
-  expect(play("a b c d e", steps).described()).toEqual(expected);
+])("%s", check);
+
+test.each([
+  [
+    "a fix that the agent wrote over is what comes back",
+    ["agent a x c d e", "person a p c d e", "agent a x c d e"],
+    ["2: p > x"],
+  ],
+  [
+    "the rest of that hunk keeps its old lines",
+    ["agent a x y d e", "person a p y d e", "agent a z y d e"],
+    ["2: p > z", "3: c > y"],
+  ],
+  ["two edits are undone at once", ["agent a x c d e", "agent a y c d e", "person q a b c d e"], []],
+  ["so are two that came to a deletion", ["agent a x c d e", "agent a c d e", "person q a b c d e"], []],
+  ["and redone", ["agent a x c d e", "agent a c d e", "person a b c d e", "person a c d e"], ["2: b >"]],
+  ["a revert lists nothing", ["agent a x c d e", "revert"], []],
+  ["the editor's undo of a revert lists it again", ["agent a x c d e", "revert", "person a x c d e"], ["2: b > x"]],
+  ["one like line does not", ["agent a x y z c d e", "revert", "person a p y q c d e"], []],
+  ["a line typed over a reverted deletion is the person's", ["agent a c d e", "revert", "person a p c d e"], []],
+  ["a stash takes blank lines along", ["person a _ _ b", "agent a _ _ x y _ _ b", "person a _ _ b"], []],
+  [
+    "and its pop brings them back",
+    ["person a _ _ b", "agent a _ _ x y _ _ b", "person a _ _ b", "person p a _ _ x y _ _ b"],
+    ["5: > x y _ _"],
+  ],
+  ["another branch's text in its place is not typing", ["agent a x c d e", "checkout a m c d e"], []],
+  [
+    "it is back with its branch",
+    ["agent a x c d e", "checkout a m c d e", "agent a n c d e", "checkout a x c d e"],
+    ["2: b > x"],
+  ],
+  ["deleting all that it wrote leaves what it removed", ["agent a x d e", "person a d e"], ["2: b c > !"]],
+  [
+    "a merge may put two branches' lines in another order",
+    ["agent a x b c d e", "checkout a b c d e", "agent a y b c d e", "checkout a x y b c d e"],
+    ["2: > x y"],
+  ],
+  ["a deletion on a branch that never had those lines", ["checkout a m n o e", "agent a m o e", "checkout a e"], []],
+  ["a loss in one worktree is not listed in another", ["person a p b c d e", "agent a b c d e", "enter a b c d e"], []],
+  [
+    "but in its own",
+    ["person a p b c d e", "agent a b c d e", "enter a b c d e", "look", "enter a b c d e"],
+    ["2: p >"],
+  ],
+  ["the agent's stash is a loss", ["person a p c d e", "agentStashes"], ["2: p > b"]],
+  ["its pop ends that for good", ["person a p b c d e", "agentStashes", "person a p b c d e", "person a b c d e"], []],
+  [
+    "keeping the loss keeps no stashed line",
+    ["person a p c d e", "agent a p x c d e", "agentStashes", "keep", "person a p x c d e"],
+    ["3: > x"],
+  ],
+  ["a commit keeps what is in it", ["agent a x c y e", "commit a x c d e"], ["4: d > y"]],
+  ["with the uncommitted line that it replaced", ["person a p c d e", "agent a x c d e", "commit"], []],
+  ["and the edits that it wrote over", ["agent a x c d e", "agent a y c d e", "commit"], []],
+  ["but not an edit made since", ["agent a x c d e", "agent a y c d e", "commit a x c d e"], ["2: x > y"]],
+  [
+    "nor the loss of a line that git never had",
+    ["person a p b c d e", "agent a b c d e", "person a b c d q", "commit"],
+    ["2: p >"],
+  ],
+  [
+    "nor a committed line that the agent put back",
+    ["person a p c d e", "agentStashes", "person a b c d q", "commit"],
+    ["2: p > b"],
+  ],
+  ["a clash has both sides", ["agent a x c y e", "clash a p c y e"], ["2: b > p! (x)", "4: d > y"]],
+  ["so has a save over a change", ["agent a x b c d e", "clash a b c d e"], ["2: > ! (x)"]],
+  [
+    "a checkpoint forgets nothing that is away",
+    ["agent a x c d e", "person a b c d e", "checkpoint", "person a x c d e"],
+    ["2: b > x"],
+  ],
+])("%s", check);
+
+test("a part of a change is not reverted once someone has typed in the change", () => {
+  const world = play("a b", ["agent a x y z b"]);
+  const [change] = world.changes();
+  const { plan } = world.inverse([{ change, part: partOf(change.hunks[0], [through(3, 3)]) }]);
+  expect(words(plan(linesOf(expand("p a x y z b"))).after)).toBe("p a x z b");
+  expect(() => plan(linesOf(expand("a x p y z b")))).toThrow("no longer");
+});
+
+test("the person's line that an agent took from its own new file is shown, and the file stays", () => {
+  const world = new World({});
+  world.agent("a\n");
+  world.person("a\np\n");
+  world.agent("a\nb\n");
+  world.revert();
+  expect(world.text()).toBe("p\n");
+});
+
+test.each([
+  ["a checkout", "a b", "a m", { move: ["a b", "a m"] }, "a m"],
+  ["an edit on top of a pull", "a b c", "u a x c", { move: ["a b c", "u a b c"] }, "u a b c"],
+  ["a deletion of a line that has just come", "a b", "a b", { move: ["a b", "u a b"] }, "u a b"],
+  ["a reset over uncommitted work", "a b c p", "m b c", { move: ["a b c", "m b c"] }, "m b c p"],
+  ["a pop onto another commit", "u a b c", "u a p c", { others: [["a b c", "a p c"]] }, "u a p c"],
+  ["a line of its own beside a pop", "a b", "a p x b", { others: [["a b", "a p b"]] }, "a p b"],
+  [
+    "a conflict",
+    "a m c",
+    "a\n<<<<<<< 1\nm\n=======\ns\n>>>>>>> 2\nc\n",
+    { others: [["a b c", "a s c"]] },
+    "a <<<<<<< 1 m ======= s >>>>>>> 2 c",
+  ],
+  ["a rule under a heading", "a", "a ======= b", {}, "a"],
+])("git alone leaves this after %s", (_, before, after, { move, others = [] }, expected) => {
+  const sourceOf = ([base, tip]) => ({ base: linesOf(expand(base)), tip: linesOf(expand(tip)) });
+  const drawnOn = { move: move && sourceOf(move), others: others.map(sourceOf), isUnmerged: "after" };
+  expect(words(withArrivals(linesOf(expand(before)), linesOf(expand(after)), drawnOn))).toBe(expected);
 });
 
 test.each([
@@ -141,8 +301,8 @@ test.each([
 });
 
 test("a line that a formatter changed, with a blank line added above, is one hunk", () => {
-  expect(play("a\nb\n\n\nc\n", ["agent a\nB\n\n\n\nc\n"]).described()).toEqual(["2: b > B"]);
-  expect(play("a\n\nb\n\nc\n", ["agent A\n\n\nb\n\nc\n"]).described()).toEqual(["1: a > A"]);
+  expect(play("a\nb\n\n\nc\n", ["agent a\nB\n\n\n\nc\n"]).described()).toEqual(["2: b > B _"]);
+  expect(play("a\n\nb\n\nc\n", ["agent A\n\n\nb\n\nc\n"]).described()).toEqual(["1: a > A _"]);
 });
 
 test("when two functions swap, a revert goes to the one that the agent changed", () => {
@@ -154,7 +314,7 @@ test("when two functions swap, a revert goes to the one that the agent changed",
 test("old lines from a buffer never go into a Latin-1 file on disk", () => {
   const world = new World({ f: "é\nb\nà\n" });
   world.agent("x\nb\nà\n");
-  world.type(Buffer.from("x\nb\nà\n", "latin1"));
+  world.person(Buffer.from("x\nb\nà\n", "latin1"));
   expect(() => world.revert()).toThrow("Open it");
 });
 
@@ -175,9 +335,9 @@ test("after any edits among repeated lines, reverting in any order gives the fir
     const first = spliced("a\n\nb\n}\n\na\n}\n", start);
     const world = new World({ f: first });
     for (const edit of edits) world.agent(spliced(world.text(), edit));
-    for (let left = world.changes(); left.length > 0; left = world.changes())
+    for (let [left, n] = [world.changes(), 0]; left.length > 0 && n < 100; [left, n] = [world.changes(), n + 1])
       world.revert([left[picks.next().value % left.length]]);
-    expect(world.text()).toBe(first);
+    expect([world.text(), world.described()]).toEqual([first, []]);
   });
   fc.assert(property, { seed: 1, numRuns: 300 });
 });

@@ -1,7 +1,7 @@
 import { pathToFileURL } from "node:url";
 import type { Scope } from "../../editors/scope.ts";
 import { renderWindows, type RowOptions, type Rows } from "../../anchors/formats/rows.ts";
-import { type Act, isAgents } from "../../history/record.ts";
+import { type Action, isAgents } from "../../history/operation.ts";
 import { align } from "../../text/align.ts";
 import { checksumOf } from "../../text/checksum.ts";
 import { byteWarnings } from "../../text/encoding.ts";
@@ -16,16 +16,16 @@ import type { BatchResult, EditResult } from "../results.ts";
 import type { Outcome } from "../write/save.ts";
 
 interface Finished {
-  readonly act: Act | undefined;
+  readonly action: Action | undefined;
   readonly changes: readonly Change[];
   readonly outcomes: readonly Outcome[];
   readonly warnings: readonly Warning[];
 }
 
 export function renderResult(context: Context, scope: Scope, finished: Finished): BatchResult {
-  const { act, changes, outcomes } = finished;
+  const { action, changes, outcomes } = finished;
   const success = outcomes.every(({ isUnsure }) => !isUnsure);
-  const edit_id = success && outcomes.length > 0 && act?.kind === "edit" ? act.editId : undefined;
+  const edit_id = success && outcomes.length > 0 && action?.kind === "edit" ? action.editId : undefined;
   const warnings = [...scope.warnings, ...finished.warnings, ...onlyCopyWarnings(outcomes)];
 
   const options = rowOptions(context, scope, NOTE_BYTES + wordsBytes(changes));
@@ -35,7 +35,7 @@ export function renderResult(context: Context, scope: Scope, finished: Finished)
     const outcome = outcomeOf.get(change);
     if (outcome?.isUnsure) return unconfirmed(change);
     const result = outcome ? { ...applied(outcome), edit_id } : unchanged(change);
-    if (!act || !isAgents(act) || change.effect === "remove") return result;
+    if (!action || !isAgents(action) || change.effect === "remove") return result;
     return { ...result, ...rowsFor(context, scope, change, outcome, share) };
   });
   return { kind: "batch", success, edit_id, files, warnings };

@@ -1,74 +1,50 @@
 import fs from "node:fs";
 import path from "node:path";
 import type { Scope } from "../../editors/scope.ts";
-import { isRename, pathBefore } from "../../history/record.ts";
-import { parse } from "../../store/format.ts";
+import { type FileChange, pathBefore } from "../../history/operation.ts";
+import { swallow } from "../../platform/debug-log.ts";
 import { statOf } from "../../platform/disk-file.ts";
 import { FileLock, hasLivingOwner, isAbandoned } from "../../platform/file-lock.ts";
-import { privacyProblem, stateFolder } from "../../platform/folders.ts";
 import { showPath } from "../../platform/paths.ts";
 import { errorCode } from "../../platform/system-error.ts";
+import type { OperationLog } from "../../store/operation-log.ts";
 import type { Warning } from "../../text/refusal.ts";
-import type { Context, State } from "../context.ts";
-import { clearLeftovers, type CutOff, cutOffOf, landedPartOf, undoCutOff } from "./cut-off.ts";
-import { JOURNAL_FORMAT, journalFolder, readJournal } from "./journal.ts";
-import { swallow } from "../../platform/debug-log.ts";
 import { someOf } from "../../text/some-of.ts";
-
-/** A record that never got into the log, or an earlier release's journal. */
-interface Orphan {
-  readonly file: string;
-  /** The file that its writer keeps touching. */
-  readonly heartbeat: string;
-}
+import type { Context } from "../context.ts";
+import { clearLeftovers, landedPartOf, undoInterrupted } from "./interrupted.ts";
 
 /**
  * Deals with the changes that died in this workspace, and says what each file holds. A batch is undone, never over later
- * work. A single step is whole or did not happen, so it only needs logging. With none, this costs a look at two folders.
+ * work. A single step is whole or did not happen, so it only needs its id. With none, this costs a look at one folder.
  */
 export async function recover(context: Context): Promise<Warning[]> {
-  const orphans = orphansOf(context);
+  const orphans = context.histories.all.flatMap(({ log }) => orphansIn(log).map((file) => ({ log, file })));
   if (orphans.length === 0) return [];
   return context.mutex.run(["recovery\0"], async () => {
     const scope = await context.openScope();
     const warnings: Warning[] = [];
-    for (const orphan of orphans) {
-      const message = await recoverOne(context, scope, orphan);
+    for (const { log, file } of orphans) {
+      const message = await recoverOne(context, scope, log, file);
       if (message) warnings.push({ code: "W_RECOVERED", message });
     }
     return warnings;
   });
 }
 
-function orphansOf({ log: { store } }: State): Orphan[] {
-  if (!store) return [];
-  // Anyone who could write in those folders could have files changed.
-  const among = (folders: readonly string[], list: () => Orphan[]): Orphan[] => {
-    try {
-      const orphans = list().filter((orphan) => !isUnderWay(orphan));
-      return orphans.length > 0 && folders.some((folder) => privacyProblem(folder)) ? [] : orphans;
-    } catch (error) {
-      swallow(error);
-      return [];
-    }
-  };
-  const journals = (): string[] => (fs.existsSync(journalFolder()) ? fs.readdirSync(journalFolder()) : []);
-  return [
-    ...among([stateFolder(), journalFolder()], () =>
-      journals()
-        .filter((name) => name.endsWith(".json"))
-        .map((name) => ({
-          file: path.join(journalFolder(), name),
-          heartbeat: path.join(journalFolder(), `${name}.lock`),
-        })),
-    ),
-    ...among([store.folder], () => store.staged().map((file) => ({ file, heartbeat: file }))),
-  ];
+/** The staged operations that never got an id. */
+function orphansIn({ store }: OperationLog): string[] {
+  try {
+    const orphans = store.staged().filter((file) => !isUnderWay(file));
+    if (orphans.length > 0) store.checkPrivate();
+    return orphans;
+  } catch (error) {
+    return swallow(error) ?? [];
+  }
 }
 
 /** A process id alone proves nothing, since sandboxes have their own. With a fresh heartbeat it spares a wait. */
-function isUnderWay({ file, heartbeat }: Orphan): boolean {
-  const stats = statOf(heartbeat);
+function isUnderWay(file: string): boolean {
+  const stats = statOf(file);
   if (!stats || isAbandoned(stats)) return false;
   try {
     return process.kill(Number.parseInt(path.basename(file), 10), 0);
@@ -77,28 +53,34 @@ function isUnderWay({ file, heartbeat }: Orphan): boolean {
   }
 }
 
-async function recoverOne(context: Context, scope: Scope, { file, heartbeat }: Orphan): Promise<string | undefined> {
-  const isJournal = file !== heartbeat;
-  const steps = isJournal ? readJournal(file) : readStaged(context, file);
-  if (steps === "gone") return undefined;
-  if (!steps) {
-    const format = isJournal ? `format ${JOURNAL_FORMAT}` : "a form that this release can read";
-    return `${file} is the journal of a batch that did not finish, but not in ${format}. Update hashline-lsp, or delete it.`;
-  }
-  const isHere = (step: CutOff): boolean => scope.rules.admits(pathBefore(step));
-  if ((steps.length > 0 && !steps.some(isHere)) || (await hasLivingOwner(heartbeat))) return undefined;
+async function recoverOne(
+  context: Context,
+  scope: Scope,
+  log: OperationLog,
+  file: string,
+): Promise<string | undefined> {
+  const stored = log.readFile(file);
+  // No file is touched until the operation is whole.
+  const isCutShort =
+    stored === "damaged" && statOf(file)?.isFile() && fs.readFileSync(file, "utf8").split("\n").length < 3;
+  if (typeof stored === "string" && !isCutShort)
+    return stored === "dropped"
+      ? undefined
+      : `${file} is the journal of a batch that did not finish, but this release cannot read it. Update hashline-lsp, or delete it.`;
+  const operation = typeof stored === "object" ? stored : undefined;
+  if (operation && operation.worktree !== log.worktreeId) return undefined;
+  const steps = operation ? log.decode(0, operation).files : [];
+  const isHere = (step: FileChange): boolean => scope.rules.admits(pathBefore(step));
+  if ((steps.length > 0 && !steps.some(isHere)) || (await hasLivingOwner(file))) return undefined;
   if (!steps.every(isHere))
     return "A batch was cut off by a crash, and some of its files are outside this workspace. Any request in its own workspace will undo it.";
 
   const lock = await FileLock.acquire(`${file}.lock`, context.signal);
   try {
-    const stats = statOf(file);
-    // A second name means that it is in the log, and that only the clearing up was cut off.
-    const isLogged = !isJournal && stats?.nlink !== 1n;
-    const isBatch = isJournal || steps.length > 1 || steps.some((step) => isRename(step) && step.editsText);
-    const outcome = stats && !isLogged && isBatch ? await undoCutOff(context, steps) : undefined;
-    if (stats && !isLogged && !isBatch && steps[0] && (await hasLanded(scope, steps[0])))
-      context.log.store!.publish(file);
+    // A second name means that it is in the history, and that only the clearing up was cut off.
+    const isOrphan = statOf(file)?.nlink === 1n;
+    const outcome = isOrphan && operation?.isBatch ? await undoInterrupted(context, steps) : undefined;
+    if (isOrphan && !outcome && steps[0] && (await hasLanded(scope, steps[0]))) log.store.publish(file);
     for (const step of outcome ? [] : steps) await clearLeftovers(step, context.signal);
     fs.rmSync(file, { force: true });
     return outcome && describe(steps.length, outcome, scope.rules.policy.roots[0]);
@@ -107,18 +89,9 @@ async function recoverOne(context: Context, scope: Scope, { file, heartbeat }: O
   }
 }
 
-function readStaged({ log }: Context, file: string): CutOff[] | "gone" | undefined {
-  if (!statOf(file)) return "gone";
-  const text = statOf(file)?.isFile() ? fs.readFileSync(file, "utf8") : "";
-  // No file is touched until the record is whole.
-  if (text.split("\n").length < 3) return [];
-  const stored = parse(text);
-  log.records();
-  return typeof stored === "string" ? undefined : log.reading?.decode(0, stored).files.map(cutOffOf);
-}
-
 /** A file that has changed since may hold the edit as well, and the list shows it only if so. */
-const hasLanded = (scope: Scope, step: CutOff): Promise<boolean> => landedPartOf(scope, step).then(Boolean, () => true);
+const hasLanded = (scope: Scope, step: FileChange): Promise<boolean> =>
+  landedPartOf(scope, step).then(Boolean, () => true);
 
 const MAX_NAMED = 10;
 

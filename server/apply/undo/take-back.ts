@@ -1,8 +1,8 @@
 import { randomBytes } from "node:crypto";
 import path from "node:path";
 import type { Scope } from "../../editors/scope.ts";
-import type { Act } from "../../history/record.ts";
-import type { Reversion } from "../../history/reversion.ts";
+import type { Action } from "../../history/operation.ts";
+import type { Inverse } from "../../history/inverse.ts";
 import { statOf } from "../../platform/disk-file.ts";
 import { removeEmptyFolders } from "../../platform/new-folders.ts";
 import { ancestorsOf } from "../../platform/paths.ts";
@@ -18,22 +18,22 @@ import { removalOf, restorationOf, snapshotToDelete, snapshotToMove } from "../d
 import type { BatchResult } from "../results.ts";
 import { transact } from "../transaction.ts";
 
-export type Drafter = (scope: Scope, reversions: readonly Reversion[]) => Promise<Change[]>;
+export type Drafter = (scope: Scope, inverses: readonly Inverse[]) => Promise<Change[]>;
 
 /**
- * Sends reversions through the pipeline. That is one batch, unless a name must be freed before it is taken again.
- * Without an act, the log is not told.
+ * Sends inverses through the pipeline. That is one batch, unless a name must be freed before it is taken again.
+ * Without an action, the history is not told.
  */
 export async function takeBack(
   context: Context,
-  act: Act | undefined,
-  reversions: readonly Reversion[],
-  draft: Drafter = draftReversions,
+  action: Action | undefined,
+  inverses: readonly Inverse[],
+  draft: Drafter = draftInverses,
 ): Promise<BatchResult> {
   const result: BatchResult = { kind: "batch", success: true, files: [], warnings: [] };
-  for (const round of roundsOf(reversions)) {
+  for (const round of roundsOf(inverses)) {
     const paths = round.map(({ from, to }) => (from ?? to)!.path);
-    const done = await transact(context, { act, paths, draft: (scope) => draft(scope, round) }).catch(
+    const done = await transact(context, { action, paths, draft: (scope) => draft(scope, round) }).catch(
       (error: unknown) => {
         if (result.files.length === 0) throw error;
         const files = result.files.map(({ path: shown, target }) => ({
@@ -56,35 +56,35 @@ export async function takeBack(
   return result;
 }
 
-const freedBy = ({ from, to }: Reversion): string | undefined => (from?.path === to?.path ? undefined : from?.path);
-const takenBy = ({ from, to }: Reversion): string | undefined => (from?.path === to?.path ? undefined : to?.path);
+const freedBy = ({ from, to }: Inverse): string | undefined => (from?.path === to?.path ? undefined : from?.path);
+const takenBy = ({ from, to }: Inverse): string | undefined => (from?.path === to?.path ? undefined : to?.path);
 
-/** The reversions that would find their name taken, by a file that none of the others takes away. */
-export function blockedAmong(reversions: readonly Reversion[]): Reversion[] {
-  const isFreed = occupiedBy(reversions);
-  return reversions.filter((reversion) => {
-    const name = takenBy(reversion);
+/** The inverses that would find their name taken, by a file that none of the others takes away. */
+export function blockedAmong(inverses: readonly Inverse[]): Inverse[] {
+  const isFreed = occupiedBy(inverses);
+  return inverses.filter((inverse) => {
+    const name = takenBy(inverse);
     return (
       name !== undefined &&
       statOf(name) !== undefined &&
       !isFreed(name) &&
-      !isRespelling(reversion.from?.path ?? name, name)
+      !isRespelling(inverse.from?.path ?? name, name)
     );
   });
 }
 
-/** Whether a name that the reversions free is this one, a folder above it, or a file beneath it. */
-function occupiedBy(reversions: readonly Reversion[]): (name: string) => boolean {
-  const freed = new Set(reversions.flatMap((each) => freedBy(each) ?? []));
+/** Whether a name that the inverses free is this one, a folder above it, or a file beneath it. */
+function occupiedBy(inverses: readonly Inverse[]): (name: string) => boolean {
+  const freed = new Set(inverses.flatMap((each) => freedBy(each) ?? []));
   const folders = new Set([...freed].flatMap(ancestorsOf));
   return (name) => folders.has(name) || ancestorsOf(name).some((each) => freed.has(each));
 }
 
-function roundsOf(reversions: readonly Reversion[]): Reversion[][] {
-  const rounds: Reversion[][] = [];
-  for (let left = reversions; left.length > 0;) {
+function roundsOf(inverses: readonly Inverse[]): Inverse[][] {
+  const rounds: Inverse[][] = [];
+  for (let left = inverses; left.length > 0;) {
     const isOccupied = occupiedBy(left);
-    const waits = (each: Reversion): boolean => takenBy(each) !== undefined && isOccupied(takenBy(each)!);
+    const waits = (each: Inverse): boolean => takenBy(each) !== undefined && isOccupied(takenBy(each)!);
     if (!left.every(waits)) {
       rounds.push(left.filter((each) => !waits(each)));
       left = left.filter(waits);
@@ -97,40 +97,52 @@ function roundsOf(reversions: readonly Reversion[]): Reversion[][] {
       ...stuck.from!,
       path: path.join(path.dirname(shorter!), `hashline-${randomBytes(4).toString("hex")}`),
     };
-    rounds.push([{ ...stuck, to: aside, plan: (current) => ({ plan: planNothing(current) }) }]);
-    left = left.map((each) => (each === stuck ? { ...stuck, from: aside, newFolder: undefined } : each));
+    rounds.push([{ ...stuck, to: aside, plan: planNothing, reverts: undefined }]);
+    left = left.map((each) =>
+      each === stuck
+        ? {
+            ...stuck,
+            from: aside,
+            newFolder: undefined,
+            reverts: stuck.reverts && { ...stuck.reverts, path: aside.path },
+          }
+        : each,
+    );
   }
   return rounds;
 }
 
-export async function draftReversions(scope: Scope, reversions: readonly Reversion[]): Promise<Change[]> {
+export async function draftInverses(scope: Scope, inverses: readonly Inverse[]): Promise<Change[]> {
   const changes: Change[] = [];
-  for (const reversion of reversions) changes.push(await draftReversion(scope, reversion));
+  for (const inverse of inverses) changes.push(await draftInverse(scope, inverse));
   // Lines go back the way they came, so the files that lose them are committed after those that get them.
   const losers = changes.filter(({ plan }) => plan.after.count < plan.before.count);
   const donors = losers.map(({ snapshot }) => ({ snapshot, span: Lines.EMPTY.all }));
   return changes.map((change, i) =>
-    reversions[i]!.getsMovedLines ? { ...change, covered: [...change.covered, ...donors] } : change,
+    inverses[i]!.getsMovedLines ? { ...change, covered: [...change.covered, ...donors] } : change,
   );
 }
 
-async function draftReversion(scope: Scope, { from, to, plan: planFor, onDisk, mode }: Reversion): Promise<Change> {
+async function draftInverse(
+  scope: Scope,
+  { from, to, plan: planFor, onDisk, mode, reverts }: Inverse,
+): Promise<Change> {
   const { path: real, ...entry } = (from ?? to)!;
   const file = locateEntry(scope, real, { isLink: entry.linkTarget !== undefined });
-  const planned = (lines: Lines): ReturnType<Reversion["plan"]> => about(file.shown, () => planFor(lines));
+  const planned = (lines: Lines): ReturnType<Inverse["plan"]> => about(file.shown, () => planFor(lines));
   if (!from) {
-    const { plan, choice } = planned(Lines.EMPTY);
-    return { ...restorationOf(scope, await scope.snapshots.of(file, "change"), plan.after, entry), choice };
+    const snapshot = await scope.snapshots.of(file, "change");
+    return { ...restorationOf(scope, snapshot, planned(Lines.EMPTY).after, entry), reverts };
   }
   const found = await scope.snapshots.existing(file, "change");
   const current = onDisk ? scope.snapshots.onDisk(found, "Save or close it first.") : found;
   if (!to) {
-    const { choice } = planned(current.lines);
-    return { ...removalOf(snapshotToDelete(scope, current)), guard: "seen", choice };
+    planned(current.lines);
+    return { ...removalOf(snapshotToDelete(scope, current)), guard: "seen", reverts };
   }
   const moveTo = to.path === from.path ? undefined : locateNewName(scope, file, to.path);
   const snapshot = moveTo ? snapshotToMove(scope, current, moveTo) : current;
-  const { plan, choice } = planned(snapshot.lines);
+  const plan = planned(snapshot.lines);
   const covered = plan.hunks.map(({ before }) => ({ snapshot, span: before }));
-  return { snapshot, plan, moveTo, setMode: mode, choice, guard: "seen", covered, warnings: [] };
+  return { snapshot, plan, moveTo, setMode: mode, reverts, guard: "seen", covered, warnings: [] };
 }

@@ -1,12 +1,13 @@
 import type { Scope } from "../../editors/scope.ts";
 import { exists, requireText, type Snapshot } from "../../editors/snapshots.ts";
 import { renderWindows } from "../../anchors/formats/rows.ts";
-import type { AgentChange } from "../../history/changes.ts";
-import type { FileState } from "../../history/file-history.ts";
-import { type ChangeRecord, pathAfter } from "../../history/record.ts";
-import { linesOf, type Reversion, reversionOf, type Selected } from "../../history/reversion.ts";
-import { keepsNeighbour } from "../../history/weave/hunks.ts";
+import { type AgentChange, changesOf } from "../../history/changes.ts";
+import { type FileHistory, hasEdit } from "../../history/file.ts";
+import { type Operation, operationOf, pathAfter } from "../../history/operation.ts";
+import { placeOf, type Inverse, inverseOf, type Selected } from "../../history/inverse.ts";
+import { type Filter, keepsNeighbour, type Member } from "../../history/hunks.ts";
 import { statOf } from "../../platform/disk-file.ts";
+import type { Replay, StoredHistory } from "../../store/stored-history.ts";
 import { planNothing } from "../../text/plan.ts";
 import { Refusal } from "../../text/refusal.ts";
 import { describeSpans, lengthOf, type Span } from "../../text/span.ts";
@@ -14,56 +15,73 @@ import { type Change, pathOf } from "../change.ts";
 import { type Context, rowOptions, withView } from "../context.ts";
 import { locateEntry } from "../draft/locate.ts";
 import type { BatchResult } from "../results.ts";
-import { workOf } from "./own-work.ts";
-import { draftReversions, takeBack } from "./take-back.ts";
+import { draftInverses, takeBack } from "./take-back.ts";
 
-/** One call's records. */
+/** One call's operations, in each history that it wrote to. */
 export interface OwnEdit {
   readonly id: string;
-  readonly records: readonly ChangeRecord[];
+  readonly parts: readonly { readonly stored: StoredHistory; readonly operations: readonly Operation[] }[];
   readonly isUndone: boolean;
 }
 
+/** An agent's undo looks no further back. */
+const OPERATIONS_SEARCHED = 10_000;
+
 /** By default, the caller's last edit that is neither undone nor known to be stale. */
-export function findEdit({ log, author, ownEdits }: Context, id: string | undefined): OwnEdit | undefined {
-  const all = log.records();
-  const undone = new Set<number>();
-  for (let i = all.length - 1; i >= 0; i--) {
-    const { id: record, act } = all[i]!;
-    if (act.kind === "undo") for (const taken of act.takes) undone.add(taken);
-    if (act.kind !== "edit" || act.by.caller !== author.caller) continue;
-    if (id === undefined ? undone.has(record) || ownEdits.stale.has(act.editId) : act.editId !== id) continue;
-    const records = all.filter((each) => each.act.kind === "edit" && each.act.editId === act.editId);
-    return { id: act.editId, records, isUndone: undone.has(record) };
-  }
-  return undefined;
+export function findEdit({ histories, author, ownEdits }: Context, wanted: string | undefined): OwnEdit | undefined {
+  const undone = new Set<string>();
+  const found = histories.all.flatMap((stored) => {
+    let [searched, id] = [0, wanted];
+    const operations: Operation[] = [];
+    for (const operation of stored.log.newestFirst()) {
+      const { action } = operation;
+      if (action.kind === "undo") undone.add(action.editId);
+      if (++searched > OPERATIONS_SEARCHED) break;
+      if (action.kind !== "edit" || action.by.caller !== author.caller) continue;
+      if (!undone.has(action.editId) && !ownEdits.stale.has(action.editId)) id ??= action.editId;
+      if (action.editId === id) operations.unshift(operation);
+      else if (operations.length > 0) break;
+    }
+    return operations.length > 0 ? { id: id!, stored, operations } : [];
+  });
+  const [last] = found.toSorted((a, b) => b.operations[0]!.time - a.operations[0]!.time);
+  return last && { id: last.id, parts: found.filter(({ id }) => id === last.id), isUndone: undone.has(last.id) };
 }
 
 /** Takes back an edit wherever its lines are now, all of it or none. */
-export function undoEdit(context: Context, edit: OwnEdit): Promise<BatchResult> {
-  const act = { kind: "undo", by: context.author, takes: edit.records.map(({ id }) => id) } as const;
-  if (edit.isUndone) return takeBack(context, act, edit.records[0]!.files.map(pathAfter).map(leftAlone), draftNothing);
+export function undoEdit(context: Context, { id, parts, isUndone }: OwnEdit): Promise<BatchResult> {
+  const action = { kind: "undo", by: context.author, editId: id } as const;
+  const paths = parts.flatMap(({ operations }) => operations[0]!.files.map(pathAfter));
+  if (isUndone) return takeBack(context, action, paths.map(leftAlone), draftNothing);
 
-  const { lens, files } = workOf(edit.records, context.log.records());
-  const reversions = files.map(({ file, changes }) => {
-    const { state } = file;
-    const isDeleted = changes[0]!.event?.kind === "delete";
-    if (isDeleted === (state.naming.side !== undefined))
-      throw stale(isDeleted ? "Another file has taken its place." : "The file is gone.");
-    const selected = changes.map((change) => ({ change }));
-    return reversionOf({ file, state, selected }, lens, (now, current) => checkUntouched(changes, now, current));
+  const inverses = parts.flatMap(({ stored, operations }) => {
+    if (operations.some(({ files }) => files.some(({ irreversible, isPurged }) => irreversible ?? isPurged)))
+      throw stale("Its old text is not stored.");
+    const ids = operations.map((operation) => operation.id);
+    const filter: Filter = (edit) => ids.includes(operationOf(edit.id));
+    const filesOf = ({ history, paths: names }: Replay): FileHistory[] =>
+      [...names].flatMap((real) => history.at(real));
+    const now = filesOf(stored.replay(ids));
+    return filesOf(stored.replay(ids, { untilLast: true })).flatMap((then): Inverse | [] => {
+      const written = changesOf(then, filter);
+      if (written.length === 0) return [];
+      const file = now.find((each) => hasEdit(each, (edit) => edit.id === written[0]!.id));
+      const isDeleted = written[0]!.event?.kind === "delete";
+      if (!file || isDeleted === (file.side !== undefined))
+        throw stale(isDeleted ? "Another file has taken its place." : "The file is gone.");
+      const changes = changesOf(file, filter);
+      const selected = written.map((change) => ({ change: changes.find((each) => each.id === change.id) ?? change }));
+      const inverse = inverseOf(file, filter, selected, (again, current) => checkUntouched(written, again, current));
+      return { ...inverse, reverts: undefined };
+    });
   });
-  return takeBack(context, act, reversions, (scope, round) => draftUndo(context, scope, round, edit.id));
+  return takeBack(context, action, inverses, (scope, round) => draftUndo(context, scope, round, id));
 }
 
-const leftAlone = (path: string): Reversion => ({
-  from: { path },
-  to: { path },
-  plan: (lines) => ({ plan: planNothing(lines) }),
-});
+const leftAlone = (path: string): Inverse => ({ from: { path }, to: { path }, plan: planNothing });
 
-async function draftNothing(scope: Scope, reversions: readonly Reversion[]): Promise<Change[]> {
-  const snapshots = reversions.map(({ from }) => scope.snapshots.of(locateEntry(scope, from!.path), "check"));
+async function draftNothing(scope: Scope, inverses: readonly Inverse[]): Promise<Change[]> {
+  const snapshots = inverses.map(({ from }) => scope.snapshots.of(locateEntry(scope, from!.path), "check"));
   return (await Promise.all(snapshots)).map((snapshot) => ({
     snapshot,
     plan: planNothing(snapshot.lines),
@@ -85,30 +103,29 @@ class Touched extends Error {
   }
 }
 
-function checkUntouched(written: readonly AgentChange[], now: readonly Selected[] | undefined, state: FileState): void {
+function checkUntouched(
+  written: readonly AgentChange[],
+  now: readonly Selected[] | undefined,
+  state: FileHistory,
+): void {
   const { weave } = state;
   const isTouched = ({ id, isTyped, hunks, event, span, old }: AgentChange): boolean => {
     if (event || lengthOf(span) > 0 || hunks.length !== 1) return isTyped;
     // A deletion at the top has no line above it to lose, but those typed there may be the deleted ones again.
     const isAtTop = written[0]!.id === id && written[0]!.span.start === 1;
     const isPutBack = isAtTop ? weave.text.raw({ start: 1, end: span.start }).includes(old.bytes) : isTyped;
-    return (
-      isPutBack || !keepsNeighbour(weave, hunks[0]!, "below") || !(isAtTop || keepsNeighbour(weave, hunks[0]!, "above"))
-    );
+    const { members } = hunks[0]!;
+    const keeps = (member: Member, step: 1 | -1): boolean => keepsNeighbour(weave, member.index, step, operationOf(id));
+    return isPutBack || !keeps(members.at(-1)!, 1) || !(isAtTop || keeps(members[0]!, -1));
   };
   const touched = now ? now.map(({ change }) => change).filter(isTouched) : written;
-  if (touched.length > 0) throw new Touched(state.path, touched.map(linesOf));
+  if (touched.length > 0) throw new Touched(state.path, touched.map(placeOf));
 }
 
-async function draftUndo(
-  context: Context,
-  scope: Scope,
-  round: readonly Reversion[],
-  editId: string,
-): Promise<Change[]> {
+async function draftUndo(context: Context, scope: Scope, round: readonly Inverse[], editId: string): Promise<Change[]> {
   const { format, guard, caller, ownEdits } = context;
-  for (const reversion of round) await checkNames(scope, reversion);
-  const changes = await draftReversions(scope, round).catch(async (error: unknown) => {
+  for (const inverse of round) await checkNames(scope, inverse);
+  const changes = await draftInverses(scope, round).catch(async (error: unknown) => {
     if (!(error instanceof Touched)) throw error;
     throw staleWithRows(
       context,
@@ -128,7 +145,7 @@ async function draftUndo(
   });
 }
 
-async function checkNames(scope: Scope, { from, to }: Reversion): Promise<void> {
+async function checkNames(scope: Scope, { from, to }: Inverse): Promise<void> {
   const { path, linkTarget } = (from ?? to)!;
   const file = locateEntry(scope, path, { isLink: linkTarget !== undefined });
   if (to && to.path !== from?.path && statOf(to.path))

@@ -1,7 +1,7 @@
 import type { BufferEdit, Delivery, Saving } from "../../editors/editor.ts";
 import type { Scope } from "../../editors/scope.ts";
-import { type Act, type FileChange, isAgents } from "../../history/record.ts";
-import type { Draft } from "../../store/change-log.ts";
+import { type Action, type FileChange, isAgents } from "../../history/operation.ts";
+import type { Draft } from "../../store/histories.ts";
 import type { Commit } from "../../platform/atomic-write.ts";
 import { setModeOf } from "../../platform/file-entries.ts";
 import { about, aboutAsync, tryTo } from "../../platform/system-error.ts";
@@ -42,11 +42,11 @@ export class Committer {
   private readonly context: Context;
   private readonly approvedElsewhere: true | undefined;
   private readonly locks = new Locks();
-  private readonly act: Act | undefined;
+  private readonly action: Action | undefined;
   private draft: Draft | undefined;
 
-  constructor(context: Context, act: Act | undefined, approval: Approval | undefined) {
-    this.act = act;
+  constructor(context: Context, action: Action | undefined, approval: Approval | undefined) {
+    this.action = action;
     this.context = context;
     this.approvedElsewhere = approval?.isFromHost || undefined;
   }
@@ -88,24 +88,23 @@ export class Committer {
     this.draft = undefined;
   }
 
-  /** The record is written before any file changes, so that recovery finds it should this process die. */
+  /** The way back is on disk before any file changes, and recovery finds it there should this process die. */
   private async stage(
     changes: readonly Change[],
-    logged: readonly FileChange[],
+    files: readonly FileChange[],
     steps: number,
   ): Promise<Map<Change, Commit>> {
-    const { locks, context, act } = this;
-    const writeRecord = (): void => {
+    const { locks, context, action } = this;
+    const writeDraft = async (): Promise<void> => {
       this.draft?.release();
-      this.draft =
-        act && steps > 0 ? context.log.draft(act, logged, { flush: steps > 1 || !isAgents(act) }) : undefined;
+      this.draft = action && steps > 0 ? context.histories.draft({ action, files }, { isBatch: steps > 1 }) : undefined;
+      await this.draft?.flush();
     };
-    if (steps !== 1) writeRecord();
+    if (steps !== 1) await writeDraft();
     await locks.take(changes, context.signal);
-    const staging = this.stageFiles(changes);
-    // The usual edit's record is written while its file is being synced.
-    if (steps === 1) writeRecord();
-    return staging;
+    // The usual edit's way back is synced together with its file.
+    const [staged] = await Promise.all([this.stageFiles(changes), steps === 1 && writeDraft()]);
+    return staged;
   }
 
   private async stageFiles(changes: readonly Change[]): Promise<Map<Change, Commit>> {
@@ -121,26 +120,26 @@ export class Committer {
 
   /** While the locks are held, so that the records of one file are in the order of its changes. */
   private logged(files: readonly Progress[], steps: number, failure?: Refusal): Committed {
-    const { act, context, draft } = this;
+    const { action, context, draft } = this;
     const landed = files.flatMap(({ status, isMoved, logged, change }) =>
       status === "unchanged" ? [] : change.moveTo && !isMoved ? { ...logged, to: logged.from } : logged,
     );
-    const problem = failure && act ? context.log.append(act, landed) : draft?.publish();
+    const problem = failure && action ? context.histories.append({ action, files: landed }) : draft?.publish();
     const warnings: Warning[] = [];
     if (steps > 1 && draft?.problem) {
       const message = `No journal could be kept, so a crash would have left this batch half done: ${draft.problem}`;
       warnings.push({ code: "W_NO_JOURNAL", message });
     }
-    if (problem && !context.ownEdits.hasWarnedOfLog) {
-      const message = `The change log cannot be written, so the person cannot list or revert this: ${problem}`;
+    if (problem && !(context.ownEdits.hasWarnedOfLog && isAgents(action!))) {
+      const message = `The history cannot be written, so this cannot be reviewed or taken back: ${problem}`;
       warnings.push({ code: "W_NOT_LOGGED", message });
     }
-    if (act && steps > 0) context.ownEdits.hasWarnedOfLog = problem !== undefined;
+    if (action && steps > 0) context.ownEdits.hasWarnedOfLog = problem !== undefined;
     return { files, failure, warnings };
   }
 
   private get options(): Pick<BufferEdit, "approvedElsewhere" | "verbatim"> {
-    return { approvedElsewhere: this.approvedElsewhere, verbatim: !this.act || !isAgents(this.act) };
+    return { approvedElsewhere: this.approvedElsewhere, verbatim: !this.action || !isAgents(this.action) };
   }
 
   /** Renames come last, so every edit goes to the name that it was checked under. */

@@ -1,4 +1,4 @@
-import type { FileChange } from "../../history/record.ts";
+import type { FileChange } from "../../history/operation.ts";
 import { entryAt } from "../../platform/file-entries.ts";
 import { firstMissingFolder } from "../../platform/new-folders.ts";
 import { type Change, donorsOf, entryOf, finalFileOf, pathOf } from "../change.ts";
@@ -6,7 +6,7 @@ import { type Change, donorsOf, entryOf, finalFileOf, pathOf } from "../change.t
 /** The changes as the log has them. They must not have landed yet. `newFolders` are those made for them so far. */
 export function fileChangesOf(changes: readonly Change[], newFolders: ReadonlyMap<string, string>): FileChange[] {
   return changes.map((change) => {
-    const { snapshot, plan, effect, moveTo, setMode, choice } = change;
+    const { snapshot, plan, effect, moveTo, setMode, reverts } = change;
     const [from, to] = [pathOf(change), finalFileOf(change).real];
     const entry =
       effect === "create"
@@ -22,7 +22,7 @@ export function fileChangesOf(changes: readonly Change[], newFolders: ReadonlyMa
       target: snapshot.source,
       newFolder: moveTo || effect === "create" ? (newFolders.get(to) ?? firstMissingFolder(to)) : undefined,
       donors: donors.length > 0 ? donors : undefined,
-      choice,
+      reverts,
     };
   });
 }

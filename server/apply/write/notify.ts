@@ -1,7 +1,7 @@
 import { DropBuffer, type FileEvent, MoveBuffer, tellServers } from "../../code/language-servers/file-calls.ts";
 import { type EditedFile, type Editor, MergeDisk } from "../../editors/editor.ts";
 import type { Scope } from "../../editors/scope.ts";
-import { effectOf, type FileChange, isRename, pathAfter, pathBefore } from "../../history/record.ts";
+import { effectOf, type FileChange, isRename, pathAfter, pathBefore } from "../../history/operation.ts";
 import { orElse, swallow } from "../../platform/debug-log.ts";
 import { showPath } from "../../platform/paths.ts";
 import { looksBinary } from "../../text/encoding.ts";

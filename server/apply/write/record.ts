@@ -1,5 +1,5 @@
 import type { Format } from "../../anchors/formats/format.ts";
-import { type Act, isAgents } from "../../history/record.ts";
+import { type Action, isAgents } from "../../history/operation.ts";
 import { planBetween } from "../../text/plan-between.ts";
 import type { FileView } from "../../anchors/file-view.ts";
 import { NO_LINEAGE } from "../../anchors/step.ts";
@@ -9,23 +9,23 @@ import type { Replaced } from "../own-edits.ts";
 import type { Outcome } from "./save.ts";
 
 /** Tells the line trackers what has landed, and the log what formatters made of it. The log has the rest already. */
-export function record(context: Context, act: Act, outcomes: readonly Outcome[]): void {
-  const { guard, ownEdits, log, format } = context;
+export function record(context: Context, action: Action, outcomes: readonly Outcome[]): void {
+  const { guard, ownEdits, histories, format } = context;
   const replaced: Replaced[] = [];
   for (const outcome of outcomes) {
     const { change, isUnsure, isMoved } = outcome;
-    if (isAgents(act) && !isUnsure)
+    if (isAgents(action) && !isUnsure)
       replaced.push(withView(context, change.snapshot, (view) => follow(view, outcome, format)));
     if (isMoved) guard.move(pathOf(change), finalFileOf(change).real);
   }
-  if (act.kind === "edit") ownEdits.remember(act.editId, replaced);
+  if (action.kind === "edit") ownEdits.remember(action.editId, replaced);
 
   const reformatted = outcomes.flatMap(({ change, saving }) => {
     const side = { path: finalFileOf(change).real };
     if (!saving.reformatted || !saving.lines) return [];
     return { from: side, to: side, plan: planBetween(change.plan.after, saving.lines), target: "buffer" } as const;
   });
-  if (reformatted.length > 0) log.append(act, reformatted);
+  if (reformatted.length > 0) histories.append({ action, files: reformatted });
 }
 
 function follow(view: FileView, { change, saving, wholePlan }: Outcome, format: Format): Replaced {

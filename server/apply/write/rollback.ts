@@ -1,6 +1,6 @@
 import type { BufferEdit } from "../../editors/editor.ts";
 import type { Snapshot } from "../../editors/snapshots.ts";
-import { reversionOfChange } from "../../history/reversion.ts";
+import { inverseOfChange } from "../../history/inverse.ts";
 import { readDiskFile } from "../../platform/disk-file.ts";
 import type { FileLock } from "../../platform/file-lock.ts";
 import { Lines } from "../../text/lines.ts";
@@ -66,5 +66,5 @@ function reverseOnDisk(change: Change): Change | undefined {
 /** It refuses over later work. */
 function planRollback(plan: Plan, current: Lines): Plan {
   const side = { path: "" };
-  return reversionOfChange({ from: side, to: side, plan, target: "disk" }).plan(current).plan;
+  return inverseOfChange({ from: side, to: side, plan, target: "disk" }).plan(current);
 }

@@ -1,5 +1,5 @@
 import type { SaveOptions, Saving } from "../../editors/editor.ts";
-import type { FileChange } from "../../history/record.ts";
+import type { FileChange } from "../../history/operation.ts";
 import { planBetween } from "../../text/plan-between.ts";
 import type { Plan } from "../../text/plan.ts";
 import type { Committed, Progress } from "./commit.ts";

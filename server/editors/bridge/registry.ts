@@ -2,9 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import * as z from "zod/mini";
 import {
-  logFolder,
   makePrivateFolder,
-  pointerFolder,
   privacyProblem,
   shortSocketFolder,
   stateFolder,
@@ -105,7 +103,7 @@ export function listIds(): string[] {
   const ids = fs.existsSync(stateFolder()) ? idsIn(stateFolder()) : [];
   for (const host of fs.readdirSync(stateRoot())) {
     const folder = path.join(stateRoot(), host);
-    if (folder === stateFolder() || folder === pointerFolder() || folder === logFolder()) continue;
+    if (folder === stateFolder() || host.includes("+")) continue;
     // Another machine's folder may be unreadable, or gone by now.
     tryTo(() => {
       const unseen = idsIn(folder).filter((id) => !ids.some((seen) => path.basename(seen) === id));

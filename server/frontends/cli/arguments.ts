@@ -26,6 +26,11 @@ const OPTIONS = {
   turn: { type: "string" },
   since: { type: "string" },
   lines: { type: "string" },
+  id: { type: "string", multiple: true },
+  conversation: { type: "string" },
+  "all-conversations": { type: "boolean" },
+  uncertain: { type: "boolean" },
+  "dry-run": { type: "boolean" },
   diff: { type: "boolean" },
   all: { type: "boolean" },
   typed: { type: "boolean" },
@@ -49,14 +54,20 @@ const COMMANDS = {
   doctor: { operands: [], flags: ["root", "json"] },
 } satisfies Record<string, Usage>;
 
+const CHOOSING = ["root", "json", "lines", "id", "turn", "conversation"] as const;
+
 const REVIEW_COMMANDS = {
-  changes: { operands: ["[PATH]"], flags: ["root", "json", "turn", "diff"] },
+  changes: { operands: ["[PATH…]"], flags: [...CHOOSING, "diff"] },
   turns: { operands: [], flags: ["root", "json"] },
-  keep: { operands: ["[PATH]"], flags: ["root", "json", "lines", "turn", "all"] },
-  revert: { operands: ["[PATH]"], flags: ["root", "json", "lines", "turn", "since", "all", "typed", "skip-typed"] },
+  keep: { operands: ["[PATH…]"], flags: [...CHOOSING, "all"] },
+  revert: {
+    operands: ["[PATH…]"],
+    flags: [...CHOOSING, "all", "since", "all-conversations", "typed", "skip-typed", "uncertain", "dry-run"],
+  },
+  reapply: { operands: [], flags: ["root", "json", "id"] },
   restore: { operands: [], flags: ["root", "json"] },
   comment: { operands: ["PATH", "TEXT"], flags: ["root", "json", "lines"] },
-  forget: { operands: [], flags: ["root", "json"] },
+  forget: { operands: ["[PATH]"], flags: ["root", "json"] },
 } satisfies Record<string, Usage>;
 
 type Command = keyof typeof COMMANDS;

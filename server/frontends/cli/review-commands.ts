@@ -1,15 +1,19 @@
+import path from "node:path";
+import { openCommands } from "../../capture/watch-state.ts";
 import { Workspace } from "../../config/workspace.ts";
 import { Discovery } from "../../editors/bridge/discovery.ts";
-import { createService } from "../../requests/service.ts";
-import type { Desk } from "../../review/desk.ts";
-import { patchOf } from "../../review/patch.ts";
-import { forget, PERSONS_REQUESTS } from "../../review/review.ts";
+import { realPath } from "../../platform/paths.ts";
+import { askAsPerson, type PersonsAnswer, type ResultOf, type Reviewer } from "../../requests/persons.ts";
+import { createService, type Service } from "../../requests/service.ts";
+import { isPersonsMethod, PERSONS_REQUESTS, type PersonsMethod } from "../../requests/table.ts";
+import { describeElsewhere, noChanges } from "../../review/elsewhere.ts";
 import { counted } from "../../review/labels.ts";
-import { describeChange, describeRestore, describeRevert, describeTurn } from "../../review/words.ts";
-import { Refusal } from "../../text/refusal.ts";
+import { describeChange, describeTurn } from "../../review/words.ts";
+import { forget } from "../../store/forget.ts";
+import { Refusal, type Warning } from "../../text/refusal.ts";
 import { type Flags, type ReviewCommand, UsageError } from "./arguments.ts";
-import { rootsOf } from "./roots.ts";
 import { print, printDiff, printJson, printRefusal } from "./output.ts";
+import { rootsOf } from "./roots.ts";
 
 interface Outcome {
   readonly result: object;
@@ -20,51 +24,69 @@ interface Outcome {
   readonly hasFailed?: boolean;
 }
 
-type Command = (desk: Desk, operands: readonly string[], flags: Flags) => Promise<Outcome>;
+type Ask = <Name extends PersonsMethod>(name: Name, params: object) => Promise<PersonsAnswer<ResultOf<Name>>>;
+
+type Command = (ask: Ask, operands: readonly string[], flags: Flags) => Promise<Outcome>;
+
+const HOW = { restore: '"hashline-lsp restore"', force: "--typed" };
+
+function said({ result, summary }: PersonsAnswer<object>): Outcome {
+  const line = summary(HOW);
+  return { result, lines: line ? [sentence(line)] : [], hasFailed: "success" in result && !result.success };
+}
+
+/** Naming something that is not on the list is a slip, which a script must be able to notice. */
+function checkMatched(count: number, flags: Flags): void {
+  if (count === 0 && !flags.all) throw new Refusal("E_NOT_FOUND", "No change to review matches that.");
+}
 
 const COMMANDS: Record<ReviewCommand, Command> = {
-  async changes(desk, [path], flags) {
-    const turn = idIn(flags, "turn");
-    const result = await PERSONS_REQUESTS.changes(desk, { path, turn, diff: flags.diff && flags.json });
-    const remark = result.changes.length === 0 && result.warnings.length === 0 ? "No changes to review." : undefined;
-    if (!flags.diff) return { result, remark, lines: result.changes.map(describeChange) };
-    const lens = desk.lensOf({ turn });
-    return {
-      result,
-      remark,
-      patch: Buffer.from(patchOf(await desk.list(lens, path), lens, desk.show, "latin1"), "latin1"),
-    };
+  async changes(ask, paths, flags) {
+    const diff = flags.diff && (flags.json ? true : "latin1");
+    const { result } = await ask("changes", { ...chosenBy(paths, flags), diff });
+    const { changes, elsewhere, warnings } = result;
+    const remarks = [changes.length === 0 && noChanges(elsewhere, warnings), describeElsewhere(elsewhere)];
+    const remark = remarks.some(Boolean) ? sentence(remarks.filter(Boolean).join("; ")) : undefined;
+    if (diff === "latin1") return { result, remark, patch: Buffer.from(result.diff!, "latin1") };
+    return { result, remark, lines: changes.map(describeChange) };
   },
-  async turns(desk) {
-    const result = await PERSONS_REQUESTS.turns(desk, {});
+  async turns(ask) {
+    const { result } = await ask("turns", {});
     return {
       result,
       lines: result.turns.map(describeTurn),
       remark: result.turns.length === 0 ? "No turns." : undefined,
     };
   },
-  async keep(desk, [path], flags) {
-    const result = await PERSONS_REQUESTS.keep(desk, choiceIn("keep", path, flags));
-    return { result, lines: [`Kept ${counted(result.kept)}.`] };
+  async keep(ask, paths, flags) {
+    const answer = await ask("keep", choiceIn("keep", paths, flags));
+    checkMatched(answer.result.kept, flags);
+    return said(answer);
   },
-  async revert(desk, [path], flags) {
+  async revert(ask, paths, flags) {
     if (flags.typed && flags["skip-typed"]) throw new UsageError("Give --typed or --skip-typed, not both.");
-    const typed = flags.typed ? "revert" : flags["skip-typed"] ? "skip" : "refuse";
-    const result = await PERSONS_REQUESTS.revert(desk, { ...choiceIn("revert", path, flags), typed });
-    const line = describeRevert(result, { restore: '"hashline-lsp restore"', force: "--typed" });
-    return { result, lines: [sentence(line)], hasFailed: !result.success };
+    const answer = await ask("revert", {
+      ...choiceIn("revert", paths, flags),
+      since: turnIn(flags, "since"),
+      all_conversations: flags["all-conversations"],
+      typed: flags.typed ? "revert" : flags["skip-typed"] ? "skip" : "refuse",
+      uncertain: flags.uncertain,
+      dry_run: flags["dry-run"],
+    });
+    const { success, reverted, skipped, diff, uncertain } = answer.result;
+    if (success) checkMatched(reverted + skipped, flags);
+    const remark = uncertain && "Look at those, and add --uncertain to revert them too.";
+    return { ...said(answer), remark, patch: diff === undefined ? undefined : Buffer.from(diff) };
   },
-  async restore(desk) {
-    const result = await PERSONS_REQUESTS.restore(desk, {});
-    return { result, lines: [sentence(describeRestore(result))], hasFailed: !result.success };
-  },
-  async comment(desk, [path, text], flags) {
-    const result = await PERSONS_REQUESTS.comment(desk, { path, text, lines: linesIn(flags) });
-    return { result, lines: ["The agent gets the comment with its next prompt or tool reply."] };
-  },
-  async forget(desk) {
-    const result = forget(desk);
-    return { result, lines: [`Deleted ${counted(result.forgotten, "record")} of this workspace.`] };
+  reapply: async (ask, _, flags) => said(await ask("reapply", { ids: idsIn(flags) ?? [] })),
+  restore: async (ask) => said(await ask("restore", {})),
+  comment: async (ask, [file, text], flags) => said(await ask("comment", { path: file, text, lines: linesIn(flags) })),
+  async forget(_, [folder], flags) {
+    const forgotten = forget(folder === undefined ? rootsOf(flags)[0]! : realPath(path.resolve(folder)));
+    return {
+      result: { forgotten },
+      lines: [`Deleted the repository's history, of ${counted(forgotten, "operation")}.`],
+    };
   },
 };
 
@@ -74,19 +96,28 @@ export async function runReviewCommand(
   operands: readonly string[],
   flags: Flags,
 ): Promise<number> {
-  const { review } = createService({ workspace: new Workspace(rootsOf(flags)), editors: new Discovery() });
+  const service = createService({ workspace: new Workspace(rootsOf(flags)), editors: new Discovery() });
+  let warnings: Warning[] = [];
+  const reviewer: Reviewer = {
+    open: (opening, work) =>
+      service.review.open(opening, async (review) => {
+        const result = await work(review);
+        warnings = review.warnings();
+        return result;
+      }),
+  };
+  const ask: Ask = (method, params) => askAsPerson(reviewer, method, params, new AbortController().signal);
   try {
-    return await review.withDesk(new AbortController().signal, async (desk) => {
-      const { result, lines = [], remark, patch, hasFailed } = await COMMANDS[name](desk, operands, flags);
-      if (flags.json) printJson(result);
-      else {
-        if (patch) printDiff(patch);
-        print(process.stdout, lines.join("\n"));
-        const warnings = name === "forget" ? [] : desk.warnings().map(({ code, message }) => `${code}: ${message}`);
-        print(process.stderr, [...warnings, ...(remark ? [remark] : [])].join("\n"));
-      }
-      return hasFailed ? 1 : 0;
-    });
+    if (!(isPersonsMethod(name) && PERSONS_REQUESTS[name].readOnly) && !flags["dry-run"]) checkIsPerson(service, name);
+    const { result, lines = [], remark, patch, hasFailed } = await COMMANDS[name](ask, operands, flags);
+    if (flags.json) printJson(result);
+    else {
+      if (patch) printDiff(patch);
+      print(process.stdout, lines.join("\n"));
+      const notes = warnings.map(({ code, message }) => `${code}: ${message}`);
+      print(process.stderr, [...notes, ...(remark ? [remark] : [])].join("\n"));
+    }
+    return hasFailed ? 1 : 0;
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     printRefusal(error, flags.json ?? false);
@@ -94,24 +125,49 @@ export async function runReviewCommand(
   }
 }
 
-const sentence = (line: string): string => `${line[0]!.toUpperCase()}${line.slice(1)}.`;
+/** The hosts set these for the commands that their agents run. */
+const AGENTS_VARIABLES = ["CLAUDECODE", "CODEX_THREAD_ID", "GEMINI_CLI", "OPENCODE", "COPILOT_CLI", "PI_CODING_AGENT"];
 
-/** Everything is never the default, since one slip would then take all of an agent's work. */
-function choiceIn(command: string, path: string | undefined, flags: Flags): object {
-  const [turn, since] = [idIn(flags, "turn"), idIn(flags, "since")];
-  const ways = [turn, since, flags.all].filter((way) => way !== undefined).length;
-  if (ways > 1 || (path === undefined ? ways === 0 || flags.lines !== undefined : flags.all))
-    throw new UsageError(
-      `${command} takes PATH [--lines A-B], --turn ID${command === "revert" ? ", --since ID" : ""} or --all.`,
+/** Only the person changes what has been reviewed. */
+function checkIsPerson({ state }: Service, name: string): void {
+  const isThis = new RegExp(`hashline-lsp\\b[^;&|\\n]*\\s${name}\\b`);
+  const commands = state.histories.all.flatMap(({ log }) => openCommands(log.worktree));
+  if (AGENTS_VARIABLES.some((each) => process.env[each]) || commands.some(({ command }) => isThis.test(command ?? "")))
+    throw new Refusal(
+      "E_FORBIDDEN",
+      `"${name}" is for the person who reviews, in a terminal or an editor of their own.`,
     );
-  return { path, lines: linesIn(flags), turn, ...(since !== undefined && { since }) };
 }
 
-function idIn(flags: Flags, name: "turn" | "since"): number | undefined {
+const sentence = (line: string): string => `${line[0]!.toUpperCase()}${line.slice(1)}.`;
+
+function chosenBy(paths: readonly string[], flags: Flags): object {
+  if (flags.lines !== undefined && paths.length !== 1) throw new UsageError("--lines takes one PATH.");
+  const places = flags.lines === undefined ? paths.length > 0 && { paths } : { path: paths[0], lines: linesIn(flags) };
+  return { ...places, ids: idsIn(flags), turn: turnIn(flags, "turn"), conversation: flags.conversation };
+}
+
+/** Everything is never the default, since one slip would then take all of an agent's work. */
+function choiceIn(command: string, paths: readonly string[], flags: Flags): object {
+  const ways = [flags.turn, flags.since, flags.id, flags.all].filter((way) => way !== undefined).length;
+  const isNarrowed = paths.length > 0 || flags.conversation !== undefined;
+  if (ways > 1 || (isNarrowed ? flags.all : ways === 0))
+    throw new UsageError(
+      `${command} takes PATH[:A-B]..., --id N, --turn ID, --conversation ID${command === "revert" ? ", --since ID" : ""} or --all.`,
+    );
+  return chosenBy(paths, flags);
+}
+
+function idsIn({ id: ids }: Flags): number[] | undefined {
+  if (ids?.some((id) => !/^\d+$/.test(id))) throw new UsageError('--id takes a change\'s id, from "changes --json".');
+  return ids?.map(Number);
+}
+
+function turnIn(flags: Flags, name: "turn" | "since"): number | "last" | undefined {
   const value = flags[name];
-  if (value !== undefined && !/^\d+$/.test(value))
-    throw new UsageError(`--${name} takes a turn's number, from "turns".`);
-  return value === undefined ? undefined : Number(value);
+  if (value === undefined || value === "last") return value;
+  if (!/^\d+$/.test(value)) throw new UsageError(`--${name} takes "last" or a turn's id, from "turns".`);
+  return Number(value);
 }
 
 function linesIn({ lines }: Flags): [number, number] | undefined {

@@ -1,4 +1,4 @@
-import type { Author } from "../../history/record.ts";
+import type { Author } from "../../history/operation.ts";
 import { type Dialect, type Host, type Phase, stringsIn, type ToolInput } from "../../hosts/host.ts";
 import { digestOfBytes } from "../../text/digest.ts";
 

@@ -8,7 +8,6 @@ import type { Entry } from "../../editors/bridge/registry.ts";
 import { type DeniedFiles, deniedFiles } from "../../hosts/denied-files.ts";
 import { type Worktree, worktreeOf } from "../../store/worktree.ts";
 import { type Conversation, Conversations } from "../../store/conversations.ts";
-import { logFolder, makePrivateFolder } from "../../platform/folders.ts";
 import { isInside, realPath } from "../../platform/paths.ts";
 import { tryTo } from "../../platform/system-error.ts";
 import { otherWorktree } from "../../platform/worktree.ts";
@@ -17,7 +16,7 @@ import type { HookEvent } from "./event.ts";
 /** The conversation that an event belongs to, its project, and the rules there. Each is looked up when first needed. */
 export class Place {
   private readonly event: HookEvent;
-  private readonly conversations = new Conversations(logFolder());
+  private readonly conversations = new Conversations();
   private known: Conversation | undefined;
   private rules: { settings: Settings; policies: Policy[] } | undefined;
   private entries: Entry[] | undefined;
@@ -87,7 +86,7 @@ export class Place {
 
   private save(): void {
     const name = this.event.author.conversation;
-    if (name !== undefined) tryTo(() => (makePrivateFolder(logFolder()), this.conversations.put(name, this.known!)));
+    if (name !== undefined) tryTo(() => this.conversations.put(name, this.known!));
   }
 
   private readRules(): NonNullable<Place["rules"]> {

@@ -5,28 +5,34 @@ import { followUp } from "../../capture/follow-up.ts";
 import { logCommand, writesSince } from "../../capture/logging.ts";
 import { Workspace } from "../../config/workspace.ts";
 import { Discovery } from "../../editors/bridge/discovery.ts";
-import type { FileChange } from "../../history/record.ts";
+import type { FileChange } from "../../history/operation.ts";
 import { isInside } from "../../platform/paths.ts";
 import { createService } from "../../requests/service.ts";
+import { messageOf } from "../../text/refusal.ts";
 
 // This is loaded only when a command has changed something.
 
 /** `tell` brings the editors up to date, and gives what the model should know. It waits until the watch's lock is free. */
-export function record(root: string, finding: Finding): { problem?: string; tell: () => Promise<string[]> } {
+export function record(
+  root: string,
+  finding: Finding,
+): { problem?: string; notices?: string[]; tell: () => Promise<string[]> } {
   const { worktree, since, saves } = finding;
   const hasFiles = finding.certain.length + finding.uncertain.length > 0;
   const known = [...(hasFiles ? writesSince(worktree, since) : []), ...saves].toSorted((a, b) => a.time - b.time);
   const changesOf = (differences: readonly Difference[]): FileChange[] =>
     fileChangesOf(differences.map((each) => withoutWrites(each, known)));
   const [certain, uncertain] = [changesOf(finding.certain), changesOf(finding.uncertain)];
-  const problem = logCommand({ ...finding, certain, uncertain });
+  const workspace = new Workspace(isInside(worktree.top, root) ? [root] : [root, worktree.top]);
+  const { state, tidy } = createService({ workspace, editors: new Discovery() });
 
   async function tell(): Promise<string[]> {
     if (certain.length + uncertain.length === 0) return [];
-    const workspace = new Workspace(isInside(worktree.top, root) ? [root] : [root, worktree.top]);
-    const { state, retention } = createService({ workspace, editors: new Discovery() });
-    const scope = await state.openScope();
-    return followUp(scope, [...certain, ...uncertain]).finally(() => retention.enforce(scope.settings));
+    return followUp(await state.openScope(), [...certain, ...uncertain]).finally(tidy);
   }
-  return { problem, tell };
+  try {
+    return { notices: logCommand(state.histories, { ...finding, certain, uncertain }), tell };
+  } catch (error) {
+    return { problem: messageOf(error), tell };
+  }
 }

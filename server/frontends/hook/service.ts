@@ -1,6 +1,6 @@
 import { Workspace } from "../../config/workspace.ts";
 import { Discovery } from "../../editors/bridge/discovery.ts";
-import { type Author, effectOf, pathAfter } from "../../history/record.ts";
+import { type Author, effectOf, pathAfter } from "../../history/operation.ts";
 import type { ToolInput } from "../../hosts/host.ts";
 import { optionsOfHost } from "../../hosts/command-line.ts";
 import { Rulebook } from "../../hosts/rules.ts";
@@ -19,32 +19,28 @@ import type { OwnCall } from "./permission.ts";
 
 const PATIENCE_MS = 5000;
 const MAIL_BYTES = 9000;
-const RECORDS_SEARCHED = 50;
 
 const serviceIn = (...roots: string[]): Service =>
   createService({ workspace: new Workspace([...new Set(roots)]), editors: new Discovery() });
 
 export function mailFor(root: string, author: Author, startedAt: number): Promise<string[]> {
   const reader = { author, startedAt, isSubagent: false, mostBytes: MAIL_BYTES };
-  return serviceIn(root).review.withDesk(AbortSignal.timeout(PATIENCE_MS), (desk) => takeMail(desk, reader), {
-    recovers: false,
-  });
+  const opening = { signal: AbortSignal.timeout(PATIENCE_MS), recovers: false };
+  return serviceIn(root).review.open(opening, (review) => takeMail(review, reader));
 }
 
 /** Of the edit that the caller has just made to a file which the reply names. */
 export function diffOfReply({ root }: OwnCall, { caller }: Author, reply: string): string[] {
   if (/Failed, E_|dry run/i.test(reply.slice(0, 200))) return [];
-  const records = serviceIn(root).state.log.records().slice(-RECORDS_SEARCHED);
-  const edits = records.filter(({ act }) => act.kind === "edit" && !act.isWatched && act.by.caller === caller);
-  const record = edits.findLast(
-    ({ time, files }) =>
-      Date.now() - time < 4 * PATIENCE_MS && files.some((file) => reply.includes(showPath(pathAfter(file), root))),
-  );
-  const diffs = (record?.files ?? []).map((file) => {
-    const plan = file.plan();
-    return plan && !looksBinary(plan.before) ? unifiedDiff(plan, showPath(pathAfter(file), root), effectOf(file)) : "";
-  });
-  return diffs.some(Boolean) ? [forTerminal(diffs.join(""))] : [];
+  for (const { time, action, files } of serviceIn(root).state.histories.of(root).log.newestFirst()) {
+    if (Date.now() - time > 4 * PATIENCE_MS) break;
+    const isOwn = action.kind === "edit" && !action.isWatched && action.by.caller === caller;
+    if (!isOwn || !files.some((file) => reply.includes(showPath(pathAfter(file), root)))) continue;
+    const texts = files.filter(({ plan }) => !looksBinary(plan.before));
+    const diff = texts.map((file) => unifiedDiff(file.plan, showPath(pathAfter(file), root), effectOf(file))).join("");
+    return diff ? [forTerminal(diff)] : [];
+  }
+  return [];
 }
 
 /**

@@ -1,24 +1,28 @@
-import { logPrompt } from "../../capture/logging.ts";
 import { maskSecrets } from "../../config/secret-shapes.ts";
-import type { Author } from "../../history/record.ts";
-import { logFolder } from "../../platform/folders.ts";
+import type { Author } from "../../history/operation.ts";
+import { branchOf, checkoutOf } from "../../platform/git.ts";
+import { tryTo } from "../../platform/system-error.ts";
 import { Mailbox } from "../../store/mailbox.ts";
+import { OperationLog } from "../../store/operation-log.ts";
 import type { Worktree } from "../../store/worktree.ts";
 
 // What a prompt needs of the history. The hooks around tools start faster without it.
 
-const PROMPT_LENGTH = 200;
+const LONGEST_PROMPT = 20_000;
 
 /** Gives the person's comments that wait for this conversation. */
 export async function beginTurn(
   root: string,
   worktree: Worktree,
   by: Author,
-  prompt: string,
+  typed: string,
   startedAt: number,
 ): Promise<string[]> {
-  const masked = maskSecrets(prompt.slice(0, 50 * PROMPT_LENGTH));
-  logPrompt(worktree, by, Array.from(masked).slice(0, PROMPT_LENGTH).join(""));
-  if (new Mailbox(logFolder()).letters().length === 0) return [];
+  const prompt = maskSecrets(typed.slice(0, 2 * LONGEST_PROMPT))
+    .slice(0, LONGEST_PROMPT)
+    .toWellFormed();
+  const action = { kind: "prompt", by, prompt, branch: branchOf(checkoutOf(root)) } as const;
+  tryTo(() => new OperationLog(worktree).append({ action, files: [] }));
+  if (new Mailbox(worktree).messages().length === 0) return [];
   return (await import("./service.ts")).mailFor(root, by, startedAt);
 }

@@ -167,7 +167,8 @@ async function watching(
         return (await Promise.all(rootsOf)).flat();
       },
       async log(finding) {
-        const { problem, tell } = (await import("./recording.ts")).record(place.root, finding);
+        const { problem, notices = [], tell } = (await import("./recording.ts")).record(place.root, finding);
+        notices.forEach(warn);
         if (problem) warn(`The agent's changes could not be stored (${problem}), so they cannot be reviewed.`);
         afterwards.push(tell);
       },

@@ -1,14 +1,8 @@
 import { type ServerCapabilities, TextDocumentSyncKind } from "vscode-languageserver";
-import { METHODS } from "../../requests/table.ts";
+import { METHODS, PERSONS_METHODS, type PersonsMethod } from "../../requests/table.ts";
 
 /** Besides these, each request is a command. */
 const COMMANDS = [
-  "hashline.changes",
-  "hashline.keep",
-  "hashline.revert",
-  "hashline.restore",
-  "hashline.turns",
-  "hashline.comment",
   "hashline.tools",
   "hashline.showLastDiff",
   "hashline.showSelection",
@@ -17,7 +11,9 @@ const COMMANDS = [
   "hashline.toggleAutoRead",
 ] as const;
 
-export type CommandName = (typeof COMMANDS)[number];
+export type OtherCommand = (typeof COMMANDS)[number];
+
+export type CommandName = OtherCommand | `hashline.${PersonsMethod}`;
 
 export const CAPABILITIES: ServerCapabilities = {
   // Said aloud, or lsp-mode counts code points.
@@ -26,6 +22,8 @@ export const CAPABILITIES: ServerCapabilities = {
   codeLensProvider: { resolveProvider: false },
   inlayHintProvider: true,
   codeActionProvider: true,
-  executeCommandProvider: { commands: [...METHODS.map((method) => `hashline.${method}`), ...COMMANDS] },
+  executeCommandProvider: {
+    commands: [...[...METHODS, ...PERSONS_METHODS].map((method) => `hashline.${method}`), ...COMMANDS],
+  },
   workspace: { workspaceFolders: { supported: true, changeNotifications: true } },
 };

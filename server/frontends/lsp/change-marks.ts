@@ -6,7 +6,7 @@ import { showPath } from "../../platform/paths.ts";
 import type { EditorParts } from "../../editors/lsp/lsp-editor.ts";
 import type { AgentChange } from "../../history/changes.ts";
 import type { ListedComment } from "../../review/comments.ts";
-import type { FileListing } from "../../review/present.ts";
+import type { Listing } from "../../review/context.ts";
 import { counted } from "../../review/labels.ts";
 
 const OLD_LINES_SHOWN = 10;
@@ -14,9 +14,9 @@ const OLD_LINE_LENGTH = 200;
 
 type Marked = AgentChange & { readonly text: Lines };
 
-export const markedIn = (listings: readonly FileListing[]): Marked[] =>
-  listings.flatMap(({ state, changes }) =>
-    changes.map((change) => ({ ...change, text: state.naming.side ? state.weave.text : Lines.EMPTY })),
+export const markedIn = (listings: readonly Listing[]): Marked[] =>
+  listings.flatMap(({ file, changes }) =>
+    changes.map((change) => ({ ...change, text: file.side ? file.weave.text : Lines.EMPTY })),
   );
 
 /** Review for an editor without a plugin: changes and comments are diagnostics. */
@@ -34,7 +34,7 @@ export class ChangeMarks {
     return this.parts.workspace.settings.changeMarks && !this.parts.traits.plugin.review;
   }
 
-  show(path: string, listings: readonly FileListing[], comments: readonly ListedComment[]): void {
+  show(path: string, listings: readonly Listing[], comments: readonly ListedComment[]): void {
     if (!this.areOn && !this.published.has(path)) return;
     const changes = markedIn(listings);
     const earlier = this.published.get(path);

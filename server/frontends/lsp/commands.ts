@@ -1,15 +1,15 @@
 import { MessageType } from "vscode-languageserver";
 import { Refusal } from "../../text/refusal.ts";
-import { PERSONS_REQUESTS } from "../../review/review.ts";
-import { counted } from "../../review/labels.ts";
-import { describeRestore, describeRevert, describeTurn } from "../../review/words.ts";
+import { describeElsewhere, noChanges } from "../../review/elsewhere.ts";
+import { askAsPerson } from "../../requests/persons.ts";
+import { describeTurn } from "../../review/words.ts";
 import { dispatch } from "../../requests/dispatch.ts";
-import { changesFiles, type Method, METHODS } from "../../requests/table.ts";
+import { changesFiles, type Method, METHODS, PERSONS_METHODS, type PersonsMethod } from "../../requests/table.ts";
 import { editSummary } from "../../requests/edit-reply.ts";
 import { replyText } from "../../requests/reply.ts";
 import { describeTools, parseTools } from "../../requests/tools.ts";
 import type { Service } from "../../requests/service.ts";
-import type { CommandName } from "./capabilities.ts";
+import type { CommandName, OtherCommand } from "./capabilities.ts";
 import type { LspReview } from "./review.ts";
 import type { Selections } from "./selection.ts";
 import type { EditorParts, LspEditor } from "../../editors/lsp/lsp-editor.ts";
@@ -28,13 +28,20 @@ const request =
   (session, params, signal) =>
     runMethod(session, method, params, signal);
 
+const personsRequest =
+  (method: PersonsMethod): Command =>
+  async ({ review, screen, traits }, params, signal) => {
+    const { result, summary } = await askAsPerson(review, method, params, signal);
+    const line = summary(traits.how);
+    if (line) screen.say(line);
+    return result;
+  };
+
 const COMMANDS = new Map<string, Command>([
   ...METHODS.map((method) => [`hashline.${method}`, request(method)] as const),
+  ...PERSONS_METHODS.map((method) => [`hashline.${method}`, personsRequest(method)] as const),
   ...Object.entries({
     "hashline.changes": showChanges,
-    "hashline.keep": keep,
-    "hashline.revert": revert,
-    "hashline.restore": restore,
     "hashline.turns": showTurns,
     "hashline.comment": comment,
     "hashline.tools": showTools,
@@ -43,7 +50,7 @@ const COMMANDS = new Map<string, Command>([
     "hashline.sendSelection": sendSelection,
     "hashline.toggleAnchors": toggleAnchors,
     "hashline.toggleAutoRead": toggleAutoRead,
-  } satisfies Record<CommandName, Command>),
+  } satisfies Record<OtherCommand, Command> & Partial<Record<CommandName, Command>>),
 ]);
 
 export async function runCommand(
@@ -90,41 +97,26 @@ async function showChanges(
 ): Promise<unknown> {
   const asked =
     traits.isHelix && typeof (params ?? {}) === "object" ? Object.assign({}, params, { diff: true }) : params;
-  const result = await review.ask(signal, (desk) => PERSONS_REQUESTS.changes(desk, asked));
-  if (traits.isHelix && result.changes.length === 0) screen.say("there is nothing to review");
+  const { result } = await askAsPerson(review, "changes", asked, signal);
+  const { elsewhere, warnings } = result;
+  if (traits.isHelix && result.changes.length === 0)
+    screen.say([noChanges(elsewhere, warnings), describeElsewhere(elsewhere)].filter(Boolean).join("; "));
   else if (traits.isHelix) await screen.showText(result.diff!, "diff");
   return result;
 }
 
 async function showTurns({ review, screen, traits }: Session, params: unknown, signal: AbortSignal): Promise<unknown> {
-  const result = await review.ask(signal, (desk) => PERSONS_REQUESTS.turns(desk, params));
+  const { result } = await askAsPerson(review, "turns", params, signal);
   if (traits.isHelix && result.turns.length === 0) screen.say("no agent has changed anything here");
   else if (traits.isHelix) await screen.showText(`${result.turns.map(describeTurn).join("\n")}\n`, "txt");
-  return result;
-}
-
-async function keep({ review, screen }: Session, params: unknown, signal: AbortSignal): Promise<unknown> {
-  const result = await review.ask(signal, (desk) => PERSONS_REQUESTS.keep(desk, params));
-  screen.say(`kept ${counted(result.kept)}`);
-  return result;
-}
-
-async function revert({ review, screen, traits }: Session, params: unknown, signal: AbortSignal): Promise<unknown> {
-  const result = await review.ask(signal, (desk) => PERSONS_REQUESTS.revert(desk, params));
-  if (!result.would_delete) screen.say(describeRevert(result, traits.how));
-  return result;
-}
-
-async function restore({ review, screen }: Session, params: unknown, signal: AbortSignal): Promise<unknown> {
-  const result = await review.ask(signal, (desk) => PERSONS_REQUESTS.restore(desk, params));
-  screen.say(describeRestore(result));
   return result;
 }
 
 const commentPlaces = new WeakMap<LspReview, object>();
 
 /** A code action cannot ask for text. So it names the place, and the command then takes the text alone. */
-async function comment({ review, screen }: Session, given: unknown, signal: AbortSignal): Promise<unknown> {
+async function comment(session: Session, given: unknown, signal: AbortSignal): Promise<unknown> {
+  const { review, screen } = session;
   if (typeof given === "object" && given && !("text" in given)) {
     commentPlaces.set(review, given);
     screen.say('now run :lsp-workspace-command hashline.comment "your text"');
@@ -133,13 +125,7 @@ async function comment({ review, screen }: Session, given: unknown, signal: Abor
   if (typeof given === "string" && !commentPlaces.has(review))
     throw new Refusal("E_BAD_SHAPE", 'First choose "Comment for the agent" among the code actions on a change.');
   const params = typeof given === "string" ? { ...commentPlaces.get(review), text: given } : given;
-  const result = await review.ask(signal, (desk) => PERSONS_REQUESTS.comment(desk, params));
-  screen.say(
-    Reflect.get(Object(params), "text").trim()
-      ? "the agent gets the comment with its next prompt or tool reply"
-      : "withdrew the comment",
-  );
-  return result;
+  return personsRequest("comment")(session, params, signal);
 }
 
 async function showTools({ screen, traits }: Session, params: unknown): Promise<unknown> {

@@ -1,11 +1,11 @@
 import { ErrorCodes, MessageType, ResponseError } from "vscode-languageserver";
 import type { Screen } from "../../editors/lsp/screen.ts";
 import { dispatch } from "../../requests/dispatch.ts";
-import { METHODS } from "../../requests/table.ts";
+import { askAsPerson } from "../../requests/persons.ts";
+import { isPersonsMethod, METHODS } from "../../requests/table.ts";
 import { callTool, parseToolCall } from "../../requests/tool-call.ts";
 import { describeTools, parseTools } from "../../requests/tools.ts";
 import type { Service } from "../../requests/service.ts";
-import { isPersonsRequest, PERSONS_REQUESTS } from "../../review/review.ts";
 import type { LspReview } from "./review.ts";
 
 /** Answers a `hashline/…` request. */
@@ -24,7 +24,7 @@ export function runRequest(
       return result;
     });
   const own = name.slice("hashline/".length);
-  if (isPersonsRequest(own)) return review.ask<unknown>(signal, (desk) => PERSONS_REQUESTS[own](desk, params));
+  if (isPersonsMethod(own)) return askAsPerson(review, own, params, signal).then(({ result }) => result);
   switch (name) {
     case "hashline/tools":
       return describeTools(parseTools(params));

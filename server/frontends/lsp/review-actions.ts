@@ -1,45 +1,44 @@
 import type { CodeAction, CodeActionParams } from "vscode-languageserver";
-import { lastRecordOf } from "../../history/changes.ts";
+import { pathAfter } from "../../history/operation.ts";
 import { listComments } from "../../review/comments.ts";
-import type { Desk } from "../../review/desk.ts";
+import { PENDING, type ReviewContext } from "../../review/context.ts";
 import { lastRestorable } from "../../review/restore.ts";
-import { onLines } from "../../review/selection.ts";
+import { onLines } from "../../review/choose.ts";
 import { turnLabel } from "../../review/labels.ts";
 import { through } from "../../text/span.ts";
 import type { CommandName } from "./capabilities.ts";
 import { markedIn, markedLines } from "./change-marks.ts";
 
-const action = (title: string, command: CommandName, params: object): CodeAction => ({
-  title,
-  command: { title, command, arguments: [params] },
-});
-
-const pair = (what: string, params: object, forRevert: object = {}): CodeAction[] => [
-  action(`Keep ${what}`, "hashline.keep", params),
-  action(`Revert ${what}`, "hashline.revert", { ...params, ...forRevert }),
-];
-
 /** Review for an editor without a plugin. Reverting everything is left to the command, since a menu invites a slip. */
 export async function reviewActions(
-  desk: Desk,
+  review: ReviewContext,
   path: string,
   { range: { start, end } }: CodeActionParams,
 ): Promise<CodeAction[]> {
+  const action = (title: string, command: CommandName, params: object): CodeAction => ({
+    title,
+    command: { title, command, arguments: [{ ...params, checkout: path }] },
+  });
+  const pair = (what: string, params: object, forRevert: object = {}): CodeAction[] => [
+    action(`Keep ${what}`, "hashline.keep", params),
+    action(`Revert ${what}`, "hashline.revert", { ...params, ...forRevert }),
+  ];
   const lines = [start.line + 1, end.character === 0 && end.line > start.line ? end.line : end.line + 1] as const;
-  const listings = await desk.list("pending", path);
+  const listings = await review.list(PENDING, [path]);
   const inFile = markedIn(listings);
   const selected = inFile.filter(
     (change) => markedLines(change).start <= lines[1] && lines[0] < markedLines(change).end,
   );
-  const { comments } = await listComments(desk);
+  const { comments } = await listComments(review);
   const withdrawals = comments
     .filter(
-      (each) => each.uri === desk.uriOf(path) && each.start <= lines[1] && lines[0] <= Math.max(each.start, each.end),
+      (each) => each.uri === review.uriOf(path) && each.start <= lines[1] && lines[0] <= Math.max(each.start, each.end),
     )
     .map(({ id }) => action("Withdraw the comment", "hashline.comment", { id, text: "" }));
-  const last = lastRestorable(desk);
-  const restoring = last?.files.some(({ from, to }) => (to ?? from)!.path === path)
-    ? [action(`Take back your last ${last.act.kind}`, "hashline.restore", {})]
+  const last = lastRestorable(review);
+  const { files = [], statuses = [] } = (last && review.stored.log.read(last.operations[0]!)) ?? {};
+  const restoring = [...files.map(pathAfter), ...statuses.map((each) => each.path)].includes(path)
+    ? [action(`Take back your last ${last!.kind}`, "hashline.restore", {})]
     : [];
   if (selected.length === 0) return [...withdrawals, ...restoring];
 
@@ -49,11 +48,14 @@ export async function reviewActions(
     { ids },
   );
   const isNewFile = selected.some(({ event }) => event?.kind === "create");
-  const isPart = listings.flatMap((listing) => onLines(listing, through(...lines))).some(({ parts }) => parts);
-  const turn = desk.ledger.turns.of(lastRecordOf(selected[0]!));
-  const hasCreated = turn?.records.some(({ files }) => files.some(({ from }) => !from));
+  const isPart = listings.flatMap((listing) => onLines(listing, [through(...lines)])).some(({ part }) => part);
+  const turn = review.turnOf(
+    listings.find(({ changes }) => changes.some(({ id }) => id === ids[0]))!.file,
+    selected[0]!,
+  );
+  const hasCreated = turn?.operations.some(({ id }) => review.stored.log.read(id)?.files.some(({ from }) => !from));
   const warning = hasCreated ? ", and delete its new files" : "";
-  const isElsewhere = (await desk.list("pending")).some((other) => other.path !== path && other.changes.length > 0);
+  const isElsewhere = (await review.list()).some((other) => other.path !== path && other.changes.length > 0);
   return [
     keep!,
     isNewFile ? action("Delete this file, which the agent created", "hashline.revert", { ids }) : revert!,

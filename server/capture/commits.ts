@@ -1,0 +1,169 @@
+import path from "node:path";
+import { reviewing } from "../history/changes.ts";
+import { takenIn } from "../history/commits.ts";
+import { type AnyEdit, editIds, type FileHistory, hasEdit, originOf, withFileStatus } from "../history/file.ts";
+import { isPending, isUnreviewed, type Status, type StatusChange } from "../history/operation.ts";
+import { indexTree } from "../platform/git-index.ts";
+import type { GitTrees, Wanted } from "../platform/git-trees.ts";
+import { type Checkout, checkoutOf, gitLines, headOf } from "../platform/git.ts";
+import { subtract } from "../text/span.ts";
+import { type GitState, gitStateOf } from "./git-state.ts";
+
+/** The commits whose lines count as reviewed, unless an agent put them there. */
+export interface Published {
+  readonly committed: readonly string[];
+  readonly pushed: readonly string[];
+  /** The remotes' default branches. */
+  readonly merged: readonly string[];
+}
+
+/** Which agents' edits the person has committed or pushed, or others have merged. */
+export function reviewsByCommit(earlier: FileHistory, published: Published, trees: GitTrees): StatusChange[] {
+  let file = earlier;
+  const statuses: StatusChange[] = [];
+  const judge = (
+    commits: readonly string[],
+    applies: (did: Status["agentDid"]) => boolean,
+    review: Status["review"],
+  ) => {
+    for (const commit of commits) {
+      const filter = (edit: AnyEdit): boolean =>
+        isUnreviewed(edit) && applies(edit.agentDid) && originOf(file, edit).base !== commit;
+      const ids = hasEdit(file, filter) ? takenIn(file, filter, trees.treeOf(commit), trees.treeOf) : [];
+      for (const change of ids.length > 0 ? reviewing(file, ids, review) : []) {
+        statuses.push(change);
+        file = withFileStatus(file, change.ids, change.set);
+      }
+    }
+  };
+  judge(published.committed, (did) => !did, "committed");
+  judge(published.pushed, (did) => did === "committed", "committed");
+  judge(published.merged, (did) => did === "pushed", "merged");
+  return statuses;
+}
+
+/** The texts that judging these files against these commits will ask for. */
+export function textsToJudge(files: readonly FileHistory[], commits: readonly (string | undefined)[]): Wanted[] {
+  return files.flatMap(({ path: real, origins }) => {
+    const bases = new Set(Object.values(origins).map(({ base }) => base));
+    const isMoved = commits.some((commit) => bases.size > 1 || !bases.has(commit));
+    return isMoved ? [...new Set([...commits, ...bases])].map((commit): Wanted => [commit, real]) : [];
+  });
+}
+
+/** A clone names its remote's default branch as `HEAD`, and a remote that was added later does not. */
+export const defaultBranchesIn = ({ refs }: GitState): string[] =>
+  Object.keys(refs).filter((name) => /^refs\/remotes\/[^/]+\/(?:HEAD|main|master)$/.test(name));
+
+/** What the remotes have of the commit that is checked out, and their default branches. */
+export function remotesOf(checkout: Checkout, state: GitState): Omit<Published, "committed"> {
+  const { head, refs } = state;
+  const remotes = Object.keys(refs).filter((name) => name.startsWith("refs/remotes/"));
+  if (head === undefined || remotes.length === 0) return { pushed: [], merged: [] };
+  const excluded = remotes.map((name) => `^${refs[name]}\n`).join("");
+  const unpushed = gitLines(
+    checkout,
+    ["rev-list", "--boundary", "--ignore-missing", "--stdin"],
+    `${head}\n${excluded}`,
+  );
+  const boundary = unpushed?.length === 0 ? [head] : (unpushed ?? []).flatMap((line) => /^-(.*)/.exec(line)?.[1] ?? []);
+  // A branch that was pushed and then rebased has left its lines in the remote's branch of that name.
+  const branches = Object.keys(refs).filter((name) => name.startsWith("refs/heads/") && refs[name] === head);
+  const namesakes = remotes.filter((name) => branches.includes(name.replace(/^refs\/remotes\/[^/]+/, "refs/heads")));
+  return {
+    pushed: [...new Set([...boundary, ...namesakes.map((name) => refs[name]!)])],
+    merged: [...new Set(defaultBranchesIn(state).map((name) => refs[name]!))],
+  };
+}
+
+/** Judges files against their checkouts as they are now, and asks git again only when something has moved. */
+export class CommitJudge {
+  private readonly trees: GitTrees;
+  private readonly checkouts = new Map<string, { checkout?: Checkout; head?: string }>();
+  private readonly remotes = new Map<string, { state: GitState } & Omit<Published, "committed">>();
+  private readonly current = new Set<string>();
+  private readonly newNames = new Map<string, string[]>();
+  /** The commits against which each file was found to have nothing new. */
+  private readonly judged = new WeakMap<FileHistory, string>();
+
+  constructor(trees: GitTrees) {
+    this.trees = trees;
+  }
+
+  /** Call this before each request. */
+  refresh(): void {
+    for (const cache of [this.checkouts, this.current, this.newNames]) cache.clear();
+  }
+
+  headFor(real: string): string | undefined {
+    return this.placeOf(real).head;
+  }
+
+  statusesOf(files: readonly FileHistory[]): StatusChange[][] {
+    const commitsOf = ({ committed, pushed, merged }: Published): string[] => [...committed, ...pushed, ...merged];
+    const due = files.map((file) => {
+      const published = this.publishedFor(file);
+      return this.judged.get(file) === commitsOf(published).join() ? undefined : published;
+    });
+    this.trees.fetch(files.flatMap((file, i) => (due[i] ? textsToJudge([file], commitsOf(due[i])) : [])));
+    return files.map((file, i) => {
+      const statuses = due[i] ? [...reviewsByCommit(file, due[i], this.trees), ...this.uncommitted(file)] : [];
+      if (due[i] && statuses.length === 0) this.judged.set(file, commitsOf(due[i]).join());
+      return statuses;
+    });
+  }
+
+  /** The files that git has not had under their names for as long as it has known this one's edits. */
+  newNamesOf({ path: real, origins }: FileHistory): string[] {
+    const { checkout } = this.placeOf(real);
+    const base = Object.values(origins).at(-1)?.base;
+    if (!checkout || base === undefined) return [];
+    const key = `${checkout.top} ${base}`;
+    if (!this.newNames.has(key)) {
+      const listed = (...args: string[]): string[] => gitLines(checkout, args, undefined, "\0") ?? [];
+      const names = [
+        ...listed("diff-index", "-z", "--cached", "--name-only", "--no-renames", "--diff-filter=A", base),
+        ...listed("ls-files", "-z", "--others", "--exclude-standard"),
+      ];
+      this.newNames.set(key, names.length > MOST_NEW_NAMES ? [] : names.map((name) => path.join(checkout.top, name)));
+    }
+    return this.newNames.get(key)!;
+  }
+
+  /** An agent's commit that was reset and unstaged is no more, and whoever commits its lines next does so afresh. */
+  private uncommitted(file: FileHistory): StatusChange[] {
+    const { checkout, head } = this.placeOf(file.path);
+    const filter = (edit: AnyEdit): boolean => isPending(edit) && edit.agentDid === "committed";
+    if (!checkout || !file.side || !hasEdit(file, filter)) return [];
+    const { treeOf } = this.trees;
+    const loose = subtract(editIds(file, filter), takenIn(file, filter, treeOf(head), treeOf));
+    const index = loose.length > 0 ? indexTree(checkout, [file.path]) : undefined;
+    const ids = index ? subtract(loose, takenIn(file, filter, index, treeOf)) : [];
+    return ids.length > 0 ? [{ path: file.path, ids, set: { agentDid: false } }] : [];
+  }
+
+  private publishedFor(file: FileHistory): Published {
+    const { checkout, head } = this.placeOf(file.path);
+    const committed = head === undefined ? [] : [head];
+    if (!checkout || !hasEdit(file, (edit) => isUnreviewed(edit) && Boolean(edit.agentDid)))
+      return { committed, pushed: [], merged: [] };
+    if (!this.current.has(checkout.top)) {
+      const earlier = this.remotes.get(checkout.top)?.state;
+      const state = gitStateOf(checkout, earlier);
+      if (state !== earlier) this.remotes.set(checkout.top, { state, ...remotesOf(checkout, state) });
+      this.current.add(checkout.top);
+    }
+    return { ...this.remotes.get(checkout.top)!, committed };
+  }
+
+  private placeOf(real: string): { checkout?: Checkout; head?: string } {
+    const folder = path.dirname(real);
+    if (!this.checkouts.has(folder)) {
+      const checkout = checkoutOf(folder);
+      this.checkouts.set(folder, { checkout, head: headOf(checkout) });
+    }
+    return this.checkouts.get(folder)!;
+  }
+}
+
+const MOST_NEW_NAMES = 500;

@@ -1,0 +1,151 @@
+import path from "node:path";
+import { type Checkout, gitLines, readIfThere } from "../platform/git.ts";
+import { defaultBranchesIn } from "./commits.ts";
+import type { GitState } from "./git-state.ts";
+
+/** A commit or a stash that lines may have come from, and the commit whose lines it may have taken away. */
+export interface CommitPair {
+  readonly base: string | undefined;
+  /** A stash has its untracked files in a second commit. */
+  readonly tips: readonly string[];
+}
+
+/** What one command did with a checkout's commits. It goes by which commits exist and what they rest on. */
+export class GitMoves {
+  readonly checkout: Checkout;
+  readonly before: GitState;
+  readonly after: GitState;
+  /** The remotes' branches that it pushed to, with whether each is a default branch. */
+  readonly pushes: readonly { readonly commit: string; readonly isDefault: boolean }[];
+  /** The commits that it made, newest first, each with its parents. */
+  readonly made: ReadonlyMap<string, readonly string[]>;
+  /** The commit that existed before, on which what is checked out now was made. */
+  readonly base: string | undefined;
+  private readonly command: string;
+
+  constructor(checkout: Checkout, before: GitState, after: GitState, command: string) {
+    this.checkout = checkout;
+    this.before = before;
+    this.after = after;
+    this.command = command;
+    const moved = Object.keys(after.refs).filter(
+      (name) => name.startsWith("refs/remotes/") && after.refs[name] !== before.refs[name] && !name.endsWith("/HEAD"),
+    );
+    const pushed = new Set(moved.filter((name) => this.wasPushed(name)));
+    const defaults = defaultBranchesIn(after).map((name) => after.refs[name]);
+    this.pushes = [...pushed]
+      .map((name) => after.refs[name]!)
+      .map((commit) => ({ commit, isDefault: defaults.includes(commit) }));
+
+    const fetchHead = readIfThere(path.join(checkout.gitFolder, "FETCH_HEAD"))?.match(/^\w{40,}/gm) ?? [];
+    const fetched = [...moved.filter((name) => !pushed.has(name)).map((name) => after.refs[name]!), ...fetchHead];
+    const own = new Set(this.pushes.map(({ commit }) => commit));
+    const known = [...tipsOf(before), ...fetched.filter((commit) => !own.has(commit))];
+    const tips = [
+      after.head,
+      ...Object.keys(after.refs)
+        .filter((name) => name.startsWith("refs/heads/"))
+        .map((name) => after.refs[name]),
+    ];
+    const lines = after.stamp === before.stamp ? [] : this.commits(tips, known, "--parents");
+    this.made = new Map(lines.map((line) => line.split(" ")).map(([commit, ...parents]) => [commit!, parents]));
+    let base = after.head;
+    while (base !== undefined && this.made.has(base)) base = this.made.get(base)![0];
+    this.base = base;
+  }
+
+  /** Whether git had a hand in the command at all. */
+  get isInvolved(): boolean {
+    return this.after.stamp !== this.before.stamp || /\b(?:git|jj|gh)\b/.test(this.command);
+  }
+
+  /** The commits that existed before, and that what is checked out now rests on. */
+  get parents(): string[] {
+    const parents = [this.base, ...[...this.made.values()].flat()];
+    return [...new Set(parents)].filter((commit): commit is string => commit !== undefined && !this.made.has(commit));
+  }
+
+  /** A merge or rebase that had stopped was given up. */
+  get isAbort(): boolean {
+    return this.before.incoming.length > 0 && this.after.incoming.length === 0 && this.made.size === 0;
+  }
+
+  /** From the commit that was checked out. Commits that were rewritten have not left, so they are no part of it. */
+  move(): CommitPair | undefined {
+    const { head } = this.before;
+    if (head === undefined || this.base === undefined || head === this.base) return undefined;
+    const isRewritten = this.made.size > 0 && this.commits([head], tipsOf(this.after), "-n1").length > 0;
+    return { base: isRewritten ? this.mergeBase(head, this.base) : head, tips: [this.base] };
+  }
+
+  others(): CommitPair[] {
+    const { before, after, base } = this;
+    const commits = [before.head, ...this.parents, ...before.incoming, ...after.incoming, ...this.named()];
+    const pairs = [...new Set(commits)].flatMap((commit): CommitPair[] => {
+      const common = commit && base && commit !== base ? this.mergeBase(base, commit) : commit;
+      if (commit === undefined || common === commit) return [];
+      const given =
+        this.isAbort && common && before.incoming.includes(commit) ? [{ base: commit, tips: [common] }] : [];
+      return [{ base: common, tips: [commit] }, { base: `${commit}^`, tips: [commit] }, ...given];
+    });
+    const stashes = before.stashes.filter((stash) => !after.stashes.includes(stash) || /\bapply\b/.test(this.command));
+    return [
+      ...pairs,
+      ...stashes.slice(0, MOST_SOURCES).map((stash) => ({ base: `${stash}^`, tips: [stash, `${stash}^3`] })),
+    ];
+  }
+
+  /** The newest of each line of unpushed commits that nothing leads to any more. A rewritten commit is not lost. */
+  droppedCommits(): string[] {
+    const { before, after } = this;
+    const tips = new Set(tipsOf(before).filter((commit) => !tipsOf(after).includes(commit)));
+    const local = Object.entries(before.refs)
+      .filter(([name]) => name.startsWith("refs/remotes/"))
+      .map(([, commit]) => commit);
+    const lost = tips.size > 0 ? this.commits([...tips], [...tipsOf(after), ...local], "--no-merges") : [];
+    return lost.length > this.made.size ? lost.filter((commit) => tips.has(commit)) : [];
+  }
+
+  /** A squash, a cherry-pick and a checkout of a file leave no trace of their source but its name in the command. */
+  private named(): string[] {
+    const words = new Set(
+      this.command.split(/[\s"';&|():=]+|\.{2,3}/).filter((word) => /^(?!HEAD)\w[\w./^~-]*$/.test(word)),
+    );
+    const refOf = (word: string): string | undefined =>
+      ["heads", "remotes", "tags"].map((kind) => this.before.refs[`refs/${kind}/${word}`]).find(Boolean);
+    const others = [...words]
+      .filter((word) => !refOf(word) && /^[0-9a-f]{4,}$|[~^]|_HEAD$|\//.test(word))
+      .slice(0, MOST_WORDS);
+    const input = others.map((word) => `${word}^{commit}\n`).join("");
+    const resolved = input ? (gitLines(this.checkout, ["cat-file", "--batch-check"], input) ?? []) : [];
+    const commits = [...[...words].map(refOf), ...resolved.map((line) => /^(\w{40,}) commit /.exec(line)?.[1])];
+    return commits
+      .filter((commit): commit is string => commit !== undefined && !this.made.has(commit))
+      .slice(0, MOST_SOURCES);
+  }
+
+  /** Only the log of the remote's branch tells a push from a fetch. jj keeps none. */
+  private wasPushed(name: string): boolean {
+    if (/\bjj\b.*\bpush\b/.test(this.command)) return true;
+    const [last] = gitLines(this.checkout, ["log", "-g", "-n1", "--no-show-signature", "--format=%gs", name]) ?? [];
+    return last === undefined ? /\bpush\b/.test(this.command) : last.includes("push");
+  }
+
+  private mergeBase(one: string, other: string): string | undefined {
+    return gitLines(this.checkout, ["merge-base", one, other])?.[0];
+  }
+
+  private commits(tips: readonly (string | undefined)[], excluded: readonly string[], flag: string): string[] {
+    const input = [...tips.filter(Boolean), ...excluded.map((commit) => `^${commit}`)].join("\n");
+    return gitLines(this.checkout, ["rev-list", "--ignore-missing", flag, "--stdin"], `${input}\n`) ?? [];
+  }
+}
+
+const MOST_SOURCES = 8;
+const MOST_WORDS = 200;
+
+const tipsOf = ({ head, refs, incoming }: GitState): string[] => [
+  ...(head ? [head] : []),
+  ...Object.values(refs),
+  ...incoming,
+];

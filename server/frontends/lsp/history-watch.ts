@@ -1,0 +1,58 @@
+import fs from "node:fs";
+import path from "node:path";
+import { checkoutOf } from "../../platform/git.ts";
+import { folderId } from "../../platform/same-file.ts";
+import { tryTo } from "../../platform/system-error.ts";
+import { mailFolderIn } from "../../store/mailbox.ts";
+import type { OperationLog } from "../../store/operation-log.ts";
+
+/** Git writes its log of `HEAD` just before the branch itself. */
+const COMMIT_SETTLES_MS = 100;
+
+/** Rings when the list may have changed behind the editor. It never polls, and where it fails a request still catches up. */
+export class HistoryWatch {
+  private readonly ring: (what: "operation" | "commit") => void;
+  /** By path, with the id that the folder had, since it may be deleted and made again. */
+  private readonly watched = new Map<string, { id: string | undefined; watcher: fs.FSWatcher }>();
+  private readonly prepared = new Set<string>();
+  private settling: NodeJS.Timeout | undefined;
+
+  constructor(ring: HistoryWatch["ring"]) {
+    this.ring = ring;
+  }
+
+  /** Call again after each ring. */
+  follow({ store }: OperationLog): void {
+    // Only at the start: a person who has it forgotten must not find it back at once.
+    if (this.isNew(store.folder)) tryTo(() => (store.prepare(), fs.mkdirSync(mailFolderIn(store.folder), 0o700)));
+    for (const folder of [store.operationFolder, mailFolderIn(store.folder)])
+      this.watch(folder, () => this.ring("operation"));
+  }
+
+  followCommitsOf(file: string): void {
+    const checkout = this.isNew(path.dirname(file)) ? checkoutOf(path.dirname(file)) : undefined;
+    if (!checkout) return;
+    const { gitFolder, repository } = checkout;
+    const folders = [`${gitFolder}/logs`, `${gitFolder}/reftable`, `${repository}/refs/remotes/origin`];
+    for (const folder of folders) {
+      this.watch(folder, () => {
+        clearTimeout(this.settling);
+        this.settling = setTimeout(this.ring, COMMIT_SETTLES_MS, "commit").unref();
+      });
+    }
+  }
+
+  private isNew(folder: string): boolean {
+    return !this.prepared.has(folder) && this.prepared.add(folder).has(folder);
+  }
+
+  private watch(folder: string, listener: () => void): void {
+    const [id, earlier] = [folderId(folder), this.watched.get(folder)];
+    if (id === undefined || id === earlier?.id) return;
+    earlier?.watcher.close();
+    tryTo(() => {
+      const watcher = fs.watch(folder, { persistent: false }, listener).on("error", () => {});
+      this.watched.set(folder, { id, watcher });
+    });
+  }
+}

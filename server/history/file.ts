@@ -1,0 +1,135 @@
+import { Lines } from "../text/lines.ts";
+import { planBetween } from "../text/plan-between.ts";
+import { includes, type Span, union } from "../text/span.ts";
+import { follow, withEdit } from "./follow.ts";
+import { hunksOf, partOf } from "./hunks.ts";
+import { changesMode, type FileChange, isPending, operationOf, type Side, type Status } from "./operation.ts";
+import { idsWhere, type LineRun, rewrite, type Weave, weaveOf, withStatus } from "./weave.ts";
+
+/** All that is known of one file at one moment. It is plain data, and is never changed in place. */
+export interface FileHistory {
+  /** Its name, or the last that it had. */
+  readonly path: string;
+  /** Missing while there is no such file. It then keeps its last lines. */
+  readonly side?: Side;
+  readonly weave: Weave;
+  /** Oldest first. */
+  readonly entryEdits: readonly EntryEdit[];
+  /** By operation, for each that has an edit here. */
+  readonly origins: Readonly<Record<number, Origin>>;
+  /** Its bytes are not known, so only what happened to it as a whole is. */
+  readonly isOpaque?: boolean;
+}
+
+/** An agent made the file, deleted or renamed it, or changed its mode. */
+export interface EntryEdit extends Status, Pick<FileChange, "from" | "to" | "newFolder"> {
+  readonly id: number;
+}
+
+export interface Origin extends Pick<FileChange, "base" | "discards"> {
+  readonly turn: number;
+  readonly worktree: string;
+  readonly isUncertain?: boolean;
+  /** Set if it added a BOM or removed one. */
+  readonly hadBom?: boolean;
+}
+
+export type AnyEdit = Status & { readonly id: number };
+
+export function newFile(path: string, side: Side | undefined, text: Lines, isOpaque?: boolean): FileHistory {
+  return { path, side, weave: weaveOf(text), entryEdits: [], origins: {}, isOpaque };
+}
+
+export const originOf = ({ origins }: FileHistory, { id }: AnyEdit): Origin => origins[operationOf(id)]!;
+
+export const hasEdit = ({ weave, entryEdits }: FileHistory, test: (edit: AnyEdit) => boolean): boolean =>
+  entryEdits.some(test) || weave.runs.some(({ edits }) => edits.some(test));
+
+/** The ids of the edits, of its lines and of itself, that pass the test. */
+export function editIds(file: FileHistory, test: (edit: AnyEdit, run?: LineRun) => boolean): Span[] {
+  const own = file.entryEdits.filter((edit) => test(edit)).map(({ id }) => ({ start: id, end: id + 1 }));
+  return union([...own, ...idsWhere(file.weave, test)]);
+}
+
+export function withFileStatus(file: FileHistory, ids: readonly Span[], set: Partial<Status>): FileHistory {
+  if (ids.length === 0) return file;
+  const entryEdits = file.entryEdits.map((edit) => (includes(ids, edit.id) ? { ...edit, ...set } : edit));
+  return { ...file, entryEdits, weave: withStatus(file.weave, ids, set) };
+}
+
+/** The file must hold the text before the change. `id` is the file's own, and its lines' follow. */
+export function withAgentsChange(
+  earlier: FileHistory,
+  change: FileChange,
+  id: number,
+  origin: Pick<Origin, "turn" | "worktree" | "isUncertain">,
+): FileHistory {
+  const { from, to, newFolder, base, discards, moves } = change;
+  const isOverDeleted = !from && earlier.weave.text.count > 0;
+  const plan = isOverDeleted ? planBetween(earlier.weave.text, change.plan.after) : change.plan;
+  const file = to ? withoutTypedOver(earlier, union(plan.hunks.map(({ before }) => before))) : earlier;
+  const changesEntry = from?.path !== to?.path || changesMode(change) || change.irreversible;
+  const changesBom = from && to && plan.before.bomLength !== plan.after.bomLength;
+  return {
+    ...file,
+    path: to?.path ?? file.path,
+    side: to && { ...file.side, ...to },
+    weave: to ? withEdit(file.weave, plan, id + 1, isOverDeleted ? undefined : moves) : file.weave,
+    entryEdits: changesEntry ? [...file.entryEdits, { id, from, to, newFolder, review: "pending" }] : file.entryEdits,
+    origins: {
+      ...file.origins,
+      [operationOf(id)]: { ...origin, base, discards, hadBom: changesBom ? plan.before.bomLength > 0 : undefined },
+    },
+  };
+}
+
+/** When an agent writes over the person's fix, the way back leads to that fix, and not to what the fix replaced. */
+function withoutTypedOver(file: FileHistory, removed: readonly Span[]): FileHistory {
+  const { weave } = file;
+  if (!weave.runs.some(({ typedIn, lines }) => typedIn && !lines)) return file;
+  const ids = hunksOf(weave, isPending).flatMap((hunk) => {
+    const fixes = hunk.members.filter(({ edits, line }) => edits.length === 0 && includes(removed, line));
+    return fixes.flatMap(({ run, line }) => (run.typedIn ? partOf(hunk, [{ start: line, end: line + 1 }]).ids : []));
+  });
+  return withFileStatus(file, union(ids), { dormant: "away" });
+}
+
+/** For a change that no agent made. The file must hold the text before it. */
+export function withOthersChange(earlier: FileHistory, change: FileChange, operation: number): FileHistory {
+  const { from, to, plan, reverts } = change;
+  let file = earlier;
+  if (reverts) {
+    const { weave } = rewrite(file.weave, { ids: reverts.ids, typed: [] }, "before", operation);
+    file = withFileStatus({ ...file, weave }, reverts.ids, { dormant: "reverted", changedAt: operation });
+  }
+  if (!to) return { ...file, side: undefined };
+  const known = from && file.weave.text.sameBytes(plan.before) && plan.hunks.length > 0 ? plan.hunks : undefined;
+  return { ...file, path: to.path, side: to, weave: follow(file.weave, plan.after, operation, known) };
+}
+
+/** Absent lines with nothing to review are kept only so that they are known when they come back. */
+const MOST_REMEMBERED = 2000;
+
+/** Forgets the oldest of those. A status changed after `restorable` may yet be changed back, so its lines stay. */
+export function compacted(file: FileHistory, restorable: number): FileHistory {
+  const isNeeded = ({ review, dormant, changedAt = 0 }: Status): boolean =>
+    (review === "pending" && dormant !== "reverted") || changedAt >= restorable;
+  const isOpen = hasEdit(file, isNeeded);
+  const spare = file.weave.runs.filter(({ lines, edits }) => lines && !edits.some(isNeeded));
+  // A line that an agent wrote and nobody removed is on another branch, and worth more than one that was replaced.
+  const worthOf = ({ edits, flippedAt = 0 }: LineRun): number => flippedAt + (edits.at(-1)?.adds ? 2 ** 40 : 0);
+  const forgotten = new Set([
+    ...spare.toSorted((a, b) => worthOf(b) - worthOf(a)).slice(MOST_REMEMBERED),
+    ...spare.filter(({ edits }) => !isOpen && !edits.some(({ adds }) => adds)),
+  ]);
+  const runs: LineRun[] = [];
+  for (const run of file.weave.runs.filter((each) => !forgotten.has(each))) {
+    const last = runs.at(-1);
+    if (last && !isOpen && [last, run].every(({ edits, lines }) => edits.length === 0 && !lines))
+      runs[runs.length - 1] = { count: last.count + run.count, edits: [], bornAt: 0 };
+    else runs.push(run);
+  }
+  const weave = { ...file.weave, runs };
+  const used = new Set([...file.entryEdits, ...runs.flatMap(({ edits }) => edits)].map(({ id }) => operationOf(id)));
+  return { ...file, weave, origins: Object.fromEntries([...used].map((id) => [id, file.origins[id]!])) };
+}

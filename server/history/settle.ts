@@ -1,0 +1,179 @@
+import { align } from "../text/align.ts";
+import type { Lines } from "../text/lines.ts";
+import { withSlack } from "../text/slide.ts";
+import { countWhile, joinHunks, type Span, union } from "../text/span.ts";
+import { type AnyEdit, type EntryEdit, type FileHistory, originOf, withFileStatus } from "./file.ts";
+import { follow } from "./follow.ts";
+import { keepsNeighbour } from "./hunks.ts";
+import { changesMode, isPending, operationOf, type Side } from "./operation.ts";
+import { idsOf, isPresent, type LineEdit, type LineRun, linesOf, nextPresent, startsOf } from "./weave.ts";
+
+/** How a file is found. */
+export interface Sight {
+  /** Missing if there is no such file. */
+  readonly side?: Side;
+  readonly text?: Lines;
+  readonly worktree: string;
+  /** The file in the commit that is checked out. It is seldom needed. */
+  readonly committed: () => Lines | undefined;
+}
+
+/**
+ * The file's history as the file is now. Edits whose text has gone fall dormant, and those whose text is back wake.
+ * That is all there is to a stash, a change of branch, another worktree, and the person's undo and redo.
+ */
+export function seenAs(earlier: FileHistory, sight: Sight, now: number): FileHistory {
+  const { side, text } = sight;
+  const weave = side && text ? follow(earlier.weave, text, now) : earlier.weave;
+  const file = { ...earlier, side, weave };
+  return settleEntries(side ? settleLines(file, sight) : file, sight);
+}
+
+/** Which edits are dormant. It differs exactly when one has woken or fallen dormant. */
+export function dormancyOf({ weave, entryEdits }: FileHistory): string {
+  const lines = weave.runs.flatMap((run) => run.edits.filter(isPending).map((edit) => idsOf(edit, run)));
+  return JSON.stringify([union(lines), entryEdits.filter(isPending).map(({ id }) => id)]);
+}
+
+interface Item {
+  readonly index: number;
+  readonly edit: LineEdit;
+}
+
+type Verdict = "here" | "undone" | "elsewhere";
+
+const isUnsettled = ({ review, dormant }: LineEdit): boolean => review === "pending" || Boolean(dormant);
+
+/** The edits of one hunk that are awake, or that fell dormant together. */
+const groupOf = ({ hunk, dormant, changedAt }: LineEdit): string =>
+  `${hunk} ${dormant === "reverted" ? changedAt : dormant || ""}`;
+
+function settleLines(file: FileHistory, sight: Sight): FileHistory {
+  const { runs } = file.weave;
+  const groups = new Map<string, Item[]>();
+  for (const [index, { edits }] of runs.entries())
+    for (const edit of edits.filter(isUnsettled))
+      if (groups.get(groupOf(edit))?.push({ index, edit }) === undefined) groups.set(groupOf(edit), [{ index, edit }]);
+
+  // Edits of a line that cancel out look the same whether all hold or none does. They go with the first of them.
+  const leaderOf = ({ index, edit }: Item): LineEdit | undefined => {
+    const run = runs[index]!;
+    const edits = run.edits.filter((each) => isUnsettled(each) && !each.dormant === !edit.dormant);
+    const last = edits.findLastIndex(({ adds }) => adds === isPresent(run));
+    return edits[0]!.adds !== isPresent(run) && edits.indexOf(edit) <= last ? edits[0] : undefined;
+  };
+  const judge = new Judge(file, sight);
+  const verdicts = new Map<string, Verdict | undefined>();
+  for (const [key, items] of [...groups].toSorted(([, a], [, b]) => b[0]!.edit.hunk - a[0]!.edit.hunk)) {
+    const telling = items.filter((item) => !leaderOf(item));
+    if (telling.length > 0) verdicts.set(key, judge.verdictOn(telling));
+  }
+
+  const [woken, gone, spent]: [Span[], Span[], Set<LineEdit>] = [[], [], new Set()];
+  for (const [key, items] of groups) {
+    const { edit: first } = items[0]!;
+    const verdict = verdicts.get(key) ?? verdicts.get(groupOf(leaderOf(items[0]!)!));
+    if (!verdict || (verdict === "here") === !first.dormant) continue;
+    // Uncommitted work that a command threw away is back, so nothing is left to review.
+    if (verdict === "undone" && originOf(file, first).discards) for (const { edit } of items) spent.add(edit);
+    else for (const { edit, index } of items) (verdict === "here" ? woken : gone).push(idsOf(edit, runs[index]!));
+  }
+  const without = (run: LineRun): LineRun => ({ ...run, edits: run.edits.filter((edit) => !spent.has(edit)) });
+  const settled = spent.size > 0 ? { ...file, weave: { ...file.weave, runs: runs.map(without) } } : file;
+  return withFileStatus(withFileStatus(settled, union(woken), { dormant: false }), union(gone), { dormant: "away" });
+}
+
+/** Decides whether the text holds each hunk. It must be asked about the newest first. */
+class Judge {
+  private readonly file: FileHistory;
+  private readonly sight: Sight;
+  private readonly starts: readonly number[];
+  private readonly typedIn: ReadonlySet<number | undefined>;
+  /** Whether each run would be present without the later edits that hold. */
+  private readonly presence: boolean[];
+  private uncommitted: readonly Span[] | undefined;
+
+  constructor(file: FileHistory, sight: Sight) {
+    const { runs } = file.weave;
+    this.file = file;
+    this.sight = sight;
+    this.starts = startsOf(runs);
+    this.presence = runs.map(isPresent);
+    this.typedIn = new Set(runs.filter(isPresent).map(({ typedIn }) => typedIn));
+  }
+
+  verdictOn(items: readonly Item[]): Verdict {
+    const verdict = this.judged(items);
+    for (const { index, edit } of verdict === "here" ? items : [])
+      if (edit.review === "pending" && this.presence[index] === edit.adds) this.presence[index] = !edit.adds;
+    return verdict;
+  }
+
+  private judged(items: readonly Item[]): Verdict {
+    const { weave } = this.file;
+    const { edit: first } = items[0]!;
+    const holds = ({ index, edit }: Item): boolean => this.presence[index] === edit.adds;
+    const sizeOf = (some: readonly Item[]): number =>
+      some.reduce((sum, { index }) => sum + weave.runs[index]!.count, 0);
+    const added = items.filter(({ edit }) => edit.adds);
+    if (!first.dormant && (first.isClash || (added.length > 0 && added.every(holds)))) return "here";
+
+    // Blank lines and braces may be anyone's.
+    const worded = added.filter(({ index }) => hasWords(linesOf(weave.runs[index]!, weave.text, this.starts[index]!)));
+    const telling = worded.length > 0 ? worded : added;
+    const back = sizeOf(telling.filter(holds));
+    if (first.dormant === "reverted" ? 2 * back > sizeOf(telling) : back > 0) return "here";
+
+    const isTyped = this.typedIn.has(first.hunk);
+    const mayHold = first.dormant ? added.length === 0 && items.every(holds) && !isTyped : items.some(holds) || isTyped;
+    if (!mayHold) return "undone";
+    const ends = [items[0]!.index, items.at(-1)!.index] as const;
+    const neighbours = ([-1, 1] as const).map((step, i) => nextPresent(weave, ends[i]!, step));
+    const isDisplaced = neighbours.some((run) => run?.edits.length && (run.flippedAt ?? 0) > operationOf(first.id));
+    if (added.length > 0 && !isTyped && isDisplaced) return "elsewhere";
+    // Only absence speaks for it, and another branch or worktree may never have had those lines.
+    const isAdrift = ([-1, 1] as const).every(
+      (step, i) => !keepsNeighbour(weave, ends[i]!, step, operationOf(first.id)),
+    );
+    const isUnsure = added.length > 0 || isAdrift || isForeign(this.file, first, this.sight);
+    return isUnsure && this.isAsCommitted(this.starts[ends[0]]!, this.starts[ends[1] + 1]!) ? "elsewhere" : "here";
+  }
+
+  private isAsCommitted(start: number, end: number): boolean {
+    const { text } = this.file.weave;
+    const committed = this.sight.committed();
+    if (!committed) return false;
+    this.uncommitted ??= joinHunks(withSlack(committed, text, align(committed, text))).map(({ after }) => after);
+    return (this.uncommitted[countWhile(this.uncommitted, (span) => span.end < start)]?.start ?? Infinity) > end;
+  }
+}
+
+/** It was made in another worktree, and no commit has brought it here. */
+const isForeign = (file: FileHistory, edit: AnyEdit, { worktree }: Sight): boolean =>
+  originOf(file, edit).worktree !== worktree && !edit.agentDid;
+
+function hasWords(lines: Lines): boolean {
+  for (let line = 1; line <= lines.count; line++) if (lines.hasWords(line)) return true;
+  return false;
+}
+
+function settleEntries(file: FileHistory, sight: Sight): FileHistory {
+  const hasLinesOf = ({ id }: EntryEdit, test: (edit: LineEdit) => boolean): boolean =>
+    file.weave.runs.some(({ edits }) => edits.some((edit) => operationOf(edit.id) === operationOf(id) && test(edit)));
+  let { side } = sight;
+  const entryEdits = file.entryEdits.toReversed().flatMap((edit): EntryEdit | [] => {
+    const { from, to, dormant, review } = edit;
+    if (review !== "pending" && !dormant) return edit;
+    const isAsLeft = to?.path === side?.path && !(changesMode(edit) && changesMode({ from: to, to: side }));
+    const holds =
+      isAsLeft &&
+      (!to
+        ? dormant !== "reverted" && !isForeign(file, edit, sight)
+        : from !== undefined || !hasLinesOf(edit, () => true) || hasLinesOf(edit, (line) => !line.dormant));
+    if (holds && review === "pending") side = from;
+    if (holds) return dormant ? { ...edit, dormant: false } : edit;
+    if (dormant) return edit;
+    return !isAsLeft && originOf(file, edit).discards ? [] : { ...edit, dormant: "away" };
+  });
+  return { ...file, entryEdits: entryEdits.toReversed() };
+}

@@ -1,0 +1,106 @@
+import fs from "node:fs";
+import path from "node:path";
+import type { Tree } from "../history/commits.ts";
+import type { IndexChange } from "../history/operation.ts";
+import { Lines } from "../text/lines.ts";
+import { Refusal } from "../text/refusal.ts";
+import { type Checkout, checkoutOf, git, gitLines, readBlobs } from "./git.ts";
+import { relativeTo } from "./paths.ts";
+import { errorCode } from "./system-error.ts";
+
+/** More names than this are not put on a command line. */
+const MOST_NAMES = 200;
+
+/** By real path: each file's mode and object id, in the index or in a commit. One with a conflict has "unmerged". */
+export function entriesOf(checkout: Checkout, paths: readonly string[], commit?: string): Map<string, string> {
+  const names = paths.length > MOST_NAMES ? [] : paths.map((real) => relativeTo(checkout.top, real));
+  const command = commit === undefined ? ["ls-files", "--stage", "-z"] : ["ls-tree", "-r", "-z", commit];
+  const entries = (gitLines(checkout, [...command, "--", ...names], undefined, "\0") ?? []).map((line) => {
+    const [, mode, id, stage = "0", name] = /^(\d+) (?:[a-z]+ )?(\w+)(?: (\d))?\t(.*)$/s.exec(line)!;
+    return [path.join(checkout.top, name!), stage === "0" ? `${mode} ${id}` : "unmerged"] as const;
+  });
+  return new Map(entries);
+}
+
+/** What the index holds of these files. Nothing if one of them has a conflict. */
+export function indexTree(
+  checkout: Checkout,
+  paths: readonly string[],
+  entries = entriesOf(checkout, paths),
+): Tree | undefined {
+  const found = paths.filter((real) => entries.has(real));
+  if (found.some((real) => entries.get(real) === "unmerged")) return undefined;
+  const blobs = readBlobs(
+    checkout,
+    found.map((real) => entries.get(real)!.split(" ")[1]!),
+  );
+  const texts = new Map(found.map((real, i) => [real, blobs[i] && Lines.ofFile(blobs[i])]));
+  return (real) => texts.get(real) && { text: texts.get(real)!, isExecutable: entries.get(real)!.startsWith("100755") };
+}
+
+/** Stores the bytes as they are, and gives their object id. */
+export function writeBlob(checkout: Checkout, bytes: Buffer): string {
+  const id = git(checkout, ["hash-object", "-w", "--no-filters", "--stdin"], bytes)?.toString().trim();
+  if (id) return id;
+  throw new Refusal("E_IO", "Git could not store the text for its index. Nothing was changed.");
+}
+
+/** Changes the index together with `work`: both or neither. Git's own lock is held meanwhile. */
+export async function withIndexChanged<T extends { success: boolean }>(
+  changes: readonly IndexChange[],
+  work: () => Promise<T>,
+): Promise<T> {
+  const [first] = changes;
+  const checkout = first && checkoutOf(path.dirname(first.path));
+  if (!checkout) return work();
+  const isOwn = (change: IndexChange): boolean => checkoutOf(path.dirname(change.path))?.top === checkout.top;
+  const index = path.join(checkout.gitFolder, "index");
+  const [lock, next] = [`${index}.lock`, `${index}.hashline`];
+  try {
+    fs.writeFileSync(lock, "", { flag: "wx" });
+  } catch (error) {
+    if (errorCode(error) !== "EEXIST") throw error;
+    throw new Refusal(
+      "E_IO",
+      `Git's index is locked, so nothing was changed. If no git command is running, delete ${lock}.`,
+    );
+  }
+  const unlock = (): void => [next, lock].forEach((file) => fs.rmSync(file, { force: true }));
+  process.once("exit", unlock);
+  try {
+    prepareIndex(checkout, changes.filter(isOwn), index, next);
+    const result = await withIndexChanged(
+      changes.filter((change) => !isOwn(change)),
+      work,
+    );
+    if (result.success) fs.renameSync(next, index);
+    return result;
+  } finally {
+    process.off("exit", unlock);
+    unlock();
+  }
+}
+
+function prepareIndex(checkout: Checkout, changes: readonly IndexChange[], index: string, next: string): void {
+  const now = entriesOf(
+    checkout,
+    changes.map((change) => change.path),
+  );
+  const moved = changes.find(({ path: real, before, after }) => ![before, after].includes(now.get(real)));
+  if (moved) {
+    const name = relativeTo(checkout.top, moved.path);
+    throw new Refusal("E_STALE_ANCHOR", `Something else has been staged in ${name} since, so nothing was changed.`);
+  }
+  // Git tells from the index's own time which entries are too new to trust.
+  if (fs.existsSync(index)) fs.cpSync(index, next, { preserveTimestamps: true });
+  const ids = changes.flatMap(({ after }) => after?.split(" ")[1] ?? []);
+  const lines = changes.map(({ path: real, before, after }) => {
+    const entry = after ?? `0 ${before!.split(" ")[1]!.replaceAll(/./g, "0")}`;
+    return `${entry}\t${relativeTo(checkout.top, real)}\0`;
+  });
+  const isDone =
+    !gitLines(checkout, ["cat-file", "--batch-check"], ids.map((id) => `${id}\n`).join(""))?.some((line) =>
+      line.endsWith("missing"),
+    ) && git({ ...checkout, indexFile: next }, ["update-index", "-z", "--index-info"], lines.join(""));
+  if (!isDone) throw new Refusal("E_IO", "Git could not update its index, so nothing was changed.");
+}

@@ -1,0 +1,159 @@
+import { CommitJudge } from "../capture/commits.ts";
+import { openCommands } from "../capture/watch-state.ts";
+import type { Scope } from "../editors/scope.ts";
+import { type AgentChange, changesOf } from "../history/changes.ts";
+import { type FileHistory, hasEdit, withFileStatus } from "../history/file.ts";
+import { type History, likeliest } from "../history/history.ts";
+import { type FileChange, isPending, type Side, type StatusChange } from "../history/operation.ts";
+import { dormancyOf, seenAs } from "../history/settle.ts";
+import { swallow } from "../platform/debug-log.ts";
+import { type DiskFile, refreshDiskFile, statOf } from "../platform/disk-file.ts";
+import { entryAt } from "../platform/file-entries.ts";
+import { asStored, folderId } from "../platform/same-file.ts";
+import { tryTo } from "../platform/system-error.ts";
+import type { StoredHistory } from "../store/stored-history.ts";
+import { Lines } from "../text/lines.ts";
+import { planNothing } from "../text/plan.ts";
+
+/** What is under a name now. The text is missing if it cannot be read. */
+interface Found {
+  readonly side?: Side;
+  readonly text?: Lines;
+}
+
+/** Holds one worktree's files, and its commits, against their histories. Looking changes nothing, so typing costs nothing. */
+export class WorkingFiles {
+  private readonly stored: StoredHistory;
+  private readonly judge: CommitJudge;
+  private readonly disks = new WeakMap<FileHistory, DiskFile | undefined>();
+  private readonly seen = new WeakMap<FileHistory, { key: string; text?: Lines; file: FileHistory }>();
+  private readonly pending = new WeakMap<FileHistory, readonly AgentChange[]>();
+
+  constructor(stored: StoredHistory) {
+    this.stored = stored;
+    this.judge = new CommitJudge(stored.trees);
+  }
+
+  exists = (real: string): boolean => statOf(real)?.isDirectory() === false && asStored(real) === real;
+
+  isLiving = (worktreeId: string, top: string | undefined): boolean =>
+    top !== undefined && folderId(top) === worktreeId;
+
+  pendingIn(file: FileHistory): readonly AgentChange[] {
+    if (!this.pending.has(file)) this.pending.set(file, changesOf(file, isPending));
+    return this.pending.get(file)!;
+  }
+
+  /**
+   * The files that have anything unreviewed. What has become of that, by a commit, an undo or a stash, goes into the
+   * history, since the next look might not be able to tell.
+   */
+  async current(isWanted: (real: string) => boolean, scope: Scope): Promise<FileHistory[]> {
+    const { stored, judge } = this;
+    judge.refresh();
+    const missing = [...stored.history.state.open].filter((real) => isWanted(real) && !this.exists(real));
+    this.note(this.renamesOf(missing), []);
+    const { history } = stored;
+    const paths = [...history.state.open].filter(isWanted);
+    const files = await this.see(history, paths, scope);
+    const earlier = paths.flatMap((real) => history.at(real));
+
+    // A commit that is seen while a command runs may be the agent's, which only that command's end will say.
+    const mayCommit = openCommands(stored.log.worktree).some(
+      ({ isBackground, command = "" }) => !isBackground || /\b(?:git|jj|gh)\b/.test(command),
+    );
+    const statuses = mayCommit ? files.map(() => []) : judge.statusesOf(files);
+    const looks = files.flatMap((file, i): FileChange | [] => {
+      if (!file.side || file.isOpaque || this.wasNoted.has(file)) return [];
+      this.wasNoted.add(file);
+      const isSame = dormancyOf(file) === dormancyOf(earlier[i]!);
+      return isSame ? [] : { from: file.side, to: file.side, plan: planNothing(file.weave.text), target: "disk" };
+    });
+    this.note(looks, statuses.flat());
+    return files.map((file, i) => statuses[i]!.reduce((each, { ids, set }) => withFileStatus(each, ids, set), file));
+  }
+
+  private readonly wasNoted = new WeakSet<FileHistory>();
+
+  /** Each of the history's files at these paths, as it is now. */
+  async see(history: History, paths: readonly string[], scope: Scope): Promise<FileHistory[]> {
+    const { log, trees } = this.stored;
+    const [worktree, now] = [log.worktreeId, history.state.upTo + 0.5];
+    const files: FileHistory[] = [];
+    for (const real of paths.filter((each) => history.at(each).length > 0)) {
+      const all = history.at(real);
+      const found = await this.find(real, all.at(-1)!, scope);
+      const known = all.filter(({ isOpaque }) => !isOpaque);
+      const holder = found.text ? likeliest(known, found.text) : known.at(-1);
+      const head = this.judge.headFor(real);
+      for (const file of all) {
+        const { side, text } = file.isOpaque ? { ...found, text: undefined } : file === holder ? found : NOTHING;
+        const key = JSON.stringify([side, head]);
+        const last = this.seen.get(file);
+        if (last?.key !== key || (text && !last.text?.sameBytes(text))) {
+          const committed = (): Lines | undefined => trees.textAt(head, real);
+          this.seen.set(file, { key, text, file: seenAs(file, { side, text, worktree, committed }, now) });
+        }
+        files.push(this.seen.get(file)!.file);
+      }
+    }
+    return files;
+  }
+
+  private async find(real: string, file: FileHistory, { editors }: Scope): Promise<Found> {
+    const isOpen = editors.all.some((editor) => editor.openFiles().has(real));
+    const isThere = this.exists(real);
+    // A deleted file stays deleted while its name is open as a buffer.
+    const { buffer } = (isOpen && (isThere || file.side) && (await editors.holderOf(real, []).catch(swallow))) || {};
+    const side = { path: real, ...(isThere && entryAt(real)) };
+    if (side.linkTarget !== undefined) return { side, text: Lines.EMPTY };
+    // The disk speaks for the file if it is newer than a clean buffer.
+    if (buffer && (buffer.unsaved || (isThere && !buffer.diskChanged))) return { side, text: buffer.lines };
+    if (!isThere) return NOTHING;
+    // One that cannot be read keeps its changes listed, and a revert will say what is wrong with it.
+    if (!file.isOpaque) tryTo(() => this.disks.set(file, refreshDiskFile(real, this.disks.get(file))));
+    return { side, text: this.disks.get(file)?.lines };
+  }
+
+  /** A file that is gone may have been renamed by the person, or back to a name that it had. Its lines go along. */
+  private renamesOf(missing: readonly string[]): FileChange[] {
+    const { history } = this.stored;
+    const files = missing.flatMap((real) => history.at(real).slice(-1)).filter((file) => !file.isOpaque);
+    const wanted = files.filter((file) => file.entryEdits.at(-1)?.to !== undefined || file.entryEdits.length === 0);
+    return wanted.flatMap((file): FileChange | [] => {
+      if (!hasEdit(file, ({ review, dormant }) => review === "pending" && dormant !== "reverted")) return [];
+      const former = file.entryEdits.flatMap(({ from }) => from?.path ?? []);
+      for (const real of [...former, ...this.judge.newNamesOf(file)]) {
+        const isFree = history.at(real).length === 0 && this.exists(real) && !statOf(real)?.isSymbolicLink();
+        const text = isFree ? refreshDiskFile(real, undefined)?.lines : undefined;
+        if (text && holdsPendingLines(file, { path: real }, text)) {
+          const plan = { before: text, after: text, hunks: [] };
+          return { from: { path: file.path }, to: { path: real }, plan, target: "disk" };
+        }
+      }
+      return [];
+    });
+  }
+
+  /** If it cannot be stored, the next request finds it again. */
+  private note(files: readonly FileChange[], statuses: readonly StatusChange[]): void {
+    if (files.length + statuses.length === 0) return;
+    tryTo(() => {
+      this.stored.log.append({ action: { kind: "observe" }, files, statuses });
+      this.stored.catchUp();
+    });
+  }
+}
+
+const NOTHING: Found = {};
+
+function holdsPendingLines(file: FileHistory, side: Side, text: Lines): boolean {
+  const worktree = Object.values(file.origins)[0]?.worktree ?? "";
+  const { weave } = seenAs(file, { side, text, worktree, committed: () => undefined }, Infinity);
+  const own = weave.runs.filter(({ lines, edits }) => !lines && edits.some((edit) => edit.adds && isPending(edit)));
+  const kept = weave.runs.reduce(
+    (sum, { lines, count, bornAt }) => sum + (lines || bornAt === Infinity ? 0 : count),
+    0,
+  );
+  return own.length > 0 && 2 * kept > text.count;
+}

@@ -1,0 +1,124 @@
+import { emptyState, History, type HistoryState } from "../history/history.ts";
+import { type FileChange, type Operation, pathAfter, pathBefore } from "../history/operation.ts";
+import { statOf } from "../platform/disk-file.ts";
+import { GitTrees } from "../platform/git-trees.ts";
+import { folderId } from "../platform/same-file.ts";
+import { Refusal } from "../text/refusal.ts";
+import { Checkpoint, checkpointFileIn } from "./checkpoint.ts";
+import type { OperationLog } from "./operation-log.ts";
+
+/** What some operations did, and their files as all later ones have left them. */
+export interface Replay {
+  readonly history: History;
+  /** All the names that those files have had since. */
+  readonly paths: ReadonlySet<string>;
+}
+
+/** One worktree's view of its repository's history: the last checkpoint, and the operations since. */
+export class StoredHistory {
+  readonly log: OperationLog;
+  readonly trees: GitTrees = new GitTrees();
+  checkpoint!: Checkpoint;
+  /** It is another object whenever it has been read afresh. */
+  history!: History;
+  /** About what the operations since the checkpoint take on disk. */
+  newBytes = 0;
+  /** The first operation that a newer release wrote. Nothing from there on is known. */
+  firstUnknown: number | undefined;
+  private stamp: string | undefined;
+
+  constructor(log: OperationLog) {
+    this.log = log;
+  }
+
+  /** Throws if the store cannot be believed. */
+  catchUp(): History {
+    const { store } = this.log;
+    store.checkPrivate();
+    if (this.stamp !== this.storedStamp()) {
+      this.stamp = this.storedStamp();
+      this.checkpoint = new Checkpoint(this.log, (upTo) => this.replayedUpTo(upTo));
+      this.history = new History(this.checkpoint.state, this.trees.textAt);
+      this.newBytes = 0;
+    }
+    this.firstUnknown = this.readOn(this.history, store.newest());
+    return this.history;
+  }
+
+  /** The caller must hold the store's lock, and have caught up. */
+  save(): void {
+    this.checkpoint.save();
+    [this.stamp, this.newBytes] = [this.storedStamp(), 0];
+  }
+
+  /**
+   * A history that begins with the first of these operations, and has only their files. They count as an agent's
+   * edits whoever made them, and as pending whatever the person has kept since.
+   */
+  replay(own: readonly number[], { untilLast = false } = {}): Replay {
+    const { log } = this;
+    const history = new History(emptyState(), this.trees.textAt, { keepsApart: true });
+    const [paths, ids] = [new Set<string>(), new Set(own)];
+    for (let id = own[0]!, last = untilLast ? own.at(-1)! : log.store.newest(); id <= last; id++) {
+      const operation = log.read(id);
+      if (!operation && ids.has(id))
+        throw new Refusal("E_NOT_FOUND", "The history no longer has that text: it was too old, or is damaged.");
+      const covers = (change: FileChange): boolean => {
+        if (!ids.has(id) && !paths.has(pathBefore(change)) && !paths.has(change.reverts?.path ?? "")) return false;
+        paths.add(pathBefore(change)).add(pathAfter(change));
+        return true;
+      };
+      if (operation) history.add(ids.has(id) ? asEdit(operation) : withoutReviews(operation), covers);
+    }
+    if (history.state.lost.some((id) => ids.has(id)))
+      throw new Refusal(
+        "E_STALE_ANCHOR",
+        "The history's copy of the earlier text is damaged, so it cannot be put back.",
+      );
+    return { history, paths };
+  }
+
+  private storedStamp(): string {
+    const { folder, operationFolder } = this.log.store;
+    const stats = statOf(checkpointFileIn(folder));
+    return [folderId(operationFolder), stats?.ino, stats?.ctimeNs].join();
+  }
+
+  private replayedUpTo(upTo: number): HistoryState {
+    const history = new History(emptyState(), this.trees.textAt);
+    this.readOn(history, upTo);
+    const { state } = this.history;
+    state.lost = [...new Set([...state.lost, ...history.state.lost])];
+    return history.state;
+  }
+
+  private readOn(history: History, last: number): number | undefined {
+    const { log } = this;
+    const { state } = history;
+    const floor = state.upTo < last ? log.store.note<{ upTo: number }>("floor")?.upTo : undefined;
+    for (let id = state.upTo + 1; id <= last; id++) {
+      const stored = log.readFile(log.store.pathOf(id));
+      if (stored === "newer") return id;
+      if (typeof stored === "object") history.add(log.decode(id, stored));
+      else if (stored === "damaged" || id > (floor ?? 0)) state.lost = [...state.lost, id];
+      if (typeof stored === "object") this.newBytes += BLOCK_BYTES + stored.blobBytes;
+      state.upTo = id;
+    }
+    return undefined;
+  }
+}
+
+/** What a file takes on disk at the least. */
+export const BLOCK_BYTES = 4096;
+
+function asEdit(operation: Operation): Operation {
+  const { action, files } = operation;
+  if (action.kind === "edit") return { ...operation, statuses: [] };
+  const plain = files.map((file) => ({ ...file, reverts: undefined }));
+  return { ...operation, action: { kind: "edit", by: { caller: "" }, editId: "" }, files: plain, statuses: [] };
+}
+
+const withoutReviews = (operation: Operation): Operation => ({
+  ...operation,
+  statuses: operation.statuses?.filter(({ set }) => set.dormant === false),
+});
