@@ -20,9 +20,14 @@ const PARTS = {
   "hook-service": "server/frontends/hook/service.ts",
   "hook-permission": "server/frontends/hook/permission.ts",
   doctor: "server/frontends/cli/doctor.ts",
+  roots: "server/frontends/cli/roots.ts",
   setup: "server/frontends/cli/setup.ts",
   "setup-helix": "server/frontends/cli/setup-helix.ts",
 };
+
+/** Together these take half as long to load as Node takes to start, and most hooks need none of them. */
+const LAZY_BUILT_INS = ["node:child_process", "node:crypto", "node:net"];
+const LAZY_LIBRARIES = ["brace-expansion", "ignore", "jsonc-parser", "picomatch", "smol-toml"];
 
 const { dependencies } = JSON.parse(fs.readFileSync("package.json", "utf8"));
 /** @type {import("esbuild").BuildOptions} */
@@ -48,8 +53,12 @@ for (const name of fs.existsSync("dist") ? fs.readdirSync("dist") : [])
 const [parts, ...others] = await Promise.all([
   build({
     ...commands,
-    entryPoints: PARTS,
-    plugins: [partsBy("loadPart"), { name: "built-ins", setup: importBuiltInsCheaply }],
+    entryPoints: { ...PARTS, ...Object.fromEntries(LAZY_LIBRARIES.map((name) => [name, name])) },
+    plugins: [
+      partsBy("loadPart"),
+      { name: "built-ins", setup: importBuiltInsOnce },
+      { name: "lazy", setup: loadOnFirstCall },
+    ],
     banner: { js: `(function (module, require, __filename, __dirname, importPackage, loadPart) {${preamble}` },
     footer: { js: "})" },
     write: false,
@@ -113,23 +122,34 @@ function partsBy(loader) {
 }
 
 /**
- * esbuild would copy all of `fs` and `path` again for each file that imports them. The other three take a tenth of
- * Node's start each, so they load at their first call. Only their functions can be imported by name.
+ * esbuild would copy all of such a module's exports again for each file that imports it.
  * @param {import("esbuild").PluginBuild} bundler
  */
-function importBuiltInsCheaply(bundler) {
-  bundler.onResolve(
-    { filter: /^node:(fs|path|crypto|net|child_process)$/, namespace: "file" },
-    ({ kind, path: name }) => (kind === "import-statement" ? { path: name, namespace: "built-in" } : undefined),
+function importBuiltInsOnce(bundler) {
+  bundler.onResolve({ filter: /^node:(fs|path)$/, namespace: "file" }, ({ kind, path: name }) =>
+    kind === "import-statement" ? { path: name, namespace: "built-in" } : undefined,
   );
-  bundler.onLoad({ filter: /./, namespace: "built-in" }, async ({ path: name }) => {
-    if (/fs|path/.test(name)) return { contents: `export * from "${name}"; export default require("${name}");` };
+  bundler.onLoad({ filter: /./, namespace: "built-in" }, ({ path: name }) => ({
+    contents: `export * from "${name}"; export default require("${name}");`,
+  }));
+}
+
+/**
+ * Puts a stand-in for each module that is loaded at its first call. It has the module's functions, and not its classes.
+ * @param {import("esbuild").PluginBuild} bundler
+ */
+function loadOnFirstCall(bundler) {
+  const filter = new RegExp(`^(${[...LAZY_BUILT_INS, ...LAZY_LIBRARIES].join("|")})$`);
+  bundler.onResolve({ filter, namespace: "file" }, ({ kind, importer, path: name }) =>
+    kind === "entry-point" || importer.includes("setup-helix") ? undefined : { path: name, namespace: "lazy" },
+  );
+  bundler.onLoad({ filter: /./, namespace: "lazy" }, async ({ path: name }) => {
+    const source = LAZY_BUILT_INS.includes(name) ? `require("${name}")` : `loadPart(__dirname, "${name}.cjs")`;
     const functions = Object.entries(await import(name))
-      .filter(([key, value]) => /^[a-z]/.test(key) && typeof value === "function")
+      .filter(([key, value]) => /^(?!default$)[a-z]\w*$/.test(key) && typeof value === "function")
       .map(([key]) => `export const ${key} = (...args) => load().${key}(...args);`);
-    const whole = "export default /* @__PURE__ */ new Proxy({}, { get: (_, key) => load()[key] });";
-    return {
-      contents: [`let loaded; const load = () => (loaded ??= require("${name}"));`, ...functions, whole].join("\n"),
-    };
+    const whole =
+      "export default /* @__PURE__ */ new Proxy((...args) => load()(...args), { get: (_, key) => load()[key] });";
+    return { contents: [`let loaded; const load = () => (loaded ??= ${source});`, ...functions, whole].join("\n") };
   });
 }
