@@ -72,7 +72,7 @@ export class ConfigFile {
     // An editor that saves in place empties the file first.
     if (text.trim() === "" && this.exists && this.lastGood)
       throw new Error("it is empty (write {} to have no settings)");
-    const tree = treeOf(text);
+    const tree = this.exists ? treeOf(text) : undefined;
     const layer = tree ? parseSettings(getNodeValue(tree), this.path, this.lastGood) : NO_SETTINGS;
     // Having had no rules is nothing to fall back on: the person may be writing their first.
     if (layer.faults.length === 0) this.lastGood = Object.keys(layer.values).some(isRule) ? layer.values : undefined;

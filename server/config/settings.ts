@@ -61,43 +61,51 @@ export const DEFAULT_SETTINGS: Settings = {
 
 type Rule = readonly [schema: z.ZodMiniType, expected: string];
 
-const flag: Rule = [z.boolean(), "true or false"];
-const amount: Rule = [z.number().check(z.positive()), "a number above 0"];
-const names = z.array(z.string().check(z.minLength(1)));
-const globs: Rule = [names, "a list of globs"];
-const servers: Rule = [
-  z.array(
-    z.strictObject({
-      command: names.check(z.minLength(1)),
-      files: names.check(z.minLength(1)),
-      settings: z.optional(z.unknown()),
-    }),
-  ),
-  'a list such as [{"command": ["gopls"], "files": ["*.go"]}]',
-];
+let rules: Record<keyof Settings, Rule> | undefined;
 
-const RULES: Record<keyof Settings, Rule> = {
-  codeLens: flag,
-  inlayHints: flag,
-  bridge: flag,
-  autoRead: flag,
-  maxOutputBytes: [z.int().check(z.positive()), "a whole number above 0"],
-  confirm: flag,
-  save: [z.enum(["clean", "never", "always"]), '"clean", "never" or "always"'],
-  autoSaveWaitMs: [z.int().check(z.gte(0), z.lte(5000)), "a whole number from 0 to 5000"],
-  allowPaths: [names, "a list of folders"],
-  denyPaths: globs,
-  secretScan: globs,
-  syntaxCheck: [z.enum(["warn", "block", "off"]), '"warn", "block" or "off"'],
-  changeMarks: flag,
-  diagnosticsWaitMs: [z.int().check(z.gte(0), z.lte(60_000)), "a whole number from 0 to 60000"],
-  logDays: amount,
-  logMegabytes: amount,
-  logFile: [z.string().check(z.refine((file) => file === "" || path.isAbsolute(expandHome(file)))), "an absolute path"],
-  watchShell: flag,
-  languageServers: servers,
-  hintServers: servers,
-};
+/** Built only once there is a setting to check, since every hook reads the settings. */
+function makeRules(): Record<keyof Settings, Rule> {
+  const flag: Rule = [z.boolean(), "true or false"];
+  const amount: Rule = [z.number().check(z.positive()), "a number above 0"];
+  const names = z.array(z.string().check(z.minLength(1)));
+  const globs: Rule = [names, "a list of globs"];
+  const servers: Rule = [
+    z.array(
+      z.strictObject({
+        command: names.check(z.minLength(1)),
+        files: names.check(z.minLength(1)),
+        settings: z.optional(z.unknown()),
+      }),
+    ),
+    'a list such as [{"command": ["gopls"], "files": ["*.go"]}]',
+  ];
+
+  return {
+    codeLens: flag,
+    inlayHints: flag,
+    bridge: flag,
+    autoRead: flag,
+    maxOutputBytes: [z.int().check(z.positive()), "a whole number above 0"],
+    confirm: flag,
+    save: [z.enum(["clean", "never", "always"]), '"clean", "never" or "always"'],
+    autoSaveWaitMs: [z.int().check(z.gte(0), z.lte(5000)), "a whole number from 0 to 5000"],
+    allowPaths: [names, "a list of folders"],
+    denyPaths: globs,
+    secretScan: globs,
+    syntaxCheck: [z.enum(["warn", "block", "off"]), '"warn", "block" or "off"'],
+    changeMarks: flag,
+    diagnosticsWaitMs: [z.int().check(z.gte(0), z.lte(60_000)), "a whole number from 0 to 60000"],
+    logDays: amount,
+    logMegabytes: amount,
+    logFile: [
+      z.string().check(z.refine((file) => file === "" || path.isAbsolute(expandHome(file)))),
+      "an absolute path",
+    ],
+    watchShell: flag,
+    languageServers: servers,
+    hintServers: servers,
+  };
+}
 
 /** One source of settings, and what is wrong with it. */
 export interface SettingsLayer {
@@ -125,7 +133,9 @@ export function parseSettings(input: unknown, source: string, fallback: Partial<
   for (const [key, value] of Object.entries(input)) {
     if (value === null) continue;
     if (!isSetting(key)) {
-      problems.push(`${source}: "${key}" is not a setting. The settings are ${Object.keys(RULES).join(", ")}.`);
+      problems.push(
+        `${source}: "${key}" is not a setting. The settings are ${Object.keys(DEFAULT_SETTINGS).join(", ")}.`,
+      );
       continue;
     }
     const flaw = flawIn(key, value);
@@ -147,14 +157,15 @@ function variablesIn({ denyPaths = [], secretScan = [] }: Partial<Settings>, sou
     .map((rule) => `${source}: variables are not expanded in ${JSON.stringify(rule)}. Write ~ for the home folder.`);
 }
 
-const isSetting = (key: string): key is keyof Settings => Object.hasOwn(RULES, key);
+const isSetting = (key: string): key is keyof Settings => Object.hasOwn(DEFAULT_SETTINGS, key);
 
 function flawIn(key: keyof Settings, value: unknown): string | undefined {
-  const [schema, expected] = RULES[key];
+  const [schema, expected] = (rules ??= makeRules())[key];
   if (!schema.safeParse(value).success) return `"${key}" must be ${expected}`;
   try {
-    if (RULES[key] === globs) checkRules(names.parse(value));
-    if (RULES[key] === servers)
+    const names = z.array(z.string());
+    if (key === "denyPaths" || key === "secretScan") checkRules(names.parse(value));
+    if (key === "languageServers" || key === "hintServers")
       checkRules(
         z
           .array(z.object({ files: names }))
