@@ -31,7 +31,11 @@ export function bytesOf(file: string | Buffer, stats: fs.BigIntStats): Buffer | 
     if (stats.isSymbolicLink()) return fs.readlinkSync(file, "buffer");
     const descriptor = fs.openSync(file, READ_FLAGS);
     try {
-      return fs.readFileSync(descriptor);
+      // If it has grown meanwhile, its stats have changed too, and it will be read again.
+      const bytes = Buffer.allocUnsafe(Number(stats.size));
+      let [length, count] = [0, 1];
+      while (length < bytes.length && count > 0) length += count = fs.readSync(descriptor, bytes.subarray(length));
+      return bytes.subarray(0, length);
     } finally {
       fs.closeSync(descriptor);
     }

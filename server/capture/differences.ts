@@ -36,17 +36,13 @@ export async function differencesOf(snapshot: Snapshot, since: number): Promise<
   ];
   const isSince = (time: number | bigint | undefined): boolean => Number(time ?? 0) >= since - TICK_MS;
   const { based, bases } = await changesOfNewCheckouts(snapshot, isSince);
-  const gone = snapshot.changed.filter(({ now }) => !now).map(({ name }) => name);
-  const goneAndIgnored = await tree.ignoredAmong(gone.filter((name) => tree.watched.has(parentOf(name))));
 
   const listed = based.flatMap((change): ChangedEntry | [] => {
     const { name, old, now, stats } = change;
     if (old?.source === "denied" || now?.source === "denied") return [];
     // Its commits went with the checkout, or are safe in the repository that it was a worktree of.
     if (!now && old?.source === "commit" && isGone(nearest(parentOf(name), before))) return [];
-    const isIgnored = now?.isIgnored ?? (goneAndIgnored.has(name) || (old!.isIgnored && !snapshot.hasNewIgnoreRules));
-    if (isIgnored && (!old || old.isIgnored || !snapshot.hasNewIgnoreRules))
-      return old?.source === "copy" && !old.isOutput ? change : [];
+    if (staysIgnored(change)) return old?.source === "copy" && !old.isOutput ? change : [];
     if (old || !wasHidden(parentOf(name)) || isSince(stats!.birthtimeMs)) return change;
     // It was there all along, in a folder that was ignored.
     return isSince(stats!.mtimeMs) ? { ...change, old: { ...now!, source: "nowhere" } } : [];
@@ -72,30 +68,30 @@ export async function differencesOf(snapshot: Snapshot, since: number): Promise<
   const heads = new Map([...[...before].map(([top, { git }]) => [top, git.head] as const), ...bases]);
   const committed = await committedBytes(snapshot, [...affordable], heads);
   return listed.flatMap((change): Difference | [] => {
-    const { name, old, now, stats } = change;
+    const { name, old, now, stats, bytes } = change;
     const file = tree.pathOf(name);
-    const copyOf = (entry: Entry | undefined): Buffer | undefined =>
-      entry?.source === "copy" ? snapshot.copies.get(entry.id) : undefined;
-    const [was, is] = affordable.has(change)
-      ? [copyOf(old) ?? committed.get(name), copyOf(now) ?? (stats && bytesOf(systemPath(file), stats))]
-      : [];
+    const was = affordable.has(change) && old?.source === "copy" ? snapshot.copies.get(old.id) : committed.get(name);
+    const is = bytes ?? (affordable.has(change) ? stats && bytesOf(systemPath(file), stats) : undefined);
     // An ignored file is listed only for text that it has lost.
-    if (now?.isIgnored && old?.isIgnored && was && is?.subarray(0, was.length).equals(was)) return [];
-    // A file that is older than the earlier snapshot came with a folder that was moved.
-    const time = Number(stats?.ctimeMs ?? timeOfFolder(tree.pathOf(nearest(name, tree.watched) ?? "")));
+    if (staysIgnored(change) && was && is?.subarray(0, was.length).equals(was)) return [];
+    const { ctimeMs, ctimeNs = 0n } = stats ?? statsOfFolder(tree.pathOf(nearest(name, tree.watched) ?? "")) ?? {};
+    // An older file came with a folder that was moved. A round time comes from a disk that keeps only seconds.
+    const hasTime = isSince(ctimeMs) && ctimeNs % 10_000_000n !== 0n && (!now || wasWatched.has(parentOf(name)));
     return {
       path: file,
       top: tree.pathOf(nearest(parentOf(name), now ? checkouts : before) ?? ""),
       old: old && { mode: old.mode, bytes: was },
       now: now && { mode: now.mode, bytes: is },
       newFolder: old ? undefined : newFolderOf(parentOf(name)),
-      time: isSince(time) && (!now || wasWatched.has(parentOf(name))) ? time : undefined,
+      time: hasTime ? Number(ctimeMs) : undefined,
     };
   });
 }
 
-const timeOfFolder = (folder: string): number =>
-  fs.statSync(systemPath(folder), { throwIfNoEntry: false })?.ctimeMs ?? 0;
+const staysIgnored = ({ old, now }: ChangedEntry): boolean => old?.isIgnored !== false && now?.isIgnored !== false;
+
+const statsOfFolder = (folder: string): fs.BigIntStats | undefined =>
+  fs.statSync(systemPath(folder), { bigint: true, throwIfNoEntry: false });
 
 /** A clone or a worktree that has just been made starts from its base commit, and not from nothing. */
 async function changesOfNewCheckouts(
@@ -115,7 +111,11 @@ async function changesOfNewCheckouts(
     if (moved || !head) continue;
     const git = tree.gitAt(top);
     const marker = fs.statSync(path.join(checkout.top, ".git"));
-    const base = isSince(marker.birthtimeMs || marker.ctimeMs) ? await git.baseCommit() : head;
+    const isNew = isSince(marker.birthtimeMs || marker.ctimeMs);
+    // An older one has only now come into view, with whatever work it had.
+    for (const { name, old } of isNew ? [] : changes.values())
+      if (!old && name.startsWith(childOf(top, ""))) changes.delete(name);
+    const base = isNew && (await git.baseCommit());
     if (!base) continue;
     bases.set(top, base);
     const [files, edited] = [await git.filesOf(base), new Set(await git.namesBetween(base, head))];
@@ -172,14 +172,12 @@ async function committedBytes(
     const files = await git.filesOf(heads.get(top)!, names).catch(swallow);
     const blobs = files && (await git.blobs(names.flatMap((name) => files.get(name)?.id ?? [])));
     for (const inside of names) {
-      const { name, old, stats } = wanted.get(childOf(top, inside))!;
+      const { name, old, bytes: now } = wanted.get(childOf(top, inside))!;
       const blob = blobs?.get(files!.get(inside)?.id ?? "");
       // In a new checkout nothing saw the old bytes, so they have the endings that the file has now.
       const hasCrlf = (bytes: Buffer | undefined): boolean => bytes?.includes("\r\n") === true;
       const isRight = (bytes: Buffer): boolean =>
-        old!.id
-          ? blobIdOf(bytes) === old!.id
-          : hasCrlf(bytes) || !hasCrlf(stats && bytesOf(systemPath(snapshot.tree.pathOf(name)), stats));
+        old!.id ? blobIdOf(bytes) === old!.id : hasCrlf(bytes) || !hasCrlf(now);
       const bytes = blob && (isRight(blob) ? blob : [git.convertedFrom(blob)].find(isRight));
       if (bytes) found.set(name, bytes);
     }

@@ -81,15 +81,15 @@ export class FileIndex {
     else this.entries.delete(name);
   }
 
+  *uncommitted(): Generator<[name: string, Entry]> {
+    for (const [name, each] of this.entries)
+      if ((typeof each === "number" ? this.sourceAt(each) : each.source) !== "commit") yield [name, this.get(name)!];
+  }
+
   /** The size of each copy that is needed, by its id. */
   copies(): Map<string, number> {
-    const sizes = new Map<string, number>();
-    for (const each of this.entries.values()) {
-      if (typeof each === "number" && this.sourceAt(each) !== "copy") continue;
-      const entry = typeof each === "number" ? this.decode(each) : each;
-      if (entry.source === "copy") sizes.set(entry.id, sizeOf(entry));
-    }
-    return sizes;
+    const copied = [...this.uncommitted()].filter(([, { source }]) => source === "copy");
+    return new Map(copied.map(([, entry]) => [entry.id, sizeOf(entry)]));
   }
 
   /** It ends in zeros, since git checks the checksum only in `fsck`. */
@@ -97,12 +97,17 @@ export class FileIndex {
     const names = this.names.toSorted();
     const bytes = Buffer.alloc(names.reduce((sum, name) => sum + recordLength(name), HEADER.length + 4 + 20));
     let at = bytes.writeUInt32BE(names.length, HEADER.copy(bytes));
+    // Records that were neighbours before are copied together.
+    let run = { from: 0, to: 0, length: 0 };
+    const copyRun = (): number => this.stored.copy(bytes, run.to, run.from, run.from + run.length);
     for (const name of names) {
-      const entry = this.entries.get(name)!;
-      if (typeof entry === "number") this.stored.copy(bytes, at, entry, entry + recordLength(name));
-      else encode(name, entry, bytes.subarray(at));
-      at += recordLength(name);
+      const [entry, length] = [this.entries.get(name)!, recordLength(name)];
+      if (typeof entry !== "number") encode(name, entry, bytes.subarray(at));
+      else if (entry === run.from + run.length && at === run.to + run.length) run.length += length;
+      else run = (copyRun(), { from: entry, to: at, length });
+      at += length;
     }
+    copyRun();
     return bytes;
   }
 

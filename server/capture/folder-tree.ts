@@ -76,9 +76,12 @@ export class FolderTree {
 
   /** Each name by the rules of the checkout that holds it. */
   async ignoredAmong(names: readonly string[]): Promise<Set<string>> {
-    const asked = byCheckout(names, this.checkouts).map(async ([top, inside]) =>
-      (await this.gitAt(top).ignoredAmong(inside)).map((name) => childOf(top, name)),
-    );
+    const asked = byCheckout(names, this.checkouts).map(async ([top, inside]) => {
+      // One broken repository must not leave the whole worktree unwatched.
+      const asPlainFolder = (): Promise<string[]> =>
+        new GitReader(this.pathOf(top), undefined, this.ownFolder, this.signal).ignoredAmong(inside);
+      return (await this.gitAt(top).ignoredAmong(inside).catch(asPlainFolder)).map((name) => childOf(top, name));
+    });
     return new Set((await Promise.all(asked)).flat());
   }
 

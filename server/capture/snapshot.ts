@@ -9,6 +9,7 @@ import { readJsonFile, writeJsonFile } from "../platform/json-file.ts";
 import { systemPath } from "../platform/raw-names.ts";
 import { folderId } from "../platform/same-file.ts";
 import { isMissing } from "../platform/system-error.ts";
+import { digestOfBytes } from "../text/digest.ts";
 import { BINARY_PROBE_BYTES } from "../text/encoding.ts";
 import { MEGABYTE } from "../text/limits.ts";
 import { blobIdOf, bytesOf, Copies, MOST_COPY_BYTES, statsOfFile } from "./copies.ts";
@@ -27,6 +28,7 @@ export interface CheckoutState {
 export interface StoredSnapshot {
   /** The name of its `FileIndex`, beside it. */
   readonly index: string;
+  readonly digest: string;
   readonly count: number;
   readonly folders: StoredFolders;
   readonly checkouts: readonly (readonly [name: string, CheckoutState])[];
@@ -40,6 +42,8 @@ export interface ChangedEntry {
   readonly old: Entry | undefined;
   readonly now: Entry | undefined;
   readonly stats?: fs.BigIntStats;
+  /** What it holds now, if a command may have written it. */
+  readonly bytes?: Buffer;
 }
 
 export interface Taking {
@@ -54,6 +58,8 @@ export interface Taking {
 
 const FORMAT = 1;
 const MOST_BYTES_IN_ALL = 500 * MEGABYTE;
+/** Of the new bytes that are held in memory until they are logged. */
+const MOST_HELD_BYTES = 300 * MEGABYTE;
 const MOST_IGNORED_BYTES = MEGABYTE / 4;
 /** Below this many files, starting git costs more than it saves. */
 const FEW_FILES = 300;
@@ -76,8 +82,6 @@ export class Snapshot {
   readonly changed: ChangedEntry[] = [];
   /** The files that were not read for lack of time. */
   unread = 0;
-  /** Whether a `.gitignore` is among the files that were read. */
-  hasNewIgnoreRules = false;
   private readonly folder: string;
   private loaded: FileIndex | undefined;
   private rules: string | undefined;
@@ -92,7 +96,13 @@ export class Snapshot {
 
   /** An idle command never needs it. */
   get index(): FileIndex {
-    return (this.loaded ??= new FileIndex(this.earlier && fs.readFileSync(path.join(this.folder, this.earlier.index))));
+    if (this.loaded) return this.loaded;
+    const bytes = this.earlier && fs.readFileSync(path.join(this.folder, this.earlier.index));
+    if (bytes && digestOfBytes(bytes) !== this.earlier.digest) {
+      fs.rmSync(path.join(this.folder, "snapshot"), { force: true });
+      throw new Error("the last one is damaged");
+    }
+    return (this.loaded = new FileIndex(bytes));
   }
 
   async take(taking: Taking): Promise<void> {
@@ -104,13 +114,15 @@ export class Snapshot {
     const suspects = (): Map<string, fs.BigIntStats | undefined> =>
       this.differingAmong([...stale, ...forced, ...this.namesThatCameOrWent()], forced);
     let found = suspects();
-    this.hasNewIgnoreRules = [...found.keys()].some((name) => /(?:^|\/)\.gitignore$/.test(name));
-    if (earlier && (taking.reconsiders || this.hasNewIgnoreRules)) {
+    const hasNewRules = [...found.keys()].some((name) => /(?:^|\/)\.(?:git|hg)ignore$/.test(name));
+    const reconsiders = earlier && (taking.reconsiders || hasNewRules);
+    if (reconsiders) {
       await tree.reconsider();
       this.readCheckouts();
       found = suspects();
     }
     if (found.size > 0) await this.read(found, taking);
+    if (reconsiders) await this.reconsiderFiles();
   }
 
   /** Only now do the old copies go, so the changes must have been logged. */
@@ -123,15 +135,30 @@ export class Snapshot {
     const isAsStored = rules === earlier?.rules && JSON.stringify(checkouts) === JSON.stringify(earlier?.checkouts);
     if (!isRewritten && !tree.isChanged && isAsStored) return;
 
-    const { index, count } = isRewritten ? { index: `index-${randomUUID()}`, count: this.index.size } : earlier;
-    fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
-    if (isRewritten) fs.writeFileSync(path.join(folder, index), this.index.toBytes(), { mode: 0o600, flush: true });
-    const stored: StoredSnapshot = { index, count, folders: tree.toStored(), checkouts, rules };
+    const { index, digest, count } = isRewritten ? this.writeIndex() : earlier;
+    const stored: StoredSnapshot = { index, digest, count, folders: tree.toStored(), checkouts, rules };
     writeJsonFile(path.join(folder, "snapshot"), FORMAT, stored);
     if (!isRewritten) return;
     for (const name of fs.readdirSync(folder))
       if (name.startsWith("index-") && name !== index) fs.rmSync(path.join(folder, name), { force: true });
     this.copies.keepOnly(this.index.copies());
+  }
+
+  /** Under a new name, so that a kill leaves the earlier snapshot whole. */
+  private writeIndex(): Pick<StoredSnapshot, "index" | "digest" | "count"> {
+    const [index, bytes] = [`index-${randomUUID()}`, this.index.toBytes()];
+    fs.mkdirSync(this.folder, { recursive: true, mode: 0o700 });
+    fs.writeFileSync(path.join(this.folder, index), bytes, { mode: 0o600 });
+    return { index, digest: digestOfBytes(bytes), count: this.index.size };
+  }
+
+  /** A file that has become ignored, or is no longer, is read again next time. */
+  private async reconsiderFiles(): Promise<void> {
+    const uncommitted = [...this.index.uncommitted()];
+    const ignored = await this.tree.ignoredAmong(uncommitted.map(([name]) => name));
+    for (const [name, entry] of uncommitted)
+      if (entry.isIgnored !== ignored.has(name))
+        this.index.set(name, { ...entry, isIgnored: ignored.has(name), isUnsettled: true });
   }
 
   private readCheckouts(): void {
@@ -150,7 +177,7 @@ export class Snapshot {
   private async staleNames(): Promise<string[]> {
     const { earlier, tree, folder } = this;
     if (!earlier || earlier.count < FEW_FILES || !fs.existsSync(tree.pathOf(""))) return this.index.names;
-    return tree.gitAt("").staleIn(path.join(folder, earlier.index));
+    return (await tree.gitAt("").staleIn(path.join(folder, earlier.index)).catch(swallow)) ?? this.index.names;
   }
 
   private namesThatCameOrWent(): string[] {
@@ -209,13 +236,13 @@ export class Snapshot {
     const gits = new Map([...this.checkouts.keys()].map((top) => [top, tree.gitAt(top)]));
     for (const [top, names] of byCheckout(present, this.checkouts)) {
       const head = this.checkouts.get(top)?.git.head;
-      for (const [name, { id }] of head ? await gits.get(top)!.filesOf(head, names) : [])
-        blobIds.set(childOf(top, name), id);
+      const files = head ? await gits.get(top)!.filesOf(head, names).catch(swallow) : undefined;
+      for (const name of names) if (files?.has(name)) blobIds.set(childOf(top, name), files.get(name)!.id);
     }
     const ignored = await tree.ignoredAmong(present.filter((name) => !blobIds.has(name)));
     let room = [...index.copies().values()].reduce((left, size) => left - size, MOST_BYTES_IN_ALL);
 
-    const contentOf = (name: string, stats: fs.BigIntStats): Pick<Entry, "id" | "source"> => {
+    const contentOf = (name: string, stats: fs.BigIntStats): Pick<Entry, "id" | "source"> & { bytes?: Buffer } => {
       const [file, blobId, isIgnored] = [tree.pathOf(name), blobIds.get(name), ignored.has(name)];
       if (taking.denied.has(file)) return { id: NO_ID, source: "denied" };
       const mayCopy = stats.size <= Math.min(room, isIgnored ? MOST_IGNORED_BYTES : MOST_COPY_BYTES);
@@ -224,15 +251,16 @@ export class Snapshot {
       if (!bytes || (isIgnored && bytes.subarray(0, BINARY_PROBE_BYTES).includes(0))) return UNKNOWN;
       const id = blobIdOf(bytes);
       if (blobId && gits.get(nearest(parentOf(name), gits)!)!.canRebuild(bytes, id, blobId))
-        return { id, source: "commit" };
-      if (!mayCopy) return { id, source: "nowhere" };
+        return { id, source: "commit", bytes };
+      if (!mayCopy) return { id, source: "nowhere", bytes };
       room -= bytes.length;
-      return { id: this.copies.put(bytes, id), source: "copy" };
+      return { id: this.copies.put(bytes, id), source: "copy", bytes };
     };
 
     // What git lacks comes first, and small files before large, in case time or room runs out.
     const rank = (name: string): number => Number(found.get(name)?.size ?? 0) + (blobIds.has(name) ? 2 ** 40 : 0);
     const ranked = [...found.keys()].map((name) => [rank(name), name] as const).toSorted(([a], [b]) => a - b);
+    let memory = taking.isDuringCommand ? MOST_HELD_BYTES : -1;
     let pausedAt = performance.now();
     for (const [, name] of ranked) {
       // The lock's heartbeat needs a turn.
@@ -244,20 +272,22 @@ export class Snapshot {
       // While the rules cannot be read everything is denied, which is no reason to drop a copy.
       if (isUntouched && (isLate || taking.denied.fingerprint === undefined)) continue;
       if (isLate) this.unread++;
+      const { bytes, ...content } = stats && !isLate ? contentOf(name, stats) : { ...UNKNOWN, bytes: undefined };
       const now = stats && {
+        ...content,
         stat: statFieldsOf(stats),
         mode: Number(stats.mode),
-        ...(isLate ? UNKNOWN : contentOf(name, stats)),
         isUnsettled: isLate || !taking.denied.fingerprint || startedAt - Number(stats.ctimeMs) < settlingMs(stats),
         isIgnored: ignored.has(name),
         isOutput: old?.isOutput ?? false,
       };
-      const isChange = !isSame(old, now);
-      const isOutput = isChange
-        ? ignored.has(name) && taking.isDuringCommand && (old?.isOutput ?? true)
-        : now?.isOutput;
-      index.set(name, now && { ...now, isOutput: isOutput === true && this.earlier !== undefined });
-      if (isChange) this.changed.push({ name, old, now, stats });
+      if (!isSame(old, now)) {
+        // Once the person has written in it, it is theirs for good.
+        if (now) now.isOutput = now.isIgnored && taking.isDuringCommand && (old?.isOutput ?? true);
+        const isHeld = (memory -= bytes?.length ?? 0) >= 0;
+        this.changed.push({ name, old, now, stats, bytes: isHeld ? bytes : undefined });
+      }
+      index.set(name, now);
     }
   }
 }

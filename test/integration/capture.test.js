@@ -86,6 +86,7 @@ describe("ignored files", () => {
       "echo y >> build/x",
       "build/x",
     ],
+    ["are ordinary if committed", `${env}; echo x > a.out; git add -f a.out; ${COMMIT}`, "git rm -q a.out", "a.out"],
     [
       "include what is ignored in the same command",
       "mkdir r; echo 1 > r/a",
@@ -105,6 +106,14 @@ describe("ignored files", () => {
       "",
     ],
   ]);
+
+  test("include one that the person has ignored since it was first seen", async () => {
+    const { box, agent, listed } = start("echo 1 > a.out");
+    await agent.run("true");
+    box.write(".gitignore", "*.out\n");
+    await agent.run("echo 2 >> a.out");
+    expect(await listed()).toBe("");
+  });
 
   test("that a command made are its to overwrite, until the person writes in them", async () => {
     const { box, agent, listed } = start(ignoring("*.out"));
@@ -136,6 +145,13 @@ describe("other checkouts", () => {
     ],
     ["one that loses its .git", nest("api"), "rm -rf api/.git", "", lost],
     ["one that is moved", `${nest("api")}; echo 4 >> api/m`, "mv api moved", "", lost],
+    [
+      "one that is broken",
+      `${nest("api")}; echo [ > api/.git/config`,
+      "echo x >> api/m; echo x > api/n",
+      "api/m api/n",
+    ],
+    ["one that is brought in with its work", `${nest("../api")}; echo 4 >> ../api/m; sleep 0.1`, "mv ../api .", ""],
     ["a clone", nest("../api"), "git clone -q ../api", ""],
     ["a project that the command began", "", nest("new"), "new/m"],
     ["a worktree that is removed", tree, "git worktree remove --force trees/t", "trees/t/draft"],
@@ -228,11 +244,19 @@ describe("a write is an agent's", () => {
     expect(await listed()).toBe("f?");
   });
 
-  test("and the person is told each time that a snapshot fails", async () => {
-    const { box, agent } = start();
+  test("and the person is told each time that a snapshot fails, and the next event makes up for it", async () => {
+    const { box, agent, listed } = start();
     await agent.run("true");
-    box.write(".git/config", "[broken");
-    for (const name of ["a", "b"]) expect((await agent.run(`mkdir ${name}`)).forPerson).toMatch(/snapshot .* failed/);
+    const { PATH } = box.env;
+    for (const name of ["a", "b"]) {
+      box.env.PATH = PATH;
+      const end = await agent.begin(`echo x > ${name}`);
+      box.env.PATH = box.home;
+      expect((await end()).forPerson).toMatch(/snapshot .* failed/);
+    }
+    box.env.PATH = PATH;
+    await agent.event("Stop");
+    expect(await listed()).toMatch(/^a\?? b\?$/);
   });
 
   test("from a formatter that the host runs after an edit", async () => {
