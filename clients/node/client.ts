@@ -14,7 +14,7 @@ import { refusalIn, withToken } from "../../server/platform/json-rpc.ts";
 import type { BatchParams, EditParams } from "../../server/requests/edit.ts";
 import type { FileListResult, GrepParams, GrepResult } from "../../server/requests/grep.ts";
 import type { InspectParams, InspectResult } from "../../server/requests/inspect.ts";
-import type { ImageResult, ReadParams, ReadResult } from "../../server/requests/read.ts";
+import type { ImageResult, PagesResult, ReadFilesParams, ReadParams, ReadResult } from "../../server/requests/read.ts";
 import type { ToolsResult } from "../../server/requests/tools.ts";
 import type { UndoParams } from "../../server/requests/undo.ts";
 import type { WriteParams } from "../../server/requests/write.ts";
@@ -24,7 +24,7 @@ export type { Diagnostic, Diagnostics } from "../../server/apply/diagnostics/dia
 export type { ChangeParams, OpParams } from "../../server/requests/edit-ops.ts";
 export type { BatchParams, EditParams, FileEditParams } from "../../server/requests/edit.ts";
 export type { FileListResult, GrepMatch, GrepParams, GrepResult } from "../../server/requests/grep.ts";
-export type { ImageResult, ReadParams, ReadResult } from "../../server/requests/read.ts";
+export type { ImageResult, PagesResult, ReadFilesParams, ReadParams, ReadResult } from "../../server/requests/read.ts";
 export type { JsonSchema, ToolDefinition, ToolsResult } from "../../server/requests/tools.ts";
 export { Refusal, type RefusalCode, type Warning, type WarningCode } from "../../server/text/refusal.ts";
 export type { InspectParams, InspectResult, Settings, UndoParams, WriteParams };
@@ -72,7 +72,9 @@ export class HashlineClient {
     return new HashlineClient(connection, exited);
   }
 
-  read(params: ReadParams, signal?: AbortSignal): Promise<ReadResult | ImageResult> {
+  read(params: ReadParams, signal?: AbortSignal): Promise<ReadResult | ImageResult>;
+  read(params: ReadFilesParams, signal?: AbortSignal): Promise<PagesResult>;
+  read(params: ReadParams | ReadFilesParams, signal?: AbortSignal): Promise<ReadResult | ImageResult | PagesResult> {
     return this.request("read", params, signal);
   }
 

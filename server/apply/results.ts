@@ -19,6 +19,8 @@ export interface Landing {
   op: number;
   lines?: [first: number, last: number];
   removed?: [first: number, last: number];
+  /** How many blank lines came or went beside them, to keep the spacing between declarations. */
+  blank_lines?: number;
 }
 
 /** What others changed since the caller last looked at the file. */

@@ -77,11 +77,10 @@ export function editSummary(result: EditResult, { isBrief } = { isBrief: false }
 const MOST_LANDINGS = 10;
 
 function landings({ landed = [] }: EditResult): string {
-  const places = landed
-    .slice(0, MOST_LANDINGS)
-    .map(
-      ({ op, lines, removed }) => `op ${op} ${lines ? "at" : "removed"} ${[...new Set(lines ?? removed)].join("-")}`,
-    );
+  const places = landed.slice(0, MOST_LANDINGS).map(({ op, lines, removed, blank_lines: blanks }) => {
+    const spacing = blanks ? ` and ${blanks} blank ${blanks === 1 ? "line" : "lines"}` : "";
+    return `op ${op} ${lines ? "at" : "removed"} ${[...new Set(lines ?? removed)].join("-")}${spacing}`;
+  });
   return places.length > 0 ? ` Lines: ${places.join(", ")}.` : "";
 }
 

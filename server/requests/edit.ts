@@ -94,8 +94,9 @@ function opsTool({ words, followsLines }: Format): Tool {
     op: "Default replace. indent/dedent: text is the whitespace. rename_symbol: find the old name, text the new",
     start: followsLines ? "Anchor" : `Anchor, such as ${words.anchorExample}`,
     end: "Last line's anchor",
-    symbol: "Instead of anchors, for inserts too: a declaration with its comments, such as Class.method",
-    text: 'Whole lines, written exactly. "" deletes, "\\n" is a blank line',
+    symbol:
+      "Instead of anchors, for inserts too: a declaration with its comments, such as Class.method. Spacing is kept",
+    text: 'Whole lines, written exactly; last newline optional. "" deletes, "\\n" is a blank line',
     find: "Replace just this literal text. Must match once unless all",
     all: "",
     word: "",

@@ -1,11 +1,12 @@
 import { type Context, rowOptions } from "../apply/context.ts";
 import type { Result } from "../apply/results.ts";
 import { cutLine } from "../anchors/formats/cut-line.ts";
-import type { RowOptions } from "../anchors/formats/rows.ts";
+import { GAP_MARK, type RowOptions } from "../anchors/formats/rows.ts";
 import { patienceFor } from "../code/search/patterns.ts";
 import type { Hit } from "../code/search/ripgrep.ts";
 import type { Query } from "../code/search/search.ts";
 import { formatHash, hashOf } from "../text/anchor.ts";
+import { someOf } from "../text/some-of.ts";
 import type { Warning } from "../text/refusal.ts";
 import { badShape, path } from "./parse.ts";
 import { withDeclarations } from "./grep-declarations.ts";
@@ -73,6 +74,13 @@ export interface GrepResult extends Listing {
   matches: GrepMatch[];
   /** What others changed in the files shown, since the caller last looked. */
   changed?: ChangedFile[];
+  /** With `declarations`: the functions that were too long to show whole. */
+  partly_shown?: PartlyShown[];
+}
+
+export interface PartlyShown {
+  path: string;
+  lines: [first: number, last: number];
 }
 
 export interface FileListResult extends Listing {
@@ -81,20 +89,23 @@ export interface FileListResult extends Listing {
 }
 
 const DEFAULT_LIMIT = 200;
+const MOST_NAMED = 10;
 const MAX_CONTEXT = 1000;
 
 async function grep(context: Context, params: Parsed<typeof fields>): Promise<GrepResult | FileListResult> {
   const query = queryOf(params);
   const { ms, refusal } = patienceFor(query);
   const late = AbortSignal.timeout(ms);
-  return find(
-    { ...context, signal: AbortSignal.any([context.signal, late]) },
-    query,
-    params.declarations ?? false,
-  ).catch((error: unknown) => Promise.reject(late.aborted ? refusal() : error));
+  return find({ ...context, signal: AbortSignal.any([context.signal, late]) }, query, params).catch((error: unknown) =>
+    Promise.reject(late.aborted ? refusal() : error),
+  );
 }
 
-async function find(context: Context, query: Query, showsDeclarations: boolean): Promise<GrepResult | FileListResult> {
+async function find(
+  context: Context,
+  query: Query,
+  params: Parsed<typeof fields>,
+): Promise<GrepResult | FileListResult> {
   const scope = await context.openScope();
   const warnings: Warning[] = [...scope.warnings];
   const found = await (await import("../code/search/search.ts")).search(scope, query, warnings, context.signal);
@@ -107,17 +118,27 @@ async function find(context: Context, query: Query, showsDeclarations: boolean):
   }
 
   const matches: GrepMatch[] = [];
+  const partial = new Map<string, PartlyShown>();
+  const marksGaps = context.forModel && (params.declarations === true || query.context > 0);
   const shown = new ShownHits(context, scope);
   for await (const { file, hits } of found) {
     const taken: ShownHit[] = [];
-    const whole = showsDeclarations ? await withDeclarations(scope, file, hits, query.context) : undefined;
+    const whole = params.declarations
+      ? await withDeclarations(scope, file, hits, params.context && query.context)
+      : undefined;
     for (const group of groupByMatch(whole?.hits ?? hits, whole?.endOf ?? ((line) => line + query.context + 1))) {
       const heading = taken.length > 0 ? [] : [...(page.count > 0 ? [""] : []), file.shown];
       const all = group.map((hit) => render(hit, options));
       const rows =
-        page.count === 0 && options.isStrict ? nearestThatFit(all, options.maxBytes - file.shown.length * 3) : all;
-      if (!page.add([...heading, ...rows.map(({ row }) => row)])) break;
+        page.count === 0 && options.isStrict ? nearestThatFit(all, options.maxBytes - file.shown.length * 3 - 10) : all;
+      const marked = rows.flatMap(({ line, row }, i) => {
+        const above = rows[i - 1] ?? taken.at(-1);
+        return marksGaps && above && above.line + 1 < line ? [GAP_MARK, row] : row;
+      });
+      if (!page.add([...heading, ...marked])) break;
       const { line, hash, text } = rows.find(({ isMatch }) => isMatch)!;
+      const long = whole?.longAround(line);
+      if (long) partial.set(`${long.start} ${file.real}`, { path: file.shown, lines: [long.start, long.end - 1] });
       matches.push({ file: file.shown, line_number: line, line_hash: formatHash(hash), line: text });
       taken.push(...rows);
     }
@@ -125,7 +146,14 @@ async function find(context: Context, query: Query, showsDeclarations: boolean):
     if (page.isFull) break;
   }
   const changed = shown.record();
-  return { kind: "matches", matches, changed: changed.length > 0 ? changed : undefined, ...page.listing(), warnings };
+  return {
+    kind: "matches",
+    matches,
+    changed: changed.length > 0 ? changed : undefined,
+    partly_shown: partial.size > 0 ? [...partial.values()] : undefined,
+    ...page.listing(),
+    warnings,
+  };
 }
 
 function queryOf(params: Parsed<typeof fields>): Query {
@@ -209,7 +237,11 @@ function reply(result: GrepResult | FileListResult): Reply {
   const changes =
     result.kind === "matches" ? (result.changed ?? []).flatMap((file) => othersNotes(file, `${file.path}: `)) : [];
   const isPartial = warnings.some(({ code }) => code === "W_NOT_SEARCHED");
+  const long = (result.kind === "matches" ? (result.partly_shown ?? []) : []).map(
+    ({ path: file, lines }) => `${file}:${lines.join("-")}`,
+  );
   const remarks = [
+    ...(long.length > 0 ? [`[Too long to show whole: ${someOf(long, MOST_NAMED)}.]`] : []),
     ...(count === 0 ? [isPartial ? "[No matches in what was searched.]" : "[No matches.]"] : []),
     ...(truncated
       ? [`[Only the first ${count} are shown. Narrow the search with path or include, or raise limit.]`]

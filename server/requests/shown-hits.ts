@@ -1,5 +1,5 @@
-import { type Context, isCrossed, recordRows, rowOptions, withView } from "../apply/context.ts";
-import { takeOthersChanges } from "../apply/reply/others-changes.ts";
+import { type Context, recordRows, rowOptions } from "../apply/context.ts";
+import { recordAsked } from "../apply/reply/others-changes.ts";
 import type { OthersChanges } from "../apply/results.ts";
 import type { Scope } from "../editors/scope.ts";
 import { stampOf, statOf } from "../platform/disk-file.ts";
@@ -53,13 +53,10 @@ export class ShownHits {
     }
     this.pending.push(() => {
       const shown = union(current.map((line) => through(line, line)));
-      if (snapshot && this.changed.length < MOST_CHANGED_FILES && !isCrossed(context, snapshot)) {
-        const others = withView(context, snapshot, (view) =>
-          takeOthersChanges(view, rowOptions(context, scope), shown),
-        );
+      if (snapshot && this.changed.length < MOST_CHANGED_FILES) {
+        const others = recordAsked(context, snapshot, { shown, cut }, rowOptions(context, scope));
         if (others.changed_by_others) this.changed.push({ path: file.shown, ...others });
-      }
-      if (snapshot) recordRows(context, snapshot, { shown, cut }, "asked");
+      } else if (snapshot) recordRows(context, snapshot, { shown, cut }, "asked");
       if (grepHits.size > 0) guard.use(caller, file.real, (view) => view.recordGrepHits(grepHits));
     });
   }

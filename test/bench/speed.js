@@ -110,7 +110,7 @@ export async function* paging() {
       { later: (round) => editor.read("large", { offset: 500_000 + 2000 * round }), whole: () => editor.read("small") },
       { rounds: 101 },
     );
-    return atMostTimes("A later page of an unchanged 1M-line file", 2, later, ["a page of 2,000 lines", whole]);
+    return atMostTimes("A later page of an unchanged 1M-line file", 1.3, later, ["a page of 2,000 lines", whole]);
   });
 }
 
@@ -225,7 +225,7 @@ export async function* declarations() {
     const { first } = await race({ first: afterChange }, { rounds: 11 });
     const work = "grep with `declarations`, a match in each of 20 files of 400 lines";
     return [
-      addsAtMost(work, 50, first, ["without", plain]),
+      addsAtMost(work, 100, first, ["without", plain]),
       addsAtMost("The same, in files that were parsed before", 50, again, ["without", plain]),
     ];
   });

@@ -10,6 +10,64 @@ async function start(files) {
   return { box, call: async (tool, params) => (await mcp.call(tool, params)).text };
 }
 
+describe("a model is shown", () => {
+  const fn = (name, count = 1) => `function ${name}() {\n${numbered(count).replaceAll("line ", `  ${name}`)}}\n`;
+  const FILES = { "f.js": [fn("a"), fn("b"), fn("c"), fn("long", 100)].join("\n"), g: "g\n", big: numbered(3000) };
+  const numbersIn = (text) => text.replaceAll(/\t.*/g, "").replaceAll("\n", " ");
+
+  test.each([
+    ["a gap between two declarations", "read", { path: "f.js", symbols: ["a", "c"] }, "1 2 3 -- 9 10 11"],
+    ["the same in a search", "grep", { pattern: "[ac]1", declarations: true }, "f.js 1 2 3 -- 9 10 11"],
+    ["context beside a declaration", "grep", { pattern: "b1", declarations: true, context: 2 }, "f.js 4 5 6 7 8"],
+    [
+      "that a function is too long",
+      "grep",
+      { pattern: "long50", declarations: true },
+      "f.js 13 -- 59 60 61 62 63 64 65 66 67 [Too long to show whole: f.js:13-114.]",
+    ],
+    [
+      "several files, within one page",
+      "read",
+      { paths: ["g", "absent", "f.js", "big"], limit: 3 },
+      expect.stringMatching(
+        /^g 1  f.js 1 2 \[114 lines in all. Continue with offset 3.\] \[No room for big.*Not read, E_NOT_FOUND: absent/,
+      ),
+    ],
+    [
+      "the blank lines that came and went",
+      "edit",
+      {
+        path: "f.js",
+        ops: [
+          { symbol: "a", text: "" },
+          { op: "insert_after", symbol: "c", text: "let d;" },
+        ],
+      },
+      "Edited f.js. Lines: op 1 removed 1-3 and 1 blank line, op 2 at 9 and 1 blank line.",
+    ],
+  ])("%s", async (_, tool, params, expected) => {
+    const { call } = await start(FILES);
+    expect(numbersIn(await call(tool, params))).toEqual(expected);
+  });
+
+  test("all of a Python function with a comment at the margin", async () => {
+    const { call } = await start({
+      "f.py": `x = 1\n\ndef a():\n    one\n\n# two\n    three\n\n${"y = 2\n".repeat(20)}`,
+    });
+    expect(numbersIn(await call("grep", { pattern: "one", declarations: true }))).toBe("f.py 3 4 5 6 7");
+  });
+
+  test("no more than a page of many files, and only those rows count as seen", async () => {
+    const names = Array.from({ length: 40 }, (_, i) => `f${i}`);
+    const { call } = await start(Object.fromEntries(names.map((name) => [name, `${"y".repeat(99)}\n`.repeat(40)])));
+    const text = await call("read", { paths: names });
+    expect(Buffer.byteLength(text)).toBeLessThanOrEqual(32_000);
+    expect(text).toMatch(/No room for .*f39. Read them next.\]$/);
+    expect(await call("write", { path: "f1", text: "x" })).toMatch(/^Edited/);
+    expect(await call("write", { path: "f39", text: "x" })).toContain("E_EXISTS");
+  });
+});
+
 describe("an op by name", () => {
   const wrapped = (head, tail, make) => ({ make, whole: (...parts) => head + parts.join("\n") + tail });
   const LANGUAGES = {

@@ -10,6 +10,8 @@ export interface RowOptions {
   readonly maxBytes: number;
   /** A first row that is too long is cut to fit, instead of passing `maxBytes`. */
   readonly isStrict?: boolean;
+  /** Puts `GAP_MARK` between rows that are not neighbours. */
+  readonly marksGaps?: boolean;
   readonly maxRows?: number;
   readonly maxLineLength?: number;
   /** For some lines, the byte offset around which they are shown if they must be cut. */
@@ -17,6 +19,9 @@ export interface RowOptions {
   /** Sorted. These lines are cut only if one would take over half of `maxBytes`. */
   readonly uncut?: readonly Span[];
 }
+
+/** As grep has it. Without it, a model takes the rows on both sides for neighbours. */
+export const GAP_MARK = "--";
 
 export interface Rows extends Shown {
   readonly content: string;
@@ -40,7 +45,7 @@ export function renderRows(lines: Lines, wanted: readonly Span[], options: RowOp
         size <= Math.min(maxLength, room / 3)
           ? { text: lines.text(line), part: undefined }
           : cutLine(lines.content(line), { maxLength, maxBytes: room, focus: options.focus?.get(line) });
-      const row = prefix + text;
+      const row = (options.marksGaps && index > 0 && line === span.start ? `${GAP_MARK}\n` : "") + prefix + text;
       bytes += Buffer.byteLength(row) + 1;
       if (rows.length > 0 && (rows.length >= maxRows || bytes > maxBytes)) {
         return {

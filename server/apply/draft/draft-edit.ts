@@ -266,7 +266,9 @@ class Drafter {
         (isAbove ? blanksFrom(lines, 1, 1) : blanksFrom(lines, lines.count, -1));
     count -= isAbove ? blanksFrom(text.lines, text.span.end - 1, -1) : blanksFrom(text.lines, text.span.start, 1);
     const gap =
-      count > 0 ? [{ span: placed.span, text: whole(blankLines(count)), beside: placed.beside, op: placed.op }] : [];
+      count > 0
+        ? [{ span: placed.span, text: whole(blankLines(count)), beside: placed.beside, op: placed.op, isSpacing: true }]
+        : [];
     draft.placed.push(...(isAbove ? [placed, ...gap] : [...gap, placed]));
   }
 

@@ -69,6 +69,11 @@ export class FileDraft {
       rewrites: regions.filter((_, i) => sorted[i]!.exact),
       retyped: typed.filter(({ before, after }) => lengthOf(before) * lengthOf(after) > 1),
     };
+    const spacing = new Map<string, number>();
+    for (const { op, before, after } of where(({ isSpacing }) => isSpacing)) {
+      const key = `${op} ${lengthOf(after) > 0 ? "lines" : "removed"}`;
+      spacing.set(key, (spacing.get(key) ?? 0) + lengthOf(before) + lengthOf(after));
+    }
     const last = regions.at(-1);
     // Text that is only a BOM makes no line at the top of a file.
     const addsUp = !last || plan.after.count - last.after.end === lines.count - last.before.end;
@@ -77,11 +82,10 @@ export class FileDraft {
       plan,
       moveTo,
       leavesFolder,
-      landed: where(({ isReported }) => isReported).map(({ op, before, after }) =>
-        lengthOf(after) > 0
-          ? { op, lines: [after.start, after.end - 1] }
-          : { op, removed: [before.start, before.end - 1] },
-      ),
+      landed: where(({ isReported }) => isReported).map(({ op, before, after }) => {
+        const [side, span] = lengthOf(after) > 0 ? (["lines", after] as const) : (["removed", before] as const);
+        return { op, [side]: [span.start, span.end - 1], blank_lines: spacing.get(`${op} ${side}`) };
+      }),
       guard,
       covered: [...this.covered, ...union(rewrites.map(({ span }) => span)).map((span) => ({ snapshot, span }))],
       lineage: addsUp ? lineage : NO_LINEAGE,
@@ -100,7 +104,14 @@ export class FileDraft {
       this.snapshot.lines,
       taking.map(({ span }) => span),
     );
-    return gaps.map((span) => ({ span, text: whole(Lines.EMPTY), beside: span.start, op: taking[0]!.op }));
+    const opAt = new Map(taking.flatMap(({ span, op }) => [span.start, span.end].map((edge) => [edge, op] as const)));
+    return gaps.map((span) => ({
+      span,
+      text: whole(Lines.EMPTY),
+      beside: span.start,
+      op: opAt.get(span.start) ?? opAt.get(span.end)!,
+      isSpacing: true,
+    }));
   }
 
   private checkEncodings(): void {

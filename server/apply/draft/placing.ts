@@ -14,6 +14,8 @@ export interface PlacedOp extends Placement {
   readonly focus?: number;
   /** The caller cannot tell where it lands, so the reply does. */
   readonly isReported?: boolean;
+  /** The blank lines that come or go beside the op's own. */
+  readonly isSpacing?: boolean;
   /** It takes a declaration away, and the blank lines on one side go too. */
   readonly takesGap?: boolean;
   /** The length of its range by the anchors' own numbers, which the caller's later edits may have outdated. */

@@ -36,7 +36,13 @@ export function unresolvedRefusal(view: FileView, failed: readonly Unresolved[],
     if (!retries.has(retryKey)) retries.set(retryKey, []);
     retries.get(retryKey)!.push(...ends);
     // A hashed anchor means its number literally, so the call covered what is there now too.
-    const literal = range.start.kind === "hash" ? [through(range.start.line, range.end.line)] : [];
+    // Words may mean the lines that have their numbers now.
+    const literal =
+      range.start.kind === "hash"
+        ? [through(range.start.line, range.end.line)]
+        : [range.start, range.end]
+            .filter((anchor) => fits(anchor, view.lines, anchor.line))
+            .map(({ line }) => through(line, line));
     for (const span of [...places, ...literal]) {
       touched.push(span);
       if (!onlyBounds && resolution.kind === "stale") covered.push(span);

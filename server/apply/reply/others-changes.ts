@@ -1,11 +1,24 @@
 import { renderRows, type RowOptions } from "../../anchors/formats/rows.ts";
 import { lengthOf, type Span, subtract } from "../../text/span.ts";
-import type { FileView } from "../../anchors/file-view.ts";
+import type { FileView, Shown } from "../../anchors/file-view.ts";
+import type { Snapshot } from "../../editors/snapshots.ts";
+import { type Context, isCrossed, recordRows, withView } from "../context.ts";
 import type { OthersChanges } from "../results.ts";
 
 const MAX_ROWS_TOLD = 5;
 const MAX_BYTES_TOLD = 600;
 const MAX_PLACES_TOLD = 100;
+
+/** Counts a read's rows as shown, and gives the notice to go with them. With no `maxBytes`, that has no rows. */
+export function recordAsked(context: Context, snapshot: Snapshot, rows: Shown, options: RowOptions): OthersChanges {
+  // Rows that a cancelled request never delivers must not count as seen.
+  context.signal.throwIfAborted();
+  const others = isCrossed(context, snapshot)
+    ? {}
+    : withView(context, snapshot, (view) => takeOthersChanges(view, options, rows.shown));
+  recordRows(context, snapshot, rows, "asked");
+  return others;
+}
 
 /** Where anchors follow lines, nothing else would tell a caller that the file changed. Each change is told once. */
 export function takeOthersChanges(view: FileView, options: RowOptions, shown: readonly Span[]): OthersChanges {
@@ -22,7 +35,7 @@ export function takeOthersChanges(view: FileView, options: RowOptions, shown: re
 
   const unshown = subtract(changed, shown);
   const count = unshown.reduce((sum, span) => sum + lengthOf(span), 0);
-  if (count === 0 || count > MAX_ROWS_TOLD) return told;
+  if (count === 0 || count > MAX_ROWS_TOLD || options.maxBytes === 0) return told;
   const rows = renderRows(view.lines, unshown, { ...options, maxBytes: MAX_BYTES_TOLD, isStrict: true });
   if (rows.omitted.length > 0 || rows.cut.size > 0) return told;
   view.recordUnasked(rows);

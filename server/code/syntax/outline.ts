@@ -1,9 +1,9 @@
 import { LRUCache } from "lru-cache";
 import { digestOf } from "../../text/digest.ts";
 import { MEGABYTE } from "../../text/limits.ts";
-import type { Lines } from "../../text/lines.ts";
+import { Lines } from "../../text/lines.ts";
 import { Refusal } from "../../text/refusal.ts";
-import { type Span, through, union } from "../../text/span.ts";
+import { includes, lengthOf, linesOf, type Span, through, union } from "../../text/span.ts";
 import { type Declaration, findDeclarations } from "./declarations/find.ts";
 import { type Grammar, grammarFor, outlinedExtensions } from "./languages.ts";
 
@@ -43,6 +43,46 @@ export async function declarationsIn(
     "E_FILE_TOO_LARGE",
     `The file is too large to outline (the limits are 10 MB and 3 seconds). ${advice}`,
   );
+}
+
+/**
+ * At least the declarations that hold these lines. Parsing is slow, so where it can, this parses only the top-level blocks
+ * that the lines are in.
+ */
+export async function declarationsAround(
+  real: string,
+  lines: Lines,
+  wanted: readonly number[],
+): Promise<Declaration[]> {
+  const blocks: Span[] = [];
+  for (const line of lines.head(1, 5) === "<?php" ? [1, ...wanted] : wanted)
+    if (!includes(blocks, line)) blocks.push(topLevelBlock(lines, line));
+  const grammar = grammarFor(real);
+  const isSmallPart = 2 * blocks.reduce((sum, block) => sum + lengthOf(block), 0) < lines.count;
+  if (grammar?.declarations && isSmallPart && !known.has(`${real} ${digestOf(lines)}`)) {
+    const text = linesOf(lines.all).map((line) => (includes(blocks, line) ? lines.text(line) : ""));
+    const parser = await (await import("./trees.ts")).parserFor(`part of ${real}`, grammar);
+    const { root, source } = parser.parseSimplified(Lines.ofPiece(Buffer.from(text.join("\n"))));
+    const found =
+      root?.hasError === false &&
+      findDeclarations(root, source, grammar.declarations, performance.now() + SEARCH_BUDGET_MS);
+    if (found) return found;
+  }
+  return declarationsIn(real, lines, "symbols");
+}
+
+/** A block starts below a blank line or a closing brace, at the margin. So may a comment inside a Python function, which starts none. */
+function topLevelBlock(lines: Lines, line: number): Span {
+  const startsBlock = (at: number): boolean => {
+    if (!/^[}\s;]*$/.test(lines.text(at - 1)) || lines.head(at, 1) === "") return false;
+    let code = at;
+    while (code < lines.count && /^(?:#|$)/.test(lines.text(code))) code++;
+    return /^[^\s})\]]/.test(lines.text(code));
+  };
+  let [start, end] = [line, line + 1];
+  while (start > 1 && !startsBlock(start)) start--;
+  while (end <= lines.count && !startsBlock(end)) end++;
+  return { start, end };
 }
 
 /** Nothing if it takes too long. */

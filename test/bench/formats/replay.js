@@ -61,7 +61,7 @@ async function repositoryReport(options) {
       ratioTarget("Total with whole files read, definitions aside", 1, whole, (cost) => cost.total - cost.definitions),
       ratioTarget(
         "Total when searching, with definitions once in ten edits",
-        0.85,
+        0.65,
         searching,
         (cost) => cost.total - 0.9 * cost.definitions,
       ),

@@ -75,7 +75,7 @@ export class ScriptedAgent {
       for (const span of hunksOf(spots, lines).map(coveredBy)) {
         if (this.shown(path).rows.has(span.first)) continue;
         const pattern = patternFor(lines, span);
-        await this.turn("grep", [{ pattern, path, ...(showsRows && { declarations: true, context: margin }) }]);
+        await this.turn("grep", [{ pattern, path, ...(showsRows && { declarations: true }) }]);
         const { first, last } = around(span, margin, lines);
         if (!showsRows) await this.#read([{ path, offset: first, limit: last - first + 1 }]);
       }
