@@ -1,6 +1,6 @@
 import { createRequire } from "node:module";
 import path from "node:path";
-import fs, { type BigIntStats } from "node:fs";
+import type { BigIntStats } from "node:fs";
 import { promisify } from "node:util";
 import { Refusal } from "../text/refusal.ts";
 import { type DiskFile, READ_FLAGS, readDiskFile, sameVersion, statOf } from "./disk-file.ts";
@@ -9,6 +9,7 @@ import { realPath } from "./paths.ts";
 import { isRespelling } from "./same-file.ts";
 import { errorCode, tryTo } from "./system-error.ts";
 import { swallow } from "./debug-log.ts";
+import { fs } from "./raw-names.ts";
 
 export interface DiskWrite {
   readonly real: string;

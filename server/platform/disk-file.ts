@@ -1,8 +1,9 @@
-import fs, { type BigIntStats } from "node:fs";
+import type { BigIntStats } from "node:fs";
 import { checkFileSize } from "../text/limits.ts";
 import { Lines } from "../text/lines.ts";
 import { Refusal } from "../text/refusal.ts";
 import { isMissing, tryTo } from "./system-error.ts";
+import { fs } from "./raw-names.ts";
 
 /** A regular file's bytes at one moment. */
 export interface DiskFile {

@@ -1,9 +1,9 @@
-import fs from "node:fs";
 import path from "node:path";
 import { statOf } from "./disk-file.ts";
 import { isRespelling, namesIn } from "./same-file.ts";
 import { errorCode, tryTo } from "./system-error.ts";
 import { swallow } from "./debug-log.ts";
+import { fs, systemLinkTarget } from "./raw-names.ts";
 
 // Steps on a name in a folder, which may be a link. Each returns false, having changed nothing, if the name is not as expected.
 
@@ -31,7 +31,7 @@ export function moveEntry(from: string, to: string): boolean {
 }
 
 export function linkTargetOf(entry: string): string | undefined {
-  return statOf(entry)?.isSymbolicLink() ? fs.readlinkSync(entry) : undefined;
+  return statOf(entry)?.isSymbolicLink() ? systemLinkTarget(entry) : undefined;
 }
 
 /** Empty if the name is gone, or cannot be looked at. */

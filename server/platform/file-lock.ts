@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import fs, { type BigIntStats } from "node:fs";
+import type { BigIntStats } from "node:fs";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
@@ -8,6 +8,7 @@ import { statOf } from "./disk-file.ts";
 import { makePrivateFolder, stateFolder } from "./folders.ts";
 import { fileKey } from "./same-file.ts";
 import { errorCode, tryTo } from "./system-error.ts";
+import { fs, systemPath } from "./raw-names.ts";
 
 const HEARTBEAT_MS = 500;
 const ABANDONED_AFTER_MS = 2500;
@@ -110,7 +111,7 @@ export function lockPathOf(real: string, stats: BigIntStats | undefined): string
   if (stats && (stats.nlink > 1n || !isWritable(path.dirname(real))))
     return path.join(makePrivateFolder(stateFolder()), `${stats.dev}-${stats.ino}.lock`);
   const name = createHash("sha256")
-    .update(path.basename(fileKey(real)))
+    .update(systemPath(path.basename(fileKey(real))))
     .digest("hex")
     .slice(0, 16);
   return path.join(path.dirname(real), `.hashline-${name}.lock`);

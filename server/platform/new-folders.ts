@@ -1,13 +1,14 @@
-import fs from "node:fs";
 import path from "node:path";
 import { statOf } from "./disk-file.ts";
 import { isInside } from "./paths.ts";
 import { tryTo } from "./system-error.ts";
+import { fs } from "./raw-names.ts";
 
 /** Returns the topmost folder that it had to create. */
 export function makeFoldersFor(file: string): string | undefined {
-  // On Windows it comes back in another spelling.
-  return fs.mkdirSync(path.dirname(file), { recursive: true })?.replace(/^\\\\\?\\(?=\w:)/, "");
+  // What `mkdirSync` returns may be in another spelling.
+  const topmost = firstMissingFolder(file);
+  return fs.mkdirSync(path.dirname(file), { recursive: true }) && topmost;
 }
 
 /** The topmost folder that `makeFoldersFor` would create. */

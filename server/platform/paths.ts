@@ -1,4 +1,3 @@
-import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
@@ -7,6 +6,7 @@ import { statOf } from "./disk-file.ts";
 import { asStored, namesIn } from "./same-file.ts";
 import { about, isMissing } from "./system-error.ts";
 import { swallow } from "./debug-log.ts";
+import { systemLinkTarget, systemRealPath } from "./raw-names.ts";
 
 export interface FilePath {
   /** Absolute, with every link resolved. This is the file's identity. */
@@ -53,7 +53,7 @@ export const expandHome = (text: string): string =>
 /** Works for a file that does not exist yet, and follows a link that points at one. */
 export function realPath(absolute: string): string {
   try {
-    const real = fs.realpathSync.native(absolute);
+    const real = systemRealPath(absolute);
     return process.platform === "linux" ? asStored(real) : real;
   } catch (error) {
     const folder = path.dirname(absolute);
@@ -61,7 +61,7 @@ export function realPath(absolute: string): string {
     const parent = realPath(folder);
     const entry = path.join(parent, path.basename(absolute));
     const isLink = statOf(entry)?.isSymbolicLink();
-    return isLink ? realPath(path.resolve(parent, fs.readlinkSync(entry))) : entry;
+    return isLink ? realPath(path.resolve(parent, systemLinkTarget(entry))) : entry;
   }
 }
 

@@ -1,4 +1,5 @@
 import { isUtf8 } from "node:buffer";
+import nodeFs from "node:fs";
 
 // A file's name is bytes, which need not be UTF-8. In a string, a stray byte is the lone surrogate U+DC00 plus its value.
 
@@ -12,9 +13,24 @@ export const spellName = (raw: string): string =>
     return isUtf8(bytes) ? bytes.toString() : String.fromCharCode(...[...bytes].map((byte) => 0xdc00 + byte));
   });
 
-/** As `fs` must be given it. */
+/** As `node:fs` must be given it. */
 export function systemPath(file: string): string | Buffer {
+  if (!STRAY_BYTE.test(file)) return file;
   const parts = file.split(STRAY_BYTE);
-  if (parts.length === 1) return file;
   return Buffer.concat(parts.map((part, i) => (i % 2 ? Buffer.of(part.charCodeAt(0) - 0xdc00) : Buffer.from(part))));
 }
+
+/** `node:fs`, with functions that take such names. They have no properties, such as `native`. */
+export const fs: typeof nodeFs = new Proxy(nodeFs, {
+  get(_, key) {
+    const member: unknown = Reflect.get(nodeFs, key);
+    if (typeof member !== "function") return member;
+    return (...args: unknown[]): unknown =>
+      member(...args.map((arg) => (typeof arg === "string" ? systemPath(arg) : arg)));
+  },
+});
+
+export const systemRealPath = (file: string): string =>
+  spellName(nodeFs.realpathSync.native(systemPath(file), "latin1"));
+
+export const systemLinkTarget = (link: string): string => spellName(fs.readlinkSync(link, "latin1"));

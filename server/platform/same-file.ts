@@ -1,7 +1,8 @@
-import fs from "node:fs";
+import type { BigIntStats } from "node:fs";
 import path from "node:path";
 import { LRUCache } from "lru-cache";
 import { swallow } from "./debug-log.ts";
+import { fs } from "./raw-names.ts";
 
 // Whether two paths are the same file: in another case, in another Unicode form, or on another mount.
 
@@ -97,7 +98,7 @@ function probe(folder: string): boolean | undefined {
   }
 }
 
-function statOrNothing(folder: string): fs.BigIntStats | undefined {
+function statOrNothing(folder: string): BigIntStats | undefined {
   try {
     return fs.statSync(folder, { bigint: true, throwIfNoEntry: false });
   } catch (error) {

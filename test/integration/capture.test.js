@@ -69,6 +69,15 @@ describe("the old bytes are exact", () => {
   ]);
 });
 
+test("names that are not UTF-8 come back as they were", async () => {
+  const [file, twin, folder] = ["caf\\351", "caf\\350", "d\\377/f"].map((name) => `"$(printf '${name}')"`);
+  const { box, agent } = start(`mkdir $(dirname ${folder}); seq 2 | tee ${file} ${twin} ${folder}; ${COMMIT}`);
+  await agent.run(`echo x >> ${file}; mv ${twin} ${twin}2; rm -r $(dirname ${folder}); echo x > n${file}`);
+  expect((await box.cliJson(["changes"])).changes).toHaveLength(4);
+  await box.cli(["revert", "--all"]);
+  expect(sh(box, "git status --short")).toBe("");
+});
+
 describe("ignored files", () => {
   const env = `${ignoring(".env", "*.out", "build")}; echo KEY=mine > .env`;
   checkEach([
