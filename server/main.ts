@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { constants } from "node:os";
-import { hookHostOf, type Invocation, parseArguments, UsageError, withoutLogFlag } from "./frontends/cli/arguments.ts";
+import { type Invocation, parseArguments, UsageError, withoutLogFlag } from "./frontends/cli/arguments.ts";
 import { HELP } from "./frontends/cli/help.ts";
 import { LOG_VARIABLE } from "./platform/debug-log.ts";
 import { NAME, VERSION } from "./platform/version.ts";
@@ -21,8 +21,7 @@ async function main(): Promise<void> {
   if (logFile !== undefined) process.env[LOG_VARIABLE] = logFile;
   const invocation = parseArguments(argv);
   // It runs before each of a host's tools and seldom prints, so it does not even open the output streams.
-  if (invocation.command === "hook")
-    return (await import("./frontends/hook/hook.ts")).runHook(hookHostOf(invocation.operand));
+  if (invocation.command === "hook") return (await import("./frontends/hook/hook.ts")).runHook(invocation.operand);
 
   // A reader that has had enough, such as head, is not an error.
   for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});

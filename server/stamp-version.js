@@ -6,6 +6,8 @@ const MANIFESTS = [
   "clients/codex/.codex-plugin/plugin.json",
   "clients/gemini/gemini-extension.json",
   "clients/opencode/package.json",
+  "clients/pi/package.json",
+  "clients/copilot/plugin.json",
   "clients/emacs/hashline.el",
 ];
 

@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
-import { runHook } from "./program.js";
+import { runHook } from "../shared/program.js";
 import { Server } from "./server.js";
 import { Sessions } from "./sessions.js";
 
@@ -24,19 +24,19 @@ export default {
     );
     const definitionOf = (name) => tools.find((tool) => tool.name === name);
     const sessions = new Sessions(client);
+    const warn = (message) => void client.tui.showToast({ body: { message, variant: "warning" } }).catch(() => {});
     const told = new Set();
     const hook = async (hook_event_name, sessionID, fields) => {
       const { conversation, agent } = await sessions.identify(sessionID);
       const event = { hook_event_name, session_id: conversation, agent_id: agent, cwd: directory, ...fields };
-      const { systemMessage: message, hookSpecificOutput = {} } = await runHook(event);
-      if (message && !told.has(message))
-        void client.tui.showToast({ body: { message, variant: "warning" } }).catch(() => {});
+      const { systemMessage: message, hookSpecificOutput = {} } = await runHook("opencode", event);
+      if (message && !told.has(message)) warn(message);
       told.add(message);
       return hookSpecificOutput;
     };
 
     return {
-      tool: Object.fromEntries(tools.map((tool) => [tool.name, toolOf(tool, server, sessions)])),
+      tool: Object.fromEntries(tools.map((tool) => [tool.name, toolOf(tool, server, sessions, warn)])),
       dispose: () => server.close(),
 
       // opencode would make every argument required.
@@ -74,7 +74,7 @@ export default {
   },
 };
 
-function toolOf({ name, description, inputSchema }, server, sessions) {
+function toolOf({ name, description, inputSchema }, server, sessions, warn) {
   return {
     description,
     args: inputSchema.properties,
@@ -86,10 +86,11 @@ function toolOf({ name, description, inputSchema }, server, sessions) {
       // Under ACP, opencode has the editor write a "diff" to the file as soon as it is approved.
       const shown = (paths, diff) =>
         process.env.OPENCODE_CLIENT === "acp" ? { files: [{ filePath: paths[0], patch: diff }] } : { diff };
-      // A question with no diff is about reading, which an edit does too: its reply holds rows.
+      // Its dialog for a read names a file only for its own tool.
+      const askToRead = (paths) => (warn(`${name} is to read ${paths.join(", ")}`), ask("read", paths, {}));
       const approve = ({ paths, diff }) =>
         diff === undefined
-          ? ask("read", paths, {})
+          ? askToRead(paths)
           : ask("edit", paths, { filepath: paths.join(", "), ...shown(paths, diff) });
 
       const { rules, isReadOnly } = await sessions.rulesOf(context.agent, context.sessionID);

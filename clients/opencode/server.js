@@ -1,5 +1,5 @@
 import readline from "node:readline";
-import { spawnProgram } from "./program.js";
+import { spawnProgram } from "../shared/program.js";
 
 /** In this revision of MCP there is no handshake, and the server's questions come back as results. */
 const ENVELOPE = {

@@ -77,7 +77,13 @@ export function claudeRules(settings: SettingsFiles, { roots, options, agentType
 }
 
 /** A rule that starts with one slash also starts in the `folder` of its settings file. */
-function pathRules(effect: "deny" | "ask", rules: string[], bases: readonly string[], folder: string): HostRule[] {
+export function pathRules(
+  effect: "deny" | "ask",
+  rules: string[],
+  bases: readonly string[],
+  folder: string,
+  source = SOURCE,
+): HostRule[] {
   const globsFor = (tools: RegExp): string[] =>
     rules.flatMap((rule) => {
       const [, tool = "", sign = "", written = ""] = /^(\w+)\((!?)(.+)\)$/s.exec(rule) ?? [];
@@ -88,13 +94,13 @@ function pathRules(effect: "deny" | "ask", rules: string[], bases: readonly stri
       return tools.test(tool) ? readings.map((each) => sign + each.replace(/^\/\//, "/")) : [];
     });
   return [
-    { source: SOURCE, effect, access: "read", paths: { globs: globsFor(/^Read$/), bases } },
-    { source: SOURCE, effect, access: "write", paths: { globs: globsFor(/^(?:Edit|Write)$/), bases } },
+    { source, effect, access: "read", paths: { globs: globsFor(/^Read$/), bases } },
+    { source, effect, access: "write", paths: { globs: globsFor(/^(?:Edit|Write)$/), bases } },
   ].filter((rule): rule is HostRule & typeof rule => rule.paths.globs.length > 0);
 }
 
 /** From a list, or from text with commas or spaces between them. */
-const toolsIn = (value: unknown): string[] =>
+export const toolsIn = (value: unknown): string[] =>
   stringsIn(value)
     .join(",")
     .match(/[\w*][\w*-]*(?:\([^)]*\))?/g) ?? [];

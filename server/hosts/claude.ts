@@ -1,5 +1,6 @@
 import { claudeRules, loadSettings } from "./claude-rules.ts";
 import {
+  ask,
   COMMON_DIALECT,
   folderOf,
   GUARD,
@@ -10,6 +11,7 @@ import {
   stringsIn,
   type ToolInput,
   USUAL_LIMITS,
+  withInput,
   writes,
 } from "./host.ts";
 
@@ -74,9 +76,7 @@ export const claude: Host = {
     projectVariable: "CLAUDE_PROJECT_DIR",
     // The approval dialog prints a string argument whole. It would cut a hook's own message at ten lines.
     showsDiff: ["inArguments", "afterwards"],
-    withInput: (updatedInput) => ({ hookEventName: "PreToolUse", updatedInput }),
-    ask: (reason) => ({
-      hookSpecificOutput: { hookEventName: "PreToolUse", permissionDecision: "ask", permissionDecisionReason: reason },
-    }),
+    withInput,
+    ask,
   },
 };

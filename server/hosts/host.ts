@@ -25,13 +25,15 @@ export interface Host {
   readonly gaps: readonly string[];
   /** What it says beside a call. Nothing if the call is not this host's. */
   callOf?(meta: Meta): HostCall | undefined;
+  /** What its own files say of a conversation, for a host that says nothing beside a call. */
+  sessionOf?(id: string, options: HostOptions | undefined): HostCall;
   /** Its path rules, as far as they can be known. */
   rulesOf?(settings: SettingsFiles, context: RuleContext): HostRule[];
   /** Matches the path of its program, if its command line can give rules. */
   readonly program?: RegExp;
   /** For a host whose transcript tells what its hooks do not. */
   readonly transcriptReader?: () => TranscriptReader;
-  readonly hook?: Dialect;
+  readonly hook: Dialect;
 }
 
 export type Meta = Readonly<Record<string, unknown>>;
@@ -88,6 +90,11 @@ export type ToolInput = Readonly<Record<string, unknown>>;
 /** How its hooks speak. */
 export interface Dialect {
   readonly phases: Readonly<Record<string, Phase>>;
+  /** For a host that words its events and answers unlike Claude Code. */
+  readonly translateEvent?: (event: ToolInput) => ToolInput;
+  readonly translateAnswer?: (answer: { systemMessage?: string; hookSpecificOutput?: object }) => string;
+  /** It has no event for a batch's end, but asks the hook about all of a batch's calls before it runs one. */
+  readonly announcesWholeBatch?: boolean;
   readonly fileTools: Readonly<Record<string, (input: ToolInput) => FileUse>>;
   readonly shellTools: readonly string[];
   /** Those that write nothing in the project, or only through other calls. Every other tool is watched. */
@@ -146,7 +153,7 @@ export const patches = (key: string) => (input: ToolInput) => {
   };
 };
 
-/** Claude Code's, which Codex and our opencode plugin share. */
+/** Claude Code's, which Codex, Copilot CLI and our plugins for opencode and pi share. */
 export const COMMON_DIALECT = {
   phases: {
     PreToolUse: "before",
@@ -159,7 +166,13 @@ export const COMMON_DIALECT = {
     Stop: "turnEnd",
     SessionEnd: "conversationEnd",
   },
-  deny: (reason: string) => ({
-    hookSpecificOutput: { hookEventName: "PreToolUse", permissionDecision: "deny", permissionDecisionReason: reason },
-  }),
+  deny: (reason: string) => decision("deny", reason),
 } as const;
+
+/** For the hosts that take them. */
+export const withInput = (updatedInput: ToolInput): object => ({ hookEventName: "PreToolUse", updatedInput });
+export const ask = (reason: string): { hookSpecificOutput: object } => decision("ask", reason);
+
+const decision = (permissionDecision: string, permissionDecisionReason: string): { hookSpecificOutput: object } => ({
+  hookSpecificOutput: { hookEventName: "PreToolUse", permissionDecision, permissionDecisionReason },
+});

@@ -1,5 +1,21 @@
-import path from "node:path";
-import { folderOf, type Host } from "./host.ts";
+import {
+  COMMON_DIALECT,
+  type FileUse,
+  folderOf,
+  GUARD,
+  type Host,
+  overwrites,
+  reads,
+  type ToolInput,
+  withInput,
+  writes,
+} from "./host.ts";
+
+/** It drops an "@" in front of a path. */
+const plainly = (useOf: (input: ToolInput) => FileUse) => (input: ToolInput) => {
+  const use = useOf(input);
+  return { ...use, paths: use.paths.map((name) => name.replace(/^@/, "")) };
+};
 
 export const pi: Host = {
   name: "pi",
@@ -7,18 +23,35 @@ export const pi: Host = {
   clientNames: ["pi"],
   limits: { maxBytes: 19_000 },
   instructionFiles: [],
-  gaps: ["It has no hooks, so its own tools are not guarded and its shell commands not listed."],
+  gaps: ["It has no path rules. An extension of yours that guards its own tools by name does not see these."],
 
-  steps: (folder, quoted) => [
-    "pi mcp add hashline --exposure direct -- hashline-lsp mcp --format numbered",
-    "# pi does not pass on a server's instructions.",
-    `(echo; cat ${quoted(path.join(folder, "instructions.md"))}) >> ~/.pi/agent/AGENTS.md`,
-  ],
+  steps: (folder, quoted) => [`pi install ${quoted(folder)}`],
 
   inspect(settings, root) {
-    settings.load(folderOf("PI_CODING_AGENT_DIR", ".pi/agent"), "mcp.json");
-    settings.load(root, ".pi/mcp.json");
+    settings.load(folderOf("PI_CODING_AGENT_DIR", ".pi/agent"), "mcp.json", "settings.json");
+    settings.load(root, ".pi/mcp.json", ".pi/settings.json");
     const entries = settings.ourEntries("mcpServers");
-    return { entries, missing: [!JSON.stringify(entries).includes('"direct"') && "tools that the model sees at once"] };
+    return {
+      hasPlugin: /clients[\\/]+pi\b/.test(JSON.stringify(settings.values("packages"))),
+      entries,
+      missing: [GUARD, !JSON.stringify(entries).includes('"direct"') && "tools that the model sees at once"],
+    };
+  },
+
+  transcriptReader() {
+    let last: unknown;
+    return ({ id, parentId }) => {
+      const isBranch = parentId !== last;
+      last = id;
+      return isBranch ? "rewind" : undefined;
+    };
+  },
+
+  hook: {
+    ...COMMON_DIALECT,
+    fileTools: { read: plainly(reads("path")), edit: plainly(writes("path")), write: plainly(overwrites("path")) },
+    shellTools: ["bash", "powershell"],
+    showsDiff: ["afterwards"],
+    withInput,
   },
 };

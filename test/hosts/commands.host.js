@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { until } from "../support/sandbox.js";
 import { HostSession } from "./support/host-session.js";
-import { claude, codex, gemini, opencode, patch } from "./support/hosts.js";
+import { claude, codex, copilot, gemini, opencode, patch, pi } from "./support/hosts.js";
 
 const inCodex = (tool, input) => ["exec", `text(await tools.${tool}(${JSON.stringify(input)}))`];
 
@@ -34,6 +34,12 @@ const HOSTS = [
     ...opencode,
     background: (command) => opencode.shell(`(${command}) >/dev/null 2>&1 &`),
     asking: { flags: ["--prompt"], env: { OPENCODE_PERMISSION: '{"bash": "ask"}' }, dialog: "Permission required" },
+  },
+  { ...pi, background: (command) => pi.shell(`(${command}) >/dev/null 2>&1 &`) },
+  {
+    ...copilot,
+    background: (command) => ["bash", { command, description: "Run", mode: "async" }],
+    asking: { flags: ["-i"], dialog: "Do you want to run" },
   },
 ];
 
@@ -79,15 +85,16 @@ describe.each(HOSTS)("$name", (host) => {
       expect([new_text, typed]).toEqual(["x\n// formatted\n", undefined]);
     });
 
-  test("what the person writes while an approval waits is not taken for the command's", async () => {
-    const { flags, env, dialog, tellsDuration, call = host.shell } = host.asking;
-    host.prepareScreen?.(box);
-    const terminal = await session.converseOnScreen([call("touch asked; echo new > asked")], flags, env);
-    await terminal.expectScreen(dialog);
-    box.write("mine", "mine\n");
-    await sleep(2000);
-    await terminal.answer(["Enter"], () => box.text("asked") === "new\n");
-    await until(async () => (await listed("asked")).length > 0);
-    expect(await listed("asked", "mine")).toEqual(tellsDuration ? ["asked"] : ["asked", "mine?"]);
-  });
+  if (host.asking)
+    test("what the person writes while an approval waits is not taken for the command's", async () => {
+      const { flags, env, dialog, tellsDuration, call = host.shell } = host.asking;
+      host.prepareScreen?.(box);
+      const terminal = await session.converseOnScreen([call("touch asked; echo new > asked")], flags, env);
+      await terminal.expectScreen(dialog);
+      box.write("mine", "mine\n");
+      await sleep(2000);
+      await terminal.answer(["Enter"], () => box.text("asked") === "new\n");
+      await until(async () => (await listed("asked")).length > 0);
+      expect(await listed("asked", "mine")).toEqual(tellsDuration ? ["asked"] : ["asked", "mine?"]);
+    });
 });

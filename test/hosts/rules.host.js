@@ -1,6 +1,7 @@
 // Each test asks the host's own tool and ours the same thing.
 import { HostSession } from "./support/host-session.js";
-import { claude, codex, gemini, opencode } from "./support/hosts.js";
+import { claude, codex, copilot, gemini, opencode } from "./support/hosts.js";
+import { WITH_NEXT } from "./support/scripted-model.js";
 
 let session;
 afterEach(() => session?.box.dispose());
@@ -13,6 +14,7 @@ async function start(host, files) {
   return session.box;
 }
 
+const together = (calls) => calls.map((call, i) => (i < calls.length - 1 ? [...call, WITH_NEXT] : call));
 const denies = (...globs) => ({ permissions: { deny: globs.map((glob) => `Read(${glob})`) } });
 const policy = (decision, priority, pattern) =>
   `[[rule]]\ntoolName = "read_file"\nargsPattern = '${pattern}'\ndecision = "${decision}"\npriority = ${priority}\n`;
@@ -26,6 +28,7 @@ test.each([
       "../home/.claude/settings.json": denies("./user.txt"),
     },
     flags: ["--add-dir", "../added"],
+    added: "../added",
     hidden: "secrets/a pkg/secrets/a pkg/conf/a UP.PEM top/a a/b/c ../added/x.key pkg/user.txt",
     shown: "ok.pem pkg/top/a pkg/a/b/c ../added/x.txt .env",
   },
@@ -71,9 +74,23 @@ test.each([
   {
     title: "opencode's defaults and rules",
     host: opencode,
-    files: { ".opencode/opencode.json": { permission: { read: { "*.key": "deny", "ok.key": "allow" } } } },
+    files: {
+      "../home/.config/opencode/opencode.json": {
+        permission: { read: { "*.key": "deny", "ok.key": "allow" } },
+        experimental: { continue_loop_on_deny: true },
+      },
+    },
     hidden: ".env pkg/.env.local pkg/a.key",
     shown: ".env.example ok.key",
+  },
+  {
+    title: "Copilot CLI's command line",
+    host: copilot,
+    files: {},
+    flags: ["--add-dir", "../added", "--deny-tool", "read(*.key),read(conf/a)", "read(b.pem)"],
+    added: "../added",
+    hidden: "a.key pkg/a.key ../added/a.key conf/a pkg/conf/a pkg/b.pem",
+    shown: ".env a ../added/a.txt",
   },
   {
     title: "Codex's sandbox",
@@ -83,26 +100,27 @@ test.each([
     hidden: "a.key pkg/a.key",
     shown: "a.txt",
   },
-])("$title", async ({ host, files, prepare = ":", flags = [], cwd, hidden, shown }) => {
+])("$title", async ({ host, files, prepare = ":", flags = [], cwd, added, hidden, shown }) => {
   const box = await start(host, files);
   await session.shell(prepare);
   const names = `${hidden} ${shown}`.split(" ");
-  for (const name of names) box.write(name, "hunter2\n");
+  for (const name of names) box.write(name, `hunter ${name};\n`);
   session.cwd = cwd;
+  const paths = names.map(box.path);
   const ways = {
-    own: (path) => host.read?.(path) ?? host.shell(`cat ${path}`),
-    read: (path) => ["hashline_read", { path }],
-    grep: (path) => ["hashline_grep", { pattern: "hunter", path }],
-    refusal: (path) => ["hashline_edit", { path, ops: [{ start: "1 wrong", text: "x" }] }],
+    own: host.read ? paths.map(host.read) : [host.shell(`cat ${paths.join(" ")}`)],
+    read: paths.map((path) => ["hashline_read", { path }]),
+    refusal: paths.map((path) => ["hashline_edit", { path, ops: [{ start: "1 wrong", text: "x" }] }]),
+    grep: [
+      { pattern: "hunter", no_ignore: true },
+      ...(added ? [{ pattern: "hunter", path: box.path(added) }] : []),
+    ].map((input) => ["hashline_grep", input]),
   };
-  const calls = Object.entries(ways).flatMap(([way, call]) => names.map((name) => ({ way, name, call })));
-  const results = await session.callEach(
-    calls.map(({ name, call }) => call(box.path(name))),
-    flags,
-  );
-  const shownBy = (way) => calls.filter((call, i) => call.way === way && results[i].includes("hunter2"));
-  for (const way of Object.keys(ways))
-    expect([way, ...shownBy(way).map(({ name }) => name)]).toEqual([way, ...shown.split(" ")]);
+  const { results } = await session.converse(Object.values(ways).flatMap(together), flags);
+  for (const [way, calls] of Object.entries(ways)) {
+    const replies = results.splice(0, calls.length).join();
+    expect([way, ...names.filter((name) => replies.includes(`hunter ${name};`))]).toEqual([way, ...shown.split(" ")]);
+  }
 });
 
 describe("Claude Code", () => {
@@ -124,7 +142,7 @@ describe("Claude Code", () => {
       (name) => ["Write", { file_path: box.path(name), content: "{}\n" }],
       (path) => ["hashline_write", { path, text: "{}\n" }],
     ]) {
-      const { prompt } = session.model.script(names.map(write));
+      const { prompt } = session.model.script(together(names.map(write)));
       await session.shell(`claude -p '${prompt}' ${flags.join(" ")}`);
       expect(names.filter(box.exists)).toEqual(ordinary);
       await session.shell("git clean -fdxq");
@@ -163,6 +181,6 @@ test("opencode asks before our tools read .env, and then they do", async () => {
   const box = await start(opencode, { ".env": "A=1\n" });
   const edit = ["hashline_edit", { path: ".env", ops: [{ start: "1 A=1", text: "A=2" }] }];
   const terminal = await session.converseOnScreen([edit], ["--prompt"]);
-  await terminal.expectScreen("Permission required", "Read .env");
+  await terminal.expectScreen("Permission required", "hashline_edit is to read");
   await terminal.answer(["Enter"], () => box.text(".env") === "A=2\n");
 });

@@ -1,7 +1,7 @@
 import { HookedAgent } from "../support/hooked-agent.js";
 import { startMcp } from "../support/mcp-client.js";
-import { ABC } from "../support/rows.js";
-import { sandbox } from "../support/sandbox.js";
+import { A, ABC, C } from "../support/rows.js";
+import { EXECUTABLE, sandbox } from "../support/sandbox.js";
 
 async function start(permissions, files = {}) {
   const box = sandbox({
@@ -55,4 +55,31 @@ test("the log file has each request and its outcome, and no file's text", async 
   );
   expect(box.text("../log")).toMatch(/"read","outcome":"ok","ms":\d[^]*"edit".*E_NO_MATCH/);
   expect(box.text("../log")).not.toContain("private");
+});
+
+describe("the command line inside an agent's command", () => {
+  const program = `"${process.execPath}" "${EXECUTABLE}"`;
+  const edit = (ops) => `echo '${JSON.stringify({ path: "f", ops })}' | ${program} edit`;
+
+  test.each([
+    ["that names it", undefined],
+    ["that is a script", "./task"],
+  ])("%s edits in that agent's turn", async (_, shown) => {
+    const box = sandbox({ f: ABC });
+    const [agent, other] = [new HookedAgent(box), new HookedAgent(box, "two")];
+    await agent.prompt("Add a line");
+    await other.prompt("Think");
+    await agent.run(edit(change("f").ops), shown);
+    expect((await box.cliJson(["turns"])).turns).toMatchObject([{ prompt: "Add a line" }]);
+    expect((await box.cliJson(["changes"])).changes).toMatchObject([{ new_text: "x\n" }]);
+  });
+
+  test("keeps to the host's rules, and to what runs outside it showed", async () => {
+    const { box } = await start({ deny: ["Read(*.key)"] });
+    await box.cli(["read", "f"]);
+    box.write("f", "a\nmine\nc\n");
+    const overwrite = edit([{ start: A, end: C, text: "x" }]);
+    await new HookedAgent(box).run(`{ ${program} read a.key || ${overwrite} || true; } > ../out 2>&1`);
+    expect(box.text("../out")).toMatch(/E_FORBIDDEN[^]*E_STALE_ANCHOR/);
+  });
 });

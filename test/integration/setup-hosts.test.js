@@ -4,7 +4,7 @@ import path from "node:path";
 import { codeIn, projectText } from "../support/docs.js";
 import { EXECUTABLE, PROJECT, sandbox } from "../support/sandbox.js";
 
-const HOSTS = ["claude", "codex", "opencode", "gemini", "pi"];
+const HOSTS = ["claude", "codex", "opencode", "gemini", "pi", "copilot"];
 const ENTRY = { command: "hashline-lsp", args: ["mcp"] };
 const CLAUDE_PLUGIN = { "../home/.claude/settings.json": '{"enabledPlugins": {"hashline@hashline-lsp": true}}' };
 const CLAUDE_ENTRY = { ".mcp.json": JSON.stringify({ mcpServers: { files: ENTRY } }) };
@@ -34,7 +34,7 @@ test.each(HOSTS)("setup %s prints the documented steps and changes no file", asy
 test("the steps put the program on PATH if it is not, and survive any folder name", () => {
   const box = sandboxWith([]);
   const folder = box.path(`it's $HOME "é"`);
-  box.write(`${folder}/dist/hashline-lsp.cjs`, fs.readFileSync(EXECUTABLE));
+  fs.cpSync(path.dirname(EXECUTABLE), `${folder}/dist`, { recursive: true });
   const run = (command, args) => execFileSync(command, args, { env: box.env, encoding: "utf8" });
   const steps = run(process.execPath, [`${folder}/dist/hashline-lsp.cjs`, "setup", "gemini"]);
   expect(run("/bin/sh", ["-ec", `npm() { pwd; }; gemini() { echo "$3"; }; ${steps}`])).toBe(
@@ -47,6 +47,8 @@ test.each([
   "codex/.codex-plugin/plugin.json",
   "gemini/gemini-extension.json",
   "opencode/package.json",
+  "pi/package.json",
+  "copilot/plugin.json",
 ])("%s ships, and has the package's version, by which hosts know to update", (manifest) => {
   const { version, files } = JSON.parse(projectText("package.json"));
   expect(JSON.parse(fs.readFileSync(path.join(PROJECT, "clients", manifest))).version).toBe(version);

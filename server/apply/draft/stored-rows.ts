@@ -49,6 +49,9 @@ export function hasChangedSinceStored(context: Context, { file, lines }: Snapsho
   return [...lastOfEachRun.values()].some((version) => version !== versionOf(lines));
 }
 
+/** Its runs share what they have seen, since not every one of them can tell which agent started it. */
+export const COMMAND_LINE = "command line";
+
 function entriesFor(
   { seen, forModel, isOneRun, author, guard, caller, run }: Context,
   real: string,
@@ -58,7 +61,7 @@ function entriesFor(
   if (forModel) return seen?.of(real, author.conversation).filter((entry) => !entry || entry.run !== inView) ?? [];
   // If a refusal's rows could not be stored, no retry would ever pass.
   if (!isOneRun || !seen?.isWritable(real)) return [];
-  return seen.of(real).filter((entry) => !entry || entry.caller === author.caller);
+  return seen.of(real).filter((entry) => !entry || entry.run.startsWith(COMMAND_LINE));
 }
 
 /** Stores what the call has shown, before the reply goes out. */

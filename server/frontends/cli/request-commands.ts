@@ -1,7 +1,13 @@
+import { COMMAND_LINE } from "../../apply/draft/stored-rows.ts";
+import { openCommands } from "../../capture/watch-state.ts";
 import { Workspace } from "../../config/workspace.ts";
 import { Discovery } from "../../editors/bridge/discovery.ts";
-import { dispatch } from "../../requests/dispatch.ts";
+import { Rulebook } from "../../hosts/rules.ts";
+import { hostNamed } from "../../hosts/table.ts";
+import { NAME } from "../../platform/version.ts";
+import { type Call, dispatch } from "../../requests/dispatch.ts";
 import { createService } from "../../requests/service.ts";
+import { worktreeOf } from "../../store/worktree.ts";
 import { checkFileSize } from "../../text/limits.ts";
 import { messageOf, Refusal } from "../../text/refusal.ts";
 import { UsageError } from "./arguments.ts";
@@ -14,17 +20,19 @@ import { swallow } from "../../platform/debug-log.ts";
 export async function runRequestCommand(argv: string[]): Promise<number> {
   const invocation = await parseRequestArguments(argv);
   const { method, json } = invocation;
+  const roots = rootsOf(invocation);
   const service = createService({
-    workspace: new Workspace(rootsOf(invocation)),
+    workspace: new Workspace(roots),
     editors: new Discovery(),
     startsServers: true,
-    connection: "command line",
+    connection: COMMAND_LINE,
   });
   try {
     const params = { ...(await paramsFromInput(invocation)), ...invocation.params };
     const { result, reply } = await dispatch(service, {
       method,
       params,
+      ...agentAbove(roots),
       isOneRun: true,
       signal: new AbortController().signal,
     });
@@ -39,6 +47,20 @@ export async function runRequestCommand(argv: string[]): Promise<number> {
     printRefusal(error, json);
     return 1;
   }
+}
+
+/**
+ * The agent whose command started this run, so that an edit belongs to its turn. The command names this program, or is a
+ * script and the only one that an agent is waiting for. A run on a terminal is the person's.
+ */
+function agentAbove(roots: readonly string[]): Pick<Call, "host" | "conversation" | "hostRules"> {
+  const open = openCommands(worktreeOf(roots[0]!, roots)).filter(({ command }) => command !== undefined);
+  const awaited = process.stderr.isTTY ? [] : open.filter(({ isBackground }) => !isBackground);
+  const named = open.findLast(({ command }) => command!.includes(NAME));
+  const { host: name, conversation } = (named ?? (awaited.length === 1 ? awaited[0] : undefined))?.by ?? {};
+  const host = named && hostNamed(name);
+  // Only an agent's own call is held to its host's rules. Nobody has been asked about the files that it names.
+  return { host: name, conversation, hostRules: host && Rulebook.of(host, { roots }).binding(() => false) };
 }
 
 async function paramsFromInput({ command: { input } }: Invocation): Promise<object> {

@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import { buffer } from "node:stream/consumers";
-import { hostNamed } from "../../hosts/table.ts";
+import { hostNamed, HOSTS } from "../../hosts/table.ts";
 import { logged, swallow } from "../../platform/debug-log.ts";
 import { tryTo } from "../../platform/system-error.ts";
 import { noteBatchEnd, noteTranscript } from "../../store/progress.ts";
@@ -12,12 +12,23 @@ import { aroundCommand, aroundEdit, aroundOwnEdit, atBatchEnd, atPrompt, atTurnE
 
 /** Answers the event on standard input. It prints nothing unless it has something to say, and never fails the call. */
 export async function runHook(name: string): Promise<void> {
+  const host = hostNamed(name);
+  // Opening the stream would slow every hook down.
+  if (!host || (fs.fstatSync(0).isCharacterDevice() && process.stdin.isTTY)) {
+    const names = HOSTS.map((each) => each.name).join(", ");
+    process.stderr.write(
+      `One of the hosts ${names} runs "hook" with its name, and gives an event on standard input.\n`,
+    );
+    process.exit(2);
+  }
   let output: string | undefined;
   try {
-    const host = hostNamed(name)!;
-    const event = parseEvent(host, host.hook!, await readInput());
+    const { translateEvent, translateAnswer } = host.hook;
+    const sent = await readInput();
+    const event = parseEvent(host, host.hook, translateEvent ? JSON.stringify(translateEvent(JSON.parse(sent))) : sent);
     if (event)
       output = render(event, await logged(`hook ${name} ${event.name} ${event.tool}`.trim(), () => answerTo(event)));
+    if (output && translateAnswer) output = translateAnswer(JSON.parse(output));
   } catch (error) {
     // A host that we do not understand must still be able to work.
     swallow(error);
@@ -47,7 +58,7 @@ async function answerTo(event: HookEvent): Promise<Answer> {
   if (author.conversation !== undefined) {
     if (transcript && (phase === "prompt" || (phase === "batchEnd" && !agent)))
       tryTo(() => noteTranscript(author.caller, transcript));
-    if (phase === "batchEnd") noteBatchEnd(author.caller);
+    if (phase === "batchEnd" || (phase === "before" && dialect.announcesWholeBatch)) noteBatchEnd(author.caller);
   }
   const place = new Place(event);
   if (phase === "batchEnd") return atBatchEnd(event, place);

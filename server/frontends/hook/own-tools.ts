@@ -5,7 +5,8 @@ import type { Place } from "./place.ts";
 const NEVER_ASKS = new Set(["bypassPermissions", "dontAsk"]);
 
 /** Our tool's own name, without the prefix that the host gave it. */
-export const ownToolIn = (name: string): string | undefined => /^mcp_.+_(hashline_[a-z]+)$/.exec(name)?.[1];
+export const ownToolIn = (name: string): string | undefined =>
+  /^(?:mcp_.+_|hashline-)(hashline_[a-z]+)$/.exec(name)?.[1];
 
 /** Gives a call of ours what the host tells only a hook, and gives the person what the host's own tools would. */
 export async function aroundOwnTool(tool: string, event: HookEvent, place: Place): Promise<Answer> {

@@ -2,6 +2,7 @@ import type { CallToolResult } from "@modelcontextprotocol/server";
 import type { AskPerson } from "../../editors/editor.ts";
 import type { FormatName } from "../../anchors/formats/table.ts";
 import { type Host, type HostCall, USUAL_LIMITS } from "../../hosts/host.ts";
+import { optionsOfHost } from "../../hosts/command-line.ts";
 import { hostNamed, HOSTS } from "../../hosts/table.ts";
 import { orElse } from "../../platform/debug-log.ts";
 import { refusalText } from "../../requests/reply.ts";
@@ -67,10 +68,12 @@ export class ToolCalls {
 
     const { service, workspace, isLost } = await this.workspaces.enter(request, call, host_cwd);
     const { roots } = workspace.policy;
-    const advice = "Ask the person to add --root PROJECT to the server's command.";
+    const advice = host?.sessionOf
+      ? `Ask the person to connect it as "hashline-lsp setup ${host.name}" says.`
+      : "Ask the person to add --root PROJECT to the server's command.";
     if (isLost && changesFiles)
       throw new Refusal("E_FORBIDDEN", `The host named no project, so nothing was written. ${advice}`);
-    const isVetted = host?.hook?.ask !== undefined && host_session !== undefined;
+    const isVetted = host?.hook.ask !== undefined && host_session !== undefined;
     const hostRules = host && (await rulesForCall(host, roots, { name, changesFiles, params, isVetted }, request));
     const notes = isLost
       ? [`W_SETTINGS: The host named no project, so relative paths start in ${roots[0]}. ${advice}`]
@@ -123,7 +126,9 @@ function identify({ meta, hostName }: HostRequest, session: unknown): { host?: H
   }
   const hooked = typeof session === "string" ? hostNamed(session.split(":")[0]) : undefined;
   const host = HOSTS.find(({ clientNames }) => clientNames.includes(hostName)) ?? hooked;
-  return { host, call: { conversation: hooked && String(session) } };
+  const conversation = hooked && String(session);
+  const known = conversation && hooked.sessionOf?.(conversation.slice(hooked.name.length + 1), optionsOfHost(hooked));
+  return { host, call: { ...known, conversation } };
 }
 
 function waysToAsk({ meta, accepts }: HostRequest): Partial<Record<"askPerson" | "approveInHost", AskPerson>> {

@@ -63,15 +63,16 @@ export const DIALECTS = [
   },
   {
     path: /\/chat\/completions$/,
-    tools: ({ tools = [] }) => tools.map((tool) => tool.function),
+    tools: ({ tools = [] }) => tools.map((tool) => tool.function ?? tool.custom),
     said: ({ messages }) => messages.filter(({ role }) => role === "user").map(({ content }) => textOf(content)),
     results: ({ messages }) => messages.filter(({ role }) => role === "tool").map(({ content }) => textOf(content)),
     events(calls, id) {
       const tool_calls = calls.map((call, index) => ({
         index,
         id: call.id,
-        type: "function",
-        function: { name: call.tool.name, arguments: JSON.stringify(call.input) },
+        ...(typeof call.input === "string"
+          ? { type: "custom", custom: { name: call.tool.name, input: call.input } }
+          : { type: "function", function: { name: call.tool.name, arguments: JSON.stringify(call.input) } }),
       }));
       const delta = calls.length > 0 ? { tool_calls } : { content: "Done." };
       return [

@@ -17,7 +17,11 @@ export class HostSession {
       throw new Error("Run these tests with npm run test:hosts, which leaves the hosts only loopback.");
     const box = new Sandbox(files);
     const session = Object.assign(new HostSession(), { host, box, model: await ScriptedModel.start(box) });
-    const programs = { [host.name]: PINNED[host.name].program, "hashline-lsp": EXECUTABLE, node: process.execPath };
+    const programs = {
+      [host.name]: PINNED[host.name].program,
+      "hashline-lsp": EXECUTABLE,
+      node: host.node ?? process.execPath,
+    };
     const bin = path.join(box.base, "bin");
     fs.mkdirSync(bin);
     for (const [name, program] of Object.entries({ ...programs, nvim: findProgram("nvim"), tmux: findProgram("tmux") }))
@@ -43,14 +47,6 @@ export class HostSession {
     const conversation = this.model.script(calls);
     const output = await this.#run(this.host.name, [...this.host.headless(conversation.prompt, flags), ...flags]);
     return Object.assign(conversation, { output });
-  }
-
-  /** Gives each call's result. A host that ends the turn at a refusal is started again for the calls that are left. */
-  async callEach(calls, flags) {
-    const { results } = await this.converse(calls, flags);
-    if (results.length >= calls.length) return results;
-    const rest = calls.slice(results.length + 1);
-    return [...results, "", ...(rest.length > 0 ? await this.callEach(rest, flags) : [])];
   }
 
   /** The same in a new process that resumes the last conversation, whose results the model is given again. */

@@ -1,4 +1,5 @@
 import { Terminal } from "../../editors/support/terminal.js";
+import { PROJECT } from "../../support/sandbox.js";
 
 /** How to point each host at the scripted model, run it without a screen, and call its own file tools. */
 export const claude = {
@@ -110,6 +111,46 @@ export const gemini = {
   addedKeys: { wait_for_previous: true },
   read: (file_path) => ["read_file", { file_path }],
   edit: (file_path, old_string, new_string) => ["replace", { file_path, old_string, new_string, instruction: "Edit." }],
+};
+
+export const pi = {
+  name: "pi",
+  // It needs Node 22. `.ci/run` installs this one.
+  node: Number.parseInt(process.versions.node) < 22 ? `${PROJECT}/.cache/newest-node/bin/node` : undefined,
+  prepare(box, url) {
+    const scripted = { baseUrl: `${url}/v1`, api: "openai-completions", apiKey: "dummy", models: [{ id: "model" }] };
+    box.write(`${box.home}/.pi/agent/models.json`, JSON.stringify({ providers: { scripted } }));
+    box.write(`${box.home}/.pi/agent/settings.json`, '{"defaultProvider": "scripted", "defaultModel": "model"}');
+    box.env.PI_OFFLINE = "1";
+  },
+  pageRows: 200,
+  headless: (prompt) => ["-p", prompt],
+  resume: (prompt) => ["--continue", "-p", prompt],
+  shell: (command) => ["bash", { command }],
+  read: (path) => ["read", { path }],
+  edit: (path, oldText, newText) => ["edit", { path, edits: [{ oldText, newText }] }],
+};
+
+export const copilot = {
+  name: "copilot",
+  prepare(box, url) {
+    box.write(`${box.home}/.copilot/config.json`, JSON.stringify({ trustedFolders: [box.root] }));
+    Object.assign(box.env, {
+      COPILOT_OFFLINE: "true",
+      COPILOT_PROVIDER_BASE_URL: `${url}/v1`,
+      COPILOT_PROVIDER_API_KEY: "dummy",
+      COPILOT_MODEL: "model",
+      // It unpacks itself at its first start.
+      XDG_CACHE_HOME: `${PROJECT}/.cache/hosts/unpacked`,
+    });
+  },
+  pageRows: 200,
+  headless: (prompt) => ["-p", prompt, "--allow-all-tools"],
+  resume: (prompt) => ["--continue", ...copilot.headless(prompt)],
+  shell: (command) => ["bash", { command, description: "Run" }],
+  denyKeys: () => ["--deny-tool", "read(*.key)"],
+  read: (path) => ["view", { path }],
+  edit: (path, old_str, new_str) => ["edit", { path, old_str, new_str }],
 };
 
 export const patch = (file, old, text) =>

@@ -9,6 +9,8 @@ export const PINNED = {
   codex: pin("@openai/codex", "0.177.3", ".bin/codex"),
   opencode: pin("opencode-ai", "1.19.5", `opencode-${PLATFORM}/bin/opencode`),
   gemini: pin("@google/gemini-cli", "0.72.0", ".bin/gemini"),
+  pi: pin("@earendil-works/pi-coding-agent", "1.11.0", ".bin/pi"),
+  copilot: pin("@github/copilot", "1.0.102", `@github/copilot-${PLATFORM}/copilot`),
 };
 
 function pin(name, version, program) {

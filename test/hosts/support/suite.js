@@ -56,7 +56,7 @@ export function describeCommon(host, world) {
     });
 
     test.each([
-      ["wide", "y".repeat(80), 350],
+      ["wide", "y".repeat(80), host.pageRows ?? 350],
       ["narrow", "y", 1900],
     ])("a full page of %s lines arrives whole", (name, line, least) => {
       const count = Number(/Continue with offset (\d+)/.exec(results[name])[1]) - 1;
@@ -141,16 +141,20 @@ export function describeCommon(host, world) {
     await nvim.command("write | close");
   });
 
-  test("its deny rule binds our read and our search", async () => {
-    const { session, box } = world;
-    box.write("a.key", "hunter2\n");
-    const calls = [
-      ["hashline_read", { path: "a.key" }],
-      ["hashline_grep", { pattern: "hunter" }],
-    ];
-    const { results } = await session.converse(calls, host.denyKeys(box) ?? []);
-    expect(results).toEqual([expect.stringMatching(/E_FORBIDDEN|prevents you/), expect.stringContaining("No matches")]);
-  });
+  if (host.denyKeys)
+    test("its deny rule binds our read and our search", async () => {
+      const { session, box } = world;
+      box.write("a.key", "hunter2\n");
+      const calls = [
+        ["hashline_read", { path: "a.key" }],
+        ["hashline_grep", { pattern: "hunter" }],
+      ];
+      const { results } = await session.converse(calls, host.denyKeys(box) ?? []);
+      expect(results).toEqual([
+        expect.stringMatching(/E_FORBIDDEN|prevents you/),
+        expect.stringContaining("No matches"),
+      ]);
+    });
 
   test("doctor finds the host connected", async () => {
     const { hosts } = await world.box.cliJson(["doctor"]);

@@ -5,15 +5,17 @@ import { fileURLToPath } from "node:url";
 const SCRIPT = fileURLToPath(new URL("../../dist/hashline-lsp.cjs", import.meta.url));
 
 /** On Windows npm installs no program that can be started without a shell. */
-export const spawnProgram = (args, options) =>
-  process.platform === "win32"
-    ? spawn("node", [SCRIPT, ...args], { ...options, windowsHide: true })
-    : spawn("hashline-lsp", args, options);
+export const commandFor = (args) => [...(process.platform === "win32" ? ["node", SCRIPT] : ["hashline-lsp"]), ...args];
+
+export function spawnProgram(args, options) {
+  const [command, ...rest] = commandFor(args);
+  return spawn(command, rest, { ...options, windowsHide: true });
+}
 
 /** Gives the hook's answer. If it cannot run, that is its message to the person. */
-export async function runHook(event) {
+export async function runHook(host, event) {
   try {
-    const hook = spawnProgram(["hook", "opencode"], { timeout: 30_000, stdio: ["pipe", "pipe", "ignore"] });
+    const hook = spawnProgram(["hook", host], { timeout: 30_000, stdio: ["pipe", "pipe", "ignore"] });
     hook.stdin.on("error", () => {}).end(JSON.stringify(event));
     const failure = new Promise((_, reject) =>
       hook.on("error", reject).on("close", (status) => status === 0 || reject(new Error("It failed."))),
@@ -21,7 +23,7 @@ export async function runHook(event) {
     return JSON.parse((await Promise.race([failure, text(hook.stdout)])) || "{}");
   } catch (error) {
     return {
-      systemMessage: `hashline: the hook does not run, so opencode's own tools are not guarded. ${String(error)}`,
+      systemMessage: `hashline: the hook does not run, so ${host}'s own tools are not guarded. ${String(error)}`,
     };
   }
 }

@@ -1,0 +1,163 @@
+import path from "node:path";
+import { escapeGlob } from "../config/globs.ts";
+import { readIfThere } from "../platform/git.ts";
+import { expandHome } from "../platform/paths.ts";
+import { digestOfBytes } from "../text/digest.ts";
+import { pathRules, toolsIn } from "./claude-rules.ts";
+import {
+  ask,
+  COMMON_DIALECT,
+  folderOf,
+  GUARD,
+  type Host,
+  type HostRule,
+  overwrites,
+  patches,
+  PLUGIN,
+  reads,
+  stringsIn,
+  type ToolInput,
+  writes,
+} from "./host.ts";
+import { fieldOf, type SettingsFiles } from "./settings-files.ts";
+
+const homeFolder = (): string => folderOf("COPILOT_HOME", ".copilot");
+const eventsFileOf = (session: string): string =>
+  path.join(homeFolder(), "session-state", path.basename(session), "events.jsonl");
+
+const MANAGED_FOLDERS: Partial<Record<NodeJS.Platform, string>> = {
+  darwin: "/Library/Application Support/GitHubCopilot",
+  win32: "C:\\Program Files\\GitHubCopilot",
+};
+
+export const copilot: Host = {
+  name: "copilot",
+  title: "Copilot CLI",
+  clientNames: ["copilot-cli"],
+  limits: { maxBytes: 19_000 },
+  instructionFiles: [],
+  gaps: ["Rules that it fetches from GitHub, such as content exclusion, do not reach these tools."],
+
+  steps: (folder, quoted) => [`copilot plugin marketplace add ${quoted(folder)}`, `copilot plugin install ${PLUGIN}`],
+
+  inspect(settings, root) {
+    loadSettings(settings, root);
+    settings.load(homeFolder(), "mcp-config.json");
+    const source = JSON.stringify(settings.value("extraKnownMarketplaces", "hashline-lsp") ?? "");
+    return {
+      hasPlugin: settings.value("enabledPlugins", PLUGIN) === true,
+      entries: settings.ourEntries("mcpServers"),
+      problem: /clients[\\/]+claude/.test(source)
+        ? `It has Claude Code's plugin, which cannot write there. Remove that, and see "hashline-lsp setup copilot".`
+        : settings.value("disableAllHooks") === true && `disableAllHooks turns off ${GUARD}, and all writing.`,
+    };
+  },
+
+  // It starts a plugin's server in the plugin's folder, lists no roots, and lets MCP tools write in plan mode.
+  sessionOf(id, options) {
+    const events = (readIfThere(eventsFileOf(id)) ?? "").match(STATE_EVENTS) ?? [];
+    let [cwd, mode]: unknown[] = [];
+    for (const { type, data, agentId } of events.map((line): ToolInput => JSON.parse(line))) {
+      if (agentId !== undefined) continue;
+      cwd = fieldOf(fieldOf(data, "context") ?? data, "cwd") ?? cwd;
+      if (type === "user.message") mode = fieldOf(data, "agentMode");
+      else mode = fieldOf(data, "newMode") ?? mode;
+    }
+    if (typeof cwd !== "string") return {};
+    const added = (options?.get("--add-dir") ?? []).map((folder) => path.resolve(cwd, expandHome(folder)));
+    return { roots: [cwd, ...added], isReadOnly: mode === "plan" };
+  },
+
+  rulesOf(settings, { roots, options }) {
+    loadSettings(settings, roots[0]!);
+    const managed = path.join(MANAGED_FOLDERS[process.platform] ?? "/etc/github-copilot", "managed-settings.json");
+    settings.load(managed, "");
+    const source = "Copilot CLI's rules";
+    const denied = toolsIn(options?.get("--deny-tool"));
+    const isEditingGone = toolsIn(options?.get("--excluded-tools")).some((tool) => /^(?:edit|create)$/.test(tool));
+    const isSandboxed = options?.has("--sandbox") === true || settings.values("sandbox", "enabled").includes(true);
+    const ownRule = (access: HostRule["access"], sandboxKey: string): HostRule => {
+      const isForAll = denied.includes(access) || (access === "write" && isEditingGone);
+      // A relative path matches the end of a file's.
+      const given = denied
+        .flatMap((rule) => new RegExp(`^${access}\\((.+)\\)$`).exec(rule)?.[1] ?? [])
+        .map((glob) => (/^[~/]/.test(glob) || path.isAbsolute(glob) ? glob : `**/${glob.replace(/^\.\//, "")}`));
+      const sandboxed = isSandboxed ? settings.values("sandbox", "userPolicy", "filesystem", sandboxKey) : [];
+      const globs = [
+        ...given,
+        ...sandboxed.flatMap(stringsIn).map((name) => escapeGlob(name.replaceAll(path.sep, "/"))),
+      ];
+      return { source, effect: "deny", access, paths: isForAll ? "all" : { globs, bases: roots } };
+    };
+    return [
+      ownRule("read", "deniedPaths"),
+      ownRule("write", "readonlyPaths"),
+      // Only an administrator's file may have these.
+      ...(["deny", "ask"] as const).flatMap((effect) => {
+        const rules = settings.entries("permissions", effect).find(([file]) => file === managed)?.[1];
+        return pathRules(effect, stringsIn(rules), roots, roots[0]!, source);
+      }),
+    ];
+  },
+  program: /(?:^|\/)copilot$/,
+
+  transcriptReader() {
+    const ids = new Set<unknown>();
+    // A rewind cuts the file short, so what follows has a parent that was never read, or one from before the last prompt.
+    return ({ type, id, parentId }) => {
+      const isRewound = !ids.has(parentId) && type !== undefined;
+      if (isRewound) ids.clear();
+      ids.add(id);
+      return isRewound ? "rewind" : undefined;
+    };
+  },
+
+  hook: {
+    ...COMMON_DIALECT,
+    translateEvent(event) {
+      const { hook_event_name, parent_agent_id, tool_input: input, tool_result, notification_type, message } = event;
+      const [session = ""] = stringsIn(parent_agent_id ?? event["session_id"] ?? event["sessionId"]);
+      const task = notification_type === "shell_completed" && /\(shellId: ([^)]+)\)[^(]*$/.exec(String(message))?.[1];
+      return {
+        ...event,
+        session_id: session,
+        transcript_path: eventsFileOf(session),
+        tool_input: typeof input === "string" ? { input } : input,
+        tool_use_id: digestOfBytes(JSON.stringify(fieldOf(input, "path") ?? input ?? "")),
+        tool_response: fieldOf(tool_result, "text_result_for_llm"),
+        // Claude Code tells of a background command's end by such a prompt.
+        ...(hook_event_name === "Notification" &&
+          task && {
+            hook_event_name: "UserPromptSubmit",
+            prompt: `<task-notification><task-id>${task}</task-id><status>`,
+          }),
+      };
+    },
+    translateAnswer({ systemMessage: message, hookSpecificOutput = {} }) {
+      const lines = [...(message ? [{ type: "progress", message }] : []), hookSpecificOutput];
+      return lines.map((line) => JSON.stringify(line)).join("\n");
+    },
+    announcesWholeBatch: true,
+    fileTools: {
+      Read: reads("path"),
+      Edit: (input) => ("path" in input ? writes("path") : patches("input"))(input),
+      Write: overwrites("path"),
+    },
+    shellTools: ["Bash"],
+    harmlessTools:
+      `Agent AskUserQuestion Glob Grep TodoWrite WebFetch WebSearch exit_plan_mode list_agents list_bash lsp
+      fetch_copilot_cli_documentation read_agent read_bash session_store_sql skill sql task_complete`.split(/\s+/),
+    backgroundOf: (response) =>
+      /<command (?:started in [\w ]+ )?with shellId: ([\w-]+)/.exec(String(response))?.map((task) => ({ task }))[1],
+    showsDiff: ["inArguments"],
+    withInput: (modifiedArgs) => ({ modifiedArgs }),
+    ask,
+  },
+};
+
+const STATE_EVENTS = /^\{"type":"(?:session\.(?:start|resume|context_changed|mode_changed)|user\.message)".*\}\n/gm;
+
+function loadSettings(settings: SettingsFiles, root: string): void {
+  settings.load(homeFolder(), "settings.json");
+  settings.load(root, ".github/copilot/settings.json", ".github/copilot/settings.local.json");
+}
