@@ -46,7 +46,7 @@ export interface Write {
 const MOMENT_MS = 1500;
 /** After this long, neither an editor nor a background command's words are evidence. */
 const LONG_MS = 60_000;
-/** The host may take this long to start the hook, which makes a run seem later than it was. */
+/** A run seems later than it was if the host is slow to start the hook, or the disk's clock is behind. */
 const HOOK_DELAY_MS = { usual: 300, most: 1000, ifNamed: 5000 };
 const TICK_MS = 20;
 
@@ -65,7 +65,7 @@ export function ownerOf(write: Write, runs: readonly Run[], now: number): { run:
     const isNamed = names(run, write);
     const start = Math.max(run.startedAt, run.durationMs === undefined ? 0 : run.endedAt! - run.durationMs);
     const isBefore = (ms: number): boolean => time !== undefined && time < start - ms;
-    if (time !== undefined && (time < run.startedAt - TICK_MS || (run.isAbandoned && isOverdue(run, time)))) return [];
+    if (time !== undefined && run.isAbandoned && isOverdue(run, time)) return [];
     if (isBefore(isNamed ? HOOK_DELAY_MS.ifNamed : HOOK_DELAY_MS.most)) return [];
     const isOutside =
       isBefore(isNamed ? HOOK_DELAY_MS.most : HOOK_DELAY_MS.usual) ||

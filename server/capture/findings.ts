@@ -1,12 +1,14 @@
 import fs from "node:fs";
+import path from "node:path";
 import type { Author } from "../history/operation.ts";
 import type { Checkout } from "../platform/git.ts";
 import { isInside } from "../platform/paths.ts";
 import { type Worktree, worktreeOf } from "../store/worktree.ts";
-import type { Difference } from "./differences.ts";
-import type { Command, Run } from "./evidence.ts";
+import { type Difference, differencesOf } from "./differences.ts";
+import { type Command, gitUserAmong, ownerOf, type Run } from "./evidence.ts";
 import type { KnownWrite } from "./file-changes.ts";
 import type { GitState } from "./git-state.ts";
+import { readContent } from "./named-edits.ts";
 import type { Snapshot } from "./snapshot.ts";
 
 /** What one command or edit tool did in one worktree. It is plain data, for the part of the hook that logs it. */
@@ -22,6 +24,17 @@ export interface Finding {
   readonly since: number;
   readonly saves: readonly KnownWrite[];
 }
+
+/** What is known of the time between two snapshots, `since` and `now`. */
+interface Circumstances {
+  readonly runs: readonly Run[];
+  readonly since: number;
+  readonly now: number;
+  readonly editorRoots: readonly string[];
+  readonly growing: readonly string[];
+}
+
+const MOST_NEW_FILES = 10_000;
 
 /** One for each command and worktree. */
 export class Findings {
@@ -47,8 +60,44 @@ export class Findings {
     return this.byKey.get(key)!;
   }
 
+  /** Gives each change to the command that made it. Returns what the person must know of changes that are not listed. */
+  async addSnapshot(snapshot: Snapshot, { runs, now, since, editorRoots, growing }: Circumstances): Promise<string[]> {
+    const { tree, earlier, checkouts } = snapshot;
+    const top = tree.pathOf("");
+    const marker = fs.statSync(path.join(top, ".git"), { throwIfNoEntry: false });
+    if (!earlier && (marker?.birthtimeMs || marker?.ctimeMs || 0) < since)
+      return [`There was no snapshot of ${top} yet, so what the command changed there cannot be reviewed.`];
+    const warnings = (earlier?.checkouts ?? [])
+      .filter(([name, { checkout }]) => !checkouts.has(name) && !fs.existsSync(checkout.repository))
+      .map(
+        ([name]) =>
+          `The repository of ${tree.pathOf(name)} was moved or removed. A revert cannot bring back its commits.`,
+      );
+
+    const found = snapshot.changed.length > 0 ? await differencesOf(snapshot, since) : [];
+    // A command may have put back what the person saved over.
+    for (const { path: file } of this.common.saves) {
+      if (!tree.holds(file) || found.some((each) => each.path === file)) continue;
+      const content = readContent(file);
+      found.push({ path: file, top: path.dirname(file), old: content, now: content, time: content?.time });
+    }
+    const tooMany = new Set(found.filter(({ old }) => !old).slice(MOST_NEW_FILES));
+    if (tooMany.size > 0)
+      warnings.push(`${tooMany.size} new files in ${top} are not listed, being past ${MOST_NEW_FILES}.`);
+    for (const each of found.filter((difference) => !tooMany.has(difference))) {
+      const { path: file, time, old, now: content } = each;
+      const isGrowing = growing.includes(file) && (content?.bytes?.length ?? 0) > (old?.bytes?.length ?? 0);
+      const hasEditor = editorRoots.some((root) => isInside(file, root));
+      const write = { path: file, top, time, isWholeFile: !old || !content, isGrowing, hasEditor };
+      const owner = ownerOf(write, runs, now);
+      if (owner) this.of(owner.run, each.top)[owner.isCertain ? "certain" : "uncertain"].push(each);
+    }
+    this.addGitStates(snapshot, gitUserAmong(runs.filter((run) => run.top === top)) ?? gitUserAmong(runs));
+    return warnings;
+  }
+
   /** A change of git's state alone, such as a commit or a push, is a finding too. */
-  addGitStates({ earlier, checkouts, tree }: Snapshot, gitUser: Run | undefined): void {
+  private addGitStates({ earlier, checkouts, tree }: Snapshot, gitUser: Run | undefined): void {
     const was = new Map(earlier?.checkouts);
     for (const name of new Set([...was.keys(), ...checkouts.keys()])) {
       const [before, after] = [was.get(name), checkouts.get(name)];

@@ -47,7 +47,8 @@ export interface ChangedEntry {
 }
 
 export interface Taking {
-  readonly denied: DeniedFiles;
+  /** Asked for once git is under way. */
+  readonly denied: () => DeniedFiles;
   /** Whether a command may have made the changes. */
   readonly isDuringCommand: boolean;
   /** The rules of what is ignored may have changed in a file that is not watched. */
@@ -107,10 +108,12 @@ export class Snapshot {
 
   async take(taking: Taking): Promise<void> {
     const { tree, earlier } = this;
-    const [stale] = await Promise.all([this.staleNames(), tree.refresh()]);
+    const finding = Promise.all([this.staleNames(), tree.refresh()]);
+    const denied = taking.denied();
+    const [stale] = await finding;
     this.readCheckouts();
-    this.rules = taking.denied.fingerprint ?? earlier?.rules;
-    const forced = new Set([...(await this.namesOfMovedHeads()), ...this.namesUnderNewRules(taking.denied)]);
+    this.rules = denied.fingerprint ?? earlier?.rules;
+    const forced = new Set([...(await this.namesOfMovedHeads()), ...this.namesUnderNewRules(denied)]);
     const suspects = (): Map<string, fs.BigIntStats | undefined> =>
       this.differingAmong([...stale, ...forced, ...this.namesThatCameOrWent()], forced);
     let found = suspects();
@@ -121,7 +124,7 @@ export class Snapshot {
       this.readCheckouts();
       found = suspects();
     }
-    if (found.size > 0) await this.read(found, taking);
+    if (found.size > 0) await this.read(found, taking, denied);
     if (reconsiders) await this.reconsiderFiles();
   }
 
@@ -228,7 +231,11 @@ export class Snapshot {
     return found;
   }
 
-  private async read(found: Map<string, fs.BigIntStats | undefined>, taking: Taking): Promise<void> {
+  private async read(
+    found: Map<string, fs.BigIntStats | undefined>,
+    taking: Taking,
+    denied: DeniedFiles,
+  ): Promise<void> {
     const { tree, index } = this;
     const startedAt = fileClock();
     const present = [...found.keys()].filter((name) => found.get(name));
@@ -244,7 +251,7 @@ export class Snapshot {
 
     const contentOf = (name: string, stats: fs.BigIntStats): Pick<Entry, "id" | "source"> & { bytes?: Buffer } => {
       const [file, blobId, isIgnored] = [tree.pathOf(name), blobIds.get(name), ignored.has(name)];
-      if (taking.denied.has(file)) return { id: NO_ID, source: "denied" };
+      if (denied.has(file)) return { id: NO_ID, source: "denied" };
       const mayCopy = stats.size <= Math.min(room, isIgnored ? MOST_IGNORED_BYTES : MOST_COPY_BYTES);
       const isWanted = (blobId || mayCopy) && !(isIgnored && LOGS_AND_CACHES.test(name));
       const bytes = isWanted ? bytesOf(systemPath(file), stats) : undefined;
@@ -270,14 +277,14 @@ export class Snapshot {
       const isLate = stats !== undefined && taking.isLate();
       const isUntouched = old !== undefined && stats !== undefined && hasStats(old, stats);
       // While the rules cannot be read everything is denied, which is no reason to drop a copy.
-      if (isUntouched && (isLate || taking.denied.fingerprint === undefined)) continue;
+      if (isUntouched && (isLate || denied.fingerprint === undefined)) continue;
       if (isLate) this.unread++;
       const { bytes, ...content } = stats && !isLate ? contentOf(name, stats) : { ...UNKNOWN, bytes: undefined };
       const now = stats && {
         ...content,
         stat: statFieldsOf(stats),
         mode: Number(stats.mode),
-        isUnsettled: isLate || !taking.denied.fingerprint || startedAt - Number(stats.ctimeMs) < settlingMs(stats),
+        isUnsettled: isLate || !denied.fingerprint || startedAt - Number(stats.ctimeMs) < settlingMs(stats),
         isIgnored: ignored.has(name),
         isOutput: old?.isOutput ?? false,
       };

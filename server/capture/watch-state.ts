@@ -1,9 +1,11 @@
 import fs from "node:fs";
+import os from "node:os";
 import path from "node:path";
 import type { Author } from "../history/operation.ts";
 import { deniedFiles } from "../hosts/denied-files.ts";
+import { checkoutOf, readIfThere } from "../platform/git.ts";
 import { jsonFilesIn, readJsonFile, writeJsonFile } from "../platform/json-file.ts";
-import { relativeTo } from "../platform/paths.ts";
+import { isInside, realPath, relativeTo } from "../platform/paths.ts";
 import { folderId } from "../platform/same-file.ts";
 import { type Worktree, worktreeOf } from "../store/worktree.ts";
 import { digestOfBytes } from "../text/digest.ts";
@@ -38,6 +40,35 @@ export function readWatchState(worktree: Worktree): WatchState {
 export const writeWatchState = (worktree: Worktree, state: WatchState): void =>
   writeJsonFile(path.join(watchFolderOf(worktree), "state"), FORMAT, state);
 
+/** With those that have just disappeared. A snapshot follows its folder when that is moved or mounted elsewhere. */
+export function worktreesNow(worktree: Worktree, state: WatchState): WatchState["worktrees"] {
+  const machine = os.hostname();
+  const known = state.worktrees.filter((each) => each.machine === machine);
+  const present = topsOf(worktree).map(
+    (top) => known.find((each) => each.top === top) ?? { top, key: folderId(top) ?? "gone", machine },
+  );
+  const gone = known.filter(({ top, key }) => !present.some((each) => each.key === key) && !fs.existsSync(top));
+  return [...present, ...gone];
+}
+
+/** The repository may name any folder as a worktree, so only one that names the repository in turn is believed. */
+function topsOf({ top }: Worktree): string[] {
+  const own = checkoutOf(top);
+  if (own?.top !== top) return [top];
+  const [repository, folder] = [realPath(own.repository), path.join(own.repository, "worktrees")];
+  const markers = (fs.existsSync(folder) ? fs.readdirSync(folder) : []).flatMap((name) => {
+    const marker = readIfThere(path.join(folder, name, "gitdir"))?.trim();
+    return marker ? path.resolve(folder, name, marker) : [];
+  });
+  const others = [repository, ...markers]
+    .map((marker) => realPath(path.dirname(marker)))
+    .filter((each) => {
+      const checkout = checkoutOf(each);
+      return checkout?.top === each && realPath(checkout.repository) === repository && !isInside(os.homedir(), each);
+    });
+  return [...new Set([top, ...others])];
+}
+
 /** The agents' commands that may be running now in any of the repository's worktrees, oldest first. */
 export function openCommands(
   worktree: Worktree,
@@ -68,13 +99,18 @@ export function noteSave(file: string, after: Buffer): void {
   }
 }
 
-/** Those of these worktrees since `date`. Older ones are deleted. */
+/** Those of these worktrees since `date`. */
 export function savesSince(worktree: Worktree, tops: readonly string[], date: number): KnownWrite[] {
   return jsonFilesIn(path.join(watchFolderOf(worktree), "saves")).flatMap((note) => {
     const save = readJsonFile<Save>(note, FORMAT);
-    if (!save || save.time < date) return (fs.rmSync(note, { force: true }), []);
+    if (!save || save.time < date) return [];
     const top = tops.find((each) => folderId(each) === save.folder);
     const after = { bytes: Buffer.from(save.after, "base64") };
     return top === undefined ? [] : { path: path.join(top, save.name), time: save.time, after };
   });
+}
+
+export function dropSaves(worktree: Worktree, olderThan: number): void {
+  for (const note of jsonFilesIn(path.join(watchFolderOf(worktree), "saves")))
+    if ((readJsonFile<Save>(note, FORMAT)?.time ?? 0) < olderThan) fs.rmSync(note, { force: true });
 }

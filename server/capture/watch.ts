@@ -6,20 +6,25 @@ import { type DeniedFiles, deniedFiles } from "../hosts/denied-files.ts";
 import type { Phase } from "../hosts/host.ts";
 import { FileLock } from "../platform/file-lock.ts";
 import { makePrivateFolder } from "../platform/folders.ts";
-import { checkoutOf, readIfThere } from "../platform/git.ts";
-import { isInside, realPath } from "../platform/paths.ts";
-import { folderId } from "../platform/same-file.ts";
 import type { Worktree } from "../store/worktree.ts";
 import { Copies } from "./copies.ts";
-import { type Difference, differencesOf } from "./differences.ts";
-import { type Command, gitUserAmong, isOverdue, ownerOf, type Run } from "./evidence.ts";
+import type { Difference } from "./differences.ts";
+import { type Command, isOverdue, type Run } from "./evidence.ts";
 import type { KnownWrite } from "./file-changes.ts";
 import { sizeOf } from "./file-index.ts";
 import { type Finding, Findings } from "./findings.ts";
 import { fileClock } from "./folder-tree.ts";
-import { copyNamedFile, differencesSince, isReformatted, type NamedEdit, readContent } from "./named-edits.ts";
+import { copyNamedFile, differencesSince, isReformatted, type NamedEdit } from "./named-edits.ts";
 import { Snapshot } from "./snapshot.ts";
-import { readWatchState, savesSince, watchFolderOf, type WatchState, writeWatchState } from "./watch-state.ts";
+import {
+  dropSaves,
+  readWatchState,
+  savesSince,
+  watchFolderOf,
+  type WatchState,
+  worktreesNow,
+  writeWatchState,
+} from "./watch-state.ts";
 
 export interface WatchParts {
   readonly worktree: Worktree;
@@ -37,7 +42,6 @@ const RECONSIDER_MS = 60_000;
 const FORMATTER_MS = 10_000;
 const PATCH_MS = 2000;
 const MOST_OPEN = 100;
-const MOST_NEW_FILES = 10_000;
 
 /**
  * Finds what agents change in one repository. Each worktree has one last snapshot, which the events of all conversations
@@ -113,12 +117,6 @@ export class Watch {
     if (needsSnapshot || this.state.commands.length > 0) await this.advance(this.state.commands);
   }
 
-  /** Deletes the copies of files that the person has denied since the last snapshot. */
-  async obeyNewRules(): Promise<void> {
-    const { taken, rules, commands } = this.state;
-    if (taken && (this.parts.denied().fingerprint ?? rules) !== rules) await this.advance(commands);
-  }
-
   async beginEdit(id: string, by: Author, files: readonly string[]): Promise<void> {
     await this.catchUp(by, false).catch((error: unknown) => this.parts.warn(whyNoSnapshot(error)));
     this.hold({ id, by, hasEnded: false }, files);
@@ -170,10 +168,8 @@ export class Watch {
   }
 
   private savesSince(date: number): KnownWrite[] {
-    const { state, parts } = this;
-    const oldest = Math.min(state.taken?.date ?? date, ...state.edits.map(({ taken }) => taken.date));
-    const tops = [parts.worktree.top, ...state.worktrees.map(({ top }) => top)];
-    return savesSince(parts.worktree, tops, oldest).filter(({ time }) => time >= date);
+    const { worktree } = this.parts;
+    return savesSince(worktree, [worktree.top, ...this.state.worktrees.map(({ top }) => top)], date);
   }
 
   /** Takes new snapshots. What differs from the last ones is logged as the work of these commands. */
@@ -183,9 +179,9 @@ export class Watch {
     const runs = open.map((run) => (!run.endedAt && isOverdue(run, taken.at) ? { ...run, isAbandoned: true } : run));
     const reconsiders = runs.length === 0 && taken.at - (state.reconsideredAt ?? 0) > RECONSIDER_MS;
     const taking = { isDuringCommand: runs.length > 0, reconsiders, isLate: parts.isLate };
-    const worktrees = this.worktreesNow();
+    const worktrees = worktreesNow(parts.worktree, state);
     const snapshots = worktrees.map(({ top, key }) => new Snapshot(top, path.join(this.folder, key), parts.signal));
-    await Promise.all(snapshots.map((snapshot) => snapshot.take({ ...taking, denied: this.deniedIn(snapshot) })));
+    await Promise.all(snapshots.map((snapshot) => snapshot.take({ ...taking, denied: () => this.deniedIn(snapshot) })));
 
     const unread = snapshots.reduce((sum, each) => sum + each.unread, 0);
     if (unread > 0)
@@ -193,7 +189,8 @@ export class Watch {
     if (runs.length > 0) await this.logChanges(snapshots, runs, taken.at);
     else state.growing = snapshots.flatMap(grownFilesOf).slice(0, MOST_OPEN);
 
-    const kept = worktrees.filter(({ top }, i) => fs.existsSync(top) && (snapshots[i]!.save(), true));
+    const kept = worktrees.filter(({ top }) => fs.existsSync(top));
+    for (const each of kept) snapshots[worktrees.indexOf(each)]!.save();
     const elsewhere = state.worktrees.filter(({ machine }) => machine !== os.hostname());
     for (const { key } of state.worktrees)
       if (![...kept, ...elsewhere].some((each) => each.key === key))
@@ -203,7 +200,6 @@ export class Watch {
     state.taken = taken;
     state.rules = parts.denied().fingerprint ?? state.rules;
     if (reconsiders) state.reconsideredAt = taken.at;
-    this.savesSince(taken.date);
   }
 
   /** A rule's path starts at the top of each worktree. */
@@ -214,58 +210,13 @@ export class Watch {
     return { has: (file) => has(file) || own.has(file), fingerprint };
   }
 
-  /** With those that have just disappeared. A snapshot follows its folder when that is moved or mounted elsewhere. */
-  private worktreesNow(): WatchState["worktrees"] {
-    const machine = os.hostname();
-    const known = this.state.worktrees.filter((each) => each.machine === machine);
-    const present = topsOf(this.parts.worktree).map(
-      (top) => known.find((each) => each.top === top) ?? { top, key: folderId(top) ?? "gone", machine },
-    );
-    const gone = known.filter(({ top, key }) => !present.some((each) => each.key === key) && !fs.existsSync(top));
-    return [...present, ...gone];
-  }
-
   private async logChanges(snapshots: readonly Snapshot[], runs: readonly Run[], now: number): Promise<void> {
     const { state, parts } = this;
     const since = state.taken ?? { at: now, date: Date.now() };
     const editorRoots = snapshots.some(({ changed }) => changed.length > 0) ? await parts.editorRoots() : [];
-    const saves = this.savesSince(since.date);
-    const findings = new Findings(parts.worktree, since.date, saves);
-    for (const snapshot of snapshots) {
-      const top = snapshot.tree.pathOf("");
-      if (
-        !snapshot.earlier &&
-        (fs.statSync(path.join(top, ".git"), { throwIfNoEntry: false })?.ctimeMs ?? 0) < since.at
-      ) {
-        parts.warn(`There was no snapshot of ${top} yet, so what the command changed there cannot be reviewed.`);
-        continue;
-      }
-      for (const [name, { checkout }] of snapshot.earlier?.checkouts ?? [])
-        if (!snapshot.checkouts.has(name) && !fs.existsSync(checkout.repository))
-          parts.warn(`The repository of ${checkout.top} was moved or removed. A revert cannot bring back its commits.`);
-      const found = snapshot.changed.length > 0 ? await differencesOf(snapshot, since.at) : [];
-      // A command may have put back what the person saved over.
-      for (const { path: file } of saves.filter((save) => snapshot.tree.holds(save.path))) {
-        const content = readContent(file);
-        if (!found.some((each) => each.path === file))
-          found.push({ path: file, top: path.dirname(file), old: content, now: content, time: content?.time });
-      }
-      const created = found.filter(({ old }) => !old);
-      const tooMany = new Set(created.slice(MOST_NEW_FILES));
-      if (tooMany.size > 0) parts.warn(`Only ${MOST_NEW_FILES} of ${created.length} new files in ${top} are listed.`);
-      for (const each of found.filter((difference) => !tooMany.has(difference))) {
-        const { path: file, time, old, now: content } = each;
-        const isGrowing = state.growing.includes(file) && (content?.bytes?.length ?? 0) > (old?.bytes?.length ?? 0);
-        const hasEditor = editorRoots.some((root) => isInside(file, root));
-        const owner = ownerOf(
-          { path: file, top, time, isWholeFile: !old || !content, isGrowing, hasEditor },
-          runs,
-          now,
-        );
-        if (owner) findings.of(owner.run, each.top)[owner.isCertain ? "certain" : "uncertain"].push(each);
-      }
-      findings.addGitStates(snapshot, gitUserAmong(runs.filter((run) => run.top === top)) ?? gitUserAmong(runs));
-    }
+    const findings = new Findings(parts.worktree, since.date, this.savesSince(since.date));
+    const known = { runs, now, since: since.at, editorRoots, growing: state.growing };
+    for (const snapshot of snapshots) (await findings.addSnapshot(snapshot, known)).forEach(parts.warn);
     for (const finding of findings.all) await parts.log(finding);
   }
 
@@ -273,6 +224,8 @@ export class Watch {
     const { state } = this;
     state.edits = state.edits.filter(({ taken }) => !isOverdue({ startedAt: taken.at }, fileClock()));
     writeWatchState(this.parts.worktree, state);
+    const compared = [state.commands.length > 0 ? state.taken : undefined, ...state.edits.map(({ taken }) => taken)];
+    dropSaves(this.parts.worktree, Math.min(...compared.map((taken) => taken?.date ?? Infinity)));
     const files = state.edits.flatMap((edit) => edit.files).filter((file) => !this.parts.denied().has(file.path));
     this.copies.keepOnly(new Set(files.map(({ found }) => found?.copy)));
   }
@@ -280,24 +233,6 @@ export class Watch {
 
 const grownFilesOf = ({ changed, tree }: Snapshot): string[] =>
   changed.filter(({ old, now }) => old && now && sizeOf(now) > sizeOf(old)).map(({ name }) => tree.pathOf(name));
-
-/** The repository may name any folder as a worktree, so only one that names the repository in turn is believed. */
-function topsOf({ top }: Worktree): string[] {
-  const own = checkoutOf(top);
-  if (own?.top !== top) return [top];
-  const [repository, folder] = [realPath(own.repository), path.join(own.repository, "worktrees")];
-  const markers = (fs.existsSync(folder) ? fs.readdirSync(folder) : []).flatMap((name) => {
-    const marker = readIfThere(path.join(folder, name, "gitdir"))?.trim();
-    return marker ? path.resolve(folder, name, marker) : [];
-  });
-  const others = [repository, ...markers]
-    .map((marker) => realPath(path.dirname(marker)))
-    .filter((each) => {
-      const checkout = checkoutOf(each);
-      return checkout?.top === each && realPath(checkout.repository) === repository && !isInside(os.homedir(), each);
-    });
-  return [...new Set([top, ...others])];
-}
 
 export function whyNoSnapshot(error: unknown): string {
   const { name, message } = error instanceof Error ? error : new Error(String(error));

@@ -30,7 +30,7 @@ test("snapshots differ by exactly what was done between them, whatever git did",
   await sleep(1100);
   async function advance(isLate = () => false) {
     const snapshot = new Snapshot(box.root, path.join(box.home, "snapshot"), new AbortController().signal);
-    await snapshot.take({ denied: { has: () => false, fingerprint: "" }, isDuringCommand: true, isLate });
+    await snapshot.take({ denied: () => ({ has: () => false, fingerprint: "" }), isDuringCommand: true, isLate });
     const found = await differencesOf(snapshot, 0);
     snapshot.save();
     return new Map(found.map(({ path: file, old, now }) => [file, [shown(old), shown(now)]]));
@@ -88,7 +88,7 @@ describe("the owner of a write at 10 s", () => {
     ["a log that grows anyway", [run("make", 9900, ended)], { isGrowing: true }, "make?"],
     ["a command that never ended", [run("rm *.js", 9900, { isAbandoned: true })], {}, "rm *.js?"],
     ["a wait for approval", [run("make", 0, { endedAt: 20_000, durationMs: 100 })], {}, undefined],
-    ["a later command", [run("make", 10_050, ended)], {}, undefined],
+    ["a later command", [run("make", 12_000, { endedAt: 12_100 })], {}, undefined],
   ])("%s", (_, runs, write, expected) => {
     const owner = ownerOf(
       { path: "/w/src/my file.js", top: "/w", time: 10_000, isWholeFile: false, ...write },

@@ -30,16 +30,17 @@ export async function aroundCommand(event: HookEvent, place: Place, named: reado
     return { forPerson: place.isNews(notice) ? [notice] : [] };
   }
   const text = dialect.shellTools.includes(tool) ? stringsIn(input["command"]).join(" ") : undefined;
+  const masked = text && maskSecrets(text);
   const command: Omit<Command, "startedAt"> = {
     id: event.callId,
     by,
-    command: text && maskSecrets(text).slice(0, MOST_COMMAND_LENGTH),
-    words: wordsIn([named, text ?? input]).filter((word) => maskSecrets(word) === word),
+    command: masked?.slice(0, MOST_COMMAND_LENGTH),
+    words: maskSecrets(wordsIn([named, masked ?? input]).join("\n")).split("\n"),
     top: place.worktree.top,
   };
   const isReader = text !== undefined && onlyReads(text);
   if (phase === "before")
-    return watching(event, place, (watch) => (isReader ? watch.obeyNewRules() : watch.begin(command)));
+    return isReader ? obeyNewRules(event, place) : watching(event, place, (watch) => watch.begin(command));
 
   const background = dialect.backgroundOf?.(event.response) ?? (LEAVES_A_JOB.test(text ?? "") ? {} : undefined);
   // With no dialog to wait for, the time before the run is only the host's delay in calling us.
@@ -47,6 +48,13 @@ export async function aroundCommand(event: HookEvent, place: Place, named: reado
   const run = { endedAt: performance.timeOrigin, durationMs };
   const answer = isReader ? {} : await watching(event, place, (watch) => watch.end({ ...command, background }, run));
   return { ...answer, forModel: [...(answer.forModel ?? []), ...(await unsavedNews(place))] };
+}
+
+/** A snapshot deletes the copies of files that the person has denied since the last. */
+async function obeyNewRules(event: HookEvent, place: Place): Promise<Answer> {
+  const { rules } = readWatchState(place.worktree);
+  if (rules === undefined || rules === (place.denied.fingerprint ?? rules)) return {};
+  return watching(event, place, (watch) => watch.catchUp(event.author, true));
 }
 
 const LEAVES_A_JOB = /(?<![&>|<])&(?![&>])\s*(?:$|[\s)])|\b(?:nohup|setsid)\b/;
@@ -83,6 +91,7 @@ export async function atPrompt(event: HookEvent, place: Place): Promise<Answer> 
   }
   if (place.conversation.hasEnded) place.update({ hasEnded: false });
   const answer = await closing(event, place, ({ background }) => !outlivesTurn(background));
+  await obeyNewRules(event, place);
   startFirstSnapshot(event, place);
   const { beginTurn } = await import("./turn.ts");
   const mail = await beginTurn(place.root, place.worktree, author, prompt, place.conversation.startedAt);
