@@ -62,15 +62,20 @@ interface PlacedRule extends Rule {
   readonly atAnyDepth: boolean;
 }
 
+const HOME = /(?<=^!?)(?:\$HOME|\$\{HOME\}|%USERPROFILE%)(?=[\\/]|$)/;
 const SIGNS = { match: "", exception: "!" };
 
 /** Throws `E_SETTINGS` for a rule that is no valid glob. */
 export function checkRules(rules: readonly string[]): void {
   rules.forEach(readRule);
+  // It would be a valid glob, and match nothing that the person meant.
+  const unexpanded = rules.find((rule) => /^(?:\$\{?[A-Z_]+\}?|%[A-Z_]+%)[\\/]/.test(rule.replace(HOME, "~")));
+  if (unexpanded)
+    throw new Refusal("E_SETTINGS", `${JSON.stringify(unexpanded)} starts with a variable. Write the path itself`);
 }
 
 function readRule(written: string, index: number): Rule[] {
-  const rule = (process.platform === "win32" ? written.replaceAll("\\", "/") : written).normalize();
+  const rule = (process.platform === "win32" ? written.replaceAll("\\", "/") : written).normalize().replace(HOME, "~");
   const as = (kind: Rule["kind"], patterns: string[]): Rule[] => patterns.map((pattern) => ({ kind, pattern }));
   try {
     // A first rule has nothing to make an exception to, so there "!(" starts an extglob.

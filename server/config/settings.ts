@@ -44,10 +44,10 @@ export const DEFAULT_SETTINGS: Settings = {
   autoSaveWaitMs: 0,
   allowPaths: [],
   denyPaths: [],
-  secretScan: [
-    "{MEMORY,AGENTS,AGENTS.override,CLAUDE,CLAUDE.local,GEMINI,copilot-instructions,*.instructions}.md",
-    "**/{.claude/rules,.claude/agent-memory*,.cursor/rules,.cursorrules,.pi/*SYSTEM.md}",
-  ],
+  secretScan: `MEMORY.md AGENTS.md AGENTS.override.md CLAUDE.md CLAUDE.local.md GEMINI.md *.instructions.md
+    copilot-instructions.md .cursorrules **/.{claude,cursor}/rules **/.claude/agent-memory* **/.pi/*SYSTEM.md`.split(
+    /\s+/,
+  ),
   syntaxCheck: "warn",
   changeMarks: false,
   diagnosticsWaitMs: 1500,
@@ -133,7 +133,8 @@ export function parseSettings(input: unknown, source: string, fallback: Partial<
   for (const [key, value] of Object.entries(input)) {
     if (value === null) continue;
     if (!isSetting(key)) {
-      problems.push(
+      // A misspelt rule is one that cannot be read.
+      (/^(?:deny|secret|confirm)/i.test(key) ? faults : problems).push(
         `${source}: "${key}" is not a setting. The settings are ${Object.keys(DEFAULT_SETTINGS).join(", ")}.`,
       );
       continue;
@@ -147,14 +148,7 @@ export function parseSettings(input: unknown, source: string, fallback: Partial<
       problems.push(`${source}: ${flaw}, so it is taken as ${JSON.stringify(fallback[key]).slice(0, 200)}.`);
     }
   }
-  return { values, problems: [...problems, ...variablesIn(values, source)], faults };
-}
-
-/** Such a rule is a valid glob, and matches nothing that the person meant. */
-function variablesIn({ denyPaths = [], secretScan = [] }: Partial<Settings>, source: string): string[] {
-  return [...denyPaths, ...secretScan]
-    .filter((rule) => /^(?:\$\{?[A-Z_]+\}?|%[A-Z_]+%)[\\/]/.test(rule))
-    .map((rule) => `${source}: variables are not expanded in ${JSON.stringify(rule)}. Write ~ for the home folder.`);
+  return { values, problems, faults };
 }
 
 const isSetting = (key: string): key is keyof Settings => Object.hasOwn(DEFAULT_SETTINGS, key);

@@ -3,7 +3,7 @@ import { Workspace } from "../config/workspace.ts";
 import { swallow } from "../platform/debug-log.ts";
 import { checkoutOf } from "../platform/git.ts";
 import { digestOfBytes } from "../text/digest.ts";
-import { matcherOf } from "./path-sets.ts";
+import { matcherOf, type PathMatcher, type PathSet } from "./path-sets.ts";
 import { SettingsFiles } from "./settings-files.ts";
 import { HOSTS } from "./table.ts";
 
@@ -29,13 +29,7 @@ export function deniedFiles(
     // One host's broken file must not leave every agent's changes without copies, so what can be read of it binds.
     roots.flatMap((each) => host.rulesOf?.(new SettingsFiles(), { roots: [each] }) ?? []),
   ).filter(({ effect, access, isDefault }) => effect === "deny" && access === "read" && !isDefault);
-  const matchers = rules.flatMap(({ paths }) => {
-    try {
-      return matcherOf(paths);
-    } catch (error) {
-      return swallow(error) ?? [];
-    }
-  });
+  const matchers = rules.flatMap(({ paths }) => readablePartsOf(paths));
   const all = JSON.stringify([policies.map((policy) => policy.rules.denyPaths), rules]);
   return {
     has: (real) =>
@@ -43,4 +37,14 @@ export function deniedFiles(
       matchers.some((matches) => matches(real, false)),
     fingerprint: policies.some((policy) => policy.rules.unreadable) ? undefined : digestOfBytes(all),
   };
+}
+
+function readablePartsOf(paths: PathSet): PathMatcher[] {
+  try {
+    return [matcherOf(paths)];
+  } catch (error) {
+    swallow(error);
+    if (paths === "all" || !("globs" in paths) || paths.globs.length === 1) return [];
+    return paths.globs.flatMap((glob) => readablePartsOf({ ...paths, globs: [glob] }));
+  }
 }

@@ -28,6 +28,8 @@ test.each([
   ['[".env"]', "does not hold an object"],
   ['{"denyPaths": ".env"}', '"denyPaths" must be a list'],
   ['{"secretScan": ["a", "[b"]}', 'in "secretScan", "[b" is no valid rule'],
+  ['{"denyPaths": ["routes/$id/**", "$HOME/.ssh", "$KEYS/a"]}', '"$KEYS/a" starts with a variable'],
+  ['{"deny_paths": [".env"]}', '"deny_paths" is not a setting'],
   ['{"confirm": "always"}', '"confirm" must be true or false'],
   [Buffer.from(TEXT, "latin1"), "utf-8"],
 ])("%s is a fault that names its place", (content, place) => {
@@ -48,11 +50,6 @@ test.each(["", "\n"])("a file emptied to %j keeps its last good rules", (text) =
   file.read();
   box.write("config.json", text);
   expect(file.read()).toMatchObject({ values: { confirm: true }, problems: [expect.stringContaining("empty")] });
-});
-
-test("a rule that starts with a variable is a problem", () => {
-  const { problems } = configWith('{"denyPaths": ["$HOME/.ssh", "routes/$id/**"]}').file.read();
-  expect(problems).toEqual([expect.stringContaining('"$HOME/.ssh". Write ~')]);
 });
 
 test("a bad preference is only a problem", () => {

@@ -1,4 +1,5 @@
 import { spawnSync } from "node:child_process";
+import os from "node:os";
 import { rgPath } from "@vscode/ripgrep";
 import * as fc from "fast-check";
 import { Policy } from "../../server/config/policy.ts";
@@ -126,4 +127,9 @@ test.each([
 ])("%s comes to an end", (glob, name) => {
   expect(denied([glob], [name])).toEqual([]);
   expect(new Include([glob], undefined).takes([name])).toBe(false);
+});
+
+test.each(["~", "$HOME", "${HOME}", "%USERPROFILE%"])("%s is the home folder", (home) => {
+  const names = [".ssh/id", ".ssh/id.pub", "notes"];
+  expect(denied([`${home}/.ssh/*`, `!${home}/.ssh/*.pub`], names, os.homedir())).toEqual([".ssh/id"]);
 });
