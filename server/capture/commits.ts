@@ -99,14 +99,14 @@ export class CommitJudge {
     return this.placeOf(real).head;
   }
 
-  statusesOf(files: readonly FileHistory[]): StatusChange[][] {
+  statusesOf(files: readonly FileHistory[]): StatusChange[] {
     const commitsOf = ({ committed, pushed, merged }: Published): string[] => [...committed, ...pushed, ...merged];
     const due = files.map((file) => {
       const published = this.publishedFor(file);
       return this.judged.get(file) === commitsOf(published).join() ? undefined : published;
     });
     this.trees.fetch(files.flatMap((file, i) => (due[i] ? textsToJudge([file], commitsOf(due[i])) : [])));
-    return files.map((file, i) => {
+    return files.flatMap((file, i) => {
       const statuses = due[i] ? [...reviewsByCommit(file, due[i], this.trees), ...this.uncommitted(file)] : [];
       if (due[i] && statuses.length === 0) this.judged.set(file, commitsOf(due[i]).join());
       return statuses;

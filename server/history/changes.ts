@@ -1,6 +1,6 @@
 import { looksBinary } from "../text/encoding.ts";
 import { Lines } from "../text/lines.ts";
-import { includes, type Span, subtract, union } from "../text/span.ts";
+import { includes, lengthOf, type Span, subtract, union } from "../text/span.ts";
 import { type AnyEdit, editIds, type EntryEdit, type FileHistory, originOf } from "./file.ts";
 import { type AgentHunk, type Filter, hunksOf, joinParts, type Part, wholeOf } from "./hunks.ts";
 import { changesMode, operationOf, type Side, type Status, type StatusChange } from "./operation.ts";
@@ -30,11 +30,13 @@ export interface FileEvent {
 export function changesOf(file: FileHistory, filter: Filter): AgentChange[] {
   const { weave, side } = file;
   const hasBom = weave.text.bomLength > 0;
-  const hunks = hunksOf(weave, filter).filter(
-    ({ old, written, span, edits }) =>
-      !(old.sameBytes(written) && span.end - span.start === old.count) ||
-      edits.some((edit) => originOf(file, edit).hadBom === !hasBom),
-  );
+  const comesToNothing = ({ old, written, span, edits, overtakenBy }: AgentHunk): boolean =>
+    old.count + lengthOf(span) === 0
+      ? written.count === 0 || (!overtakenBy && edits.every(({ dormant, isClash }) => !dormant && !isClash))
+      : old.sameBytes(written) &&
+        lengthOf(span) === old.count &&
+        !edits.some((edit) => originOf(file, edit).hadBom === !hasBom);
+  const hunks = hunksOf(weave, filter).filter((hunk) => !comesToNothing(hunk));
   const event = eventOf(file, filter, hunks);
   const isBinary =
     (side ?? event?.was)?.linkTarget !== undefined ||

@@ -1,16 +1,23 @@
 import { Lines } from "../text/lines.ts";
-import { includes, intersect, type Span, subtract, union } from "../text/span.ts";
-import { type AnyEdit, editIds, type FileHistory, originOf } from "./file.ts";
+import { includes, intersect, linesOf, type Span, subtract, union } from "../text/span.ts";
+import { type AnyEdit, editIds, type EntryEdit, type FileHistory, originOf } from "./file.ts";
 import { follow } from "./follow.ts";
 import type { Filter } from "./hunks.ts";
-import { changesMode, type Side } from "./operation.ts";
-import { idsOf, idsWhere, isPresent, linesOf, splitAt, startsOf } from "./weave.ts";
+import { changesMode, operationOf } from "./operation.ts";
+import {
+  hasWords,
+  idsOf,
+  idsWhere,
+  isPresent,
+  type LineEdit,
+  type LineRun,
+  splitAt,
+  startsOf,
+  type Weave,
+} from "./weave.ts";
 
-/** What a commit, or git's index, holds. */
-export interface Tree {
-  /** Nothing if it has no such file. */
-  (path: string): { readonly text: Lines; readonly isExecutable: boolean } | undefined;
-}
+/** What a commit, or git's index, holds at a path. Nothing if it has no such file. */
+export type Tree = (path: string) => { readonly text: Lines; readonly isExecutable: boolean } | undefined;
 
 /**
  * The ids of the edits that a tree has taken in: it is as they left it, and the commit that they were made on was not.
@@ -21,62 +28,81 @@ export function takenIn(file: FileHistory, filter: Filter, tree: Tree, treeOf: (
   const textIn = (each: Tree): Lines | undefined => names.map(each).find(Boolean)?.text;
   const text = textIn(tree);
   const edits = [...file.entryEdits, ...file.weave.runs.flatMap((run) => run.edits)].filter(filter);
-  let holding: Span[] | undefined;
+  let inTree: Weave | undefined;
   const found = [...new Set(edits.map((edit) => originOf(file, edit).base))].flatMap((base) => {
     const isOnBase = (edit: AnyEdit): boolean => filter(edit) && originOf(file, edit).base === base;
-    const [baseTree, own] = [treeOf(base), editIds(file, isOnBase)];
+    const baseTree = treeOf(base);
     const earlier = textIn(baseTree);
     const isSame = earlier && text ? earlier.sameBytes(text) : earlier === text;
-    const entries = file.entryEdits.filter((edit) => {
-      if (!isOnBase(edit)) return false;
-      if (file.isOpaque) return !isSame;
-      const shows = (each: Tree): boolean => showsEntry(each, edit.from, edit.to, file.path);
-      return shows(tree) && !shows(baseTree);
-    });
-    const lines = isSame || !text ? [] : subtract((holding ??= holdingIn(file, text)), holdingIn(file, earlier));
+    const entries = file.entryEdits.filter(
+      (edit) => isOnBase(edit) && (file.isOpaque ? !isSame : shows(tree, edit, file) && !shows(baseTree, edit, file)),
+    );
     // The lines of a deleted file go with it.
-    const deleted = entries.some(({ to }) => !to) && !file.side ? editIds(file, filter) : [];
-    return [...intersect(lines, own), ...entries.map(({ id }) => ({ start: id, end: id + 1 })), ...deleted];
+    if (!file.side && entries.some(({ to }) => !to)) return editIds(file, filter);
+    const own = entries.map(({ id }) => ({ start: id, end: id + 1 }));
+    if (isSame || !text) return own;
+
+    inTree ??= follow(file.weave, text, Infinity);
+    const held = intersect(holdingIn(inTree), editIds(file, isOnBase));
+    // Some edits show in no tree, as when git never had the removed line. They are in one made from this very file.
+    const madeAfter = firstUncommittedIn(inTree, earlier ?? Lines.EMPTY);
+    const isCovered = (edit: LineEdit): boolean => operationOf(edit.id) >= madeAfter && !originOf(file, edit).discards;
+    const heldAnyway = subtract(
+      holdingIn(follow(file.weave, earlier ?? Lines.EMPTY, Infinity)),
+      idsWhere(inTree, isCovered),
+    );
+    return [...own, ...subtract(held, heldAnyway)];
   });
-  return withWhatTheyReplaced(file, filter, union(found), holding ?? []);
+  return withWhatTheyReplaced(file, filter, union(found), inTree ? holdingIn(inTree) : []);
 }
 
-function showsEntry(tree: Tree, from: Side | undefined, to: Side | undefined, path: string): boolean {
+function shows(tree: Tree, { from, to }: EntryEdit, { path }: FileHistory): boolean {
   const now = to && (tree(to.path) ?? tree(path));
   if (changesMode({ from, to }) && from!.path === to!.path) return now?.isExecutable === Boolean(to!.mode! & 0o100);
   return (!to || now !== undefined) && !(from && tree(from.path));
 }
 
-function holdingIn({ weave }: FileHistory, text: Lines = Lines.EMPTY): Span[] {
-  return idsWhere(follow(weave, text, Infinity), ({ adds }, run) => adds === isPresent(run));
+const holdingIn = (weave: Weave): Span[] => idsWhere(weave, ({ adds }, run) => adds === isPresent(run));
+
+/** The operation since which the working file has had a line that the weave's text has, and `base` does not. */
+function firstUncommittedIn({ runs, text }: Weave, base: Lines): number {
+  const committed = new Set(linesOf(base.all).map((line) => base.text(line)));
+  const starts = startsOf(runs);
+  return runs.reduce((first, { bornAt, edits }, i) => {
+    const since = edits.length > 0 ? 0 : bornAt;
+    const lines = since < first ? linesOf({ start: starts[i]!, end: starts[i + 1]! }) : [];
+    return lines.some((line) => !committed.has(text.text(line))) ? since : first;
+  }, Infinity);
 }
 
-/** An edit that is taken in settles the edits that it wrote over, and the removal of lines that git never had. */
+interface Item {
+  readonly run: LineRun;
+  readonly index: number;
+  readonly edit: LineEdit;
+}
+
+/** An edit that is taken in settles the edits that it wrote over, and the removal of the lines that it replaced. */
 function withWhatTheyReplaced(file: FileHistory, filter: Filter, found: Span[], holding: readonly Span[]): Span[] {
   if (found.length === 0) return found;
   const { runs, text } = splitAt(splitAt(file.weave, found), holding);
   const starts = startsOf(runs);
-  const items = runs.flatMap((run, index) => run.edits.filter(filter).map((edit) => ({ run, index, edit })));
-  const isWorded = ({ run, index }: (typeof items)[number]): boolean => {
-    const lines = linesOf(run, text, starts[index]!);
-    return Array.from({ length: lines.count }, (_, i) => lines.hasWords(i + 1)).includes(true);
-  };
-  const hunks = new Map<number, typeof items>();
-  for (const item of items) if (hunks.get(item.edit.hunk)?.push(item) === undefined) hunks.set(item.edit.hunk, [item]);
+  const hunks = new Map<number, Item[]>();
+  for (const [index, run] of runs.entries())
+    for (const edit of run.edits.filter(filter))
+      if (hunks.get(edit.hunk)?.push({ run, index, edit }) === undefined) hunks.set(edit.hunk, [{ run, index, edit }]);
 
   const settled = new Set<number>();
+  const isIn = ({ index, edit }: Item): boolean => settled.has(index) || includes(found, edit.id);
   const ids = file.entryEdits.filter(({ id }) => includes(found, id)).map(({ id }) => ({ start: id, end: id + 1 }));
-  for (const own of [...hunks.values()].toSorted((a, b) => b[0]!.edit.hunk - a[0]!.edit.hunk)) {
-    const isIn = ({ index, edit }: (typeof items)[number]): boolean => settled.has(index) || includes(found, edit.id);
-    const added = own.filter(({ edit }) => edit.adds);
+  for (const [, items] of [...hunks].toSorted(([a], [b]) => b - a)) {
+    const added = items.filter(({ edit }) => edit.adds);
     // A blank line or a brace in the tree could be anyone's.
-    const telling = added.some(isWorded) ? added.filter(isWorded) : added;
-    if (added.length > 0 && !telling.some(isIn)) continue;
-    const isWhole = added.length > 0 && telling.every(isIn);
-    for (const item of own) {
+    const worded = added.filter(({ run, index }) => hasWords(run, text, starts[index]!));
+    const telling = worded.length > 0 ? worded : added;
+    const [isAny, isWhole] = [telling.some(isIn), telling.every(isIn)];
+    for (const item of added.length === 0 || isAny ? items : []) {
       const { edit, run, index } = item;
-      const goesAlong = edit.adds ? isWhole : added.length > 0 && includes(holding, edit.id);
-      if (!isIn(item) && !goesAlong) continue;
+      if (!isIn(item) && !(isAny && (edit.adds ? isWhole : includes(holding, edit.id)))) continue;
       ids.push(idsOf(edit, run));
       settled.add(index);
     }

@@ -116,8 +116,9 @@ export class History {
     state.upTo = id;
   }
 
-  forget(path: string): void {
-    this.put(path, []);
+  /** Drops what is known of a path, but for the files that are to stay. */
+  forget(path: string, stays: (file: FileHistory) => boolean): void {
+    this.put(path, this.at(path).filter(stays));
   }
 
   private take({ id, action, worktree }: Operation, change: FileChange, firstId: number, turn?: number): void {

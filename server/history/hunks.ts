@@ -196,7 +196,7 @@ export function partOf({ members, span }: AgentHunk, lines: readonly Span[], old
 
 /** Whether the line on that side of these runs is still the one that was there at an operation. */
 export function keepsNeighbour({ runs }: Weave, index: number, step: 1 | -1, operation: number): boolean {
-  let i = index;
+  let i = index + step;
   const wasGone = ({ lines, flippedAt, bornAt }: LineRun): boolean =>
     lines !== undefined && (flippedAt! <= operation || bornAt > operation);
   while (runs[i] && wasGone(runs[i]!)) i += step;

@@ -218,6 +218,8 @@ function likeliestPairs(
     const run = i < cells ? runs[i + 1] : undefined;
     const [edge, inside] = isInsideHunk(i) ? [COST.splitHunk, COST.newInsideHunk] : [COST.edge, 0];
     const flipOut = Number(run !== undefined && isPresent(run));
+    // A line that came and went between two texts is absent in both, whichever hunks around it come or go.
+    const isBystander = run?.lines !== undefined && run.edits.length !== 1;
     const flipIn = 1 - flipOut;
     // Of two lines that read the same, it is likelier the unreviewed one that is back, and else the one that left last.
     const inCost =
@@ -226,7 +228,8 @@ function likeliestPairs(
       const [j, flipped] = [(state - i * width) >> 1, state & 1];
       const below = state - flipped + width;
       if (run && j < lines && canPair(i, j)) reach(state, below + 2 + flipIn, inCost + (flipIn ^ flipped) * edge);
-      if (run) reach(state, below + flipOut, flipOut * COST.flip + (flipOut ^ flipped) * edge);
+      if (isBystander) reach(state, state + width, 0);
+      else if (run) reach(state, below + flipOut, flipOut * COST.flip + (flipOut ^ flipped) * edge);
       if (j < lines) reach(state, state + 2, newCosts[j]! + inside);
       else if (!run && flipped) reach(state, state - 1, edge);
     }

@@ -4,9 +4,8 @@ import { withSlack } from "../text/slide.ts";
 import { countWhile, joinHunks, type Span, union } from "../text/span.ts";
 import { type AnyEdit, type EntryEdit, type FileHistory, originOf, withFileStatus } from "./file.ts";
 import { follow } from "./follow.ts";
-import { keepsNeighbour } from "./hunks.ts";
-import { changesMode, isPending, operationOf, type Side } from "./operation.ts";
-import { idsOf, isPresent, type LineEdit, type LineRun, linesOf, nextPresent, startsOf } from "./weave.ts";
+import { changesMode, isPending, isUnreviewed, operationOf, type Side } from "./operation.ts";
+import { hasWords, idsOf, isPresent, type LineEdit, type LineRun, nextPresent, startsOf, type Weave } from "./weave.ts";
 
 /** How a file is found. */
 export interface Sight {
@@ -55,24 +54,28 @@ function settleLines(file: FileHistory, sight: Sight): FileHistory {
     for (const edit of edits.filter(isUnsettled))
       if (groups.get(groupOf(edit))?.push({ index, edit }) === undefined) groups.set(groupOf(edit), [{ index, edit }]);
 
+  const judge = new Judge(file, sight);
+  const verdicts = new Map<string, Verdict>();
   // Edits of a line that cancel out look the same whether all hold or none does. They go with the first of them.
   const leaderOf = ({ index, edit }: Item): LineEdit | undefined => {
     const run = runs[index]!;
-    const edits = run.edits.filter((each) => isUnsettled(each) && !each.dormant === !edit.dormant);
+    const isWith = (other: LineEdit): boolean =>
+      !other.dormant === !edit.dormant && (!!edit.dormant || (verdicts.get(groupOf(other)) ?? "here") === "here");
+    const edits = run.edits.filter((other) => other === edit || (isUnsettled(other) && isWith(other)));
     const last = edits.findLastIndex(({ adds }) => adds === isPresent(run));
     return edits[0]!.adds !== isPresent(run) && edits.indexOf(edit) <= last ? edits[0] : undefined;
   };
-  const judge = new Judge(file, sight);
-  const verdicts = new Map<string, Verdict | undefined>();
+  const leaders = new Map<string, string>();
   for (const [key, items] of [...groups].toSorted(([, a], [, b]) => b[0]!.edit.hunk - a[0]!.edit.hunk)) {
     const telling = items.filter((item) => !leaderOf(item));
     if (telling.length > 0) verdicts.set(key, judge.verdictOn(telling));
+    else leaders.set(key, groupOf(leaderOf(items[0]!)!));
   }
 
   const [woken, gone, spent]: [Span[], Span[], Set<LineEdit>] = [[], [], new Set()];
   for (const [key, items] of groups) {
     const { edit: first } = items[0]!;
-    const verdict = verdicts.get(key) ?? verdicts.get(groupOf(leaderOf(items[0]!)!));
+    const verdict = verdicts.get(key) ?? verdicts.get(leaders.get(key)!);
     if (!verdict || (verdict === "here") === !first.dormant) continue;
     // Uncommitted work that a command threw away is back, so nothing is left to review.
     if (verdict === "undone" && originOf(file, first).discards) for (const { edit } of items) spent.add(edit);
@@ -119,22 +122,35 @@ class Judge {
     if (!first.dormant && (first.isClash || (added.length > 0 && added.every(holds)))) return "here";
 
     // Blank lines and braces may be anyone's.
-    const worded = added.filter(({ index }) => hasWords(linesOf(weave.runs[index]!, weave.text, this.starts[index]!)));
-    const telling = worded.length > 0 ? worded : added;
+    const tellingOf = (some: readonly Item[]): readonly Item[] => {
+      const worded = some.filter(({ index }) => hasWords(weave.runs[index]!, weave.text, this.starts[index]!));
+      return worded.length > 0 ? worded : some;
+    };
+    const telling = tellingOf(added);
     const back = sizeOf(telling.filter(holds));
     if (first.dormant === "reverted" ? 2 * back > sizeOf(telling) : back > 0) return "here";
 
     const isTyped = this.typedIn.has(first.hunk);
-    const mayHold = first.dormant ? added.length === 0 && items.every(holds) && !isTyped : items.some(holds) || isTyped;
+    // Where none of a hunk's new lines is there, its old ones may be absent by another edit.
+    const speaks = (item: Item): boolean =>
+      holds(item) &&
+      (item.edit.isDeletion === true ||
+        !weave.runs[item.index]!.edits.some((other) => other !== item.edit && !other.adds && isUnreviewed(other)));
+    const mayHold = first.dormant
+      ? added.length === 0 && items.every(speaks) && !isTyped
+      : added.length === 0
+        ? tellingOf(items).some(holds)
+        : tellingOf(items).some(speaks) || isTyped;
     if (!mayHold) return "undone";
     const ends = [items[0]!.index, items.at(-1)!.index] as const;
     const neighbours = ([-1, 1] as const).map((step, i) => nextPresent(weave, ends[i]!, step));
     const isDisplaced = neighbours.some((run) => run?.edits.length && (run.flippedAt ?? 0) > operationOf(first.id));
     if (added.length > 0 && !isTyped && isDisplaced) return "elsewhere";
     // Only absence speaks for it, and another branch or worktree may never have had those lines.
-    const isAdrift = ([-1, 1] as const).every(
-      (step, i) => !keepsNeighbour(weave, ends[i]!, step, operationOf(first.id)),
+    const anchors = ([-1, 1] as const).flatMap(
+      (step, i) => anchorOf(weave, ends[i]!, step, operationOf(first.id)) ?? [],
     );
+    const isAdrift = anchors.length > 0 && !anchors.some(isPresent);
     const isUnsure = added.length > 0 || isAdrift || isForeign(this.file, first, this.sight);
     return isUnsure && this.isAsCommitted(this.starts[ends[0]]!, this.starts[ends[1] + 1]!) ? "elsewhere" : "here";
   }
@@ -148,14 +164,18 @@ class Judge {
   }
 }
 
+/** The nearest line on one side that was there at an operation, and that no agent has removed since. */
+function anchorOf({ runs }: Weave, index: number, step: 1 | -1, operation: number): LineRun | undefined {
+  const isAnchor = ({ lines, bornAt, flippedAt, edits }: LineRun): boolean =>
+    bornAt <= operation && (!lines || (flippedAt! > operation && edits.at(-1)?.adds !== false));
+  let i = index + step;
+  while (runs[i] && !isAnchor(runs[i]!)) i += step;
+  return runs[i];
+}
+
 /** It was made in another worktree, and no commit has brought it here. */
 const isForeign = (file: FileHistory, edit: AnyEdit, { worktree }: Sight): boolean =>
   originOf(file, edit).worktree !== worktree && !edit.agentDid;
-
-function hasWords(lines: Lines): boolean {
-  for (let line = 1; line <= lines.count; line++) if (lines.hasWords(line)) return true;
-  return false;
-}
 
 function settleEntries(file: FileHistory, sight: Sight): FileHistory {
   const hasLinesOf = ({ id }: EntryEdit, test: (edit: LineEdit) => boolean): boolean =>

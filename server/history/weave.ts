@@ -62,6 +62,12 @@ export function idsWhere({ runs }: Weave, test: (edit: LineEdit, run: LineRun) =
 export const linesOf = (run: LineRun, text: Lines, line: number): Lines =>
   run.lines ?? Lines.ofPiece(text.raw({ start: line, end: line + run.count }));
 
+export function hasWords(run: LineRun, text: Lines, line: number): boolean {
+  const [lines, first] = run.lines ? [run.lines, 1] : [text, line];
+  for (let i = 0; i < run.count; i++) if (lines.hasWords(first + i)) return true;
+  return false;
+}
+
 /** It holds a copy, so that a few old lines do not keep a whole old text alive. */
 export const asAbsent = (run: LineRun, text: Lines, line: number, flippedAt: number): LineRun =>
   run.lines ? run : { ...run, flippedAt, lines: Lines.ofPiece(Buffer.from(linesOf(run, text, line).bytes)) };

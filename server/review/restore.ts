@@ -43,7 +43,12 @@ function statusesBefore({ files, statuses = [] }: Operation): StatusChange[] {
     review ? { review: "pending" } : dormant ? { dormant: false } : { isClash: !isClash };
   return [
     ...statuses.map(({ path, ids, set }) => ({ path, ids, set: opposite(set) })),
-    ...files.flatMap(({ reverts }) => (reverts ? { ...reverts, set: { dormant: false as const } } : [])),
+    // A file that the revert brought back under an earlier name is deleted again under that one.
+    ...files.flatMap(({ reverts, ...file }) =>
+      reverts
+        ? [reverts.path, pathAfter(file)].map((path) => ({ path, ids: reverts.ids, set: { dormant: false as const } }))
+        : [],
+    ),
   ];
 }
 

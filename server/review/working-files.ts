@@ -2,7 +2,7 @@ import { CommitJudge } from "../capture/commits.ts";
 import { openCommands } from "../capture/watch-state.ts";
 import type { Scope } from "../editors/scope.ts";
 import { type AgentChange, changesOf } from "../history/changes.ts";
-import { type FileHistory, hasEdit, withFileStatus } from "../history/file.ts";
+import { type FileHistory, hasEdit } from "../history/file.ts";
 import { type History, likeliest } from "../history/history.ts";
 import { type FileChange, isPending, type Side, type StatusChange } from "../history/operation.ts";
 import { dormancyOf, seenAs } from "../history/settle.ts";
@@ -27,6 +27,7 @@ export class WorkingFiles {
   private readonly judge: CommitJudge;
   private readonly disks = new WeakMap<FileHistory, DiskFile | undefined>();
   private readonly seen = new WeakMap<FileHistory, { key: string; text?: Lines; file: FileHistory }>();
+  private readonly wasNoted = new WeakSet<FileHistory>();
   private readonly pending = new WeakMap<FileHistory, readonly AgentChange[]>();
 
   constructor(stored: StoredHistory) {
@@ -62,18 +63,16 @@ export class WorkingFiles {
     const mayCommit = openCommands(stored.log.worktree).some(
       ({ isBackground, command = "" }) => !isBackground || /\b(?:git|jj|gh)\b/.test(command),
     );
-    const statuses = mayCommit ? files.map(() => []) : judge.statusesOf(files);
+    const statuses = mayCommit ? [] : judge.statusesOf(files);
     const looks = files.flatMap((file, i): FileChange | [] => {
       if (!file.side || file.isOpaque || this.wasNoted.has(file)) return [];
       this.wasNoted.add(file);
       const isSame = dormancyOf(file) === dormancyOf(earlier[i]!);
       return isSame ? [] : { from: file.side, to: file.side, plan: planNothing(file.weave.text), target: "disk" };
     });
-    this.note(looks, statuses.flat());
-    return files.map((file, i) => statuses[i]!.reduce((each, { ids, set }) => withFileStatus(each, ids, set), file));
+    this.note(looks, statuses);
+    return statuses.length > 0 ? this.see(stored.history, paths, scope) : files;
   }
-
-  private readonly wasNoted = new WeakSet<FileHistory>();
 
   /** Each of the history's files at these paths, as it is now. */
   async see(history: History, paths: readonly string[], scope: Scope): Promise<FileHistory[]> {
@@ -135,7 +134,7 @@ export class WorkingFiles {
     });
   }
 
-  /** If it cannot be stored, the next request finds it again. */
+  /** If it cannot be stored, the changes stay listed, and the next request finds it again. */
   private note(files: readonly FileChange[], statuses: readonly StatusChange[]): void {
     if (files.length + statuses.length === 0) return;
     tryTo(() => {

@@ -220,7 +220,8 @@ class Sweep {
       return {
         bytes: onDisk(stats?.size),
         blobs,
-        drop: isOpen && !isPurged ? undefined : () => history.forget(real),
+        drop:
+          isOpen && !isPurged ? undefined : () => history.forget(real, ({ isOpaque }) => isPurged && isOpaque === true),
         isExpired: isPurged || (!isOpen && isOld && history.at(real).every(isSpent)),
         isAuthorship: true,
       };

@@ -229,6 +229,11 @@ test.each([
   ["and the edits that it wrote over", ["agent a x c d e", "agent a y c d e", "commit"], []],
   ["but not an edit made since", ["agent a x c d e", "agent a y c d e", "commit a x c d e"], ["2: x > y"]],
   [
+    "and the removal of a kept line that git never had",
+    ["agent a x y b c d e", "keep", "agent a x b c d e", "commit"],
+    [],
+  ],
+  [
     "nor the loss of a line that git never had",
     ["person a p b c d e", "agent a b c d e", "person a b c d q", "commit"],
     ["2: p >"],
