@@ -19,6 +19,8 @@ export interface DiskWrite {
   readonly bytes: Buffer | undefined;
   /** The permission bits of a file that comes back. */
   readonly mode?: number;
+  /** A read-only file is replaced or removed all the same. */
+  readonly isForced?: boolean;
 }
 
 /** Returns false, having changed nothing, if the file is no longer as expected. */
@@ -27,7 +29,7 @@ export type Commit = () => boolean;
 /** Does all that is slow or likely to fail, without touching the target. Releasing the lock cleans up. */
 export async function stageWrite(write: DiskWrite, lock: FileLock): Promise<Commit> {
   const { real, expected, bytes } = write;
-  if (expected) checkPermission(real, expected.stats);
+  if (expected && !write.isForced) checkPermission(real, expected.stats);
   const commitBy =
     (act: () => void): Commit =>
     () => {

@@ -25,7 +25,11 @@ function start(prepare = "") {
 }
 
 const contentsOf = (box, names) =>
-  names.map((name) => box.exists(name) && [fs.statSync(box.path(name)).mode, box.bytes(name).toString("latin1")]);
+  names.map(
+    (name) =>
+      box.exists(name) &&
+      fs.statSync(box.path(name)).isFile() && [fs.statSync(box.path(name)).mode, box.bytes(name).toString("latin1")],
+  );
 
 /** Exactly these files are listed, and a revert gives each its bytes and mode back. */
 async function check(prepare, command, files, warning = /^$/) {
@@ -61,9 +65,11 @@ describe("the old bytes are exact", () => {
     ["a large committed file", `head -c 12000000 /dev/zero > v; ${COMMIT}`, "rm v", "v"],
     ["skip-worktree", "git update-index --skip-worktree g; echo mine > g", "echo x > g", "g"],
     ["assume-unchanged", "git update-index --assume-unchanged g; echo mine > g", "echo x > g", "g"],
+    ["read-only files", "chmod 444 g", "sed -i s/1/x/ g; echo x > n; chmod 444 n", "g n"],
+    ["a conversion from Latin-1", `printf 'cr\\350me\\n' > v; ${COMMIT}`, "iconv -f latin1 -t utf8 v > t; mv t v", "v"],
     ["a private mode", "chmod 600 g", "rm g", "g"],
     ["a change that keeps size and time", "cp -p g ../g", "tr 1 7 < ../g > g; touch -r ../g g", "g"],
-    ["a file that becomes a folder", "", "rm g; mkdir g2; echo x > g2/n", "g g2/n"],
+    ["a file that becomes a folder", "", "rm g; mkdir g; echo x > g/n", "g g/n"],
     ["odd names", `echo 1 > ':é*'; echo 2 > 'a\nb'; ${COMMIT}`, "rm :* a?b", ":é* a\nb"],
     ["a SHA-256 repository", `rm -rf .git; git init -q --object-format=sha256; ${COMMIT}`, "rm g", "g"],
   ]);

@@ -109,10 +109,12 @@ export class Committer {
 
   private async stageFiles(changes: readonly Change[]): Promise<Map<Change, Commit>> {
     const staged = new Map<Change, Commit>();
+    // A read-only file stops agents, and not the person who takes their work back.
+    const isForced = this.action !== undefined && !isAgents(this.action);
     for (const change of changes) {
       if (change.snapshot.source !== "disk" || !changesContent(change)) continue;
       const lock = this.locks.of(pathOf(change))!;
-      staged.set(change, await aboutAsync(change.snapshot.file.shown, () => stageOnDisk(change, lock)));
+      staged.set(change, await aboutAsync(change.snapshot.file.shown, () => stageOnDisk(change, lock, isForced)));
       await keepAlive();
     }
     return staged;

@@ -9,12 +9,16 @@ import type { Change } from "../change.ts";
 import { carriesBuffer } from "../draft/whole-files.ts";
 
 /** Prepares the change of a closed file's content, without touching the file. */
-export async function stageOnDisk({ snapshot, plan, effect, entry }: Change, lock: FileLock): Promise<Commit> {
+export async function stageOnDisk(
+  { snapshot, plan, effect, entry }: Change,
+  lock: FileLock,
+  isForced: boolean,
+): Promise<Commit> {
   const { real } = snapshot.file;
   const { disk: expected, linkTarget = entry?.linkTarget } = snapshot.source === "disk" ? snapshot : {};
   if (linkTarget !== undefined) return () => (effect === "remove" ? removeLink : createLink)(real, linkTarget);
   return stageWrite(
-    { real, expected, bytes: effect === "remove" ? undefined : plan.after.bytes, mode: entry?.mode },
+    { real, expected, bytes: effect === "remove" ? undefined : plan.after.bytes, mode: entry?.mode, isForced },
     lock,
   );
 }

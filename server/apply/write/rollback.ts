@@ -21,7 +21,7 @@ export async function revertContent(change: Change, lock: FileLock | undefined, 
     const reverse = reverseOnDisk(change);
     if (!reverse || !lock) return "applied";
     lock.discardTemporary();
-    return (await stageOnDisk(reverse, lock))() ? "unchanged" : "applied";
+    return (await stageOnDisk(reverse, lock, true))() ? "unchanged" : "applied";
   } catch (error) {
     swallow(error);
     return "applied";
