@@ -86,15 +86,38 @@ describe.each(HOSTS)("$name", (host) => {
     });
 
   if (host.asking)
-    test("what the person writes while an approval waits is not taken for the command's", async () => {
-      const { flags, env, dialog, tellsDuration, call = host.shell } = host.asking;
-      host.prepareScreen?.(box);
-      const terminal = await session.converseOnScreen([call("touch asked; echo new > asked")], flags, env);
-      await terminal.expectScreen(dialog);
-      box.write("mine", "mine\n");
-      await sleep(2000);
-      await terminal.answer(["Enter"], () => box.text("asked") === "new\n");
-      await until(async () => (await listed("asked")).length > 0);
-      expect(await listed("asked", "mine")).toEqual(tellsDuration ? ["asked"] : ["asked", "mine?"]);
-    });
+    if (host.name === "claude")
+      test.each([
+        ["Bash", { run_in_background: true }],
+        ["Monitor", { description: "Wait", timeout_ms: 60_000, persistent: false }],
+      ])("a command of %s that outlives its turn is listed when it ends", async (tool, input) => {
+        host.prepareScreen(box);
+        const command = `until [ -e ../${tool}.go ]; do sleep 0.1; done; echo new > ${tool}`;
+        const calls = [
+          ["ToolSearch", { query: `select:${tool}` }],
+          [tool, { command, ...input }],
+        ];
+        const terminal = await session.converseOnScreen(calls, [
+          "--allowedTools=Bash,Monitor",
+          "--permission-mode",
+          "default",
+        ]);
+        await terminal.expectScreen("Done.");
+        await sleep(2000);
+        box.write(`../${tool}.go`, "");
+        await until(async () => (await listed(tool)).length > 0);
+        expect(await listed(tool)).toEqual([tool]);
+      });
+
+  test("what the person writes while an approval waits is not taken for the command's", async () => {
+    const { flags, env, dialog, tellsDuration, call = host.shell } = host.asking;
+    host.prepareScreen?.(box);
+    const terminal = await session.converseOnScreen([call("touch asked; echo new > asked")], flags, env);
+    await terminal.expectScreen(dialog);
+    box.write("mine", "mine\n");
+    await sleep(2000);
+    await terminal.answer(["Enter"], () => box.text("asked") === "new\n");
+    await until(async () => (await listed("asked")).length > 0);
+    expect(await listed("asked", "mine")).toEqual(tellsDuration ? ["asked"] : ["asked", "mine?"]);
+  });
 });

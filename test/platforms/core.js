@@ -4,6 +4,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { test } from "node:test";
 import { FakeEditor } from "../support/fake-editor.js";
+import { HookedAgent } from "../support/hooked-agent.js";
 import { startMcp } from "../support/mcp-client.js";
 import { A, ABC, B, C, row } from "../support/rows.js";
 import { IGNORES_CASE, ON_WINDOWS, scratch } from "./scratch.js";
@@ -23,6 +24,13 @@ await test("an edit is logged, reverted and restored, byte for byte", async (t) 
   assert.equal(box.text("src/f.txt"), "\ufeffa\r\nb\r\nc");
   await box.cli(["restore"]);
   assert.equal(box.text("src/f.txt"), "\ufeffa\r\nnew\r\nc");
+});
+
+await test("a command's changes are reverted", { skip: ON_WINDOWS }, async (t) => {
+  const box = scratch(t, { f: ABC, g: "g\n" });
+  await new HookedAgent(box).run("echo x >> f; mv g h; mv h G", "./task f g G");
+  await box.cli(["revert", "--all"]);
+  assert.deepEqual([box.text("f"), box.list()], [ABC, ["f", "g"]]);
 });
 
 await test("an agent reads and edits an editor's unsaved text", async (t) => {

@@ -2,9 +2,11 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
+import os from "node:os";
 import { test } from "node:test";
 import { text } from "node:stream/consumers";
 import { HeadlessNeovim } from "../editors/support/neovim-headless.js";
+import { commit } from "../support/git.js";
 import { A, ABC } from "../support/rows.js";
 import { EXECUTABLE, until } from "../support/sandbox.js";
 import { scratch } from "./scratch.js";
@@ -12,15 +14,22 @@ import { scratch } from "./scratch.js";
 const STATE = ".local/state/hashline-lsp";
 const EDIT = JSON.stringify({ path: "f", ops: [{ start: A, text: "new" }] });
 
+/** The repository's history, as `doctor` names it. */
+async function storeOf(box) {
+  const store = (await box.cliJson(["doctor"])).change_log;
+  fs.mkdirSync(store, { recursive: true, mode: 0o700 });
+  return store;
+}
+
 /** With its own processes, network, host name and HOME, and the project at another path. */
-function inContainer(box, args, { input = "", sharesState = true } = {}) {
+function inContainer(box, shared, args, input = "") {
   const [work, home] = [box.path("../inside/work"), box.path("../inside/home")];
   const child = box.spawn(
     "bwrap",
     [
       ..."--unshare-pid --unshare-net --unshare-uts --hostname inside --dev-bind / / --proc /proc".split(" "),
       ["--tmpfs", box.base, "--bind", box.root, work, "--dir", home],
-      ...(sharesState ? ["--bind", `${box.home}/${STATE}`, `${home}/${STATE}`] : []),
+      ...shared.map((folder) => ["--bind", folder, folder.replace(box.home, home)]),
       ["--chdir", work, "--setenv", "HOME", home, process.execPath, EXECUTABLE, ...args],
     ].flat(),
   );
@@ -38,14 +47,30 @@ await test("an edit from a container reaches the buffer, and the log is one", as
   const nvim = await HeadlessNeovim.start(box, ["f"]);
   await nvim.keys("Gotyped<Esc>");
   await until(async () => (await box.cli(["read", "f"])).stdout.includes("typed"));
-  assert.match(await inContainer(box, ["read", "f"]), /typed/);
-  await inContainer(box, ["edit"], { input: EDIT });
-  assert.deepEqual([await nvim.lines(), box.text("f")], [["new", "b", "c", "typed"], ABC]);
-  assert.match(await inContainer(box, ["changes"]), /^f:1 /);
+  const shared = [await storeOf(box), `${box.home}/${STATE}/${os.hostname()}`];
+  assert.match(await inContainer(box, shared, ["read", "f"]), /typed/);
+  await inContainer(box, shared, ["edit"], EDIT);
+  assert.deepEqual([await nvim.lines(), box.text("f")], [["new", "b", "c", "typed"], "new\nb\nc\n"]);
+  assert.match(await inContainer(box, shared, ["changes"]), /^f:1 /);
 
   await box.cli(["revert", "--all"]);
   assert.deepEqual(await nvim.lines(), ["a", "b", "c", "typed"]);
-  assert.match(await inContainer(box, ["doctor"], { sharesState: false }), /looks like a container/);
+  assert.match(await inContainer(box, [], ["doctor"]), /looks like a container/);
+});
+
+await test("with only its repository's history mounted, a command in a container is reverted from outside", async (t) => {
+  const box = scratch(t, { f: ABC });
+  commit(box);
+  box.write("notes", "mine\n");
+  const shared = [await storeOf(box)];
+  const call = { session_id: "s", tool_name: "Bash", tool_input: { command: "rm f notes" } };
+  const hook = (hook_event_name) =>
+    inContainer(box, shared, ["hook", "claude"], JSON.stringify({ hook_event_name, ...call }));
+  assert.equal(await hook("PreToolUse"), "");
+  for (const name of ["f", "notes"]) fs.rmSync(box.path(name));
+  assert.equal(await hook("PostToolUse"), "");
+  await box.cli(["revert", "--all"]);
+  assert.deepEqual([box.text("f"), box.text("notes")], [ABC, "mine\n"]);
 });
 
 await test("a file that is a mount is edited", async (t) => {
