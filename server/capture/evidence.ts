@@ -17,6 +17,8 @@ export interface Command {
   readonly startedAt: number;
   /** It goes on after its call has returned: as a task or a process that the host names, or else until the turn ends. */
   readonly background?: { readonly task?: string; readonly pid?: number };
+  /** Its agent has gone on to another call before its end, so it may have been refused. */
+  readonly isOvertaken?: boolean;
   /** No snapshot was taken just before it. */
   readonly isLate?: boolean;
 }
@@ -74,12 +76,14 @@ export function ownerOf(write: Write, runs: readonly Run[], now: number): { run:
     const isAtHome = run.top === write.top;
     const isMoment = lasted < MOMENT_MS && !run.background;
     const isAlone = runs.every(({ by, background }) => by.conversation === run.by.conversation && !background);
-    const hasRun = run.background ? (time ?? now) - start < LONG_MS : run.endedAt !== undefined || isMoment;
+    const isLive = run.background
+      ? (time ?? now) - start < LONG_MS
+      : run.endedAt !== undefined || !run.isOvertaken || (time ?? now) - start < MOMENT_MS;
     const isWitnessed = write.hasEditor && isAlone && isAtHome && lasted < LONG_MS;
     const hasEvidence = isNamed || (!write.isGrowing && (isMoment || isWitnessed));
-    const isCertain = hasRun && hasEvidence && !isOutside && !run.isAbandoned && !run.isLate;
+    const isCertain = isLive && hasEvidence && !isOutside && !run.isAbandoned && !run.isLate;
     // Of two that fit, the one that began last before the write is likelier.
-    return { run, isCertain, rank: [isNamed, !isOutside, isAtHome, !run.background, start].map(Number) };
+    return { run, isCertain, rank: [isNamed && isLive, !isOutside, isAtHome, !run.background, start].map(Number) };
   });
   return suspects.toSorted((a, b) => b.rank.map((each, i) => each - a.rank[i]!).find(Boolean) ?? 0)[0];
 }

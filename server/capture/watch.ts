@@ -89,6 +89,7 @@ export class Watch {
   async end(command: Omit<Command, "startedAt">, how: { endedAt: number; durationMs?: number }): Promise<void> {
     const { state } = this;
     const known = state.commands.find(({ id }) => id === command.id);
+    if (!known) this.parts.warn("The start of a command was missed, so its changes are listed as uncertain.");
     const run: Run = { ...(known ?? { ...command, startedAt: state.taken?.at ?? 0, isLate: true }), ...how };
     await this.advance([...state.commands.filter((each) => each !== known), run]);
     const { background } = command;
@@ -113,8 +114,12 @@ export class Watch {
 
   /** Logs what the open commands have done so far, so that it comes before what happens next. */
   async catchUp(by: Author, needsSnapshot: boolean): Promise<void> {
+    const { state } = this;
     await this.settleEdits(by, false);
-    if (needsSnapshot || this.state.commands.length > 0) await this.advance(this.state.commands);
+    state.commands = state.commands.map((each) =>
+      each.by.caller === by.caller ? { ...each, isOvertaken: true } : each,
+    );
+    if (needsSnapshot || state.commands.length > 0) await this.advance(state.commands);
   }
 
   async beginEdit(id: string, by: Author, files: readonly string[]): Promise<void> {

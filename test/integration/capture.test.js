@@ -255,8 +255,8 @@ describe("a write is an agent's", () => {
     const { box, agent, listed } = start();
     await agent.run("true");
     box.write("f", "x\n");
-    await agent.event("PostToolUse", { tool_name: "Bash", tool_input: { command: "./task" } });
-    expect(await listed()).toBe("f?");
+    const { forPerson } = await agent.event("PostToolUse", { tool_name: "Bash", tool_input: { command: "./task" } });
+    expect([await listed(), forPerson]).toEqual(["f?", expect.stringContaining("was missed")]);
   });
 
   test("and the person is told each time that a snapshot fails, and the next event makes up for it", async () => {

@@ -84,6 +84,8 @@ describe("the owner of a write at 10 s", () => {
     ["a folder, for an edit", [run("test src", 0, ended)], {}, "test src?"],
     ["a folder, for a deletion", [run("rm -r src/", 0, ended)], { isWholeFile: true }, "rm -r src/"],
     ["a name before a later start", [run("fix *.js", 9000), run("make", 9900, ended)], {}, "fix *.js"],
+    ["another agent's slow command", [run("fix *.js", 0), run("make", 9900, ended)], {}, "fix *.js"],
+    ["one that may have been refused", [run("fix *.js", 0, { isOvertaken: true })], {}, "fix *.js?"],
     ["the agent of its worktree", [run("a", 9000), run("b", 9900, { ...ended, top: "/other" })], {}, "a"],
     ["a log that grows anyway", [run("make", 9900, ended)], { isGrowing: true }, "make?"],
     ["a command that never ended", [run("rm *.js", 9900, { isAbandoned: true })], {}, "rm *.js?"],
