@@ -63,10 +63,16 @@ async function answer(service: Service, call: Call): Promise<Answer> {
     };
 
     context.guard.beginCall(context.caller, call.progress);
-    news = [...(isReadOnly ? [] : await recover(context)), ...(await context.lateProblems.take(context.caller))];
+    const recovered = isReadOnly ? [] : await recover(context);
+    const late = await context.lateProblems.take(context.caller);
+    news = [...recovered, ...late.warnings];
     const running = request.run({ ...context, spentBytes: (call.spentBytes ?? 0) + bytesOf(news) }, parsed);
     const result = await running.finally(() => storeSeenRows(context));
-    result.warnings.unshift(...news);
+    const hasEdited = (result.kind === "edit" || result.kind === "batch") && result.edit_id !== undefined;
+    const stillWrong = hasEdited
+      ? await late.afterEdit({ isChecked: result.diagnostics?.status === "checked" })
+      : late.warnings;
+    result.warnings.unshift(...recovered, ...stillWrong);
     if (!isReadOnly && (changesFiles(method) || call.forModel)) await service.tidy();
     return { result, reply: () => request.reply(result, format) };
   } catch (error) {

@@ -60,10 +60,7 @@ for (const [setUp, programs, servers] of [
             const text = box.text(dep);
             await project.settled(user);
             box.write(dep, text.replace("helper", "gone"));
-            // "Pending" is a true answer while a build has not ended. The next question must then have the error.
-            const first = await project.settled(user);
-            const answer = /error: /.test(first) || !first.includes("pending") ? first : await project.settled(user);
-            expect(answer).toMatch(server.provesNothing ? /pending/ : /error: /);
+            expect(await project.settled(user)).toMatch(server.provesNothing ? /pending/ : /error: /);
             box.write(dep, text);
             expect(await project.settled(user)).not.toContain("error: ");
           },

@@ -31,6 +31,30 @@ describe("diagnostics with an edit", () => {
     expect((await breakLine()).diagnostics).toMatchObject({ status: "checked", added: [BAD], files: ["a.x"] });
   });
 
+  test.each([
+    ["fixes", "bad", []],
+    ["keeps", "line 1", ["W_LATE_ERRORS"]],
+  ])("that came late are told only if they last, after an edit that %s them", async (_, find, warnings) => {
+    const { relay, editor, breakLine } = await start({}, { settings: { diagnosticsWaitMs: 2000 } });
+    const pull = relay.answers[PULL];
+    relay.answers[PULL] = (params) =>
+      relay.textAt(params.textDocument.uri).includes("bad") ? { error: { code: 1 } } : pull(params);
+    expect((await breakLine()).diagnostics.mayFollow).toBe(true);
+    relay.answers[PULL] = pull;
+    expect(codes(await editor.edit("a.x", [{ find, text: "fine" }])).filter((code) => code !== "W_UNSAVED")).toEqual(
+      warnings,
+    );
+  });
+
+  test("name a closed caller of a changed function, though it was not checked before the edit", async () => {
+    const files = { "a.js": "function area(w) {}\n", "b.js": "bad already\nbad(area(1));\n" };
+    const { relay, editor } = await start(files, { open: ["a.js"], settings: { diagnosticsWaitMs: 2000 } });
+    const pull = relay.answers[PULL];
+    relay.answers[PULL] = (params) => (editor.text("a.js").includes("h") ? pull(params) : { error: { code: 1 } });
+    const { diagnostics } = await editor.edit("a.js", [{ find: "(w)", text: "(w, h)" }]);
+    expect(diagnostics).toMatchObject({ status: "pending", added: [{ path: "b.js", line: 2 }] });
+  });
+
   test("put errors first, and count what is beyond the cap", async () => {
     const { breakLine } = await start();
     const { added, omitted } = (await breakLine("a.x", `${"odd\n".repeat(12)}bad`)).diagnostics;

@@ -67,7 +67,7 @@ export class FakeRelay {
       offers: ["definition", "references", "hover", "rename"].map((name) => `textDocument/${name}`),
       commands: [],
       documents: [...this.editor.buffers.values()]
-        .filter(({ uri }) => uri.endsWith(".x"))
+        .filter(({ uri }) => /\.(?:x|js)$/.test(uri))
         .map(({ uri, version }) => ({ uri, version, languageId: "x" })),
     };
   }

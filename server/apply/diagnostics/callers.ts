@@ -12,19 +12,20 @@ export const MOST_CALLERS = 10;
 const MOST_NAMES = 20;
 const LONGEST_HEADER = 12;
 
-/** The other files that hold the name of a declaration which the plans change, nearest first. Throws if unknown. */
+/** The declarations that the plans change, and the other files that hold their names, nearest first. Throws if unknown. */
 export async function callersOf(
   scope: Scope,
   plans: ReadonlyMap<string, Plan>,
   signal: AbortSignal,
-): Promise<string[]> {
+): Promise<{ names: string[]; paths: string[] }> {
   const names = new Set<string>();
   for (const [path, plan] of plans)
     if (names.size < MOST_NAMES) for (const name of await changedNames(path, plan)) names.add(name);
-  if (names.size === 0) return [];
+  if (names.size === 0) return { names: [], paths: [] };
   const [first] = plans.keys();
   const holders = await filesHolding(scope, [...names].slice(0, MOST_NAMES), first!, signal);
-  return holders.filter((path) => !plans.has(path) && editorFor(scope, path) === editorFor(scope, first!));
+  const paths = holders.filter((path) => !plans.has(path) && editorFor(scope, path) === editorFor(scope, first!));
+  return { names: [...names], paths };
 }
 
 /** A change in the body of a function is no change to what its callers see. */

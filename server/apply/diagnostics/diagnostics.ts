@@ -25,6 +25,8 @@ const MOST_ADDED = 10;
 /** The editor stops waiting this much sooner, so that what it knows by then still reaches us. */
 const WAY_BACK_MS = 50;
 const RETRY_MS = 500;
+/** The first retry waits this many times as long as the edit. A closed file is checked from its start each time. */
+const FIRST_RETRY_FACTOR = 4;
 const PROSE = /\.(?:md|txt|rst|adoc)$|(?:^|\/)[^.]*$/;
 
 export interface Diagnostics {
@@ -89,8 +91,12 @@ export async function watchDiagnostics(
 
   const startedAt = performance.now();
   const callers = new Map<Editor, string[] | undefined>();
-  for (const [editor, plans] of isTooLate ? [] : groups)
-    callers.set(editor, await callersOf(scope, plans, signal).catch(swallow));
+  const names = new Set<string>();
+  for (const [editor, plans] of isTooLate ? [] : groups) {
+    const found = await callersOf(scope, plans, signal).catch(swallow);
+    callers.set(editor, found?.paths);
+    for (const name of found?.names ?? []) names.add(name);
+  }
 
   async function ask(
     editor: Editor,
@@ -113,7 +119,9 @@ export async function watchDiagnostics(
     : await Promise.all([...groups.keys()].map((editor) => ask(editor, budget / 2, { isBaseline: true })));
   const left = Math.max(budget / 2, budget - (performance.now() - startedAt));
 
+  const waits = [left, FIRST_RETRY_FACTOR * budget];
   return async (landed, { isRetry } = { isRetry: false }) => {
+    const waitMs = waits.shift() ?? RETRY_MS;
     const unchecked: string[] = [];
     for (const { file, plan } of landed) {
       const plans = [...groups.values()].find((each) => each.has(file.real));
@@ -122,7 +130,7 @@ export async function watchDiagnostics(
       plans?.set(file.real, before.sameBytes(plan.before) ? plan : planBetween(before, plan.after));
     }
     const comparing = [...groups].map(async ([editor, plans], i) => {
-      const after = await ask(editor, isRetry ? RETRY_MS : left, { since: baselines[i]?.mark, isRetry });
+      const after = await ask(editor, waitMs, { since: baselines[i]?.mark, isRetry });
       const failures = [...(baselines[i]?.failures ?? []), ...(after?.failures ?? [])];
       const { length } = callers.get(editor) ?? [];
       unchecked.push(
@@ -143,7 +151,7 @@ export async function watchDiagnostics(
       const isOnlyHolder = (path: string): boolean =>
         scope.editors.all.every((each) => each.openFiles().has(path) === (each === editor));
       return after.reports.map((report) => {
-        const comparison = compare(scope, baselines[i], report, { plans, renamings }, isOnlyHolder);
+        const comparison = compare(scope, baselines[i], report, { plans, renamings, names }, isOnlyHolder);
         return {
           ...comparison,
           isNeeded: comparison.isNeeded || callers.get(editor)?.slice(0, MOST_CALLERS).includes(report.path) === true,
@@ -167,7 +175,11 @@ function compare(
   scope: Scope,
   baseline: Diagnosis | undefined,
   { path, server, problems, certainFor, doubt }: Report,
-  { plans, renamings }: { plans: ReadonlyMap<string, Plan>; renamings: readonly Renaming[] },
+  {
+    plans,
+    renamings,
+    names,
+  }: { plans: ReadonlyMap<string, Plan>; renamings: readonly Renaming[]; names: ReadonlySet<string> },
   isOnlyHolder: (path: string) => boolean,
 ): Comparison {
   const plan = plans.get(path);
@@ -182,10 +194,14 @@ function compare(
     plan?.before.count === 0
       ? [...plans].flatMap(([other, { after }]) => (after.count === 0 ? (problemsIn(other) ?? []) : []))
       : problemsIn(path);
-  // With nothing to compare with, only the edit's own lines are known to be its doing.
+  // With nothing to compare with, the edit is blamed only for its own lines, and those that use what it changed.
   const added = before
     ? addedProblems(before, now, plan?.hunks ?? [], renamings)
-    : now.filter(({ line }) => plan?.hunks.some(({ after }) => after.start <= line && line < after.end));
+    : now.filter(
+        ({ line, lineText }) =>
+          plan?.hunks.some(({ after }) => after.start <= line && line < after.end) === true ||
+          (!plan && lineText.split(/[^\p{ID_Continue}$]+/u).some((word) => names.has(word))),
+      );
   // A formatter or the person may have gone on from the edit, but only in the buffer that took it.
   const isAfterEdit =
     !plan ||

@@ -26,24 +26,47 @@ export class LateProblems {
   }
 
   /** Call this before the caller's next edit, whose baseline would take them for old. */
-  async take(caller: string): Promise<Warning[]> {
-    const known = this.byCaller.get(caller);
-    if (!known) return [];
-    const found: Diagnostic[] = [];
-    for (const each of known.waiting.splice(0)) {
+  async take(caller: string): Promise<LateErrors> {
+    const { waiting = [], told = new Set<string>() } = this.byCaller.get(caller) ?? {};
+    const errors: Diagnostic[] = [];
+    const sources: Waiting[] = [];
+    for (const each of waiting.splice(0)) {
       const diagnostics = await each.askAgain().catch(swallow);
-      if (diagnostics?.mayFollow && Date.now() - each.since < LONGEST_MS) known.waiting.push(each);
-      for (const error of diagnostics?.added.filter(({ severity }) => severity === "error") ?? []) {
-        if (!known.told.has(keyOf(error))) found.push(error);
-        known.told.add(keyOf(error));
-      }
+      if (diagnostics?.mayFollow && Date.now() - each.since < LONGEST_MS) waiting.push(each);
+      const untold = diagnostics?.added.filter((error) => error.severity === "error" && !told.has(keyOf(error))) ?? [];
+      for (const error of untold) told.add(keyOf(error));
+      errors.push(...untold);
+      if (untold.length > 0) sources.push(each);
     }
-    if (known.waiting.length === 0) this.byCaller.delete(caller);
-    if (found.length === 0) return [];
-    const list = found.slice(0, MOST_TOLD).map(({ path, line, message }) => `\n${path}:${line}: ${message}`);
-    const more = found.length > MOST_TOLD ? `\nand ${found.length - MOST_TOLD} more` : "";
-    return [{ code: "W_LATE_ERRORS", message: `New errors since an earlier edit:${list.join("")}${more}` }];
+    if (waiting.length === 0) this.byCaller.delete(caller);
+    return {
+      warnings: warningOf(errors, "New errors since an earlier edit"),
+      async afterEdit({ isChecked }) {
+        const answers = isChecked ? await Promise.all(sources.map((each) => each.askAgain().catch(swallow))) : [];
+        if (!isChecked || answers.some((answer) => answer?.status !== "checked" || answer.omitted))
+          return warningOf(errors, "Errors from before this edit, which it may have fixed");
+        const left = answers
+          .flatMap((answer) => answer!.added)
+          .filter((now) => errors.some((old) => keyOf(old) === keyOf(now)));
+        return warningOf(
+          [...new Map(left.map((each) => [keyOf(each), each])).values()],
+          "New errors since an earlier edit",
+        );
+      },
+    };
   }
+}
+
+export interface LateErrors {
+  readonly warnings: Warning[];
+  /** For a call that has changed files since, and may have fixed them. `isChecked` if the servers have caught up. */
+  afterEdit(edit: { isChecked: boolean }): Promise<Warning[]>;
+}
+
+function warningOf(errors: readonly Diagnostic[], heading: string): Warning[] {
+  const list = errors.slice(0, MOST_TOLD).map(({ path, line, message }) => `\n${path}:${line}: ${message}`);
+  const more = errors.length > MOST_TOLD ? `\nand ${errors.length - MOST_TOLD} more` : "";
+  return errors.length === 0 ? [] : [{ code: "W_LATE_ERRORS", message: `${heading}:${list.join("")}${more}` }];
 }
 
 const keyOf = ({ path, message }: Diagnostic): string => `${path}\0${message}`;

@@ -24,6 +24,7 @@ export interface Question {
 const SILENCE_MS = 5000;
 /** A push, or the end of a build, that is soon followed by another was not the last word. */
 const SETTLE_MS = 150;
+const BUILD_START_MS = 1000;
 
 /** What the server says of a file that it holds. Nothing if it has not said. */
 export async function findingFor(
@@ -53,7 +54,9 @@ export async function findingFor(
     };
 
   const limit = params.isPatient ? consultation.limit.atMost(SILENCE_MS) : consultation.limit;
-  if (waits && !server.isMute && !pushOf(since)) {
+  // clangd always answers a loan with a push.
+  const isOwed = waits || (proof === "sync" && !server.documents.has(held.path));
+  if (isOwed && !server.isMute && !pushOf(since)) {
     while (!pushOf(since)) await server.nextEvent(limit);
     if (proof === "none") await limit.wait(server.name, () => sleep(SETTLE_MS)).catch(swallow);
   }
@@ -86,15 +89,20 @@ function joined(pulledOnes: readonly LspDiagnostic[], pushed: readonly LspDiagno
 export async function build({ consultation, server, params }: Question, path: string): Promise<boolean> {
   const isDone = (): boolean => server.builds.running.size === 0 && server.builds.startedAt > server.builds.askedAt;
   const hasSettled = (): boolean => isDone() && performance.now() - server.builds.endedAt >= SETTLE_MS;
-  if (params.isRetry && server.builds.askedAt > params.since!) return hasSettled();
+  const save = async (): Promise<void> => {
+    server.builds.askedAt = performance.now();
+    await server.notify("textDocument/didSave", { textDocument: { uri: pathToFileURL(path).href } });
+  };
+  // rust-analyzer drops a save that comes just as it takes in a changed file.
+  const wasDropped = (): boolean =>
+    server.builds.running.size === 0 && !isDone() && performance.now() - server.builds.askedAt > BUILD_START_MS;
+  if (params.isRetry && server.builds.askedAt > params.since! && !wasDropped()) return hasSettled();
   // A save during its start would be lost.
   if (server.isLoading) return false;
-  server.builds.askedAt = performance.now();
-  await server.notify("textDocument/didSave", { textDocument: { uri: pathToFileURL(path).href } });
+  await save();
   const limit = consultation.limit.atMost(params.isRetry ? 0 : consultation.limit.left - SETTLE_MS);
   try {
-    while (!hasSettled())
-      await (isDone() ? limit.wait(server.name, () => sleep(SETTLE_MS / 5)) : server.nextEvent(limit));
+    while (!hasSettled()) await limit.wait(server.name, () => (wasDropped() ? save() : sleep(SETTLE_MS / 5)));
   } catch (error) {
     swallow(error);
   }
