@@ -41,6 +41,17 @@ disk, which is no reason to open all of that to agents."
                 ((and (string-prefix-p start folder) (not (member start too-wide))) start)
                 ((not (member folder too-wide)) folder)))))))
 
+(defvar-local hashline--file-root nil
+  "The buffer's file and its workspace folder, since mode lines ask often.")
+
+(defun hashline--buffer-root ()
+  "Return the workspace folder for the current buffer, or nil for none."
+  (let ((file (buffer-file-name (buffer-base-buffer))))
+    (cond ((not file) (hashline--root default-directory))
+          ((file-remote-p file) nil)
+          ((equal file (car hashline--file-root)) (cdr hashline--file-root))
+          (t (cdr (setq hashline--file-root (cons file (hashline--root (file-name-directory (file-truename file))))))))))
+
 (defun hashline--folders-json (folders)
   "Return FOLDERS as LSP's workspace folders."
   (vconcat (mapcar (lambda (folder) (list :uri (hashline--uri folder) :name (hashline--uri folder))) folders)))

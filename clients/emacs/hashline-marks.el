@@ -31,6 +31,10 @@ Each gets a list with a plist for every file: :file is its absolute name,
   "Face for the mark where an agent deleted lines."
   :group 'hashline)
 
+(defface hashline-clash '((t :inherit (warning default)))
+  "Face for the mark where an agent's lines lost to yours."
+  :group 'hashline)
+
 (defface hashline-flash '((t :inherit highlight :extend t))
   "Face that lines have for a moment when an agent changes them."
   :group 'hashline)
@@ -50,7 +54,15 @@ Each gets a list with a plist for every file: :file is its absolute name,
 (defvar hashline--has-comments nil)
 
 (defvar hashline-change-count 0
-  "How many changes by agents wait to be kept or reverted.")
+  "How many changes by agents wait to be kept or reverted, in all checkouts.")
+
+(defvar hashline--checkout-counts nil
+  "An alist of each checkout that has changes, and how many.")
+
+(defun hashline-count ()
+  "Return how many changes wait in the current buffer's checkout."
+  (or (and hashline--checkout-counts (cdr (assoc (hashline--buffer-root) hashline--checkout-counts)))
+      0))
 
 (defconst hashline--flash-seconds 0.7)
 
@@ -106,11 +118,23 @@ That of a deletion is on the line after it, or else on the last line."
 
 (defun hashline--draw-old-text (overlay)
   "Make OVERLAY show the text that its change replaced, or not, as is wanted."
-  (when-let* ((change (overlay-get overlay 'hashline-change)))
+  (when-let* ((change (overlay-get overlay 'hashline-change))
+              ((not (plist-get change :clash))))
     (overlay-put overlay (if (overlay-get overlay 'hashline-below) 'after-string 'before-string)
                  (and hashline--show-old-text
                       (mapconcat (lambda (pieces) (hashline--join-pieces pieces 'hashline-old-text 'diff-refine-removed))
                                  (plist-get (plist-get change :pieces) :old))))))
+
+(defun hashline--draw-clash (overlay change)
+  "Make OVERLAY show the agent's side of CHANGE after the user's."
+  (let ((text (string-replace "\r\n" "\n" (plist-get change :agent_text))))
+    (overlay-put overlay (if (and (hashline--deletion-p change) (not (overlay-get overlay 'hashline-below)))
+                             'before-string
+                           'after-string)
+                 (concat (propertize "the agent's side (M-x hashline-clash):\n" 'face 'hashline-clash)
+                         (propertize (if (equal text "") "(it deleted these lines)\n"
+                                       (concat (string-join (take 10 (string-lines text)) "\n") "\n"))
+                                     'face 'hashline-new-text)))))
 
 (defun hashline--comment-overlay (comment)
   "Return an overlay that shows COMMENT after its last line."
@@ -134,9 +158,10 @@ That of a deletion is on the line after it, or else on the last line."
     (cl-mapc (lambda (overlay change)
                (overlay-put overlay 'hashline-change change)
                (overlay-put overlay 'hashline-below (> (plist-get change :start) lines))
-               (when (and hashline-show-marks (not (plist-get change :kind)) (not (hashline--deletion-p change)))
-                 (overlay-put overlay 'priority -50)
-                 (overlay-put overlay 'face 'hashline-new-text))
+               (cond ((plist-get change :clash) (hashline--draw-clash overlay change))
+                     ((and hashline-show-marks (not (plist-get change :kind)) (not (hashline--deletion-p change)))
+                      (overlay-put overlay 'priority -50)
+                      (overlay-put overlay 'face 'hashline-new-text)))
                (hashline--draw-old-text overlay))
              hashline--marks changes))
   (setq hashline--marks (nconc hashline--marks (mapcar #'hashline--comment-overlay comments)))
@@ -153,7 +178,8 @@ That of a deletion is on the line after it, or else on the last line."
   "Return the mark for the line from START to END, or nil."
   (when-let* ((overlay (with-current-buffer (or (buffer-base-buffer) (current-buffer))
                          (seq-find (lambda (overlay) (overlay-get overlay 'hashline-change)) (overlays-in start end)))))
-    (cond ((not (hashline--deletion-p (overlay-get overlay 'hashline-change)))
+    (cond ((plist-get (overlay-get overlay 'hashline-change) :clash) (propertize "≠" 'face 'hashline-clash))
+          ((not (hashline--deletion-p (overlay-get overlay 'hashline-change)))
            (propertize "▎" 'face 'hashline-changed))
           ((overlay-get overlay 'hashline-below) (propertize "▁" 'face 'hashline-deleted))
           (t (propertize "▔" 'face 'hashline-deleted)))))
@@ -177,7 +203,7 @@ That of a deletion is on the line after it, or else on the last line."
                 (tick (buffer-chars-modified-tick buffer)))
       ;; Not `hashline-request-async', which would move the start of an agent's relative paths.
       (jsonrpc-async-request
-       hashline--server :hashline/changes (list :path uri :marks t) :timeout nil :error-fn #'ignore
+       hashline--server :hashline/changes (list :path uri :checkout uri :marks t) :timeout nil :error-fn #'ignore
        :success-fn (lambda (result)
                      (when (and (buffer-live-p buffer) (buffer-local-value 'hashline--document buffer))
                        (with-current-buffer buffer
@@ -207,9 +233,13 @@ That of a deletion is on the line after it, or else on the last line."
                        (gethash (expand-file-name (buffer-local-value 'buffer-file-truename buffer)) files))
              collect buffer)))
 
-(defun hashline--set-change-count (count)
-  "Note that the server's list has changed, and now holds COUNT changes."
-  (setq hashline-change-count count)
+(defun hashline--set-change-count (count &optional checkouts)
+  "Note that the server's list now holds COUNT changes, in CHECKOUTS."
+  (setq hashline-change-count count
+        hashline--checkout-counts
+        (mapcar (lambda (each)
+                  (cons (file-name-as-directory (hashline--file (plist-get each :uri))) (plist-get each :count)))
+                checkouts))
   (force-mode-line-update t)
   (run-hooks 'hashline--changes-hook))
 
@@ -217,7 +247,7 @@ That of a deletion is on the line after it, or else on the last line."
   "Mark afresh the files that PARAMS names."
   (setq hashline--has-comments (plist-get params :comments))
   (mapc #'hashline--fetch-marks (hashline--buffers-of (plist-get params :uris)))
-  (hashline--set-change-count (plist-get params :count)))
+  (hashline--set-change-count (plist-get params :count) (plist-get params :checkouts)))
 
 (defun hashline--describe-edit (file)
   "Say what an agent did to FILE, an item of hashline/didEdit."

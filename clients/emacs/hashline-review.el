@@ -7,12 +7,34 @@
 
 ;;; Code:
 
+(require 'hashline-diff)
 (require 'hashline-review-buffer)
 
-(defun hashline--ask-review (method params)
+(defun hashline--review-root (&optional may-ask)
+  "Return the checkout that a review command in this buffer is about.
+A buffer that is in none, such as *scratch*, stands for the one that has
+changes.  If several have, ask which if MAY-ASK."
+  (let* ((root (hashline--buffer-root))
+         (others (mapcar #'car hashline--checkout-counts)))
+    (cond ((plist-get hashline--view-params :checkout))
+          ((and root (or (hashline--visited-file) (hashline--repository-p root) (member root others))) root)
+          ((and (cdr others) may-ask) (completing-read "Review changes in: " others nil t))
+          ((cdr others) (user-error "Go to a buffer in one of %s" (string-join others ", ")))
+          ((or (car others) root (car (hashline--folders (hashline--connect)))))
+          (t (user-error "This buffer is in no project; visit a file of the one that you mean")))))
+
+(defun hashline--scoped (params)
+  "Return PARAMS for this buffer's checkout, unless they name one."
+  (if (plist-get params :checkout) params `(:checkout ,(hashline--review-root) ,@params)))
+
+(defun hashline--ask-server (method params)
   "Send METHOD with PARAMS, without opening this buffer's folder to agents."
   (let ((default-directory (or (car (hashline--folders (hashline--connect))) default-directory)))
     (hashline--request-for-user method params)))
+
+(defun hashline--ask-review (method params)
+  "Send METHOD with PARAMS, about this buffer's checkout."
+  (hashline--ask-server method (hashline--scoped params)))
 
 (defun hashline--changes (&optional file)
   "Return the changes that wait for review, in FILE or else everywhere."
@@ -80,8 +102,8 @@
 (defun hashline--run (command params)
   "Run the server's COMMAND with PARAMS.  The server words the outcome."
   (setq deactivate-mark t)
-  (hashline--ask-review :workspace/executeCommand
-                        (list :command (concat "hashline." command) :arguments (vector (or params (make-hash-table))))))
+  (hashline--ask-server :workspace/executeCommand
+                        (list :command (concat "hashline." command) :arguments (vector (hashline--scoped params)))))
 
 (defun hashline--uri-here ()
   "Return the URI of this buffer's file, or of the one listed at point."
@@ -131,15 +153,42 @@
                                               collect (plist-get change :id))
                                      (user-error "No change here"))))))))
 
+(defun hashline--send-revert (params seen)
+  "Send a revert with PARAMS.  Ask before a file is deleted, unless that was SEEN.
+Then ask about the files that may not be an agent's."
+  (let* ((result (hashline--run "revert" `(:unless_deleting ,(hashline--json-boolean (not seen)) ,@params)))
+         (doomed (plist-get result :would_delete))
+         (unsure (plist-get result :uncertain)))
+    (cond (doomed (when (y-or-n-p (format "Delete %s, which an agent created? "
+                                          (if (length= doomed 1) (aref doomed 0) (format "%d files" (length doomed)))))
+                    (hashline--send-revert params t)))
+          ((and unsure (y-or-n-p (format "Also revert %s, which another program may have changed? "
+                                         (mapconcat #'identity unsure ", "))))
+           (hashline--send-revert `(:uncertain t ,@params) nil)))))
+
+(defun hashline--agree-to-revert (params)
+  "Show what a revert with PARAMS would do, and return whether the user agrees.
+If that changes while they look, show it again."
+  (let (agreed diff)
+    (while (not (member (setq diff (plist-get (hashline--ask-review :hashline/revert `(:dry_run t ,@params)) :diff))
+                        (list "" agreed)))
+      (let ((buffer (hashline--fill-with-diff (generate-new-buffer "*hashline going back*") diff)))
+        (with-current-buffer buffer
+          (setq default-directory (plist-get params :checkout)))
+        (unwind-protect
+            (save-window-excursion
+              (pop-to-buffer buffer)
+              (unless (y-or-n-p (if agreed "More has changed.  Go back, as shown? " "Go back, as shown? "))
+                (user-error "Nothing was reverted")))
+          (kill-buffer buffer))
+        (setq agreed diff)))
+    t))
+
 (defun hashline--revert (choice force many &optional asked)
   "Revert CHOICE, and ask before a file is deleted unless that was ASKED.
 Changes that the user typed in go too if FORCE, and else are skipped if MANY."
-  (let ((params `(:typed ,(cond (force "revert") (many "skip") (t "refuse")) ,@choice)))
-    (when-let* ((files (plist-get (hashline--run "revert" `(:unless_deleting ,(hashline--json-boolean (not asked)) ,@params))
-                                  :would_delete)))
-      (when (y-or-n-p (format "Delete %s, which an agent created? "
-                              (if (length= files 1) (aref files 0) (format "%d files" (length files)))))
-        (hashline--run "revert" params)))))
+  (let ((params (hashline--scoped `(:typed ,(cond (force "revert") (many "skip") (t "refuse")) ,@choice))))
+    (hashline--send-revert params (or asked (and (plist-get params :since) (hashline--agree-to-revert params))))))
 
 ;;;###autoload
 (defun hashline-keep ()
@@ -183,9 +232,26 @@ Changes that you have typed in are skipped, unless FORCE."
          (created (seq-count (lambda (change) (equal (plist-get change :kind) "create")) changes)))
     (when (seq-empty-p changes)
       (user-error "No change here"))
-    (when (y-or-n-p (format "Revert every change by an agent (%d%s)? " (length changes)
+    (when (y-or-n-p (format "Revert every change by an agent in %s (%d%s)? "
+                            (file-name-nondirectory (directory-file-name (hashline--review-root))) (length changes)
                             (if (zerop created) "" (format ", deleting %d new" created))))
       (hashline--revert turn force t t))))
+
+(defun hashline--clashes (&optional file)
+  "Return the changes that lost to the user's text, in FILE or else everywhere."
+  (seq-filter (lambda (change) (plist-get change :clash)) (hashline--changes file)))
+
+;;;###autoload
+(defun hashline-reapply ()
+  "Take the agent's side of the clash at point.  `hashline-keep' takes yours."
+  (interactive)
+  (let ((ids (if (derived-mode-p 'hashline-review-mode)
+                 (mapcar #'string-to-number (hashline--picks-here))
+               (let ((mark-active nil))
+                 (plist-get (hashline--choice-here) :ids)))))
+    (hashline--run "reapply" (list :ids (vconcat (or (seq-intersection ids (mapcar (lambda (each) (plist-get each :id))
+                                                                                   (hashline--clashes)))
+                                                     (user-error "No clash here")))))))
 
 ;;;###autoload
 (defun hashline-restore ()

@@ -51,6 +51,7 @@
   "K" #'hashline-keep-all
   "r" #'hashline-revert
   "R" #'hashline-revert-all
+  "a" #'hashline-reapply
   "u" #'hashline-restore
   "c" #'hashline-comment
   "d" #'hashline-side-by-side
@@ -70,9 +71,10 @@ the hunk, file or turn at point.
 
 (defun hashline--open-view (params)
   "Show the server's view for PARAMS."
-  (let ((view (hashline--ask-review :hashline/view params)))
+  (let* ((params (hashline--scoped params))
+         (view (hashline--ask-review :hashline/view params)))
     (when (seq-empty-p (plist-get view :rows))
-      (user-error (if (plist-get params :turn) "Nothing of that turn is left" "No changes to review")))
+      (user-error "%s" (if (plist-get params :turn) "Nothing of that turn is left" (plist-get view :title))))
     (pop-to-buffer (get-buffer-create hashline--review-buffer))
     (hashline-review-mode)
     (setq hashline--view-params params)
@@ -85,7 +87,7 @@ the hunk, file or turn at point.
 (defun hashline-review ()
   "Show every change by an agent that has not been kept or reverted."
   (interactive)
-  (hashline--open-view nil))
+  (hashline--open-view (list :checkout (hashline--review-root t))))
 
 ;;;###autoload
 (defun hashline-turns (&optional force)
@@ -112,29 +114,53 @@ With FORCE, a revert takes the changes that you have typed in too."
 (defvar ediff-split-window-function)
 (defvar ediff-window-setup-function)
 
+(defun hashline--compare-with (text label)
+  "Compare TEXT, which LABEL describes, with this buffer in Ediff."
+  (require 'ediff)
+  (let ((mode major-mode)
+        (windows (current-window-configuration))
+        (other (generate-new-buffer (format "*%s %s*" (buffer-name) label)))
+        (ediff-split-window-function #'split-window-horizontally)
+        (ediff-window-setup-function 'ediff-setup-windows-plain))
+    (with-current-buffer other
+      (insert (string-replace "\r\n" "\n" text))
+      (delay-mode-hooks (funcall mode))
+      (font-lock-ensure)
+      (setq buffer-read-only t))
+    (ediff-buffers other (current-buffer)
+                   (list (lambda ()
+                           (add-hook 'ediff-after-quit-hook-internal
+                                     (lambda () (kill-buffer other) (set-window-configuration windows))
+                                     nil t))))))
+
 ;;;###autoload
 (defun hashline-side-by-side ()
   "Compare this file with its text before the agent's changes, in Ediff."
   (interactive)
   (when (derived-mode-p 'hashline-review-mode)
     (hashline-review-visit))
-  (require 'ediff)
-  (let* ((text (plist-get (hashline--ask-review :hashline/original (list :path (hashline--uri-here))) :text))
-         (mode major-mode)
-         (windows (current-window-configuration))
-         (before (generate-new-buffer (format "*%s before the agent*" (buffer-name))))
-         (ediff-split-window-function #'split-window-horizontally)
-         (ediff-window-setup-function 'ediff-setup-windows-plain))
-    (with-current-buffer before
-      (insert (string-replace "\r\n" "\n" text))
-      (delay-mode-hooks (funcall mode))
-      (font-lock-ensure)
-      (setq buffer-read-only t))
-    (ediff-buffers before (current-buffer)
-                   (list (lambda ()
-                           (add-hook 'ediff-after-quit-hook-internal
-                                     (lambda () (kill-buffer before) (set-window-configuration windows))
-                                     nil t))))))
+  (hashline--compare-with (plist-get (hashline--ask-review :hashline/original (list :path (hashline--uri-here))) :text)
+                          "before the agent"))
+
+;;;###autoload
+(defun hashline-clash ()
+  "Go to a clash, and compare the agent's side with yours in Ediff.
+There \\`a' takes the agent's side.  Afterwards `hashline-keep' takes yours."
+  (interactive)
+  (hashline--visit-change (or (car (and (hashline--visited-file) (hashline--clashes (hashline--visited-file))))
+                              (car (hashline--clashes))
+                              (user-error "There is no clash"))
+                          #'find-file)
+  (let ((clashes (hashline--clashes (hashline--visited-file)))
+        (text (save-restriction (widen) (buffer-substring-no-properties (point-min) (point-max)))))
+    (hashline--compare-with (with-temp-buffer
+                              (insert text)
+                              (dolist (clash (reverse clashes) (buffer-string))
+                                (goto-char (point-min))
+                                (forward-line (1- (plist-get clash :start)))
+                                (delete-region (point) (pos-bol (+ 2 (- (plist-get clash :end) (plist-get clash :start)))))
+                                (insert (plist-get clash :agent_text))))
+                            "with the agent's side")))
 
 ;;;###autoload (autoload 'hashline-prefix-map "hashline-view" nil t 'keymap)
 (defvar-keymap hashline-prefix-map
@@ -151,6 +177,8 @@ With FORCE, a revert takes the changes that you have typed in too."
   "u" #'hashline-restore
   "c" #'hashline-comment
   "d" #'hashline-side-by-side
+  "x" #'hashline-clash
+  "a" #'hashline-reapply
   "o" #'hashline-toggle-old-text)
 
 (provide 'hashline-view)

@@ -38,7 +38,7 @@
 ;;;###autoload
 (define-minor-mode hashline-mode
   "Let agents read and edit this buffer, and show its anchors."
-  :lighter (:eval (if (zerop hashline-change-count) " #" (format " #%d" hashline-change-count)))
+  :lighter (:eval (let ((count (hashline-count))) (if (zerop count) " #" (format " #%d" count))))
   :group 'hashline
   (hashline--share hashline-mode)
   (hashline--show-margin hashline-mode)

@@ -127,6 +127,7 @@ class View {
         this.add("new", signed("+", pieces), { line: span.start + n, pick: `${key}/+${n}` });
         addComments(span.start + n);
       }
+      if (change.isClash) this.addAgentsSide(change.written, first);
       const left = old.count + lengthOf(span) - sides.old.length - sides.new.length;
       if (left > 0) this.add("note", [`… and ${counted(left, "more line")}`], {});
       if (!event)
@@ -136,6 +137,12 @@ class View {
         );
       growth += lengthOf(span) - old.count;
     }
+  }
+
+  private addAgentsSide(lines: Lines, line: number): void {
+    this.add("note", [lines.count > 0 ? "the agent's side:" : "the agent's side deletes these lines"], { line });
+    for (let n = 1; n <= Math.min(lines.count, MOST_LINES); n++)
+      this.add("note", [`>${shownLine(lines, n)}`], { line });
   }
 
   private remarksOn(listing: Listing, change: AgentChange): string {

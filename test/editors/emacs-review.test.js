@@ -4,6 +4,7 @@ import { until } from "../support/sandbox.js";
 import { openInEmacs } from "./support/emacs-session.js";
 import { emacs, EMACS_PROGRAMS } from "./support/emacs.js";
 import { ALL_CHANGED, CLOSED, reviewSuite, startWithChanges } from "./support/suite-review.js";
+import { clashSuite, scopeSuite } from "./support/suite-clash.js";
 import { shellSuite } from "./support/suite-shell.js";
 import { viewSuite } from "./support/suite-view.js";
 import { FILE } from "./support/suite.js";
@@ -12,6 +13,8 @@ describeWith(EMACS_PROGRAMS, "Review in Emacs", () => {
   reviewSuite(emacs);
   viewSuite(emacs);
   shellSuite(emacs);
+  clashSuite(emacs);
+  scopeSuite(emacs);
 
   test("the review buffer jumps, keeps and reverts, and it and the mode line stay up to date", async () => {
     const { box, editor, terminal } = await startWithChanges(emacs);

@@ -1,7 +1,7 @@
 import { describeWith } from "../support/programs.js";
 import { at, nth, numbered } from "../support/rows.js";
 import { sandbox, until } from "../support/sandbox.js";
-import { helix, helixFolder } from "./support/helix.js";
+import { chooseAction, helix, helixFolder } from "./support/helix.js";
 import { startWithTyping } from "./support/suite-shell.js";
 import { afterTwoTurns, BOTH_TURNS, FIRST_TURN } from "./support/suite-view.js";
 import { Terminal } from "./support/terminal.js";
@@ -19,15 +19,6 @@ async function open({ file = FILE, text = numbered(3), box = sandbox(), ...optio
 async function expectAfterKey(terminal, ...expected) {
   await terminal.keys(";");
   await terminal.expectScreen(...expected);
-}
-
-async function chooseAction(terminal, title) {
-  await terminal.type(" a");
-  await terminal.expectScreen(title, { not: "Revert the agent's changes in all" });
-  const titles = (await terminal.screen()).match(
-    /(Keep (the|only)|Revert (the|only|turn|it)|Comment for|Take back|Withdraw the|Show all).*/g,
-  );
-  await terminal.keys(...Array(titles.findIndex((each) => each.startsWith(title))).fill("Down"), "Enter");
 }
 
 describeWith(["hx", "tmux"], "Helix with the printed set-up", () => {
@@ -204,6 +195,10 @@ describeWith(["hx", "tmux"], "Helix with the printed set-up", () => {
     await terminal.type("ge[d");
     await chooseAction(terminal, "Revert turn");
     await expectDisk(box, FILE, FIRST_TURN.replace("extra\n", ""));
+    await terminal.type(" a");
+    await terminal.expectScreen(/Send the selection[^]*Take back/);
+    await terminal.keys("Escape");
+    await terminal.expectScreen({ not: "Take back" });
     await chooseAction(terminal, "Take back your last revert");
     await expectDisk(box, FILE, BOTH_TURNS.replace("extra\n", ""));
     await run("restore");
@@ -211,8 +206,10 @@ describeWith(["hx", "tmux"], "Helix with the printed set-up", () => {
 
     await editor.goToLine(3);
     await chooseAction(terminal, "Comment for the agent");
-    await terminal.expectScreen("now run");
-    await run("comment", "why?");
+    await terminal.expectScreen("write your comment here");
+    await terminal.type("iwhy 100%?");
+    await editor.stopTyping();
+    await editor.command("wbc");
     await terminal.expectScreen("the agent gets the comment");
     await editor.command("quit!");
 
@@ -220,7 +217,7 @@ describeWith(["hx", "tmux"], "Helix with the printed set-up", () => {
     await next.expectScreen("2 changes to review");
     await next.type(":lsp-workspace-command hashline.changes\n");
     await next.expectScreen("+extra", "+line eleven");
-    expect((await shell.prompt("Go on")).forModel).toContain("line 3:\n> extra\nwhy?");
+    expect((await shell.prompt("Go on")).forModel).toContain("line 3:\n> extra\nwhy 100%?");
   });
 
   test("takes a command's change into unsaved text, and then wants :write! to save it", async () => {

@@ -6,6 +6,7 @@ import { PROJECT, sandbox, until } from "../support/sandbox.js";
 import { HeadlessNeovim } from "./support/neovim-headless.js";
 import { neovim } from "./support/neovim.js";
 import { ALL_CHANGED, CLOSED, reviewSuite, startWithChanges } from "./support/suite-review.js";
+import { clashSuite, scopeSuite } from "./support/suite-clash.js";
 import { shellSuite, startWithTyping } from "./support/suite-shell.js";
 import { afterTwoTurns, viewSuite } from "./support/suite-view.js";
 import { expectDisk, FILE, startEditorAndAgent, untilAgentSees } from "./support/suite.js";
@@ -14,6 +15,8 @@ describeWith(["nvim", "tmux"], "Review in Neovim", () => {
   reviewSuite(neovim);
   viewSuite(neovim);
   shellSuite(neovim);
+  clashSuite(neovim);
+  scopeSuite(neovim);
 
   test("the quickfix list jumps, keeps and reverts, and it and the status line stay up to date", async () => {
     const lua = `vim.o.statusline = "%f %{v:lua.require'hashline'.status()}"`;

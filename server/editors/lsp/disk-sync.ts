@@ -1,9 +1,11 @@
 import { isAscii } from "node:buffer";
+import type { Edit } from "../../history/operation.ts";
 import { type Commit, stageWrite } from "../../platform/atomic-write.ts";
 import { within } from "../../platform/deadline.ts";
 import { swallow } from "../../platform/debug-log.ts";
 import { FileLock, lockPathOf } from "../../platform/file-lock.ts";
 import { KeyedMutex } from "../../platform/keyed-mutex.ts";
+import { tryTo } from "../../platform/system-error.ts";
 import { utf16Encoding } from "../../text/encoding.ts";
 import { Lines } from "../../text/lines.ts";
 import { changeBetween, merge } from "../../text/merge.ts";
@@ -24,7 +26,9 @@ const NEVER = new AbortController().signal;
 /** Carries agents' changes between a buffer and its file, either way, and leaves the person's typing unsaved. */
 export class DiskSync {
   /** Stores the agent's side of a clash, as a plan for the person's text. If it cannot, the disk has the only copy. */
-  onClash: (path: string, lost: Plan) => Promise<boolean> = async () => false;
+  onClash: (path: string, lost: Plan, unrecorded?: Edit) => boolean = () => false;
+  /** The agent's command that may be writing the file now, as the history would have it. */
+  runningCommand: (path: string) => Edit | undefined = () => undefined;
   private readonly parts: EditorParts;
   private readonly sender: EditSender;
   private readonly notices: DiskNotices;
@@ -36,7 +40,7 @@ export class DiskSync {
     this.notices = notices;
     this.parts = parts;
     this.sender = sender;
-    parts.buffers.on("didSave", (buffer) => void this.checkSave(buffer).catch(swallow));
+    parts.buffers.on("didSave", (buffer) => tryTo(() => this.checkSave(buffer)));
     parts.connection.onRequest("hashline/settleDisk", ({ uri }: { uri: string }) => {
       this.staged.get(uri)?.();
       const buffer = parts.buffers.atUri(uri);
@@ -100,7 +104,7 @@ export class DiskSync {
         if (delivery === "unconfirmed") break;
         if (delivery !== "landed") continue;
         const isClash = lost.hunks.length > 0;
-        const hasAll = !isClash || (await this.onClash(buffer.real, lost));
+        const hasAll = !isClash || this.onClash(buffer.real, lost);
         if (hasAll) buffer.tookIn(disk);
         await this.accept(buffer);
         if (isClash) this.notices.tellOfClash(buffer, hasAll ? "stored" : "on disk only");
@@ -113,11 +117,11 @@ export class DiskSync {
   }
 
   /** The person has saved. If that wrote over an agent's change which the buffer never showed, it is a clash too. */
-  private async checkSave(buffer: OpenBuffer): Promise<void> {
+  private checkSave(buffer: OpenBuffer): void {
     const [missed, saved] = [buffer.takeOverwritten(), buffer.disk?.lines];
     if (!missed || !saved) return;
     const lost = planBetween(saved, merge(saved, changeBetween(missed.base, missed.text)).lost.after);
-    if (lost.hunks.length > 0 && (await this.onClash(buffer.real, lost)))
+    if (lost.hunks.length > 0 && this.onClash(buffer.real, lost, missed.unrecorded))
       this.notices.tellOfClash(buffer, "overwritten");
   }
 

@@ -1,4 +1,5 @@
-import type { BigIntStats } from "node:fs";
+import { type BigIntStats, type FSWatcher, watch } from "node:fs";
+import { basename, dirname } from "node:path";
 import { swallow } from "../../platform/debug-log.ts";
 import { sameVersion, statOf } from "../../platform/disk-file.ts";
 import { tryTo } from "../../platform/system-error.ts";
@@ -25,12 +26,14 @@ export interface FileWatchHandlers {
 export class FileWatch {
   private readonly buffers: Buffers;
   private readonly handlers: FileWatchHandlers;
+  private readonly watchers = new Map<OpenBuffer, FSWatcher | undefined>();
   private polling: Promise<void> | undefined;
 
   constructor(buffers: Buffers, handlers: FileWatchHandlers) {
     this.buffers = buffers;
     this.handlers = handlers;
     setInterval(() => void this.poll(), POLL_MS).unref();
+    buffers.on("change", () => this.watchUnsaved());
   }
 
   poll(): Promise<void> {
@@ -47,16 +50,39 @@ export class FileWatch {
     await this.poll();
   }
 
+  /** A save can follow a command's write sooner than the next poll, and the command's text would then be gone. */
+  private watchUnsaved(): void {
+    for (const [buffer, watcher] of this.watchers) {
+      if (buffer.unsaved && !buffer.isClosed) continue;
+      watcher?.close();
+      this.watchers.delete(buffer);
+    }
+    for (const buffer of this.buffers.all.filter((each) => each.unsaved && !this.watchers.has(each))) {
+      this.watchers.set(buffer, undefined);
+      const onEvent = (_: string, name: string | null): void => {
+        if (name === basename(buffer.real)) tryTo(() => (this.look(buffer), this.report(buffer)));
+      };
+      tryTo(() =>
+        this.watchers.set(buffer, watch(dirname(buffer.real), { persistent: false }, onEvent).on("error", swallow)),
+      );
+    }
+  }
+
+  private look({ real, disk }: OpenBuffer): void {
+    const stats = statOf(real);
+    const isAsSeen = disk ? sameVersion(disk.stats, stats) : !stats;
+    if (!isAsSeen && (stats?.size ?? 0) <= MOST_POLLED_BYTES) this.buffers.allAt(real);
+  }
+
+  private report(buffer: OpenBuffer): void {
+    if (!buffer.mayBeSaving) this.handlers.onPolled(buffer);
+  }
+
   private async lookAtAll(): Promise<void> {
-    for (const { real, disk } of this.buffers.all)
-      tryTo(() => {
-        const stats = statOf(real);
-        const isAsSeen = disk ? sameVersion(disk.stats, stats) : !stats;
-        if (!isAsSeen && (stats?.size ?? 0) <= MOST_POLLED_BYTES) this.buffers.allAt(real);
-      });
+    for (const buffer of this.buffers.all) tryTo(() => this.look(buffer));
     const missing = this.buffers.all.filter(({ disk, lastFile }) => !disk && lastFile);
     if (missing.length > 0) await this.follow(missing);
-    for (const buffer of this.buffers.all) if (!buffer.mayBeSaving) this.handlers.onPolled(buffer);
+    for (const buffer of this.buffers.all) this.report(buffer);
   }
 
   private async follow(missing: readonly OpenBuffer[]): Promise<void> {

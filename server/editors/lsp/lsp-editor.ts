@@ -132,6 +132,7 @@ export class LspEditor extends Calls implements Editor {
 
   /** Brings an agent's change on disk into a buffer that will not be reloaded, as when the person typed first. */
   keepUp(buffer: OpenBuffer): void {
+    buffer.suspectCommand(() => this.sync.runningCommand(buffer.real));
     const isOurs = this.sync.standsInForEditor || (this.parts.traits.plugin.acceptDisk && buffer.unsaved);
     if (isOurs && buffer.missesAgentsChange && !this.wasOffered(buffer)) this.offerDisk(buffer).catch(swallow);
     else this.notices.mark(buffer);

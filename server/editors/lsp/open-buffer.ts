@@ -2,6 +2,7 @@ import { isUtf8 } from "node:buffer";
 import { EventEmitter } from "node:events";
 import type { BigIntStats } from "node:fs";
 import type { TextDocumentContentChangeEvent, TextDocumentItem } from "vscode-languageserver";
+import type { Edit } from "../../history/operation.ts";
 import { showsFile } from "../../text/encoding.ts";
 import { Lines } from "../../text/lines.ts";
 import { type DiskFile, refreshDiskFile } from "../../platform/disk-file.ts";
@@ -20,6 +21,8 @@ const SAVE_REPORT_MS = 3000;
 interface Missed {
   readonly base: Lines;
   readonly text: Lines;
+  /** The command that made it is still running, so the history does not have it yet. */
+  readonly unrecorded?: Edit;
   replacedAt?: number;
 }
 
@@ -106,9 +109,9 @@ export class OpenBuffer extends EventEmitter<{ activity: [] }> {
     return !this.diskChanged && this.document.state === this.match.state;
   }
 
-  /** The disk has a change that an agent made, or may have, and the buffer lacks it. */
+  /** The disk has an agent's change that is in the history, and the buffer lacks it. */
   get missesAgentsChange(): boolean {
-    return this.missed !== undefined && this.missed.text === this.disk?.lines;
+    return this.missed !== undefined && !this.missed.unrecorded && this.missed.text === this.disk?.lines;
   }
 
   /** Some of the unsaved changes are the person's. */
@@ -187,6 +190,15 @@ export class OpenBuffer extends EventEmitter<{ activity: [] }> {
   expectAgentsChange(): void {
     const [base, text] = [this.matchedDisk, this.disk?.lines];
     if (this.diskChanged && base && text) this.missed = { base, text };
+  }
+
+  /** The same for a change that no hook has reported yet. `running` is asked only if there is one. */
+  suspectCommand(running: () => Edit | undefined): void {
+    const [base, text] = [this.matchedDisk, this.disk?.lines];
+    // What has just replaced the last change may be the person's save, whose report is on its way.
+    const isFresh = performance.now() - (this.missed?.replacedAt ?? -Infinity) < SAVE_GAP_MS;
+    const unrecorded = this.diskChanged && base && text && text !== this.missed?.text && !isFresh && running();
+    if (unrecorded) this.missed = { base, text, unrecorded };
   }
 
   /** After a save: the agent's change that it wrote over, if the buffer never showed that. */

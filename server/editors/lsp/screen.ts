@@ -16,6 +16,7 @@ import type { Question } from "../editor.ts";
 import { GAVE_UP, within } from "../../platform/deadline.ts";
 import { makePrivateFolder, stateFolder } from "../../platform/folders.ts";
 import type { ClientTraits } from "./client-traits.ts";
+import { tryTo } from "../../platform/system-error.ts";
 import { swallow } from "../../platform/debug-log.ts";
 
 const MAX_PROMPT_DIFF = 4000;
@@ -35,6 +36,7 @@ export class Screen {
   private readonly traits: ClientTraits;
   private readonly id: string;
   private readonly marks = new Map<string, Partial<Record<MarkKind, readonly Diagnostic[]>>>();
+  private askedIn: string | undefined;
   private shownCount = 0;
   private showsWarning = false;
 
@@ -76,9 +78,9 @@ export class Screen {
       await this.connection.sendNotification(ShowMessageNotification.type, { type: MessageType.Info, message: diff });
   }
 
-  /** Opens the text as a file. Returns whether that could be asked for. */
-  async showText(text: string, extension: "diff" | "txt"): Promise<boolean> {
-    if (!this.traits.showsDocuments) return false;
+  /** Opens the text as a file. Gives its path, if that could be asked for. */
+  async showText(text: string, extension: "diff" | "txt"): Promise<string | undefined> {
+    if (!this.traits.showsDocuments) return undefined;
     try {
       makePrivateFolder(stateFolder());
       // A new name each time, because Helix does not reload a file that it has open.
@@ -86,11 +88,21 @@ export class Screen {
       fs.writeFileSync(file, text, { mode: 0o600 });
       // Not awaited: eglot answers nothing while it waits for a command's result.
       this.connection.window.showDocument({ uri: pathToFileURL(file).href, takeFocus: true }).catch(swallow);
-      return true;
+      return file;
     } catch (error) {
       swallow(error);
-      return false;
+      return undefined;
     }
+  }
+
+  /** Opens an empty file, and reports its text whenever the person saves it, until this is called again. */
+  async askForText(onSaved: (text: string) => void): Promise<void> {
+    if (this.askedIn) fs.unwatchFile(this.askedIn);
+    const file = (this.askedIn = await this.showText("", "txt"));
+    if (file)
+      fs.watchFile(file, { persistent: false, interval: 200 }, () =>
+        tryTo(() => onSaved(fs.readFileSync(file, "utf8"))),
+      );
   }
 
   async confirm(question: Question, signal: AbortSignal): Promise<boolean> {

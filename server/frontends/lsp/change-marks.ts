@@ -51,6 +51,11 @@ export class ChangeMarks {
   }
 
   private hint(change: Marked): Diagnostic {
+    if (change.isClash) {
+      const side = change.written.count > 0 ? `is:${quote(change.written)}` : "deletes these lines.";
+      const message = `Clash: pick a side among the code actions. The agent's side ${side}`;
+      return { range: rangeOf(change), severity: DiagnosticSeverity.Warning, message };
+    }
     const message = this.describe(change) + (change.event ? "" : quote(change.old));
     return { range: rangeOf(change), severity: DiagnosticSeverity.Hint, source: "hashline", message };
   }

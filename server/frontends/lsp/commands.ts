@@ -1,5 +1,5 @@
 import { MessageType } from "vscode-languageserver";
-import { Refusal } from "../../text/refusal.ts";
+import { messageOf, Refusal } from "../../text/refusal.ts";
 import { describeElsewhere, noChanges } from "../../review/elsewhere.ts";
 import { askAsPerson } from "../../requests/persons.ts";
 import { describeTurn } from "../../review/words.ts";
@@ -114,18 +114,40 @@ async function showTurns({ review, screen, traits }: Session, params: unknown, s
 
 const commentPlaces = new WeakMap<LspReview, object>();
 
-/** A code action cannot ask for text. So it names the place, and the command then takes the text alone. */
+/** A code action cannot ask for text. So it names the place, and the text then comes by the command or in a file. */
 async function comment(session: Session, given: unknown, signal: AbortSignal): Promise<unknown> {
   const { review, screen } = session;
   if (typeof given === "object" && given && !("text" in given)) {
     commentPlaces.set(review, given);
-    screen.say('now run :lsp-workspace-command hashline.comment "your text"');
+    if (session.traits.isHelix) await commentInFile(session, given);
+    else screen.say('now run the command hashline.comment with "your text"');
     return null;
   }
   if (typeof given === "string" && !commentPlaces.has(review))
     throw new Refusal("E_BAD_SHAPE", 'First choose "Comment for the agent" among the code actions on a change.');
   const params = typeof given === "string" ? { ...commentPlaces.get(review), text: given } : given;
   return personsRequest("comment")(session, params, signal);
+}
+
+/** Helix's command line expands %, so it cannot take every text. */
+async function commentInFile({ review, screen, traits }: Session, place: object): Promise<void> {
+  let latest: Promise<number | undefined> = Promise.resolve(undefined);
+  const send = async (params: object): Promise<number | undefined> => {
+    const { result, summary } = await askAsPerson(review, "comment", params, new AbortController().signal);
+    screen.say(summary(traits.how) ?? "");
+    return result.id;
+  };
+  await screen.askForText((saved) => {
+    const text = saved.trimEnd();
+    const anew = (): Promise<number | undefined> => (text ? send({ ...place, text }) : Promise.resolve(undefined));
+    // The agent may have got the earlier text by now.
+    latest = latest
+      .then((id) =>
+        id === undefined ? anew() : send({ checkout: Reflect.get(place, "checkout"), id, text }).catch(anew),
+      )
+      .catch((error: unknown) => void screen.say(messageOf(error), MessageType.Error));
+  });
+  screen.say("write your comment here, then :wbc");
 }
 
 async function showTools({ screen, traits }: Session, params: unknown): Promise<unknown> {

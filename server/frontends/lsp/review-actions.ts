@@ -42,6 +42,14 @@ export async function reviewActions(
     : [];
   if (selected.length === 0) return [...withdrawals, ...restoring];
 
+  const clashes = { ids: selected.filter(({ isClash }) => isClash).map(({ id }) => id) };
+  if (clashes.ids.length > 0)
+    return [
+      action("Take the agent's side of the clash", "hashline.reapply", clashes),
+      action("Keep your side of the clash", "hashline.keep", clashes),
+      ...withdrawals,
+    ];
+
   const ids = selected.map(({ id }) => id);
   const [keep, revert] = pair(
     selected.length > 1 ? `the agent's ${selected.length} changes here` : "the agent's change",

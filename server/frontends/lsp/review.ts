@@ -15,8 +15,8 @@ import { type Listing, PENDING, type ReviewContext } from "../../review/context.
 import { neighboursOf } from "../../review/elsewhere.ts";
 import { counted } from "../../review/labels.ts";
 import type { Opening } from "../../review/review.ts";
-import { planNothing } from "../../text/plan.ts";
 import { ChangeMarks } from "./change-marks.ts";
+import { storeClashes } from "./clashes.ts";
 import { HistoryWatch } from "./history-watch.ts";
 import { reviewActions } from "./review-actions.ts";
 
@@ -58,14 +58,7 @@ export class LspReview implements Reviewer {
     this.marks = new ChangeMarks(parts);
 
     editor.events.on("announce", (files) => this.tellOfEdit(files));
-    editor.sync.onClash = async (real, lost) => {
-      const files = [
-        { from: { path: real }, to: { path: real }, plan: planNothing(lost.before), target: "buffer" as const },
-      ];
-      const problem = service.state.histories.append({ action: { kind: "clash" }, files });
-      this.refresh("touched");
-      return problem === undefined;
-    };
+    storeClashes(editor, service, () => this.refresh("touched"));
     buffers.on("activity", (real) => this.lookAfterPause(real));
     // A hook that is watching a command would take the save for the agent's work.
     buffers.on("save", (real) => {

@@ -1,5 +1,6 @@
 import {
   type CancellationToken,
+  type CodeAction,
   createConnection,
   DidChangeWorkspaceFoldersNotification,
   ErrorCodes,
@@ -78,7 +79,9 @@ export function serveLsp(): void {
       // A request for certain kinds, such as fixes on save, is not for us.
       if (path === undefined || params.context?.only?.length) return others;
       const own = await answer(token, (signal) => review.actions(signal, path, params)).catch(orElse([]));
-      return [...own, ...others];
+      // Enter takes the first action, which on an ordinary line must change nothing.
+      const isLast = ({ command }: CodeAction): number => Number(command?.command === "hashline.restore");
+      return [...own, ...others].toSorted((a, b) => isLast(a) - isLast(b));
     }),
   );
   connection.onExecuteCommand(({ command, arguments: args }, token) => serve(command, args?.[0], token));

@@ -46,6 +46,14 @@ export async function startEmacs(box, file, config) {
 
   const goToLine = (line) => terminal.keys("M-g", "g", ...String(line).split(""), "Enter");
 
+  async function withNewestTurn(action) {
+    await command("hashline-turns");
+    await terminal.expectScreen(/^Turn:/m);
+    await terminal.keys("Enter");
+    await terminal.expectScreen("This turn");
+    await terminal.type(action);
+  }
+
   return {
     terminal,
     value,
@@ -58,6 +66,13 @@ export async function startEmacs(box, file, config) {
     undo: () => terminal.keys("C-x", "u"),
     save: () => terminal.keys("C-x", "C-s"),
     saveWhileTyping: () => terminal.keys("C-x", "C-s"),
+    async forceSave() {
+      await terminal.keys("C-x", "C-s");
+      await terminal.expectScreen("Save anyway?");
+      await terminal.type("yes\n");
+    },
+    takeAgentsSide: () => command("hashline-reapply"),
+    takeOwnSide: () => command("hashline-keep"),
     lockBuffer: () => terminal.keys("C-x", "C-q"),
     showLastDiff: () => command("hashline-show-last-diff"),
     open: (name) => command(`find-file\n${name}`),
@@ -72,20 +87,15 @@ export async function startEmacs(box, file, config) {
       await terminal.type("y");
     },
     openView: () => command("hashline-review"),
-    keys: { keep: "k", revert: "r", restore: "u", comment: "c", regroup: "s", sideBySide: "d" },
+    keys: { keep: "k", revert: "r", restore: "u", comment: "c", regroup: "s", sideBySide: "d", goBack: "y" },
     async forceRevertFile() {
       await terminal.keys("C-u");
       await command("hashline-revert-file");
     },
     goToText: (text) => value(`(goto-char 1) (search-forward ${quoted(text)}) (forward-line 0) nil`),
     selectLine: () => terminal.keys("C-Space", "C-n"),
-    async revertNewestTurn() {
-      await command("hashline-turns");
-      await terminal.expectScreen(/^Turn:/m);
-      await terminal.keys("Enter");
-      await terminal.expectScreen("This turn");
-      await terminal.type("r");
-    },
+    revertNewestTurn: () => withNewestTurn("r"),
+    goBackOneTurn: () => withNewestTurn("b"),
     clearInput: () => terminal.keys("C-a", "C-k"),
     quit: () => terminal.keys("C-x", "C-c"),
     async reject(reason) {

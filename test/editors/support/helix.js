@@ -15,6 +15,15 @@ export async function followSetup(box, args = []) {
   return { languages, config };
 }
 
+export async function chooseAction(terminal, title) {
+  await terminal.type(" a");
+  await terminal.expectScreen(title, { not: "Revert the agent's changes in all" });
+  const titles = (await terminal.screen()).match(
+    /(Keep (the|only|your)|Revert (the|only|turn|it)|Comment for|Take (back|the)|Withdraw the|Show all|Send the selection|notes.txt \d+:\w{3} ).*/g,
+  );
+  await terminal.keys(...Array(titles.findIndex((each) => each.startsWith(title))).fill("Down"), "Enter");
+}
+
 export const helix = {
   name: "Helix",
   /** Without auto-save we write for it, and can do so only in UTF-8 or ASCII. */
@@ -58,6 +67,10 @@ export const helix = {
       undo: () => terminal.keys("u"),
       open: (name) => command(`open ${name}`),
       save: () => command("write!"),
+      forceSave: () => command("write!"),
+      takeAgentsSide: () => chooseAction(terminal, "Take the agent's side"),
+      takeOwnSide: () => chooseAction(terminal, "Keep your side"),
+      quit: () => command("quit"),
       showLastDiff: () => command("lsp-workspace-command hashline.showLastDiff"),
     };
   },

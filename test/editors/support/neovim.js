@@ -18,6 +18,7 @@ export async function configure(box, { settings = {}, plugin = true, lua = "" } 
 /** Neovim in a terminal, driven by keys. */
 export const neovim = {
   name: "Neovim",
+  withCount: { lua: `vim.o.statusline = "%f #%{v:lua.require'hashline'.count()}"` },
   modifiedMark: "[+]",
 
   formatOnSave: (command) => ({
@@ -30,6 +31,13 @@ export const neovim = {
   async start(box, file, options) {
     const terminal = await Terminal.start(box, "nvim", [...(await configure(box, options)), "--", file]);
     const command = (line) => terminal.type(`:${line}\n`);
+    async function withNewestTurn(action) {
+      await command("Hashline turns");
+      await terminal.expectScreen("1: turn");
+      await terminal.type("1\n");
+      await terminal.expectScreen("2: Revert it");
+      await terminal.type(`${action}\n`);
+    }
     return {
       terminal,
       command,
@@ -43,28 +51,27 @@ export const neovim = {
       undo: () => terminal.keys("u"),
       save: () => command("write"),
       saveWhileTyping: () => terminal.type("\u001c\u000f:write\n"),
+      forceSave: () => command("write!"),
+      takeAgentsSide: () => command("Hashline reapply"),
+      takeOwnSide: () => command("Hashline keep"),
       lockBuffer: () => command("set nomodifiable"),
       showLastDiff: () => command("Hashline diff"),
       open: (name) => command(`edit ${name}`),
       selectLines: (first, last) => terminal.type(`${first}GV${last}G`),
       review: (action) => command(`Hashline ${action}`),
-      async revertAll() {
+      async revertAll({ deletes = true } = {}) {
         await command("Hashline revert all");
+        if (!deletes) return;
         await terminal.expectScreen("Delete new.txt");
         await terminal.type("y");
       },
       openView: () => command("Hashline view"),
-      keys: { keep: "a", revert: "r", restore: "u", comment: "c", regroup: "s", sideBySide: "d" },
+      keys: { keep: "a", revert: "r", restore: "u", comment: "c", regroup: "s", sideBySide: "d", goBack: "r" },
       forceRevertFile: () => command("Hashline! revert file"),
       goToText: (text) => terminal.type(`gg/\\V${text}\n`),
       selectLine: () => terminal.type("V"),
-      async revertNewestTurn() {
-        await command("Hashline turns");
-        await terminal.expectScreen("1: turn");
-        await terminal.type("1\n");
-        await terminal.expectScreen("2: Revert it");
-        await terminal.type("2\n");
-      },
+      revertNewestTurn: () => withNewestTurn(2),
+      goBackOneTurn: () => withNewestTurn(3),
       clearInput: () => terminal.keys("C-u"),
       quit: () => command("qall"),
       reject: (reason) => terminal.type(`\u0017jr${reason}\n`),

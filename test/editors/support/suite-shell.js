@@ -34,13 +34,6 @@ export function shellSuite(driver) {
     await terminal.expectScreen("mine line 2", "line 7", "line 9");
   });
 
-  test("a command that changes the typed line leaves the buffer alone, and both sides are told", async () => {
-    const { terminal, shell } = await startWithTyping(driver);
-    const { forModel } = await shell.run(`sed -i 's/line 2/two/' '${FILE}'`);
-    expect(forModel).toContain("changed the same lines");
-    await terminal.expectScreen("mine line 2", "has a clash");
-  });
-
   test("what the person saves while a command runs is not the agent's", async () => {
     const { box, editor, shell } = await startWithTyping(driver);
     const end = await shell.begin("echo made > made.txt");

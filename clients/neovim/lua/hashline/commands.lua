@@ -1,6 +1,7 @@
 --- The :Hashline command.
 local anchors = require("hashline.anchors")
 local approval = require("hashline.approval")
+local clashes = require("hashline.clashes")
 local client = require("hashline.client")
 local documents = require("hashline.documents")
 local marks = require("hashline.marks")
@@ -116,6 +117,10 @@ local SUBCOMMANDS = {
   revert = function(scope, range)
     review.settle("revert", vim.trim(scope), range)
   end,
+  reapply = function(_, range)
+    review.settle("reapply", "", range)
+  end,
+  clash = clashes.show,
   approve = function()
     approval.answer(true)
   end,
@@ -147,7 +152,8 @@ local function complete(prefix, command_line)
   end, subcommand and scopes or NAMES)
 end
 
-local MAPPED = vim.split("view,turns,split,next,previous,old,keep,keep file,revert,revert file,restore,comment", ",")
+local MAPPED =
+  vim.split("view,turns,split,next,previous,old,keep,keep file,revert,revert file,restore,comment,clash,reapply", ",")
 
 function M.define()
   local options = { nargs = "*", range = true, bang = true, complete = complete, desc = "Line anchors for agents" }

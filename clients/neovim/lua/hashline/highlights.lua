@@ -6,6 +6,7 @@ local M = {}
 local LINKS = {
   Changed = "Changed",
   Deleted = "Removed",
+  Clash = "WarningMsg",
   Flash = "Visual",
   OldText = "DiffDelete",
   NewText = "DiffAdd",

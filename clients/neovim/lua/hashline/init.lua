@@ -5,7 +5,7 @@ local client = require("hashline.client")
 local commands = require("hashline.commands")
 local highlights = require("hashline.highlights")
 local marks = require("hashline.marks")
-local news = require("hashline.news")
+local projects = require("hashline.projects")
 
 local M = {}
 
@@ -36,16 +36,17 @@ function M.setup(options)
   client.setup(options.cmd or checkout.command(), options.settings or {})
 end
 
---- How many changes by agents wait to be kept or reverted.
+--- How many changes by agents wait to be kept or reverted in the current buffer's checkout.
 ---@return integer
 function M.count()
-  return news.count
+  return projects.count()
 end
 
 --- The count in words for a status line, or nothing.
 ---@return string
 function M.status()
-  return news.count == 0 and "" or news.count .. " to review"
+  local count = projects.count()
+  return count == 0 and "" or count .. " to review"
 end
 
 M.request = client.request

@@ -17,6 +17,8 @@ local M = {}
 ---@field pieces? { old: string[][], new: string[][] } Of each line; every second one is a changed word
 ---@field from? string
 ---@field typed? boolean
+---@field clash? boolean
+---@field agent_text? string
 
 local MARKS = api.nvim_create_namespace("hashline.marks")
 local TINTS = api.nvim_create_namespace("hashline.tints")
@@ -27,6 +29,7 @@ local PAUSE_MS = 300
 local PRIORITY = 8
 --- With more marks, a buffer's are fetched again on saving and reloading but not after typing.
 local MOST_REFETCHED = 500
+local MOST_CLASH_LINES = 10
 
 local has_signs, shows_old_text = true, false
 ---@type table<integer, integer> How many marks each buffer has, if any
@@ -95,6 +98,20 @@ local function place_comment(buf, comment)
   )
 end
 
+--- The agent's side shows under the person's.
+local function place_clash(buf, change)
+  local first, last = M.lines_of(buf, change)
+  local lines = { { { "the agent's side (:Hashline clash):", "HashlineClash" } } }
+  for line in vim.gsplit(change.agent_text:gsub("\r?\n$", ""), "\r?\n") do
+    table.insert(lines, { { change.agent_text == "" and "(it deleted these lines)" or line, "HashlineNewText" } })
+  end
+  local sign = { end_row = last - 1, priority = PRIORITY, sign_text = "≠", sign_hl_group = "HashlineClash" }
+  api.nvim_buf_set_extmark(buf, MARKS, first - 1, 0, sign)
+  local is_above = change["end"] < change.start and first == change.start and first > 1
+  local look = { virt_lines = vim.list_slice(lines, 1, MOST_CLASH_LINES), virt_lines_above = is_above }
+  api.nvim_buf_set_extmark(buf, TINTS, last - 1, 0, look)
+end
+
 local function place(buf, change)
   local first, last = M.lines_of(buf, change)
   local is_deletion, is_above = change["end"] < change.start, first == change.start
@@ -130,7 +147,9 @@ local function draw(buf, changes, comments)
     place_comment(buf, comment)
   end
   for _, change in ipairs(changes) do
-    if M.has_lines(change) then
+    if change.clash then
+      place_clash(buf, change)
+    elseif M.has_lines(change) then
       place(buf, change)
       if has_signs then
         tint(buf, change)
@@ -159,7 +178,8 @@ function M.fetch(buf)
     return
   end
   local tick = api.nvim_buf_get_changedtick(buf)
-  document.client:request("hashline/changes", { path = document.uri, marks = true }, function(_, result)
+  local params = { path = document.uri, checkout = document.uri, marks = true }
+  document.client:request("hashline/changes", params, function(_, result)
     if not result or documents.of_buffer(buf) ~= document or not api.nvim_buf_is_loaded(buf) then
       return
     elseif tick == api.nvim_buf_get_changedtick(buf) then

@@ -2,12 +2,13 @@
 local documents = require("hashline.documents")
 local marks = require("hashline.marks")
 local messages = require("hashline.messages")
+local projects = require("hashline.projects")
 
 local api = vim.api
 
 local M = {}
 
---- How many changes wait to be kept or reverted.
+--- How many changes wait to be kept or reverted, in all checkouts.
 M.count = 0
 
 ---@type hashline.EditedFile[]
@@ -18,21 +19,22 @@ local function emit(pattern, data)
   api.nvim_exec_autocmds("User", { pattern = pattern, data = data, modeline = false })
 end
 
-local function set_count(count)
+local function set_count(count, checkouts)
   M.count = count
+  projects.set_counts(checkouts)
   emit("HashlineChanges", { count = count })
   api.nvim__redraw({ statusline = true, winbar = true, flush = false })
 end
 
 --- Handles `hashline/didChangeChanges`.
----@param params { count: integer, uris: string[], comments?: integer }
+---@param params { count: integer, uris: string[], checkouts: table[], comments?: integer }
 function M.list_changed(params)
   local buffer_of = documents.finder()
   for _, uri in ipairs(params.uris) do
     marks.fetch(buffer_of(uri))
   end
   has_comments = params.comments ~= nil
-  set_count(params.count)
+  set_count(params.count, params.checkouts or {})
 end
 
 ---@class hashline.EditedFile
@@ -94,7 +96,7 @@ end
 function M.forget()
   marks.clear_all()
   if M.count > 0 then
-    set_count(0)
+    set_count(0, {})
   end
 end
 

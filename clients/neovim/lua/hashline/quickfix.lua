@@ -6,7 +6,7 @@ local M = {}
 
 local TITLE = ":Hashline review"
 
-local list_id
+local list_id, checkout
 
 local function line_count(text)
   return select(2, text:gsub("\n", "")) + (text:find("[^\n]$") and 1 or 0)
@@ -21,7 +21,7 @@ local function describe(change)
   local first_words = change.new_text:match("%S[^\r\n]*") or change.old_text:match("%S[^\r\n]*") or ""
   first_words = vim.fn.strcharpart(first_words:gsub("%z", " "), 0, 200)
   local size = ("+%d -%d"):format(line_count(change.new_text), line_count(change.old_text))
-  return size .. (change.typed and " (you typed in it) " or " ") .. first_words
+  return size .. (change.clash and " (clash) " or change.typed and " (you typed in it) " or " ") .. first_words
 end
 
 local function to_items(changes)
@@ -53,7 +53,7 @@ local function refresh(event)
   elseif event.data.count == 0 then
     return refill({})
   end
-  client.request("hashline/changes", {}, function(_, result)
+  client.request("hashline/changes", { checkout = checkout }, function(_, result)
     if result and exists() then
       refill(result.changes)
     end
@@ -61,12 +61,14 @@ local function refresh(event)
 end
 
 ---@param changes hashline.Change[]
-function M.open(changes)
+function M.open(changes, its_checkout)
+  checkout = its_checkout
   vim.fn.setqflist({}, is_on_top() and "r" or " ", { title = TITLE, items = to_items(changes) })
   list_id = vim.fn.getqflist({ id = 0 }).id
   local group = vim.api.nvim_create_augroup("hashline.quickfix", {})
   vim.api.nvim_create_autocmd("User", { group = group, pattern = "HashlineChanges", callback = refresh })
   vim.cmd("botright copen " .. math.min(#changes, 10))
+  vim.b.hashline_checkout = checkout
 end
 
 --- Whether the cursor is in the list's window.

@@ -6,6 +6,7 @@ local documents = require("hashline.documents")
 local marks = require("hashline.marks")
 local messages = require("hashline.messages")
 local places = require("hashline.places")
+local projects = require("hashline.projects")
 local quickfix = require("hashline.quickfix")
 local settle = require("hashline.settle")
 local view = require("hashline.view")
@@ -15,11 +16,11 @@ local api = vim.api
 local M = {}
 
 --- Gives all changes, and those of the buffer. Does nothing if the person has moved on meanwhile.
----@param use fun(all: hashline.Change[], here: hashline.Change[], buf: integer)
+---@param use fun(all: hashline.Change[], here: hashline.Change[], buf: integer, result: table)
 local function with_changes(use)
   local buf = api.nvim_get_current_buf()
   local tick = api.nvim_buf_get_changedtick(buf)
-  client.request_for_person("hashline/changes", {}, function(result)
+  client.request_for_person("hashline/changes", projects.scoped({}), function(result)
     if not api.nvim_buf_is_loaded(buf) or tick ~= api.nvim_buf_get_changedtick(buf) then
       return messages.warn("the buffer changed first; try again")
     end
@@ -27,16 +28,17 @@ local function with_changes(use)
     local here = vim.tbl_filter(function(change)
       return buffer_of(change.uri) == buf
     end, result.changes)
-    use(result.changes, here, buf)
+    use(result.changes, here, buf, result)
   end)
 end
 
 function M.list()
-  client.request_for_person("hashline/changes", {}, function(result)
+  local checkout = projects.of()
+  client.request_for_person("hashline/changes", { checkout = checkout }, function(result)
     if #result.changes == 0 then
-      return messages.info("no changes to review")
+      return messages.info(projects.nothing_here(result))
     end
-    quickfix.open(result.changes)
+    quickfix.open(result.changes, checkout)
   end)
 end
 
@@ -44,12 +46,12 @@ end
 ---@param direction 1|-1
 function M.step(direction)
   local line = vim.fn.line(".")
-  with_changes(function(all, here, buf)
+  with_changes(function(all, here, buf, result)
     all = vim.tbl_filter(function(change)
       return change.kind ~= "delete"
     end, all)
     if #all == 0 then
-      return messages.info("no changes to go to")
+      return messages.info(#result.changes == 0 and projects.nothing_here(result) or "no changes to go to")
     end
     local index_of = {}
     for index, change in ipairs(all) do
@@ -78,7 +80,7 @@ local function ids_of(changes)
 end
 
 --- With no range, the cursor stands for its whole change. A range stands for exactly its lines.
----@param verb "keep"|"revert"
+---@param verb "keep"|"revert"|"reapply"
 ---@param scope string "file", "all", or empty for the range
 ---@param range { line1: integer, line2: integer, range: integer, bang: boolean }
 function M.settle(verb, scope, range)
@@ -99,14 +101,16 @@ function M.settle(verb, scope, range)
     send({})
   elseif quickfix.is_current() then
     send({ ids = ids_of(quickfix.listed(range, scope == "file")) })
-  elseif scope == "file" or range.range > 0 then
+  elseif verb ~= "reapply" and (scope == "file" or range.range > 0) then
     send(document and { path = document.uri, lines = scope == "" and { range.line1, range.line2 } or nil })
   else
     with_changes(function(_, here, buf)
       send({
+        checkout = projects.of(buf),
         ids = ids_of(vim.tbl_filter(function(change)
           local first, last = marks.lines_of(buf, change)
-          return marks.has_lines(change) and first <= range.line1 and range.line1 <= last
+          local is_here = marks.has_lines(change) and first <= range.line2 and range.line1 <= last
+          return is_here and (change.clash or verb ~= "reapply")
         end, here)),
       })
     end)

@@ -1,6 +1,7 @@
 --- Picks a turn by its prompt, and then what to do with it.
 local client = require("hashline.client")
 local messages = require("hashline.messages")
+local projects = require("hashline.projects")
 local settle = require("hashline.settle")
 local view = require("hashline.view")
 
@@ -18,7 +19,8 @@ local function describe(turn)
 end
 
 function M.pick(is_forced)
-  client.request_for_person("hashline/turns", { limit = 100 }, function(result)
+  local checkout = projects.of()
+  client.request_for_person("hashline/turns", { limit = 100, checkout = checkout }, function(result)
     if #result.turns == 0 then
       return messages.info("no agent has changed anything here")
     end
@@ -28,11 +30,11 @@ function M.pick(is_forced)
       end
       vim.ui.select(ACTIONS, { prompt = turn.label }, function(_, index)
         if index == 1 then
-          view.open({ turn = turn.id })
+          view.open({ turn = turn.id, checkout = checkout })
         elseif index then
           settle.send(
             "revert",
-            { [index == 2 and "turn" or "since"] = turn.id },
+            { [index == 2 and "turn" or "since"] = turn.id, checkout = checkout },
             { is_many = true, is_forced = is_forced }
           )
         end

@@ -5,6 +5,7 @@ local documents = require("hashline.documents")
 local messages = require("hashline.messages")
 local original = require("hashline.original")
 local places = require("hashline.places")
+local projects = require("hashline.projects")
 local settle = require("hashline.settle")
 local view_buffer = require("hashline.view_buffer")
 
@@ -13,7 +14,7 @@ local api = vim.api
 local M = {}
 
 local buf
----@type { turn?: integer, by?: "file"|"turn" }
+---@type { turn?: integer, by?: "file"|"turn", checkout?: string }
 local wanted = {}
 
 local function is_open()
@@ -44,6 +45,10 @@ end
 --- A selection stands for its changed lines, or for its headings if it has none. The cursor stands for its hunk.
 ---@param range { line1: integer, line2: integer, range: integer, bang?: boolean }
 function M.settle(verb, range)
+  if verb == "reapply" then
+    local _, target = row_at(range.line1)
+    return target and settle.run(verb, { ids = { tonumber(target.picks[1]:match("^%d+")) } })
+  end
   local picks, of_headings, is_many = {}, {}, false
   for index = range.line1, range.line2 do
     local row, target = row_at(index)
@@ -105,6 +110,7 @@ local KEYS = {
   { "a", command(" keep"), "keep the hunk, selection, file or turn", { "n", "x" } },
   { "r", command(" revert"), "revert it", { "n", "x" } },
   { "R", command("! revert"), "revert it, even with your typing in it", { "n", "x" } },
+  { "p", command(" reapply"), "take the agent's side of a clash" },
   { "A", command(" keep all"), "keep all" },
   { "u", command(" restore"), "take back the last keep or revert" },
   { "c", command(" comment"), "comment, or change a comment", { "n", "x" } },
@@ -172,15 +178,17 @@ local function create()
   })
 end
 
----@param params { turn?: integer, by?: "file"|"turn" }
+---@param params { turn?: integer, by?: "file"|"turn", checkout?: string }
 function M.open(params)
+  params = projects.scoped(params)
   client.request_for_person("hashline/view", params, function(view)
     if #view.rows == 0 and not is_open() then
-      return messages.info(params.turn and "nothing of that turn is left" or "no changes to review")
+      return messages.info(params.turn and "nothing of that turn is left" or projects.nothing_here(view))
     elseif not is_open() then
       create()
     end
     wanted, view_buffer.shown[buf] = params, nil
+    vim.b[buf].hashline_checkout = params.checkout
     local win = vim.fn.bufwinid(buf)
     if win == -1 then
       local side = vim.o.columns >= 160 and "right" or "below"
