@@ -1,7 +1,7 @@
 import path from "node:path";
 import { escapeGlob } from "../config/globs.ts";
 import { checkoutOf } from "../platform/git.ts";
-import { folderOf, type HostOptions, type HostRule, type RuleContext, stringsIn } from "./host.ts";
+import { folderOf, type HostOptions, type HostRule, type RuleContext, stringsIn, systemFolderOf } from "./host.ts";
 import { fieldOf, type SettingsFiles } from "./settings-files.ts";
 
 const SOURCE = "Claude Code's permissions";
@@ -19,13 +19,8 @@ const CONFIGURATION = [".*", "*.{json,jsonc,json5,toml,yml,yaml,ini,cfg,conf,con
 const READ_ONLY_AGENTS = ["Explore", "Plan", "claude-code-guide"];
 const EDITING_AGENTS = ["general-purpose", "claude", "fork"];
 
-const MANAGED_FOLDERS: Partial<Record<NodeJS.Platform, string>> = {
-  darwin: "/Library/Application Support/ClaudeCode",
-  win32: "C:\\Program Files\\ClaudeCode",
-};
-
 const userFolder = (): string => folderOf("CLAUDE_CONFIG_DIR", ".claude");
-const managedFolder = (): string => MANAGED_FOLDERS[process.platform] ?? "/etc/claude-code";
+const managedFolder = (): string => systemFolderOf("claude-code", "ClaudeCode");
 
 /** The root, its counterpart in the main checkout, and the tops of both checkouts. */
 function projectFolders(root: string): { starts: string[]; tops: string[] } {
@@ -43,7 +38,7 @@ export function loadSettings(settings: SettingsFiles, root: string, options?: Ho
   if (given) settings.loadGiven(given, starts);
   settings.load(userFolder(), "remote-settings.json");
   settings.load(managedFolder(), "managed-settings.json");
-  settings.loadAll(path.join(managedFolder(), "managed-settings.d"), ".json");
+  settings.load(root, ...settings.filesIn(path.join(managedFolder(), "managed-settings.d"), ".json"));
 }
 
 export function claudeRules(settings: SettingsFiles, { roots, options, agentType }: RuleContext): HostRule[] {

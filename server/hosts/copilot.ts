@@ -6,6 +6,7 @@ import { digestOfBytes } from "../text/digest.ts";
 import { pathRules, toolsIn } from "./claude-rules.ts";
 import {
   ask,
+  chainReader,
   COMMON_DIALECT,
   folderOf,
   GUARD,
@@ -16,19 +17,17 @@ import {
   PLUGIN,
   reads,
   stringsIn,
-  type ToolInput,
+  systemFolderOf,
   writes,
 } from "./host.ts";
 import { fieldOf, type SettingsFiles } from "./settings-files.ts";
 
 const homeFolder = (): string => folderOf("COPILOT_HOME", ".copilot");
-const eventsFileOf = (session: string): string =>
-  path.join(homeFolder(), "session-state", path.basename(session), "events.jsonl");
+const sessionFile = (id: string, name: string): string =>
+  path.join(homeFolder(), "session-state", path.basename(id), name);
 
-const MANAGED_FOLDERS: Partial<Record<NodeJS.Platform, string>> = {
-  darwin: "/Library/Application Support/GitHubCopilot",
-  win32: "C:\\Program Files\\GitHubCopilot",
-};
+/** The events of the main agent that say which mode it is in. */
+const MODE_EVENTS = /^\{"type":"(?:session\.mode_changed|user\.message)"(?!.*"agentId":).*/gm;
 
 export const copilot: Host = {
   name: "copilot",
@@ -54,23 +53,17 @@ export const copilot: Host = {
   },
 
   // It starts a plugin's server in the plugin's folder, lists no roots, and lets MCP tools write in plan mode.
-  sessionOf(id, options) {
-    const events = (readIfThere(eventsFileOf(id)) ?? "").match(STATE_EVENTS) ?? [];
-    let [cwd, mode]: unknown[] = [];
-    for (const { type, data, agentId } of events.map((line): ToolInput => JSON.parse(line))) {
-      if (agentId !== undefined) continue;
-      cwd = fieldOf(fieldOf(data, "context") ?? data, "cwd") ?? cwd;
-      if (type === "user.message") mode = fieldOf(data, "agentMode");
-      else mode = fieldOf(data, "newMode") ?? mode;
-    }
+  async sessionOf(id, options) {
+    const cwd = fieldOf((await import("yaml")).parse(readIfThere(sessionFile(id, "workspace.yaml")) ?? ""), "cwd");
     if (typeof cwd !== "string") return {};
     const added = (options?.get("--add-dir") ?? []).map((folder) => path.resolve(cwd, expandHome(folder)));
-    return { roots: [cwd, ...added], isReadOnly: mode === "plan" };
+    const lastOnMode = readIfThere(sessionFile(id, "events.jsonl"))?.match(MODE_EVENTS)?.at(-1) ?? "";
+    return { roots: [cwd, ...added], isReadOnly: /"(?:newMode|agentMode)":"plan"/.test(lastOnMode) };
   },
 
   rulesOf(settings, { roots, options }) {
     loadSettings(settings, roots[0]!);
-    const managed = path.join(MANAGED_FOLDERS[process.platform] ?? "/etc/github-copilot", "managed-settings.json");
+    const managed = path.join(systemFolderOf("github-copilot", "GitHubCopilot"), "managed-settings.json");
     settings.load(managed, "");
     const source = "Copilot CLI's rules";
     const denied = toolsIn(options?.get("--deny-tool"));
@@ -101,16 +94,7 @@ export const copilot: Host = {
   },
   program: /(?:^|\/)copilot$/,
 
-  transcriptReader() {
-    const ids = new Set<unknown>();
-    // A rewind cuts the file short, so what follows has a parent that was never read, or one from before the last prompt.
-    return ({ type, id, parentId }) => {
-      const isRewound = !ids.has(parentId) && type !== undefined;
-      if (isRewound) ids.clear();
-      ids.add(id);
-      return isRewound ? "rewind" : undefined;
-    };
-  },
+  transcriptReader: chainReader,
 
   hook: {
     ...COMMON_DIALECT,
@@ -121,7 +105,7 @@ export const copilot: Host = {
       return {
         ...event,
         session_id: session,
-        transcript_path: eventsFileOf(session),
+        transcript_path: sessionFile(session, "events.jsonl"),
         tool_input: typeof input === "string" ? { input } : input,
         tool_use_id: digestOfBytes(JSON.stringify(fieldOf(input, "path") ?? input ?? "")),
         tool_response: fieldOf(tool_result, "text_result_for_llm"),
@@ -154,8 +138,6 @@ export const copilot: Host = {
     ask,
   },
 };
-
-const STATE_EVENTS = /^\{"type":"(?:session\.(?:start|resume|context_changed|mode_changed)|user\.message)".*\}\n/gm;
 
 function loadSettings(settings: SettingsFiles, root: string): void {
   settings.load(homeFolder(), "settings.json");

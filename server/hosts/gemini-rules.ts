@@ -2,19 +2,15 @@ import path from "node:path";
 import * as z from "zod/mini";
 import { checkoutOf } from "../platform/git.ts";
 import { expandHome } from "../platform/paths.ts";
-import { folderOf, type HostRule, type RuleContext, stringsIn } from "./host.ts";
+import { folderOf, type HostRule, type RuleContext, stringsIn, systemFolderOf } from "./host.ts";
 import type { SettingsFiles } from "./settings-files.ts";
 
 /** Its file tools refuse these in every mode. */
 const BLOCKED = ".git node_modules gha-creds-*.json .env .env.* !.env.{example,sample,template,dist}".split(" ");
 
-const SYSTEM_FOLDERS: Partial<Record<NodeJS.Platform, string>> = {
-  darwin: "/Library/Application Support/GeminiCli",
-  win32: "C:\\ProgramData\\gemini-cli",
-};
-
 export const homeFolder = (): string => path.join(folderOf("GEMINI_CLI_HOME", ""), ".gemini");
-const systemFolder = (): string => SYSTEM_FOLDERS[process.platform] ?? "/etc/gemini-cli";
+const systemFolder = (): string =>
+  process.platform === "win32" ? "C:\\ProgramData\\gemini-cli" : systemFolderOf("gemini-cli", "GeminiCli");
 
 export function loadSettings(settings: SettingsFiles, root: string): void {
   settings.load(systemFolder(), process.env["GEMINI_CLI_SYSTEM_DEFAULTS_PATH"] || "system-defaults.json");

@@ -26,7 +26,7 @@ export interface Host {
   /** What it says beside a call. Nothing if the call is not this host's. */
   callOf?(meta: Meta): HostCall | undefined;
   /** What its own files say of a conversation, for a host that says nothing beside a call. */
-  sessionOf?(id: string, options: HostOptions | undefined): HostCall;
+  sessionOf?(id: string, options: HostOptions | undefined): Promise<HostCall>;
   /** Its path rules, as far as they can be known. */
   rulesOf?(settings: SettingsFiles, context: RuleContext): HostRule[];
   /** Matches the path of its program, if its command line can give rules. */
@@ -132,6 +132,22 @@ export const GUARD = "the guard on its own file tools";
 
 export const folderOf = (variable: string, fallback: string): string =>
   process.env[variable] || path.join(os.homedir(), fallback);
+
+/** Where an administrator keeps a host's settings: under /etc, or else among the system's applications. */
+export function systemFolderOf(inEtc: string, elsewhere: string): string {
+  if (process.platform === "darwin") return `/Library/Application Support/${elsewhere}`;
+  return process.platform === "win32" ? `C:\\Program Files\\${elsewhere}` : `/etc/${inEtc}`;
+}
+
+/** For a transcript in which each entry names the one before it, unless turns were dropped in between. */
+export function chainReader(): TranscriptReader {
+  let last: unknown;
+  return ({ id, parentId }) => {
+    const isRewound = parentId !== last;
+    last = id;
+    return isRewound ? "rewind" : undefined;
+  };
+}
 
 export const stringsIn = (value: unknown): string[] => [value].flat().filter((each) => typeof each === "string");
 

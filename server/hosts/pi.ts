@@ -1,4 +1,5 @@
 import {
+  chainReader,
   COMMON_DIALECT,
   type FileUse,
   folderOf,
@@ -38,14 +39,7 @@ export const pi: Host = {
     };
   },
 
-  transcriptReader() {
-    let last: unknown;
-    return ({ id, parentId }) => {
-      const isBranch = parentId !== last;
-      last = id;
-      return isBranch ? "rewind" : undefined;
-    };
-  },
+  transcriptReader: chainReader,
 
   hook: {
     ...COMMON_DIALECT,

@@ -27,10 +27,6 @@ export class SettingsFiles {
     }
   }
 
-  loadAll(folder: string, extension: string): void {
-    this.load(folder, ...this.filesIn(folder, extension));
-  }
-
   /** An option's value: JSON, or a file in one of the folders. */
   loadGiven(value: string, folders: readonly string[]): void {
     if (value.trimStart().startsWith("{"))

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { until } from "../support/sandbox.js";
 import { HostSession } from "./support/host-session.js";
-import { claude, codex, gemini, opencode } from "./support/hosts.js";
+import { claude, codex, copilot, gemini, opencode, pi } from "./support/hosts.js";
 
 /** Hosts take keys that come at once for a paste. */
 async function press(terminal, ...inputs) {
@@ -29,6 +29,8 @@ const HOSTS = [
     rewind: ["/rewind", "Enter", "Up", "Enter", "Enter", "C-u"],
   },
   { host: opencode, flags: ["--prompt"], rewind: ["/undo", "Enter", "C-u"] },
+  { host: pi, flags: [], rewind: ["/tree", "Enter", "Up", "Up", "Up", "Enter", "Enter", "C-u"] },
+  { host: copilot, flags: ["--allow-all-tools", "-i"], rewind: ["/rewind", "Enter", "Enter", "Enter", "C-u"] },
 ];
 
 test.each(HOSTS)("after a rewind in $host.name, a dropped read excuses no edit", async (how) => {

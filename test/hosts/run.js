@@ -5,7 +5,7 @@ import { PROJECT } from "../support/sandbox.js";
 import { PINNED } from "./support/pinned.js";
 
 /** Where a machine keeps settings for all its users, which a scratch home does not hide. */
-const MACHINE_SETTINGS = "/etc/claude-code /etc/codex /etc/gemini-cli /etc/opencode";
+const MACHINE_SETTINGS = "/etc/claude-code /etc/codex /etc/gemini-cli /etc/opencode /etc/github-copilot";
 /** The process namespace ends whatever a host leaves running. */
 const NAMESPACES = ["--map-root-user", "--net", "--mount", "--pid", "--fork", "--kill-child", "--mount-proc"];
 const ISOLATE = `

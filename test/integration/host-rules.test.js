@@ -42,7 +42,7 @@ test("accept-edits mode approves an edit, but not of a protected file or one out
 
 test("a nested file of instructions comes with the first read beneath it", async () => {
   const { call } = await start({}, { "src/CLAUDE.md": "Use tabs.\n", "src/a": ABC });
-  expect(await call("read", { path: "src/a" })).toContain("Use tabs.");
+  expect(await call("read", { paths: ["f", "src/a"] })).toContain("Use tabs.");
   expect(await call("read", { path: "src/a" })).not.toContain("Use tabs.");
 });
 

@@ -3,6 +3,7 @@ import type { AskPerson } from "../../editors/editor.ts";
 import type { FormatName } from "../../anchors/formats/table.ts";
 import { type Host, type HostCall, USUAL_LIMITS } from "../../hosts/host.ts";
 import { optionsOfHost } from "../../hosts/command-line.ts";
+import { filesIn } from "../../hosts/rules.ts";
 import { hostNamed, HOSTS } from "../../hosts/table.ts";
 import { orElse } from "../../platform/debug-log.ts";
 import { refusalText } from "../../requests/reply.ts";
@@ -53,7 +54,7 @@ export class ToolCalls {
   ): Promise<CallToolResult> {
     // Gemini CLI adds the first key to every schema. Our hook adds the others.
     const { wait_for_previous: _order, proposed_diff: _shown, host_cwd, host_session, host_plans, ...params } = input;
-    const { host, call } = identify(request, host_session);
+    const { host, call } = await identify(request, host_session);
     // A host that approves each change may make exceptions, as for the plan itself.
     if (changesFiles && call.isReadOnly && request.meta[APPROVE_IN_HOST] !== true)
       throw new Refusal(
@@ -78,12 +79,13 @@ export class ToolCalls {
     const notes = isLost
       ? [`W_SETTINGS: The host named no project, so relative paths start in ${roots[0]}. ${advice}`]
       : [];
-    if (isRead && host && typeof params["path"] === "string" && host.instructionFiles.length > 0) {
-      const caller = `${call.conversation} ${String(params["caller"])}`;
-      const taking = service.state
-        .openScope(hostRules)
-        .then((scope) => this.instructions.take(host, scope, caller, String(params["path"]), maxBytes / 3));
-      notes.push(...(await taking.catch(orElse([]))));
+    const agent = typeof params["caller"] === "string" ? params["caller"] : "";
+    if (isRead && host?.instructionFiles.length) {
+      const [scope, caller] = [await service.state.openScope(hostRules), `${call.conversation} ${agent}`];
+      for (const { given } of filesIn(params, roots[0]!)) {
+        const bytesLeft = maxBytes / 3 - Buffer.byteLength(notes.join("\n"));
+        notes.push(...(await this.instructions.take(host, scope, caller, given, bytesLeft).catch(orElse([]))));
+      }
     }
     const note = notes.map((each) => `\n${each}`).join("");
     workspace.setDefaults({ maxOutputBytes: maxBytes });
@@ -95,14 +97,7 @@ export class ToolCalls {
       host: host?.name ?? (request.hostName || undefined),
       conversation: call.conversation,
       progress:
-        call.progress ??
-        (call.conversation === undefined
-          ? undefined
-          : progressOf(
-              call.conversation,
-              typeof params["caller"] === "string" ? params["caller"] : "",
-              host?.transcriptReader,
-            )),
+        call.progress ?? (call.conversation ? progressOf(call.conversation, agent, host?.transcriptReader) : undefined),
       hostRules,
       isReadOnly: call.isReadOnly || host_plans === true,
       spentBytes: Buffer.byteLength(note),
@@ -118,7 +113,7 @@ export class ToolCalls {
 }
 
 /** By what the host says beside the call, by what our hook has added to it, or by the host's name. */
-function identify({ meta, hostName }: HostRequest, session: unknown): { host?: Host; call: HostCall } {
+async function identify({ meta, hostName }: HostRequest, session: unknown): Promise<{ host?: Host; call: HostCall }> {
   for (const host of HOSTS) {
     const call = host.callOf?.(meta);
     if (call)
@@ -127,7 +122,8 @@ function identify({ meta, hostName }: HostRequest, session: unknown): { host?: H
   const hooked = typeof session === "string" ? hostNamed(session.split(":")[0]) : undefined;
   const host = HOSTS.find(({ clientNames }) => clientNames.includes(hostName)) ?? hooked;
   const conversation = hooked && String(session);
-  const known = conversation && hooked.sessionOf?.(conversation.slice(hooked.name.length + 1), optionsOfHost(hooked));
+  const known =
+    conversation && (await host?.sessionOf?.(conversation.slice(host.name.length + 1), optionsOfHost(host)));
   return { host, call: { ...known, conversation } };
 }
 
