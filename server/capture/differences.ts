@@ -4,7 +4,7 @@ import { swallow } from "../platform/debug-log.ts";
 import { systemPath } from "../platform/raw-names.ts";
 import { MEGABYTE } from "../text/limits.ts";
 import { blobIdOf, bytesOf, type Content } from "./copies.ts";
-import { type Entry, sizeOf } from "./file-index.ts";
+import { type Entry, NO_ID, sizeOf } from "./file-index.ts";
 import { byCheckout, childOf, nearest, parentOf } from "./folder-tree.ts";
 import { type ChangedEntry, isSame, type Snapshot } from "./snapshot.ts";
 
@@ -156,7 +156,7 @@ function followMove(changes: Map<string, ChangedEntry>, from: string, to: string
 function entryOfBlob(gitMode: number, now: Entry | undefined): Entry {
   const mode = now && !((now.mode ^ gitMode) & 0o170100) ? now.mode : gitMode;
   const stat = now?.stat ?? Array.from({ length: 8 }, () => 0);
-  return { stat, mode, id: "", source: "commit", isUnsettled: false, isIgnored: false, isOutput: false };
+  return { stat, mode, id: NO_ID, source: "commit", isUnsettled: false, isIgnored: false, isOutput: false };
 }
 
 /** The old bytes that a commit holds, read in one batch a checkout. Bytes that lack their digest are left out. */
@@ -169,18 +169,30 @@ async function committedBytes(
   const found = new Map<string, Buffer>();
   for (const [top, names] of byCheckout([...wanted.keys()], heads)) {
     const git = snapshot.tree.gitAt(top);
-    const files = await git.filesOf(heads.get(top)!, names).catch(swallow);
-    const blobs = files && (await git.blobs(names.flatMap((name) => files.get(name)?.id ?? [])));
-    for (const inside of names) {
-      const { name, old, bytes: now } = wanted.get(childOf(top, inside))!;
-      const blob = blobs?.get(files!.get(inside)?.id ?? "");
-      // In a new checkout nothing saw the old bytes, so they have the endings that the file has now.
-      const hasCrlf = (bytes: Buffer | undefined): boolean => bytes?.includes("\r\n") === true;
-      const isRight = (bytes: Buffer): boolean =>
-        old!.id ? blobIdOf(bytes) === old!.id : hasCrlf(bytes) || !hasCrlf(now);
-      const bytes = blob && (isRight(blob) ? blob : [git.convertedFrom(blob)].find(isRight));
-      if (bytes) found.set(name, bytes);
+    const changeOf = (name: string): ChangedEntry => wanted.get(childOf(top, name))!;
+    const fetch = async (ids: (readonly [name: string, id: string])[]): Promise<void> => {
+      const blobs = await git.blobs(ids.map(([, id]) => id));
+      for (const [name, id] of ids) {
+        const [blob, change] = [blobs.get(id), changeOf(name)];
+        const isRight = (bytes: Buffer): boolean => areOldBytes(bytes, change);
+        const bytes = blob && (isRight(blob) ? blob : [git.convertedFrom(blob)].find(isRight));
+        if (bytes) found.set(change.name, bytes);
+      }
+    };
+    try {
+      // Unless git converted the file, its digest is the blob's id.
+      await fetch(names.map((name) => [name, changeOf(name).old!.id]));
+      const converted = names.filter((name) => !found.has(changeOf(name).name));
+      const files = converted.length > 0 ? await git.filesOf(heads.get(top)!, converted) : [];
+      if (converted.length > 0) await fetch([...files].map(([name, { id }]) => [name, id]));
+    } catch (error) {
+      swallow(error);
     }
   }
   return found;
+}
+
+/** In a new checkout nothing saw the old bytes, so they have the line endings that the file has now. */
+function areOldBytes(bytes: Buffer, { old, bytes: now }: ChangedEntry): boolean {
+  return old!.id === NO_ID ? bytes.includes("\r\n") || !now?.includes("\r\n") : blobIdOf(bytes) === old!.id;
 }

@@ -64,12 +64,13 @@ export class GitReader {
     return new Set(fields.filter((_, i) => i % 3 === 0 && !["unspecified", "unset"].includes(fields[i + 2]!)));
   }
 
-  /** The commit's files, or at least those that are named. */
+  /** The commit's files, or those of them that are named. */
   async filesOf(commit: string, names?: readonly string[]): Promise<Map<string, { mode: number; id: string }>> {
     const files = new Map<string, { mode: number; id: string }>();
+    const wanted = names && new Set(names);
     for (const line of await this.listing(["ls-tree", "-r", commit], names)) {
       const tab = line.indexOf("\t");
-      if (line.startsWith("blob", 7))
+      if (line.startsWith("blob", 7) && wanted?.has(line.slice(tab + 1)) !== false)
         files.set(line.slice(tab + 1), { mode: Number.parseInt(line, 8), id: line.slice(12, tab) });
     }
     return files;

@@ -244,7 +244,7 @@ export class Snapshot {
     for (const [top, names] of byCheckout(present, this.checkouts)) {
       const head = this.checkouts.get(top)?.git.head;
       const files = head ? await gits.get(top)!.filesOf(head, names).catch(swallow) : undefined;
-      for (const name of names) if (files?.has(name)) blobIds.set(childOf(top, name), files.get(name)!.id);
+      for (const [name, { id }] of files ?? []) blobIds.set(childOf(top, name), id);
     }
     const ignored = await tree.ignoredAmong(present.filter((name) => !blobIds.has(name)));
     let room = [...index.copies().values()].reduce((left, size) => left - size, MOST_BYTES_IN_ALL);
