@@ -3,6 +3,7 @@ import os from "node:os";
 import path from "node:path";
 import type { Author } from "../history/operation.ts";
 import { deniedFiles } from "../hosts/denied-files.ts";
+import type { DiskFile } from "../platform/disk-file.ts";
 import { checkoutOf, readIfThere } from "../platform/git.ts";
 import { jsonFilesIn, readJsonFile, writeJsonFile } from "../platform/json-file.ts";
 import { isInside, realPath, relativeTo } from "../platform/paths.ts";
@@ -83,19 +84,27 @@ interface Save {
   readonly folder: string | undefined;
   readonly name: string;
   readonly time: number;
+  /** What it replaced, if a command may have written that. */
+  readonly before?: string;
   readonly after: string;
 }
 
 /** For an editor's server, so that the person's save is not taken for the work of a command that is running. */
-export function noteSave(file: string, after: Buffer): void {
+export function noteSave(file: string, saved: DiskFile, replaced: DiskFile | undefined): void {
   const own = worktreeOf(path.dirname(file));
   // An agent may have begun in a plain folder that holds several repositories.
   for (const worktree of [own, worktreeOf(path.dirname(own.top))]) {
-    const { commands, edits } = readWatchState(worktree);
+    const { commands, edits, taken } = readWatchState(worktree);
     if (commands.length + edits.length === 0 || deniedFiles(worktree.top).has(file)) continue;
     const [folder, name] = [folderId(worktree.top), relativeTo(worktree.top, file)];
     const note = path.join(watchFolderOf(worktree), "saves", digestOfBytes(`${folder} ${name}`));
-    writeJsonFile(note, FORMAT, { folder, name, time: Date.now(), after: after.toString("base64") } satisfies Save);
+    const before =
+      taken && replaced && replaced.stats.ctimeMs > taken.at ? replaced.lines.bytes.toString("base64") : undefined;
+    const save: Save = { folder, name, time: Date.now(), before, after: saved.lines.bytes.toString("base64") };
+    // Saves in a row are one write, from what the first of them found.
+    const last = readJsonFile<Save>(note, FORMAT);
+    const isInRow = last && last.time >= (taken?.date ?? 0) && [before, save.after].includes(last.after);
+    writeJsonFile(note, FORMAT, isInRow ? { ...save, before: last.before } : save);
   }
 }
 
@@ -105,8 +114,9 @@ export function savesSince(worktree: Worktree, tops: readonly string[], date: nu
     const save = readJsonFile<Save>(note, FORMAT);
     if (!save || save.time < date) return [];
     const top = tops.find((each) => folderId(each) === save.folder);
+    const before = save.before === undefined ? undefined : Buffer.from(save.before, "base64");
     const after = { bytes: Buffer.from(save.after, "base64") };
-    return top === undefined ? [] : { path: path.join(top, save.name), time: save.time, after };
+    return top === undefined ? [] : { path: path.join(top, save.name), time: save.time, before, after };
   });
 }
 

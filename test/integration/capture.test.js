@@ -298,6 +298,20 @@ describe("a write is an agent's", () => {
     expect(await listed()).toBe("f");
   });
 
+  test("where the person saves the file again while the command still runs", async () => {
+    const { box, agent } = start();
+    const editor = await FakeEditor.start(box);
+    editor.open("f");
+    const end = await agent.begin("echo x >> f");
+    for (const typed of ["", "mine\n", "more\n"]) {
+      editor.type("f", typed + box.text("f"));
+      if (typed) editor.save("f");
+      await editor.read("f");
+    }
+    await end();
+    expect((await editor.request("hashline/changes", {})).changes).toMatchObject([{ old_text: "", new_text: "x\n" }]);
+  });
+
   test.each([
     ["changes it further", "echo x >> g", "x\n"],
     ["puts the old text back", "git checkout -q g", ""],

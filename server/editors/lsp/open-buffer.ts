@@ -48,6 +48,8 @@ export class OpenBuffer extends EventEmitter<{ activity: [] }> {
   /** The file is not UTF-8. */
   recoded = false;
   disk: DiskFile | undefined;
+  /** The last text on disk that differed from it. */
+  earlierDisk: DiskFile | undefined;
   /** The file as it last was, until it has gone and been searched for in vain. */
   lastFile: BigIntStats | undefined;
   private missed: Missed | undefined;
@@ -243,7 +245,7 @@ export class OpenBuffer extends EventEmitter<{ activity: [] }> {
   }
 
   private readDisk(): void {
-    const earlier = this.disk?.lines;
+    const [earlierDisk, earlier] = [this.disk, this.disk?.lines];
     try {
       this.disk = refreshDiskFile(this.real, this.disk);
     } catch (error) {
@@ -254,6 +256,8 @@ export class OpenBuffer extends EventEmitter<{ activity: [] }> {
     const { match, disk } = this;
     this.lastFile = disk?.stats ?? this.lastFile;
     if (disk?.lines === earlier) return;
+    // A save in place empties the file first.
+    if (earlier?.count) this.earlierDisk = earlierDisk;
     if (earlier && earlier === this.missed?.text) this.missed.replacedAt = performance.now();
     this.diskSeenAt = performance.now();
     this.recoded = disk !== undefined && !isUtf8(disk.lines.bytes);

@@ -62,8 +62,8 @@ export class LspReview implements Reviewer {
     buffers.on("activity", (real) => this.lookAfterPause(real));
     // A hook that is watching a command would take the save for the agent's work.
     buffers.on("save", (real) => {
-      const lines = buffers.shownAt(real)?.disk?.lines;
-      if (lines) tryTo(() => noteSave(real, lines.bytes));
+      const { disk, earlierDisk } = buffers.shownAt(real) ?? {};
+      if (disk) tryTo(() => noteSave(real, disk, earlierDisk));
     });
   }
 
