@@ -1,17 +1,9 @@
 import { align } from "../text/align.ts";
 import { Lines } from "../text/lines.ts";
 import { Refusal } from "../text/refusal.ts";
-import { includes, lengthOf, subtract, union } from "../text/span.ts";
-import {
-  editIds,
-  type FileHistory,
-  hasEdit,
-  newFile,
-  withAgentsChange,
-  withFileStatus,
-  withOthersChange,
-} from "./file.ts";
-import { follow } from "./follow.ts";
+import { includes, lengthOf } from "../text/span.ts";
+import { withClashes } from "./clashes.ts";
+import { type FileHistory, hasEdit, newFile, withAgentsChange, withFileStatus, withOthersChange } from "./file.ts";
 import {
   changedLinesOf,
   type FileChange,
@@ -27,7 +19,6 @@ import {
 } from "./operation.ts";
 import { seenAs } from "./settle.ts";
 import { type Table, type Thread, type Turn, Turns } from "./turns.ts";
-import { idsWhere, isPresent } from "./weave.ts";
 
 /** All that the operations up to one id come to. A checkpoint stores it, so that a question need not replay them. */
 export interface HistoryState {
@@ -127,7 +118,6 @@ export class History {
     if (!known && !isAgents(action)) return;
     const path = pathBefore(change);
     let file = known ?? newFile(path, from, plan.before, change.irreversible);
-    if (action.kind === "clash") file = withClashes(file, plan.after, id);
     const committed = (): Lines | undefined => this.textAt(base, path);
     const side = from && { ...file.side, ...from };
     file = seenAs(
@@ -135,6 +125,7 @@ export class History {
       { side, text: plan.before, worktree, committed },
       id - 0.5,
     );
+    if (action.kind === "clash") file = withClashes(file, plan, id);
     if (isAgents(action)) {
       const isUncertain = action.kind === "edit" ? action.isUncertain : undefined;
       file = withAgentsChange(file, change, firstId, { turn: turn!, worktree, isUncertain });
@@ -188,16 +179,4 @@ export function likeliest(files: readonly FileHistory[], text: Lines): FileHisto
     return i === files.length - 1 || 2 * shared > text.count ? shared : -1;
   });
   return files[scores.lastIndexOf(Math.max(...scores))];
-}
-
-/** Marks the pending hunks that the file held, and that the buffer's text does not. */
-function withClashes(file: FileHistory, text: Lines, operation: number): FileHistory {
-  const holding = (weave: FileHistory["weave"]) => idsWhere(weave, ({ adds }, run) => adds === isPresent(run));
-  const weave = follow(file.weave, text, operation);
-  const lost = subtract(holding(file.weave), holding(weave));
-  const hunks = new Set(
-    weave.runs.flatMap(({ edits }) => edits.filter(({ id }) => includes(lost, id)).map(({ hunk }) => hunk)),
-  );
-  const ids = editIds(file, (edit) => isPending(edit) && "hunk" in edit && hunks.has(Number(edit.hunk)));
-  return withFileStatus(file, union(ids), { isClash: true });
 }

@@ -6,8 +6,8 @@ import { emacs, EMACS_PROGRAMS } from "./support/emacs.js";
 import { ALL_CHANGED, CLOSED, reviewSuite, startWithChanges } from "./support/suite-review.js";
 import { clashSuite, scopeSuite } from "./support/suite-clash.js";
 import { shellSuite } from "./support/suite-shell.js";
-import { viewSuite } from "./support/suite-view.js";
-import { FILE } from "./support/suite.js";
+import { afterTwoTurns, viewSuite } from "./support/suite-view.js";
+import { FILE, startEditorAndAgent } from "./support/suite.js";
 
 describeWith(EMACS_PROGRAMS, "Review in Emacs", () => {
   reviewSuite(emacs);
@@ -15,6 +15,34 @@ describeWith(EMACS_PROGRAMS, "Review in Emacs", () => {
   shellSuite(emacs);
   clashSuite(emacs);
   scopeSuite(emacs);
+
+  test("a buffer that is in no project reviews the one that has changes", async () => {
+    const { editor } = await startEditorAndAgent(emacs, (await afterTwoTurns()).box, FILE);
+    await editor.terminal.expectScreen("2 changes to review");
+    await editor.run('(switch-to-buffer "*scratch*") (setq default-directory "~/")');
+    await editor.openView();
+    await editor.terminal.expectScreen("2 changes in 1 file");
+  });
+
+  test("with no file open, a review is of the folder that Emacs is in, and outside a project it says so", async () => {
+    const editor = await emacs.start((await afterTwoTurns()).box, "--no-splash");
+    await editor.run('(switch-to-buffer "outside") (setq default-directory "~/")');
+    await editor.openView();
+    await editor.terminal.expectScreen("is in no project");
+    await editor.run('(switch-to-buffer "*scratch*")');
+    await editor.openView();
+    await editor.terminal.expectScreen("2 changes in 1 file");
+  });
+
+  test("fido shows the turns newest first", async () => {
+    const options = { lisp: "(fido-vertical-mode 1)" };
+    const { box, shell } = await afterTwoTurns();
+    await shell.prompt("One more");
+    await shell.run(`sed -i 's/line 7/seven/' '${FILE}'`);
+    const { editor } = await startEditorAndAgent(emacs, box, FILE, options);
+    await editor.command("hashline-turns");
+    await editor.terminal.expectScreen(/One more.*\n.*Spell out eleven.*\n.*Spell out two/);
+  });
 
   test("the review buffer jumps, keeps and reverts, and it and the mode line stay up to date", async () => {
     const { box, editor, terminal } = await startWithChanges(emacs);

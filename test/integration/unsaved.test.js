@@ -1,5 +1,7 @@
 import fs from "node:fs";
 import { FakeEditor } from "../support/fake-editor.js";
+import { commit } from "../support/git.js";
+import { HookedAgent } from "../support/hooked-agent.js";
 import { codes } from "../support/rows.js";
 import { sandbox, until } from "../support/sandbox.js";
 
@@ -80,4 +82,13 @@ test("an editor that cannot follow a rename is told the new name", async () => {
   fs.renameSync(box.path("f"), box.path("new"));
   const { diagnostics } = await until(() => editor.sent("textDocument/publishDiagnostics")[0]);
   expect(diagnostics).toMatchObject([{ severity: 2, message: expect.stringContaining("is now new") }]);
+});
+
+test("a save over a change that the buffer could not take in is a clash", async () => {
+  const { box, editor } = await typing({ options: { workspace: { applyEdit: false } } });
+  commit(box);
+  await new HookedAgent(box).run("sed -i s/c/x/ f");
+  editor.save("f");
+  await editor.settle();
+  expect((await box.cliJson(["changes"])).changes).toMatchObject([{ start: 3, clash: true, agent_text: "x\n" }]);
 });

@@ -43,6 +43,7 @@ class World {
   agent(text, path = "f", movedFrom = path, more = {}) {
     const before = this.files.get(movedFrom);
     const plan = planBetween(before ?? Lines.EMPTY, linesOf(text ?? ""));
+    this.agentsText = plan.after;
     this.files.delete(movedFrom);
     if (text !== undefined) this.files.set(path, plan.after);
     const sides = { from: before && { path: movedFrom }, to: text === undefined ? undefined : { path } };
@@ -51,7 +52,12 @@ class World {
 
   agentStashes = () => this.agent(this.commits.at(-1).bytes.toString(), "f", "f", { discards: true });
   checkout = (text) => (this.person(text), this.commits.push(linesOf(text)));
-  clash = (text) => (this.person(text), this.look("clash"));
+  clash(text) {
+    const plan = planBetween(this.agentsText, linesOf(text));
+    this.person(text);
+    this.log({ kind: "clash" }, { from: { path: "f" }, to: { path: "f" }, plan });
+  }
+
   look = (kind = "observe") =>
     this.log({ kind }, { from: { path: "f" }, to: { path: "f" }, plan: planNothing(this.files.get("f")) });
 
@@ -244,7 +250,23 @@ test.each([
     ["2: p > b"],
   ],
   ["a clash has both sides", ["agent a x c y e", "clash a p c y e"], ["2: b > p! (x)", "4: d > y"]],
+  [
+    "also if the buffer was seen before the merge",
+    ["agent a w x y e", "person a b p d e", "look", "clash a w p y e"],
+    ["2: b > w", "3: c > p! (x)", "4: d > y"],
+  ],
+  ["so has a save over a deletion", ["agent a c d e", "clash a b c d e"], ["2: b > b! ()"]],
   ["so has a save over a change", ["agent a x b c d e", "clash a b c d e"], ["2: > ! (x)"]],
+  [
+    "a clash in a longer hunk is only its own lines",
+    ["agent a w x y e", "clash a w p y e"],
+    ["2: b > w", "3: c > p! (x)", "4: d > y"],
+  ],
+  [
+    "also in a hunk that is the whole file",
+    ["agent v w x y z", "clash v p x y z"],
+    ["1: a > v", "2: b > p! (w)", "3: c d e > x y z"],
+  ],
   [
     "a checkpoint forgets nothing that is away",
     ["agent a x c d e", "person a b c d e", "checkpoint", "person a x c d e"],

@@ -106,7 +106,7 @@ export class LspEditor extends Calls implements Editor {
       return { saved: false, lines: undefined, whyNot: "the buffer was closed, so read the file to see what it holds" };
     const saving = await saveEdit({ ...edit, verbatim }, connection, traits, workspace.current().settings, this.sync);
     this.reload([path]);
-    if (!saving.saved && !verbatim && (edit.buffer.hasTyping || this.sync.writesFor(edit.buffer)))
+    if (!saving.saved && !verbatim && (edit.buffer.hasTyping || this.sync.standsInForEditor))
       this.notices.tellToSave(edit.buffer);
     return saving;
   }

@@ -5,7 +5,8 @@ import type { LspEditor } from "../../editors/lsp/lsp-editor.ts";
 import type { Action, Edit } from "../../history/operation.ts";
 import type { Service } from "../../requests/service.ts";
 import { worktreeOf } from "../../store/worktree.ts";
-import { type Plan, planNothing } from "../../text/plan.ts";
+import { planBetween } from "../../text/plan-between.ts";
+import type { Plan } from "../../text/plan.ts";
 
 /** Keeps in the history the agent's lines that lose to the person's. */
 export function storeClashes({ sync }: LspEditor, { state }: Service, onStored: () => void): void {
@@ -24,7 +25,8 @@ export function storeClashes({ sync }: LspEditor, { state }: Service, onStored: 
 
   sync.onClash = (real, lost, unrecorded) => {
     const isStored =
-      (!unrecorded || append(unrecorded, real, lost)) && append({ kind: "clash" }, real, planNothing(lost.before));
+      (!unrecorded || append(unrecorded, real, lost)) &&
+      append({ kind: "clash" }, real, planBetween(lost.after, lost.before));
     onStored();
     return isStored;
   };

@@ -145,7 +145,7 @@ async function commentInFile({ review, screen, traits }: Session, place: object)
       .then((id) =>
         id === undefined ? anew() : send({ checkout: Reflect.get(place, "checkout"), id, text }).catch(anew),
       )
-      .catch((error: unknown) => void screen.say(messageOf(error), MessageType.Error));
+      .catch((error: unknown) => (screen.say(messageOf(error), MessageType.Error), undefined));
   });
   screen.say("write your comment here, then :wbc");
 }

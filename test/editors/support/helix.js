@@ -29,16 +29,13 @@ export const helix = {
   /** Without auto-save we write for it, and can do so only in UTF-8 or ASCII. */
   needsAutoSaveFor: ["Latin-1"],
 
-  async start(
-    box,
-    file,
-    { settings = {}, autoSave = false, finalNewline = false, languages = [], terminal: options } = {},
-  ) {
+  async start(box, file, { settings = {}, autoSave = false, finalNewline = false, terminal: options } = {}) {
     const change = (name, replace) => {
       const configFile = path.join(helixFolder(box), name);
       box.write(configFile, replace(box.text(configFile)));
     };
-    await followSetup(box, [...languages, ...(autoSave ? ["--auto-save"] : [])]);
+    fs.rmSync(path.join(helixFolder(box), "config.toml"), { force: true });
+    await followSetup(box, autoSave ? ["--auto-save"] : []);
     if (!finalNewline) change("config.toml", (text) => `${text}\n[editor]\ninsert-final-newline = false\n`);
     const { autoSaveWaitMs, ...others } = settings;
     const pairs = Object.entries(others).map(([key, value]) => `${key} = ${JSON.stringify(value)}, `);

@@ -86,6 +86,21 @@ export function scopeSuite(driver) {
     expect(box.text(FILE)).toBe(BOTH_TURNS);
   });
 
+  test("a file that may not be the agent's is reverted only after a question that names it", async () => {
+    const { box, shell } = await afterTwoTurns();
+    await shell.begin("echo made > unsure.txt");
+    await shell.event("Stop");
+    const { editor } = await startEditorAndAgent(driver, box, FILE);
+    await editor.terminal.expectScreen("3 changes to review");
+    await editor.revertAll({ deletes: false });
+    await editor.terminal.expectScreen("Also revert unsure.txt");
+    expect([box.text(FILE), box.exists("unsure.txt")]).toEqual([numbered(12), true]);
+    await editor.terminal.type("y");
+    await editor.terminal.expectScreen("Delete unsure.txt");
+    await editor.terminal.type("y");
+    expect(await until(() => !box.exists("unsure.txt"))).toBe(true);
+  });
+
   test("going back shows what it will revert first", async () => {
     const { box } = await afterTwoTurns();
     const { editor } = await startEditorAndAgent(driver, box, FILE);

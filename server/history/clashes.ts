@@ -1,0 +1,35 @@
+import type { Plan } from "../text/plan.ts";
+import { includes, subtract } from "../text/span.ts";
+import type { FileHistory } from "./file.ts";
+import { follow } from "./follow.ts";
+import { isPending } from "./operation.ts";
+import { idsWhere, isPresent, type LineEdit, splitAt, type Weave } from "./weave.ts";
+
+/**
+ * Marks the pending lines that the plan, from the agent's side to the person's, takes away. Each stretch of them becomes
+ * a hunk of its own, so that picking a side leaves the rest of the agent's change as it is.
+ */
+export function withClashes(file: FileHistory, { after, hunks }: Plan, operation: number): FileHistory {
+  const holding = (weave: Weave) => idsWhere(weave, (edit, run) => isPending(edit) && edit.adds === isPresent(run));
+  const lost = subtract(holding(file.weave), holding(follow(file.weave, after, operation, hunks)));
+  const { runs } = splitAt(file.weave, lost);
+  const isLost = ({ id }: LineEdit): boolean => includes(lost, id);
+
+  // An old line goes with the new one below it, which replaced it.
+  const clashing = new Set<LineEdit>();
+  const lostBelow = new Map<number, boolean>();
+  for (const edit of runs.toReversed().flatMap(({ edits }) => edits.filter(isPending))) {
+    if (edit.adds) lostBelow.set(edit.hunk, isLost(edit));
+    if (isLost(edit) || lostBelow.get(edit.hunk)) clashing.add(edit);
+  }
+
+  const touched = new Set([...clashing].map(({ hunk }) => hunk));
+  const stretches = new Map<number, { hunk: number; isClash: boolean }>();
+  const marked = (edit: LineEdit): LineEdit => {
+    if (!touched.has(edit.hunk) || !isPending(edit)) return edit;
+    const [last, isClash] = [stretches.get(edit.hunk), clashing.has(edit)];
+    if (last?.isClash !== isClash) stretches.set(edit.hunk, { hunk: last ? edit.id : edit.hunk, isClash });
+    return { ...edit, ...stretches.get(edit.hunk) };
+  };
+  return { ...file, weave: { ...file.weave, runs: runs.map((run) => ({ ...run, edits: run.edits.map(marked) })) } };
+}
