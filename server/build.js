@@ -19,6 +19,7 @@ const PARTS = {
   "hook-turn": "server/frontends/hook/turn.ts",
   "hook-service": "server/frontends/hook/service.ts",
   "hook-permission": "server/frontends/hook/permission.ts",
+  migrations: "server/store/migrations/import.ts",
   doctor: "server/frontends/cli/doctor.ts",
   roots: "server/frontends/cli/roots.ts",
   setup: "server/frontends/cli/setup.ts",

@@ -1,9 +1,11 @@
 #!/usr/bin/env node
+import { existsSync, realpathSync } from "node:fs";
 import { constants } from "node:os";
 import { type Invocation, parseArguments, UsageError, withoutLogFlag } from "./frontends/cli/arguments.ts";
 import { HELP } from "./frontends/cli/help.ts";
 import { LOG_VARIABLE } from "./platform/debug-log.ts";
 import { NAME, VERSION } from "./platform/version.ts";
+import { isImportDue } from "./store/migrations/due.ts";
 
 // By default a signal would skip the exit handlers that release locks and sockets.
 for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const)
@@ -20,6 +22,7 @@ async function main(): Promise<void> {
   const { argv, logFile } = withoutLogFlag(process.argv.slice(2));
   if (logFile !== undefined) process.env[LOG_VARIABLE] = logFile;
   const invocation = parseArguments(argv);
+  if (invocation.command !== "help" && invocation.command !== "version") await importOldState(argv);
   // It runs before each of a host's tools and seldom prints, so it does not even open the output streams.
   if (invocation.command === "hook") return (await import("./frontends/hook/hook.ts")).runHook(invocation.operand);
 
@@ -29,6 +32,17 @@ async function main(): Promise<void> {
   if (status === "serving") return;
   process.exitCode = status;
   process.stdout.write("", () => process.stderr.write("", () => setImmediate(exitOnceSent)));
+}
+
+/** If it fails, nothing is lost, and the next process tries again. */
+async function importOldState(argv: readonly string[]): Promise<void> {
+  const roots = argv.flatMap((word, i) => (argv[i - 1] === "--root" ? word : (/^--root=(.*)/s.exec(word)?.[1] ?? [])));
+  try {
+    const here = [".", ...roots].filter(existsSync).map((folder) => realpathSync.native(folder));
+    if (isImportDue(here)) await (await import("./store/migrations/import.ts")).importOldState(here);
+  } catch (error) {
+    process.stderr.write(`${NAME}: changes that an earlier release recorded are not listed yet. ${String(error)}\n`);
+  }
 }
 
 /** Connections to editors would keep the process alive. A long last notice to one gets a moment to go out. */

@@ -149,6 +149,24 @@ export const changesMode = ({ from, to }: Sides): boolean =>
 export const changedLinesOf = (hunks: readonly Hunk[]): number =>
   hunks.reduce((sum, { before, after }) => sum + lengthOf(before) + lengthOf(after), 0);
 
+/** What takes back the statuses that some operations set, under each name that their files have had since. */
+export function statusesBefore(own: readonly Operation[], newestFirst: Iterable<Operation>): StatusChange[] {
+  const opposite = ({ review, dormant, isClash }: StatusChange["set"]): StatusChange["set"] =>
+    review ? { review: "pending" } : dormant ? { dormant: false } : { isClash: !isClash };
+  const names: (readonly [from: string, to: string])[][] = [];
+  for (const { id, files } of newestFirst) {
+    if (id < (own[0]?.id ?? Infinity)) break;
+    names.push(files.map((file) => [file.reverts?.path ?? pathBefore(file), pathAfter(file)]));
+  }
+  let changes = own.flatMap(({ files, statuses = [] }): StatusChange[] => [
+    ...statuses.map(({ path, ids, set }) => ({ path, ids, set: opposite(set) })),
+    ...files.flatMap(({ reverts }) => (reverts ? { ...reverts, set: { dormant: false as const } } : [])),
+  ]);
+  for (const [from, to] of names.toReversed().flat())
+    if (from !== to) changes = changes.flatMap((each) => (each.path === from ? [each, { ...each, path: to }] : each));
+  return changes;
+}
+
 /** Each file and each line that an operation changes has an id, and they count up from the operation's first. */
 const IDS_AN_OPERATION = 100_000_000;
 

@@ -22,6 +22,8 @@ export interface StoredOperation extends Omit<Operation, "id" | "files"> {
   readonly blobBytes: number;
   /** It has more steps, here or in another repository, than the one that is whole or did not happen. */
   readonly isBatch?: boolean;
+  /** The id before its own, where those between were never given out. */
+  readonly follows?: number;
 }
 
 export interface StoredChange extends Omit<FileChange, "plan"> {
@@ -73,12 +75,17 @@ export class OperationLog {
     }
   }
 
-  stage(operation: NewOperation, { isBatch = false } = {}): Staged {
+  /** Makes the store, and notes where this worktree is. */
+  prepare(): void {
     const { store, worktreeId, worktrees, worktree } = this;
-    if (worktrees[worktreeId] !== worktree.top) {
-      store.prepare();
-      store.putNote("worktrees", { ...worktrees, [worktreeId]: worktree.top });
-    }
+    if (worktrees[worktreeId] === worktree.top && store.exists) return;
+    store.prepare();
+    store.putNote("worktrees", { ...worktrees, [worktreeId]: worktree.top });
+  }
+
+  stage(operation: NewOperation, { isBatch = false } = {}): Staged {
+    const { store, worktreeId } = this;
+    this.prepare();
     const stored = this.encode({ ...operation, time: Date.now(), worktree: worktreeId });
     const lock = store.stage(this.serialize({ ...stored, isBatch: isBatch || undefined }));
     return { flush: () => lock.flush(), publish: () => store.publish(lock.path), release: () => lock.release() };
@@ -127,9 +134,11 @@ export class OperationLog {
   /** It stops at the first that has been dropped. */
   *newestFirst(): Generator<Operation> {
     this.store.checkPrivate();
-    for (let id = this.store.newest(); id > 0 && this.store.has(id); id--) {
-      const operation = this.read(id);
-      if (operation) yield operation;
+    for (let id = this.store.newest(); id > 0;) {
+      const stored = this.readFile(this.store.pathOf(id));
+      if (stored === "dropped") return;
+      if (typeof stored === "object") yield this.decode(id, stored);
+      id = (typeof stored === "object" ? stored.follows : undefined) ?? id - 1;
     }
   }
 
@@ -140,12 +149,8 @@ export class OperationLog {
           ? this.texts.load(texts[side], side === "after" ? () => load("before") : undefined)
           : Lines.EMPTY);
       const loaded: { before?: Lines; after?: Lines } = {};
-      const hunks = Array.from({ length: numbers.length / 4 }, (_, i): Hunk => {
-        const [start, end, newStart, newEnd] = numbers.slice(4 * i, 4 * i + 4);
-        return { before: { start: start!, end: end! }, after: { start: newStart!, end: newEnd! } };
-      });
       return {
-        hunks,
+        hunks: hunksFrom(numbers),
         get before() {
           return load("before");
         },
@@ -179,6 +184,12 @@ export class OperationLog {
     return JSON.parse(json, (key, each) => withPaths(key, each, (name) => this.pathNamed(name)) ?? each);
   }
 }
+
+export const hunksFrom = (numbers: readonly number[]): Hunk[] =>
+  Array.from({ length: numbers.length / 4 }, (_, i) => ({
+    before: { start: numbers[4 * i]!, end: numbers[4 * i + 1]! },
+    after: { start: numbers[4 * i + 2]!, end: numbers[4 * i + 3]! },
+  }));
 
 function withPaths(key: string, value: unknown, convert: (path: string) => string): string | string[] | undefined {
   if (typeof value === "string") return key === "path" || key === "newFolder" ? convert(value) : undefined;

@@ -23,7 +23,7 @@ const LOOKAHEAD = 4;
 export class Store {
   readonly folder: string;
   readonly operationFolder: string;
-  private readonly stagingFolder: string;
+  readonly stagingFolder: string;
   /** A guess at the newest id. */
   private last = 0;
 

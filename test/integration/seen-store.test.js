@@ -101,7 +101,7 @@ describe("the store", () => {
     const today = Math.floor(Date.now() / DAY_MS);
     box.write(`${box.home}/log/seen/${today}/${digestOfBytes(file)}`, `\n1 ${digestOfBytes(body)} ${body}\n1 torn`);
     store.add(file, { ...entry, run: "newer" });
-    for (let run = 0; run < 2; run++) importSeenRows(`${box.home}/log`, find);
+    for (let run = 0; run < 2; run++) importSeenRows(`${box.home}/log`, (_, real) => ({ real, worktree: find() }));
     expect(store.of(file)).toEqual([entry, undefined, { ...entry, run: "newer" }]);
   });
 });

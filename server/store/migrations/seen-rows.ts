@@ -5,7 +5,7 @@ import { namesIn } from "../../platform/same-file.ts";
 import { digestOfBytes } from "../../text/digest.ts";
 import { MEGABYTE } from "../../text/limits.ts";
 import { lineOf, LOST, SeenStore, textOf } from "../seen-store.ts";
-import { type Worktree, worktreeOf } from "../worktree.ts";
+import { isProject, type Place } from "./places.ts";
 
 /** Format 1: one folder for all projects, with the file's absolute path in each entry. */
 interface OldEntry {
@@ -23,17 +23,20 @@ const FULL = 2 * MEGABYTE;
  * Copies the seen rows under the old log's folder into each repository's store, and may be run again. Call it after the
  * history's import: a folder with no version control gets its rows only if it has a store by then.
  */
-export function importSeenRows(logFolder: string, find: (folder: string) => Worktree = worktreeOf): void {
-  const store = new SeenStore(find);
+export function importSeenRows(
+  logFolder: string,
+  placeOf: (file: string, about: string) => Pick<Place, "real" | "worktree">,
+): void {
   const old = path.join(logFolder, "seen");
   for (const day of namesIn(old).filter((name) => /^\d+$/.test(name))) {
     for (const oldName of namesIn(path.join(old, day))) {
       const text = textOf(path.join(old, day, oldName));
       const entries = text.split("\n").slice(1).map(parse);
-      const real = entries.find(Boolean)?.path;
-      if (real === undefined || !isProject(find(path.dirname(real)))) continue;
+      const about = entries.find(Boolean)?.path;
+      const { real, worktree } = about === undefined ? {} : placeOf(path.join(old, day, oldName), about);
+      if (!worktree || !isProject(worktree)) continue;
 
-      const { folder, name } = store.locate(real);
+      const { folder, name } = new SeenStore(() => worktree).locate(real!);
       const file = path.join(makePrivateFolder(path.join(folder, day)), name);
       const imported = entries.map(convert).join("") + (text.length < FULL ? "" : LOST);
       const present = textOf(file);
@@ -42,9 +45,6 @@ export function importSeenRows(logFolder: string, find: (folder: string) => Work
     }
   }
 }
-
-const isProject = ({ top, storeFolder }: Worktree): boolean =>
-  [storeFolder, ...[".git", ".hg", ".jj"].map((name) => path.join(top, name))].some((each) => fs.existsSync(each));
 
 function parse(line: string): OldEntry | undefined {
   const body = line.slice(line.indexOf("{"));
