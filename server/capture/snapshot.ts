@@ -81,8 +81,8 @@ export class Snapshot {
   readonly copies: Copies;
   readonly checkouts: Map<string, CheckoutState> = new Map();
   readonly changed: ChangedEntry[] = [];
-  /** The files that were not read for lack of time. */
-  unread = 0;
+  /** The files that have just been left without a copy, for lack of time or room. */
+  readonly uncopied: string[] = [];
   private readonly folder: string;
   private loaded: FileIndex | undefined;
   private rules: string | undefined;
@@ -278,7 +278,6 @@ export class Snapshot {
       const isUntouched = old !== undefined && stats !== undefined && hasStats(old, stats);
       // While the rules cannot be read everything is denied, which is no reason to drop a copy.
       if (isUntouched && (isLate || denied.fingerprint === undefined)) continue;
-      if (isLate) this.unread++;
       const { bytes, ...content } = stats && !isLate ? contentOf(name, stats) : { ...UNKNOWN, bytes: undefined };
       const now = stats && {
         ...content,
@@ -294,6 +293,7 @@ export class Snapshot {
         const isHeld = (memory -= bytes?.length ?? 0) >= 0;
         this.changed.push({ name, old, now, stats, bytes: isHeld ? bytes : undefined });
       }
+      if (now?.source === "nowhere" && !now.isIgnored && old?.source !== "nowhere") this.uncopied.push(name);
       index.set(name, now);
     }
   }

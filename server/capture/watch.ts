@@ -6,7 +6,9 @@ import { type DeniedFiles, deniedFiles } from "../hosts/denied-files.ts";
 import type { Phase } from "../hosts/host.ts";
 import { FileLock } from "../platform/file-lock.ts";
 import { makePrivateFolder } from "../platform/folders.ts";
+import { spellName } from "../platform/raw-names.ts";
 import type { Worktree } from "../store/worktree.ts";
+import { someOf } from "../text/some-of.ts";
 import { Copies } from "./copies.ts";
 import type { Difference } from "./differences.ts";
 import { type Command, isOverdue, type Run } from "./evidence.ts";
@@ -188,9 +190,9 @@ export class Watch {
     const snapshots = worktrees.map(({ top, key }) => new Snapshot(top, path.join(this.folder, key), parts.signal));
     await Promise.all(snapshots.map((snapshot) => snapshot.take({ ...taking, denied: () => this.deniedIn(snapshot) })));
 
-    const unread = snapshots.reduce((sum, each) => sum + each.unread, 0);
-    if (unread > 0)
-      parts.warn(`There was no time to copy ${unread} files, so a change to them cannot be reverted yet.`);
+    const uncopied = snapshots.flatMap((each) => each.uncopied.map(spellName));
+    if (uncopied.length > 0)
+      parts.warn(`There was no room or time to copy ${someOf(uncopied, 3)}, so a change there cannot be reverted.`);
     if (runs.length > 0) await this.logChanges(snapshots, runs, taken.at);
     else state.growing = snapshots.flatMap(grownFilesOf).slice(0, MOST_OPEN);
 

@@ -94,7 +94,10 @@ describe("a command's changes", () => {
   test("to a file too large to copy are listed, and cannot be reverted", async () => {
     const { box, agent, changes, revert } = start();
     box.write("big", Buffer.alloc(51 * 2 ** 20, "x"));
-    await agent.run("echo more >> big");
+    const call = { tool_name: "Bash", tool_input: { command: "echo more >> big" } };
+    expect((await agent.event("PreToolUse", call)).forPerson).toContain("no room or time to copy big,");
+    fs.appendFileSync(box.path("big"), "more\n");
+    await agent.event("PostToolUse", call);
     expect(await changes()).toMatchObject([{ path: "big", irreversible: true }]);
     expect(await revert()).toMatchObject({ reverted: 0, skipped: 1 });
     await box.cli(["keep", "--all"]);
