@@ -148,7 +148,7 @@ function mayHaveFitted({ tracker }: FileView, anchor: Anchor, identity: Identity
   return !gone || resembles(anchor, gone);
 }
 
-/** Where the caller replaced a line and has since written one with its anchor, it can mean no other. */
+/** The caller replaced the old line, and then wrote one that fits the same anchor, so it means the new one. */
 function gaveWay({ tracker, marks }: FileView, identity: Identity, line: number): boolean {
   const gone = tracker.tombstones.get(identity);
   return gone?.byCaller === true && marks.isOwn(line) && tracker.bornAt(line) >= gone.time;

@@ -122,7 +122,7 @@ export class FileView {
     );
   }
 
-  /** Takes in what others did since the last look. `stamp` names the file's version on disk. */
+  /** Takes in what others did since the view's last text. `stamp` names the file's version on disk. */
   catchUp(current: Lines, stamp?: string): void {
     if (!this.hasText) return this.start(current, stamp);
     const step = current.sameBytes(this.lines) ? undefined : tracedStep(this.lines, current, { byCaller: false });
@@ -155,7 +155,7 @@ export class FileView {
     }
   }
 
-  /** Rows from a text that crossed another call, which the view may be past already. They lift no guard. */
+  /** This read raced an edit, so the view may have a later text, and others' changes still count as unseen. */
   recordCrossed(lines: Lines, { shown, cut }: Shown, reason: Reason): void {
     const { tracker } = this;
     const runs = trace(lines, this.lines).toSorted((a, b) => a.before - b.before);
@@ -178,7 +178,7 @@ export class FileView {
     this.toStore(spans);
   }
 
-  /** Fresh rows and notices lift no guard, since the caller's next call may have been written before them. */
+  /** After fresh rows and notices, others' changes still count as unseen: the caller may not have looked. */
   recordUnasked(rows: Shown): void {
     this.markShown(rows);
     this.shown.record(rows.shown, UNASKED);
@@ -252,7 +252,7 @@ export class FileView {
     const { hits, isUnchanged } = this.grepHits.take(lines, stamp);
     for (const span of changesAmong(hits, lines)) marks.markOutdated(span);
     this.hasMissedChange = !isUnchanged;
-    // If the file has changed, little is known of the lines between two grepHits.
+    // If the file has changed, little is known of the lines between two hits.
     const source: Source = isUnchanged
       ? { kind: "tracked", version: tracker.version }
       : { kind: "unknown", version: moment() };

@@ -1,4 +1,4 @@
-import { lengthOf } from "../text/span.ts";
+import { lengthOf, linesOf } from "../text/span.ts";
 import type { Identity, LineTracker } from "./line-tracker.ts";
 import type { Step } from "./step.ts";
 
@@ -45,7 +45,7 @@ export class LineNotes {
   keepFormerTexts(step: Step): void {
     for (const { before, after } of step.gaps.slice(-MAX_NOTES)) {
       if (lengthOf(before) === 0 || lengthOf(before) > MAX_FORMER_LINES || after.start > step.after.count) continue;
-      const prints = Array.from({ length: lengthOf(before) }, (_, i) => step.before.fingerprint(before.start + i));
+      const prints = linesOf(before).map((line) => step.before.fingerprint(line));
       if (prints.length !== lengthOf(after)) this.keep(this.formers, after.start, prints);
       else for (const [i, print] of prints.entries()) this.keep(this.formers, after.start + i, [print]);
     }

@@ -9,7 +9,7 @@ export type Resolution = Resolved | Stale | Ambiguous;
 export interface Resolved {
   readonly kind: "span";
   readonly span: Span;
-  /** What vouches for it: the memory of what was shown, or the anchors alone. */
+  /** What it was checked against: the memory of what was shown, or the anchors alone. */
   readonly guard: "seen" | "hash" | "words";
 }
 
@@ -44,7 +44,7 @@ export function resolve(view: FileView, range: AnchorRange, use: Use): Resolutio
 
   const readings = pairs.map((pair) => check(view, pair, use));
   const spans = new Map(readings.map(({ span }) => [`${span.start} ${span.end}`, span]));
-  // Changed lines that merely have the numbers now are one more reading, and no fault of the lines that were shown.
+  // A reading is stale only through lines that were shown. Other lines that now have the numbers make it ambiguous.
   const wasKnown = (pair: Pair): boolean =>
     pair.some(({ shown }) => shown) && pair.every(({ fault }) => fault !== "unseen");
   const stale = readings.find(({ kind }, i) => kind === "stale" && (spans.size === 1 || wasKnown(pairs[i]!)));
@@ -74,7 +74,7 @@ function check(view: FileView, pair: Pair, { onlyBounds }: Use): Resolved | Stal
   if (end.line < start.line || (time !== undefined && tracker.partedSince(time, start.line, end.line)))
     return staleAt(view, pair);
 
-  // A sure start settles the lines that came along with it. A hashed anchor has its number as one more witness.
+  // Check only the first line for ambiguity; the rest moved with it. A hashed anchor must keep its number anyway.
   const isFollowed = start.anchor.kind === "words" && end.anchor.kind === "words";
   if (isFollowed && time !== undefined && tracker.isDoubtfulSince(time, start.line))
     return { kind: "stale", span, ends: [{ ...start, fault: "doubtful" }], interior: [] };

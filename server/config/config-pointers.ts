@@ -3,6 +3,7 @@ import path from "node:path";
 import { pointerFolder } from "../platform/folders.ts";
 import { isMissing, tryTo } from "../platform/system-error.ts";
 import { messageOf, Refusal } from "../text/refusal.ts";
+import { writePrivateFile } from "../platform/json-file.ts";
 
 /** A note of where a config file is, for the runs from which an agent's host has stripped `XDG_CONFIG_HOME`. */
 export interface Pointer {
@@ -26,10 +27,7 @@ export function pointedConfigFiles(): Pointer[] {
 /** Each file gets its own, so that a run with another `XDG_CONFIG_HOME` cannot turn a pointer away from its rules. */
 export function leavePointer(file: string): void {
   if (pointedConfigFiles().some((each) => each.file === file)) return;
-  const pointer = path.join(pointerFolder(), `${Date.now()}-${process.pid}`);
-  fs.mkdirSync(pointerFolder(), { recursive: true, mode: 0o700 });
-  fs.writeFileSync(`${pointer}.new`, file, { mode: 0o600, flush: true });
-  fs.renameSync(`${pointer}.new`, pointer);
+  writePrivateFile(path.join(pointerFolder(), `${Date.now()}-${process.pid}`), file, { flush: true });
 }
 
 export function removePointer(file: string): void {

@@ -15,7 +15,7 @@ export interface Scope {
   readonly editors: RunningEditors;
   readonly snapshots: Snapshots;
   /** Lends the servers of `languageServers` where no editor does. */
-  readonly standIn?: Editor;
+  readonly localServers?: Editor;
   /** About the set-up, and so about no file in particular. */
   readonly warnings: readonly Warning[];
 }

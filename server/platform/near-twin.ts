@@ -1,7 +1,9 @@
 import fs from "node:fs";
 import path from "node:path";
 import { type FilePath, showPath } from "./paths.ts";
-import { swallow } from "./debug-log.ts";
+import { asRetyped } from "../text/look-alikes.ts";
+import { namesIn } from "./same-file.ts";
+import { tryTo } from "./system-error.ts";
 
 /** Of the folders that resemble one part of the path, so many are looked into. */
 const MAX_BRANCHES = 8;
@@ -24,8 +26,8 @@ export function nearTwinOf(
 }
 
 function filesLike(absolute: string): string[] {
-  return pathsLike(absolute).flatMap((found) =>
-    orNone(() => (fs.statSync(found).isFile() ? [fs.realpathSync.native(found)] : [])),
+  return pathsLike(absolute).flatMap(
+    (found) => tryTo(() => (fs.statSync(found).isFile() ? fs.realpathSync.native(found) : [])) ?? [],
   );
 }
 
@@ -33,31 +35,16 @@ function pathsLike(absolute: string): string[] {
   const [parent, wanted] = [path.dirname(absolute), skeletonOf(path.basename(absolute))];
   if (parent === absolute) return [absolute];
   const likeIn = (folder: string): string[] =>
-    orNone(() => fs.readdirSync(folder))
+    namesIn(folder)
       .filter((name) => skeletonOf(name) === wanted)
       .map((name) => path.join(folder, name));
   const near = likeIn(parent);
   return (near.length > 0 ? near : pathsLike(parent).flatMap(likeIn)).slice(0, MAX_BRANCHES);
 }
 
-/** Cyrillic and Greek letters, and the Latin ones that they pass for in either case. */
-const [FOREIGN, LATIN] = ["авекмнорстухіјѕαβεζηικμνορτυχ", "abekmhopctyxijsabezhikmnoptyx"];
-
 /** What is left of a name without the differences that people and models overlook. */
 const skeletonOf = (name: string): string =>
-  name
-    .normalize("NFKD")
-    .toLowerCase()
-    .replaceAll(/^@|[\s_−\p{Dash_Punctuation}\p{Default_Ignorable_Code_Point}\p{Diacritic}]/gu, "")
-    .replaceAll(/['‘’′"“”]/g, "")
-    .replaceAll(/\P{ASCII}/gu, (letter) => LATIN[FOREIGN.indexOf(letter)] ?? letter)
+  asRetyped(asRetyped(name.toUpperCase()).toLowerCase())
+    .normalize("NFD")
+    .replaceAll(/^@|[\s_'"\p{Dash_Punctuation}\p{Diacritic}]/gu, "")
     .replaceAll(/(?<=.)\.(?=.*\.)/g, "");
-
-function orNone(list: () => string[]): string[] {
-  try {
-    return list();
-  } catch (error) {
-    swallow(error);
-    return [];
-  }
-}

@@ -3,6 +3,7 @@ import path from "node:path";
 import { LRUCache } from "lru-cache";
 import { swallow } from "./debug-log.ts";
 import { fs } from "./raw-names.ts";
+import { tryTo } from "./system-error.ts";
 
 // Whether two paths are the same file: in another case, in another Unicode form, or on another mount.
 
@@ -54,14 +55,7 @@ export class FileMap<T> extends Map<string, T> {
 
 const folded = (name: string): string => name.normalize("NFC").toLowerCase();
 
-export function namesIn(folder: string): string[] {
-  try {
-    return fs.readdirSync(folder);
-  } catch (error) {
-    swallow(error);
-    return [];
-  }
-}
+export const namesIn = (folder: string): string[] => tryTo(() => fs.readdirSync(folder)) ?? [];
 
 /** The same for a folder wherever it is mounted, and after it has been renamed. Undefined if it is gone. */
 export function folderId(folder: string): string | undefined {
@@ -98,11 +92,5 @@ function probe(folder: string): boolean | undefined {
   }
 }
 
-function statOrNothing(folder: string): BigIntStats | undefined {
-  try {
-    return fs.statSync(folder, { bigint: true, throwIfNoEntry: false });
-  } catch (error) {
-    swallow(error);
-    return undefined;
-  }
-}
+const statOrNothing = (folder: string): BigIntStats | undefined =>
+  tryTo(() => fs.statSync(folder, { bigint: true, throwIfNoEntry: false }));

@@ -32,11 +32,11 @@ export async function aboutAsync<T>(path: string, work: () => Promise<T>): Promi
   }
 }
 
-/** For clean-up, whose failure must not hide the outcome of the work itself. */
-export function tryTo(work: () => void): void {
+/** For work whose failure is no reason to stop, such as clean-up. It gives nothing then. */
+export function tryTo<T>(work: () => T): T | undefined {
   try {
-    work();
+    return work();
   } catch (error) {
-    swallow(error);
+    return swallow(error);
   }
 }

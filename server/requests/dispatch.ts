@@ -33,17 +33,17 @@ export interface Call extends Pick<
   readonly isReadOnly?: boolean;
 }
 
-export interface Answer {
+export interface Dispatched {
   readonly result: MethodResult;
   /** The result in words. */
   readonly reply: () => Reply;
 }
 
 /** The way from any front end into the service. It gives an answer or throws a `Refusal`. */
-export const dispatch = (service: Service, call: Call): Promise<Answer> =>
+export const dispatch = (service: Service, call: Call): Promise<Dispatched> =>
   logged(call.method, () => answer(service, call));
 
-async function answer(service: Service, call: Call): Promise<Answer> {
+async function answer(service: Service, call: Call): Promise<Dispatched> {
   const { method, params, format: usual = DEFAULT_FORMAT, host, conversation, hostRules, isReadOnly, ...rest } = call;
   const arrivedAt = moment();
   const { request, schema } = (await loadRequests())[method];

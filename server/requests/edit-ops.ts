@@ -1,5 +1,5 @@
 import type * as z from "zod/mini";
-import type { Action, LinesOp, Op, Place } from "../apply/draft/ops.ts";
+import type { Action, LinesOp, Op, Target } from "../apply/draft/ops.ts";
 import type { Format } from "../anchors/formats/format.ts";
 import { fingerprint } from "../text/anchor.ts";
 import { letterIn } from "../text/find.ts";
@@ -115,7 +115,7 @@ function toAction(kind: keyof typeof TAKES, given: OpParams & { path: string }, 
   const { symbol } = given;
   if (symbol !== undefined && (given.start ?? given.end) !== undefined)
     throw badShape(at, 'has both "symbol" and anchors. Give one');
-  const range = (): Place =>
+  const range = (): Target =>
     (symbol === undefined ? undefined : { symbol }) ??
     parseRange(format, given, ["start", "end"], at) ??
     missing("start", `${kind} needs the anchor of a line, such as "${format.words.anchorExample}"`);

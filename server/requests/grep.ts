@@ -108,7 +108,7 @@ async function find(
 ): Promise<GrepResult | FileListResult> {
   const scope = await context.openScope();
   const warnings: Warning[] = [...scope.warnings];
-  const found = await (await import("../code/search/search.ts")).search(scope, query, warnings, context.signal);
+  const found = (await import("../code/search/search.ts")).search(scope, query, warnings, context.signal);
   const options = rowOptions(context, scope);
   const page = new Page(query.limit, options.maxBytes);
 

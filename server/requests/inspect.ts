@@ -6,10 +6,16 @@ import type { Result } from "../apply/results.ts";
 import type { Scope } from "../editors/scope.ts";
 import type { Editor } from "../editors/editor.ts";
 import { renderRows } from "../anchors/formats/rows.ts";
-import { FindPlaces, Hover, type Mention, requireEditorFor } from "../code/language-servers/calls.ts";
+import {
+  FindPlaces,
+  fromDeniedFile,
+  Hover,
+  mayShow,
+  type Mention,
+  requireEditorFor,
+} from "../code/language-servers/calls.ts";
 import { findReports, findSelection } from "../code/language-servers/inspection.ts";
 import { filesHolding, mentionAt } from "../code/language-servers/mentions.ts";
-import { fromDeniedFile, mayShow } from "../code/language-servers/path-checks.ts";
 import { showPath } from "../platform/paths.ts";
 import { describeSpans, lengthOf, through } from "../text/span.ts";
 import { badShape, parseRange, path as pathField } from "./parse.ts";
@@ -40,13 +46,13 @@ export type InspectParams = Params<typeof fields>;
 
 export type InspectResult = SelectionResult | DiagnosticsResult | PlacesResult | HoverResult;
 
-interface Answer extends Result {
+interface Inspected extends Result {
   content: string;
   /** How many lines, diagnostics or places did not fit. */
   omitted?: number;
 }
 
-export interface SelectionResult extends Answer {
+export interface SelectionResult extends Inspected {
   kind: "selection";
   path: string;
   cursor: number;
@@ -57,7 +63,7 @@ export interface SelectionResult extends Answer {
   open_files: string[];
 }
 
-export interface DiagnosticsResult extends Answer {
+export interface DiagnosticsResult extends Inspected {
   kind: "diagnostics";
   status: "checked" | "pending";
   diagnostics: Diagnostic[];
@@ -66,14 +72,14 @@ export interface DiagnosticsResult extends Answer {
   unchecked?: string[];
 }
 
-export interface PlacesResult extends Answer {
+export interface PlacesResult extends Inspected {
   kind: "places";
   places: { path: string; line: number }[];
   /** How many are outside the workspace, or denied. */
   hidden?: number;
 }
 
-export interface HoverResult extends Answer {
+export interface HoverResult extends Inspected {
   kind: "hover";
 }
 

@@ -1,6 +1,6 @@
 import { imageSize } from "image-size";
 import { Refusal } from "../text/refusal.ts";
-import { swallow } from "../platform/debug-log.ts";
+import { tryTo } from "../platform/system-error.ts";
 
 const MAX_BASE64_BYTES = 5_000_000;
 const MAX_SIDE = 8000;
@@ -18,7 +18,7 @@ export function checkModelTakes(mimeType: string, bytes: Buffer): void {
   const isWhole = IS_WHOLE[mimeType];
   if (!isWhole)
     throw new Refusal("E_UNSUPPORTED", `Models do not take ${mimeType}. Convert a copy to PNG, and read that.`);
-  const size = isWhole(bytes) ? sizeOf(bytes) : undefined;
+  const size = isWhole(bytes) ? tryTo(() => imageSize(bytes)) : undefined;
   const shrink = "Make a smaller copy, and read that.";
   if (Math.ceil(bytes.length / 3) * 4 > MAX_BASE64_BYTES)
     throw new Refusal("E_FILE_TOO_LARGE", `The image has ${bytes.length} bytes, and models take 3.75 MB. ${shrink}`);
@@ -26,14 +26,5 @@ export function checkModelTakes(mimeType: string, bytes: Buffer): void {
   if (Math.max(size.width, size.height) > MAX_SIDE) {
     const message = `The image is ${size.width} by ${size.height} pixels, and models take ${MAX_SIDE} a side. ${shrink}`;
     throw new Refusal("E_FILE_TOO_LARGE", message);
-  }
-}
-
-function sizeOf(bytes: Buffer): { width: number; height: number } | undefined {
-  try {
-    return imageSize(bytes);
-  } catch (error) {
-    swallow(error);
-    return undefined;
   }
 }

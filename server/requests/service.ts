@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { LRUCache } from "lru-cache";
 import type { Context, State } from "../apply/context.ts";
 import { LateProblems } from "../apply/diagnostics/late.ts";
-import type { StandIn } from "../code/language-servers/stand-in.ts";
+import type { LocalServers } from "../code/language-servers/local-servers.ts";
 import { OwnEdits } from "../apply/own-edits.ts";
 import type { Editors } from "../editors/editor.ts";
 import { openScope } from "../editors/scope.ts";
@@ -57,7 +57,7 @@ export function createService(parts: ServiceParts): Service {
   // A history that cannot be read or written says so elsewhere, and must not fail an edit that has landed.
   const tidyOne = async (stored: StoredHistory): Promise<void> =>
     tidy(stored, { ...workspace.settings, denied: deniedIn(stored.log.worktree) }).catch(swallow);
-  let standIn: Promise<StandIn> | undefined;
+  let localServers: Promise<LocalServers> | undefined;
   const state: State = {
     workspace,
     disk,
@@ -73,8 +73,10 @@ export function createService(parts: ServiceParts): Service {
       const policy = !checkout || roots.includes(checkout) ? current.policy : new Policy([...roots, checkout], own);
       const scope = await openScope({ ...current, policy }, disk, editors, hostRules);
       if (!parts.startsServers || scope.settings.languageServers.length === 0) return scope;
-      standIn ??= import("../code/language-servers/stand-in.ts").then((part) => new part.StandIn(workspace));
-      return { ...scope, standIn: (await standIn).beside(scope.editors) };
+      localServers ??= import("../code/language-servers/local-servers.ts").then(
+        (part) => new part.LocalServers(workspace),
+      );
+      return { ...scope, localServers: (await localServers).beside(scope.editors) };
     },
   };
   const contextFor = (signal: AbortSignal): Context => {

@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
-import { swallow } from "../platform/debug-log.ts";
 import { messageOf } from "../text/refusal.ts";
+import { tryTo } from "../platform/system-error.ts";
 
 /**
  * Field types that also take the unambiguous slips that models make. This is the only place that
@@ -53,14 +53,8 @@ export const anchor = forgiving(
   z.string(expected("one anchor, as a string")),
 );
 
-function fromJson(value: unknown): unknown {
-  try {
-    return typeof value === "string" ? JSON.parse(value) : value;
-  } catch (error) {
-    swallow(error);
-    return value;
-  }
-}
+const fromJson = (value: unknown): unknown =>
+  typeof value === "string" ? (tryTo(() => JSON.parse(value)) ?? value) : value;
 
 function withoutNullStrays(value: unknown, shape: object): unknown {
   if (typeof value !== "object" || value === null || Array.isArray(value) || !Object.values(value).includes(null))

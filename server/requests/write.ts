@@ -1,9 +1,9 @@
 import { isUtf8 } from "node:buffer";
 import type { Change } from "../apply/change.ts";
 import { type Context, withView } from "../apply/context.ts";
-import { locateToChange } from "../apply/draft/locate.ts";
+import { locateToChange } from "../apply/draft/paths.ts";
 import { asSingle, type EditResult } from "../apply/results.ts";
-import { checkChecksum } from "../apply/draft/stale-checksum.ts";
+import { checkChecksum } from "../apply/draft/resolve-anchors.ts";
 import { newEdit, transact } from "../apply/transaction.ts";
 import { checkNoRows, checkRetyping } from "../apply/draft/typed-text.ts";
 import type { Scope } from "../editors/scope.ts";

@@ -7,6 +7,8 @@ import { fileKey, folderId, namesIn } from "../platform/same-file.ts";
 import { digestOfBytes } from "../text/digest.ts";
 import { MEGABYTE } from "../text/limits.ts";
 import type { Worktree } from "./worktree.ts";
+import { framed, unframed } from "../platform/json-file.ts";
+import { tryTo } from "../platform/system-error.ts";
 
 /** What one reply showed one caller of one file. */
 export interface SeenEntry {
@@ -33,12 +35,14 @@ const MOST_BYTES_A_FILE = 2 * MEGABYTE;
 const SHARE_OF_LIMIT = 1 / 5;
 /** About this often, the folder is measured while it grows to its limit. */
 const CHECKS_UNTIL_FULL = 20;
-/** It is no valid line, so readers know that entries are missing there. */
-export const LOST = "\nlost";
+/** Starts each entry, so that a torn one spoils no other. */
+const SEPARATOR = "\x1e";
+/** It is no valid entry, so readers know that some are missing there. */
+export const LOST: string = `${SEPARATOR}lost`;
 
 /**
  * Digests of the rows that callers were shown, for every process to consult. A repository's store has a folder for each
- * day, with a file for each of a worktree's files. An entry is one appended line, so writers take no lock.
+ * day, with a file for each of a worktree's files. An entry is one append, so writers take no lock.
  */
 export class SeenStore {
   private readonly worktreeOf: (folder: string) => Worktree;
@@ -56,16 +60,16 @@ export class SeenStore {
     const today = String(Math.floor(Date.now() / DAY_MS));
     const isNewDay = !fs.existsSync(path.join(folder, today));
     if (isNewDay) makePrivateFolder(path.join(makePrivateFolder(path.dirname(folder)), "seen", today));
-    const [file, line] = [path.join(folder, today, name), lineOf(entry)];
+    const [file, text] = [path.join(folder, today, name), lineOf(entry)];
     if (sizeOf(file) > MOST_BYTES_A_FILE) fs.writeFileSync(file, LOST);
-    fs.appendFileSync(file, line, { mode: 0o600 });
+    fs.appendFileSync(file, text, { mode: 0o600 });
 
     const firstDay = conversation && firstDayFile(folder, conversation);
     if (firstDay && !fs.existsSync(firstDay)) fs.writeFileSync(firstDay, today, { mode: 0o600 });
     if (!limits) return;
     const mostBytes = limits.logMegabytes * MEGABYTE * SHARE_OF_LIMIT;
     // No process knows what the others have added, so each entry triggers a check by chance, in proportion to its size.
-    if (isNewDay || Math.random() * mostBytes < CHECKS_UNTIL_FULL * line.length)
+    if (isNewDay || Math.random() * mostBytes < CHECKS_UNTIL_FULL * text.length)
       trim(folder, Number(today) - Math.max(1, limits.logDays), mostBytes);
   }
 
@@ -75,17 +79,15 @@ export class SeenStore {
     const days = privacyProblem(path.dirname(folder)) ? [] : daysIn(folder);
     const firstDay = conversation && textOf(firstDayFile(folder, conversation));
     const text = days.map((day) => textOf(path.join(folder, day, name))).join("");
-    return [...(firstDay && !days.includes(firstDay) ? [undefined] : []), ...text.split("\n").slice(1).map(entryOf)];
+    return [
+      ...(firstDay && !days.includes(firstDay) ? [undefined] : []),
+      ...text.split(SEPARATOR).slice(1).map(entryOf),
+    ];
   }
 
   /** False where a sandbox lets this process only read what others stored. */
   isWritable(real: string): boolean {
-    try {
-      fs.accessSync(this.locate(real).folder, fs.constants.W_OK);
-      return true;
-    } catch {
-      return false;
-    }
+    return tryTo(() => (fs.accessSync(this.locate(real).folder, fs.constants.W_OK), true)) ?? false;
   }
 
   /** The name holds nothing absolute, so it lasts when the worktree is moved or mounted elsewhere. */
@@ -124,13 +126,13 @@ export function lineOf(entry: object): string {
   const body = JSON.stringify(entry, (_, value: unknown) =>
     value instanceof Int32Array ? Buffer.from(value.buffer).toString("base64") : value,
   );
-  return `\n${FORMAT} ${digestOfBytes(body)} ${body}`;
+  return SEPARATOR + framed(FORMAT, body);
 }
 
-function entryOf(line: string): SeenEntry | undefined {
-  const body = line.slice(line.indexOf("{"));
-  if (line !== `${FORMAT} ${digestOfBytes(body)} ${body}`) return undefined;
-  return JSON.parse(body, (key, value) =>
+function entryOf(text: string): SeenEntry | undefined {
+  const found = unframed(text, FORMAT);
+  if (typeof found === "string") return undefined;
+  return JSON.parse(found.json, (key, value) =>
     key === "prints" ? new Int32Array(Uint8Array.from(Buffer.from(value, "base64")).buffer) : value,
   );
 }

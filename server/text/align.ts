@@ -46,7 +46,7 @@ export function pairTheRest(classes: Classes, partners: Int32Array): void {
 }
 
 /** The hunks between partners that are in order. Indexes count from the start of the region. */
-export function hunksAround(partners: Int32Array, { before, after }: Hunk): Hunk[] {
+function hunksAround(partners: Int32Array, { before, after }: Hunk): Hunk[] {
   const hunks: Hunk[] = [];
   let [oldNext, newNext] = [0, 0];
   for (let i = 0; i <= partners.length; i++) {

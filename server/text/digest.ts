@@ -11,9 +11,3 @@ export function digestOf(lines: Lines): string {
 }
 
 export const digestOfBytes = (bytes: Buffer | string): string => hash("sha256", bytes).slice(0, 32);
-
-/** For a text that was put together from parts which have each been checked. */
-export function withDigest(lines: Lines, digest: string): Lines {
-  known.set(lines, digest);
-  return lines;
-}

@@ -2,7 +2,7 @@ import { Refusal } from "./refusal.ts";
 
 export const MEGABYTE: number = 2 ** 20;
 export const MAX_FILE_BYTES: number = 100 * MEGABYTE;
-export const MAX_RESULT_LINES = 1_000_000;
+const MAX_RESULT_LINES = 1_000_000;
 export const MAX_OPS = 10_000;
 export const MAX_ROWS = 2000;
 export const DEFAULT_LINE_LENGTH = 1000;

@@ -1,5 +1,5 @@
 import { addedProblems } from "../../server/code/language-servers/added-problems.ts";
-import { replacementsIn } from "../../server/code/language-servers/replacements.ts";
+import { replacementsIn } from "../../server/code/language-servers/refactor.ts";
 import { ServerText } from "../../server/code/language-servers/server-text.ts";
 import { align } from "../../server/text/align.ts";
 import { Lines } from "../../server/text/lines.ts";

@@ -1,6 +1,7 @@
 import { formatAnchor, hashOf, parseHashedAnchor } from "../../text/anchor.ts";
 import type { Lines } from "../../text/lines.ts";
 import { type Evidence, findLine, type Format, PREFER_THESE_TOOLS } from "./format.ts";
+import { linesOf } from "../../text/span.ts";
 
 /** Rows are `N:HASH|text`. An anchor needs no memory to be checked, and is never relocated. */
 export const anchored: Format = {
@@ -42,12 +43,10 @@ function findCopiedRow(text: Lines, { file, replaced, shownAt }: Evidence): numb
     const [line, hash] = [Number(number), Number.parseInt(digits, 16)];
     if (number)
       return (line <= file.count && file.hash(line) === hash) || shownAt(line).some((shown) => shown.hash === hash);
-    replacedHashes ??= new Set(
-      Array.from({ length: replaced.end - replaced.start }, (_, i) => file.hash(replaced.start + i)),
-    );
+    replacedHashes ??= new Set(linesOf(replaced).map((each) => file.hash(each)));
     return replacedHashes.has(hash);
   });
-  // The command line remembers nothing, but rows vouch for themselves.
+  // With no memory of a read, rows are still known by their own hashes, or by counting up from the replaced line.
   let next = replaced.start;
   const isMadeUpRow = (content: string): boolean => Number(PREFIX.exec(content)?.groups?.["number"]) === next++;
   const areRows = [isTrueRow, ...(file.count > 0 ? [isMadeUpRow] : [])].some(

@@ -8,12 +8,12 @@ import {
   type Diagnosis,
   editorFor,
   kindOf,
+  mayShow,
   type Problem,
   type Report,
   SEVERITIES,
   type Severity,
 } from "../../code/language-servers/calls.ts";
-import { mayShow } from "../../code/language-servers/path-checks.ts";
 import { GAVE_UP, within } from "../../platform/deadline.ts";
 import { type FilePath, showPath } from "../../platform/paths.ts";
 import { planBetween } from "../../text/plan-between.ts";

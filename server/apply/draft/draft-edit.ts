@@ -11,15 +11,13 @@ import { resolveName } from "./named.ts";
 import type { Change } from "../change.ts";
 import { type Context, rowOptions, withView } from "../context.ts";
 import { FileDraft } from "./file-draft.ts";
-import { filesUnder, withFoldersAsFiles } from "./folders.ts";
+import { filesUnder, locateEntry, locateNewName, locateToChange, withFoldersAsFiles } from "./paths.ts";
 import { importUpdates } from "./import-updates.ts";
-import { locateEntry, locateNewName, locateToChange } from "./locate.ts";
-import { type ChangeOp, copiedBy, type Edit, type FindOp, isNamed, type LinesOp, type Op, type Place } from "./ops.ts";
+import { type ChangeOp, copiedBy, type Edit, type FindOp, isNamed, type LinesOp, type Op, type Target } from "./ops.ts";
 import { replacementOfFind, replacementOfIndent, type Showing } from "./partial-ops.ts";
 import { place, placeChange, type PlacedOp } from "./placing.ts";
 import { type FileEdits, symbolRenameEdits } from "./rename-symbol.ts";
-import { resolveAnchors, type WantedRange } from "./resolve-anchors.ts";
-import { checkChecksum } from "./stale-checksum.ts";
+import { checkChecksum, resolveAnchors, type WantedRange } from "./resolve-anchors.ts";
 import { checkNoRows } from "./typed-text.ts";
 import { checkNothingUnseen, danglingWarnings, snapshotToDelete, snapshotToMove } from "./whole-files.ts";
 
@@ -48,7 +46,7 @@ class Drafter {
   private readonly drafts = new Map<string, FileDraft>();
   private readonly targets = new Map<Op, FileDraft>();
   private readonly sources = new Map<Op, Snapshot>();
-  private readonly resolved = new Map<Place, { span: Span; guard: Guard; nameLine?: number }>();
+  private readonly resolved = new Map<Target, { span: Span; guard: Guard; nameLine?: number }>();
 
   constructor(context: Context, scope: Scope) {
     this.context = context;
@@ -106,7 +104,7 @@ class Drafter {
 
   async resolvePlaces(ops: readonly Op[]): Promise<void> {
     const byFile = new Map<Snapshot, { wanted: WantedRange[]; draft: FileDraft }>();
-    const want = async (snapshot: Snapshot, op: Op, range: Place): Promise<void> => {
+    const want = async (snapshot: Snapshot, op: Op, range: Target): Promise<void> => {
       if (isNamed(range)) {
         const isRetyped = op.kind === "replace" && range === op.range && !isDeletion(op);
         const wanted = { range, op: op.number, onlyBounds: op.kind === "find", isRetyped };
@@ -203,7 +201,7 @@ class Drafter {
     return draft;
   }
 
-  private spanOf(range: Place, snapshot: Snapshot, draft: FileDraft, isCovered: boolean): Span {
+  private spanOf(range: Target, snapshot: Snapshot, draft: FileDraft, isCovered: boolean): Span {
     const { span, guard } = this.resolved.get(range)!;
     draft.guards.add(guard);
     if (isCovered) draft.covered.push({ snapshot, span });

@@ -5,7 +5,7 @@ import { readDiskFile } from "../../platform/disk-file.ts";
 import { align } from "../../text/align.ts";
 import { Lines } from "../../text/lines.ts";
 import { Refusal } from "../../text/refusal.ts";
-import { clamp, describeSpans, lengthOf, type Span, widen } from "../../text/span.ts";
+import { clamp, describeSpans, lengthOf, linesOf, type Span, widen } from "../../text/span.ts";
 import { BEGINNING } from "../../anchors/clock.ts";
 import type { FileView } from "../../anchors/file-view.ts";
 import { type Context, rowOptions, withView } from "../context.ts";
@@ -80,7 +80,6 @@ function holdsUnseenTyping(snapshot: Snapshot, { marks }: FileView, span: Span):
   if (snapshot.source !== "buffer" || !snapshot.buffer.unsaved) return false;
   return align(readDiskFile(snapshot.file.real)?.lines ?? Lines.EMPTY, snapshot.lines).some(({ after }) => {
     if (lengthOf(after) === 0) return span.start < after.start && after.start < span.end && !marks.isSeen(after.start);
-    const { start, end } = clamp(after, span);
-    return Array.from({ length: Math.max(0, end - start) }, (_, i) => start + i).some((line) => !marks.isSeen(line));
+    return linesOf(clamp(after, span)).some((line) => !marks.isSeen(line));
   });
 }

@@ -28,18 +28,18 @@ export type Op = Action & {
 };
 
 /** Lines, by their anchors or by the name of their declaration. */
-export type Place = AnchorRange | Named;
+export type Target = AnchorRange | Named;
 
 export interface Named {
   readonly symbol: string;
 }
 
-export const isNamed = (place: Place | undefined): place is Named => place !== undefined && "symbol" in place;
+export const isNamed = (place: Target | undefined): place is Named => place !== undefined && "symbol" in place;
 
 export type Action = LinesOp | ChangeOp | FindOp | IndentOp | SymbolOp | FileOp;
 
 export type LinesOp = { readonly source: TypedText | CopiedLines } & (
-  | { readonly kind: "replace" | "insert_before" | "insert_after"; readonly range: Place }
+  | { readonly kind: "replace" | "insert_before" | "insert_after"; readonly range: Target }
   | { readonly kind: "insert_head" | "insert_tail"; readonly range?: undefined }
 );
 
@@ -53,7 +53,7 @@ export interface ChangeOp {
 
 export interface FindOp {
   readonly kind: "find";
-  readonly range: Place | undefined;
+  readonly range: Target | undefined;
   /** It has no `end`, so a match of several lines need only begin on the anchored one. */
   readonly mayRunOn: boolean;
   readonly needle: Needle;
@@ -64,13 +64,13 @@ export interface FindOp {
 
 export interface IndentOp {
   readonly kind: "indent" | "dedent";
-  readonly range: Place;
+  readonly range: Target;
   readonly text: string;
 }
 
 export interface SymbolOp {
   readonly kind: "rename_symbol";
-  readonly range: Place;
+  readonly range: Target;
   readonly name: string;
   readonly newName: string;
 }
@@ -89,7 +89,7 @@ export interface TypedText {
 
 export interface CopiedLines {
   readonly kind: "copied";
-  readonly from: Place;
+  readonly from: Target;
   readonly path: string;
   readonly move: boolean;
 }

@@ -37,7 +37,7 @@ export async function symbolRenameEdits(
     "Meanwhile, grep for the name, and use find with all and word.",
   );
   const alsoIn = await filesHolding(scope, name, mention.path, signal);
-  const proposal = await editor.call(RenameSymbol, { ...mention, alsoIn, newName, takesMoves: true }, signal);
+  const proposal = await editor.call(RenameSymbol, { ...mention, alsoIn, newName }, signal);
   const left = alsoIn.filter((real) => !proposal.some(({ path, moveTo }) => path === real && !moveTo));
   const message = `The name ${name} is still in ${someFiles(scope, left)}. If it means the same there, edit it.`;
   return {

@@ -1,17 +1,17 @@
 import { isAscii } from "node:buffer";
-import { checkNotCopied, copiedRow, onCut } from "../../anchors/formats/copied-rows.ts";
-import { cutLine } from "../../anchors/formats/cut-line.ts";
-import type { Evidence, Format } from "../../anchors/formats/format.ts";
+import { CUT_MARKER, cutLine } from "../../anchors/formats/cut-line.ts";
+import { type Evidence, findLine, type Format } from "../../anchors/formats/format.ts";
 import type { Lines } from "../../text/lines.ts";
 import { asRetyped, firstOddCharacter } from "../../text/look-alikes.ts";
 import type { Plan } from "../../text/plan.ts";
-import type { Warning } from "../../text/refusal.ts";
-import { clamp, countWhile, type Hunk, lengthOf, type Span } from "../../text/span.ts";
+import { Refusal, type Warning } from "../../text/refusal.ts";
+import { clamp, countWhile, type Hunk, lengthOf, linesOf } from "../../text/span.ts";
 import { sharedEnds } from "../../text/text-edits.ts";
 import { shownAt } from "../../anchors/candidates.ts";
 import type { FileView } from "../../anchors/file-view.ts";
 import type { Context } from "../context.ts";
 import type { PlacedOp } from "./placing.ts";
+import { FORMATS } from "../../anchors/formats/table.ts";
 
 // Text is written as it was sent. These checks look for the slips that models make when they retype lines.
 
@@ -25,11 +25,18 @@ export interface Typed extends Hunk, Pick<PlacedOp, "namedLength"> {
 
 const MAX_REPORTED = 5;
 
+/** Refuses text that still carries what a read added to it. Look-alikes that are nobody's rows pass. */
 export function checkNoRows(context: Context, place: Omit<Evidence, "shownAt">, text: Lines, op?: number): void {
+  const { format, guard, caller } = context;
+  const cut = text.bytes.includes("…") && findLine(text, (content) => CUT_MARKER.test(content));
+  if (cut) throw copiedRow(cut, `holds the marker of a cut line, so the rest would be lost. ${onCut(format)}`, op);
   let views: { view: FileView }[] | undefined;
-  const everShownAt = (number: number): ReturnType<typeof shownAt> =>
-    (views ??= context.guard.recent(context.caller)).flatMap(({ view }) => shownAt(view, number));
-  checkNotCopied(text, context.format, { ...place, shownAt: everShownAt }, op);
+  const everShownAt: Evidence["shownAt"] = (number) =>
+    (views ??= guard.recent(caller)).flatMap(({ view }) => shownAt(view, number));
+  for (const each of Object.values(FORMATS)) {
+    const row = (each === format || each.hasOddRows) && each.findCopiedRow(text, { ...place, shownAt: everShownAt });
+    if (row) throw copiedRow(row, "starts with a row prefix from a read. Send only what follows the prefix", op);
+  }
 }
 
 /** Refuses the shown part of a cut line in place of all of it, and warns of lesser slips. */
@@ -54,10 +61,6 @@ export function checkRetyping(view: FileView, plan: Plan, typed: readonly Typed[
 
 const subject = ({ op }: Typed): string => (op === undefined ? "The text" : `Op ${op}`);
 
-function* linesOf({ start, end }: Span): Generator<number> {
-  for (let line = start; line < end; line++) yield line;
-}
-
 const COMMENT = /^\s*(?:\/\/|#|--|;|%|\{?\/\*|<!--|\(\*|\*|["']{3})(.*)|^\s*((?:\.{3}|…).*)/;
 const STANDS_FOR_CODE =
   /^\W*(?:\.{3}|…)|\b(?:rest of|remain(?:s|der|ing)|unchanged|existing (?:code|\w+ here)|omitted|(?:same )?as before|no changes)\b/i;
@@ -69,11 +72,11 @@ function elisionIn({ before, after }: Plan, typed: Typed): Warning | undefined {
     const [, comment, bare] = COMMENT.exec(text.slice(0, 200)) ?? [];
     return comment === undefined ? /^(?:\.{3}|…)(?:\s|$)/.test(bare ?? "") : STANDS_FOR_CODE.test(comment);
   };
-  const suspects = [...linesOf(typed.after)].filter((line) => isPlaceholder(after.text(line)));
-  const old = new Set(suspects.length > 0 ? [...linesOf(typed.before)].map((line) => before.text(line).trim()) : []);
+  const suspects = linesOf(typed.after).filter((line) => isPlaceholder(after.text(line)));
+  const old = new Set(suspects.length > 0 ? linesOf(typed.before).map((line) => before.text(line).trim()) : []);
   const line = suspects.find((each) => !old.has(after.text(each).trim()));
   if (line === undefined) return undefined;
-  const message = `${subject(typed)}: line ${line} looks like a stand-in for left-out code, and ${lengthOf(typed.before) - lengthOf(typed.after)} lines are gone. Text is written exactly. Undo if they should stay.`;
+  const message = `${subject(typed)}: line ${line} looks like a placeholder for left-out code, and ${lengthOf(typed.before) - lengthOf(typed.after)} lines are gone. Text is written exactly. Undo if they should stay.`;
   return { code: "W_ELIDED", message };
 }
 
@@ -122,7 +125,7 @@ function workReverted(view: FileView, { before, after }: Plan, hunk: Hunk, typed
     const formers = view.notes.formerTextsOf(line);
     if (formers.length === 0) continue;
     const telling = (written ??= new Set(
-      [...linesOf(hunk.after)]
+      linesOf(hunk.after)
         .filter((each) => /[\p{L}\p{N}]/u.test(after.text(each)))
         .map((each) => after.fingerprint(each)),
     ));
@@ -137,7 +140,7 @@ function workReverted(view: FileView, { before, after }: Plan, hunk: Hunk, typed
 function insertionLost({ marks }: FileView, _: Plan, hunk: Hunk, typed: Typed): Warning | undefined {
   const hasGrown = lengthOf(typed.before) > (typed.namedLength ?? Infinity);
   if (!hasGrown || lengthOf(hunk.after) >= lengthOf(hunk.before)) return undefined;
-  const line = [...linesOf(hunk.before)].find((each) => marks.isOwn(each));
+  const line = linesOf(hunk.before).find((each) => marks.isOwn(each));
   if (line === undefined) return undefined;
   const message = `${subject(typed)} also took away line ${line}, which an earlier edit on this connection had put in that range. Undo if that was not meant.`;
   return { code: "W_REVERTED", message };
@@ -146,7 +149,7 @@ function insertionLost({ marks }: FileView, _: Plan, hunk: Hunk, typed: Typed): 
 function lookAlikeLost(_: FileView, { before, after }: Plan, hunk: Hunk, typed: Typed): Warning | undefined {
   if (lengthOf(hunk.before) <= 0 || lengthOf(hunk.after) <= 0) return undefined;
   if (isAscii(before.raw(hunk.before)) && isAscii(after.raw(hunk.after))) return undefined;
-  const old = new Map([...linesOf(hunk.before)].map((line) => [asRetyped(before.text(line)), line]));
+  const old = new Map(linesOf(hunk.before).map((line) => [asRetyped(before.text(line)), line]));
   for (const newLine of linesOf(hunk.after)) {
     const text = after.text(newLine);
     const line = old.get(asRetyped(text));
@@ -163,22 +166,10 @@ export function repeatedNeighbours(lines: Lines, sorted: readonly PlacedOp[]): W
   for (const [i, { span, text, op, exact }] of sorted.entries()) {
     if (lengthOf(text.span) === 0 || exact) continue;
     const edges = [
-      {
-        which: "first",
-        added: text.span.start,
-        old: span.start,
-        neighbour: span.start - 1,
-        survives: span.start > (sorted[i - 1]?.span.end ?? 1),
-      },
-      {
-        which: "last",
-        added: text.span.end - 1,
-        old: span.end - 1,
-        neighbour: span.end,
-        survives: span.end < (sorted[i + 1]?.span.start ?? lines.all.end),
-      },
-    ];
-    for (const { which, added, old, neighbour, survives } of edges) {
+      ["first", text.span.start, span.start, span.start - 1, span.start > (sorted[i - 1]?.span.end ?? 1)],
+      ["last", text.span.end - 1, span.end - 1, span.end, span.end < (sorted[i + 1]?.span.start ?? lines.all.end)],
+    ] as const;
+    for (const [which, added, old, neighbour, survives] of edges) {
       if (!survives || !lines.sameContent(neighbour, text.lines, added) || lines.content(neighbour).length === 0)
         continue;
       if (lengthOf(span) > 0 && lines.sameContent(neighbour, lines, old)) continue;
@@ -187,4 +178,13 @@ export function repeatedNeighbours(lines: Lines, sorted: readonly PlacedOp[]): W
     }
   }
   return warnings;
+}
+
+const onCut = ({ addressing }: Format): string =>
+  `Read the line with a larger max_line_length and send it whole${addressing === "anchors" ? ", or change a part of it with find" : ""}`;
+
+function copiedRow(line: number, problem: string, op: number | undefined): Refusal {
+  const where = op === undefined ? "Line" : `Op ${op}: line`;
+  const message = `${where} ${line} of the text ${problem}. If it is meant literally, add verbatim: true.`;
+  return new Refusal("E_COPIED_ROW", message, { op });
 }

@@ -3,7 +3,7 @@ import { renderWindows, type RowOptions } from "../../anchors/formats/rows.ts";
 import { type Anchor, type AnchorRange, formatAnchor, formatHash } from "../../text/anchor.ts";
 import type { Lines } from "../../text/lines.ts";
 import { Refusal } from "../../text/refusal.ts";
-import { countWhile, describeSpans, intersect, type Span, through, union } from "../../text/span.ts";
+import { countWhile, describeSpans, intersect, linesOf, type Span, through, union, widen } from "../../text/span.ts";
 import { type Candidate, fits } from "../../anchors/candidates.ts";
 import { BEGINNING } from "../../anchors/clock.ts";
 import type { FileView } from "../../anchors/file-view.ts";
@@ -131,9 +131,7 @@ function explainEnd(lines: Lines, { anchor, line, fault, rivals = [] }: Candidat
 
   const actual = JSON.stringify(format.anchorOf(lines, anchor.line));
   if (anchor.words === "") return `a bare number means a blank line, but line ${anchor.line} is ${actual}.`;
-  const nearby = Array.from({ length: 2 * NEAR + 1 }, (_, i) => anchor.line - NEAR + i).filter((each) =>
-    fits(anchor, lines, each),
-  );
+  const nearby = linesOf(widen(through(anchor.line, anchor.line), NEAR)).filter((each) => fits(anchor, lines, each));
   const hint = nearby.length === 1 ? ` Line ${nearby[0]} starts so.` : "";
   return `${written(anchor)} does not fit: the anchor of line ${anchor.line} is ${actual}.${hint}`;
 }

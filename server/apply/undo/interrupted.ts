@@ -9,7 +9,7 @@ import { removeEmptyFolders } from "../../platform/new-folders.ts";
 import { planNothing } from "../../text/plan.ts";
 import { Refusal } from "../../text/refusal.ts";
 import type { Context } from "../context.ts";
-import { locateEntry } from "../draft/locate.ts";
+import { locateEntry } from "../draft/paths.ts";
 import { takeBack } from "./take-back.ts";
 
 /** As much of a change whose process died as the file holds. It refuses if the file holds anything else. */

@@ -13,7 +13,7 @@ import { planNothing } from "../../text/plan.ts";
 import { messageOf, Refusal } from "../../text/refusal.ts";
 import type { Change } from "../change.ts";
 import type { Context } from "../context.ts";
-import { locateEntry, locateNewName } from "../draft/locate.ts";
+import { locateEntry, locateNewName } from "../draft/paths.ts";
 import { removalOf, restorationOf, snapshotToDelete, snapshotToMove } from "../draft/whole-files.ts";
 import type { BatchResult } from "../results.ts";
 import { transact } from "../transaction.ts";

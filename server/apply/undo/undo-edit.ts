@@ -13,7 +13,7 @@ import { Refusal } from "../../text/refusal.ts";
 import { describeSpans, lengthOf, type Span } from "../../text/span.ts";
 import { type Change, pathOf } from "../change.ts";
 import { type Context, rowOptions, withView } from "../context.ts";
-import { locateEntry } from "../draft/locate.ts";
+import { locateEntry } from "../draft/paths.ts";
 import type { BatchResult } from "../results.ts";
 import { draftInverses, takeBack } from "./take-back.ts";
 

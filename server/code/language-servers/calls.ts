@@ -12,7 +12,7 @@ export const FindPlaces: EditorCall<Mention & { what: "definition" | "references
   name: "servers/places",
 };
 export const Hover: EditorCall<Mention, { text: string; definedIn: string[] }> = { name: "servers/hover" };
-export const RenameSymbol: EditorCall<Mention & { newName: string; takesMoves?: boolean }, ProposedEdits[]> = {
+export const RenameSymbol: EditorCall<Mention & { newName: string }, ProposedEdits[]> = {
   name: "servers/rename",
 };
 export const UpdateImports: EditorCall<FileMove, ProposedEdits[]> = { name: "servers/imports" };
@@ -32,12 +32,16 @@ export const ANY_KIND = "*";
 export const kindOf = (file: string): string => path.extname(file) || path.basename(file);
 
 /** The editor whose servers speak for a file. One that has it open comes first. */
-export function editorFor({ editors, standIn }: Scope, real: string, offer: typeof knows = knows): Editor | undefined {
+export function editorFor(
+  { editors, localServers }: Scope,
+  real: string,
+  offer: typeof knows = knows,
+): Editor | undefined {
   const isAble = (editor: Editor): boolean => editor.offers(offer(kindOf(real))) || editor.offers(offer(ANY_KIND));
   const able = editors.of(real).filter(isAble);
   // An editor's server for the file speaks for it, even if it cannot do this.
   const isLent = offer !== knows && editors.of(real).some((editor) => editor.offers(knows(kindOf(real))));
-  if (able.length === 0) return standIn && !isLent && isAble(standIn) ? standIn : undefined;
+  if (able.length === 0) return localServers && !isLent && isAble(localServers) ? localServers : undefined;
   return (
     able.find((editor) => editor.openFiles().get(real)?.unsaved) ??
     able.find((editor) => editor.openFiles().has(real)) ??
@@ -176,3 +180,22 @@ export interface Selection {
   readonly problems?: readonly Problem[];
   readonly usedAt: number;
 }
+
+/** The asker's path rules, for a file that a server has named. */
+export const mayShow = ({ rules }: Scope, real: string): boolean =>
+  rules.admits(real) && !rules.denies({ real, given: real });
+
+/** The editor's own path rules, which hold whatever the asker's are. */
+export const isOffered = (editor: Editor, real: string): boolean =>
+  editor.policy.admits(real, editor.openFiles().has(real)) && !editor.policy.denies({ real, given: real });
+
+export function checkOffered(editor: Editor, real: string, what = "this file"): void {
+  if (isOffered(editor, real)) return;
+  throw new Refusal(
+    "E_FORBIDDEN",
+    `${editor.name} does not offer ${what}: it is outside its workspace, or in its denyPaths.`,
+  );
+}
+
+export const fromDeniedFile = (name: string): Refusal =>
+  new Refusal("E_FORBIDDEN", `${name} is defined in a file that the person has excluded with denyPaths.`);

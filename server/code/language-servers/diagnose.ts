@@ -3,10 +3,9 @@ import { swallow } from "../../platform/debug-log.ts";
 import { statOf } from "../../platform/disk-file.ts";
 import { checksumOf } from "../../text/checksum.ts";
 import { type LspDiagnostic, textOf } from "./answers.ts";
-import { type DiagnoseParams, type Diagnosis, type Problem, type Report, SEVERITIES } from "./calls.ts";
-import type { Consultation } from "./consultation.ts";
+import { type DiagnoseParams, type Diagnosis, isOffered, type Problem, type Report, SEVERITIES } from "./calls.ts";
+import type { Query } from "./query.ts";
 import { type LanguageServer, PULL } from "./language-server.ts";
-import { isOffered } from "./path-checks.ts";
 import { build, findingFor, type Question } from "./proofs.ts";
 import { ServerText } from "./server-text.ts";
 
@@ -17,19 +16,17 @@ const STUCK_MS = 5000;
 const MOST_CHARACTERS = 300;
 
 /** What each server that handles one of the files says of it. Silence and errors mean "not known". */
-export async function diagnose(consultation: Consultation, params: DiagnoseParams): Promise<Diagnosis> {
-  const paths = params.paths.filter((file) => isOffered(consultation.editor, file));
-  const servers = [...new Set(paths.flatMap((file) => consultation.serversOf(file)))].filter(
-    (server) => !server.isMute,
-  );
-  const reports = await Promise.all(servers.map((server) => reportsOf({ consultation, server, params }, paths)));
+export async function diagnose(query: Query, params: DiagnoseParams): Promise<Diagnosis> {
+  const paths = params.paths.filter((file) => isOffered(query.editor, file));
+  const servers = [...new Set(paths.flatMap((file) => query.serversOf(file)))].filter((server) => !server.isMute);
+  const reports = await Promise.all(servers.map((server) => reportsOf({ query, server, params }, paths)));
   const wholeProject = servers.filter(({ profile }) => profile?.proof === "build").map(({ state }) => state.id);
   return { mark: performance.now(), reports: reports.flat(), wholeProject };
 }
 
 async function reportsOf(question: Question, all: readonly string[]): Promise<Report[]> {
-  const { consultation, server, params } = question;
-  const { editor } = consultation;
+  const { query, server, params } = question;
+  const { editor } = query;
   const isOwn = (file: string): boolean =>
     server.documents.has(file) || (server.handles(file) && statOf(file) !== undefined);
   const paths = all.filter(isOwn);
@@ -49,11 +46,11 @@ async function reportsOf(question: Question, all: readonly string[]): Promise<Re
   let isBuilt = false;
 
   async function examine(files: readonly string[], how: { waits: boolean }): Promise<void> {
-    const examining = [...(await consultation.hold(server, files)).values()].map(async (held) => {
+    const examining = [...(await query.hold(server, files)).values()].map(async (held) => {
       const finding = await findingFor(question, held, how);
       if (!finding) return;
       const isProved = finding.isProved && (isBuilt || server.profile?.proof !== "build") && !unsaved && !server.fault;
-      const isCertain = isProved && !server.isLoading && (await consultation.isCurrent(held));
+      const isCertain = isProved && !server.isLoading && (await query.isCurrent(held));
       reports.set(held.path, {
         path: held.path,
         server: server.state.id,
@@ -67,15 +64,12 @@ async function reportsOf(question: Question, all: readonly string[]): Promise<Re
   try {
     if (server.hasKeptUsWaiting(Math.max(STUCK_MS, params.waitMs))) return [...reports.values()];
     if (params.isRetry && server.state.starting) return [...reports.values()];
-    await consultation.waitWhile(server, () =>
-      params.isPatient ? server.isLoading && !server.fault : server.state.starting,
-    );
+    await query.waitWhile(server, () => (params.isPatient ? server.isLoading && !server.fault : server.state.starting));
     const builds = server.profile?.proof === "build";
     if (builds && !params.isBaseline && !unsaved) isBuilt = await build(question, paths[0] ?? all[0]!);
     const open = paths.filter((file) => server.documents.has(file));
     await examine([...open, ...closed.slice(0, MOST_CLOSED_FILES), ...callers], { waits: !params.isRetry });
-    if (params.withOthers)
-      await examine(await otherFiles(consultation, server, [...all, ...callers]), { waits: false });
+    if (params.withOthers) await examine(await otherFiles(query, server, [...all, ...callers]), { waits: false });
     if (builds && params.withOthers)
       for (const report of await builtFiles(question, reports)) reports.set(report.path, report);
   } catch (error) {
@@ -91,14 +85,11 @@ async function reportsOf(question: Question, all: readonly string[]): Promise<Re
 }
 
 /** What the last build found in files that nobody has asked about. */
-async function builtFiles({ consultation, server }: Question, known: ReadonlyMap<string, Report>): Promise<Report[]> {
+async function builtFiles({ query, server }: Question, known: ReadonlyMap<string, Report>): Promise<Report[]> {
   const reports: Report[] = [];
   for (const [file, { diagnostics }] of server.pushes) {
     const lines =
-      diagnostics.length > 0 &&
-      !known.has(file) &&
-      isOffered(consultation.editor, file) &&
-      (await consultation.linesOf(file));
+      diagnostics.length > 0 && !known.has(file) && isOffered(query.editor, file) && (await query.linesOf(file));
     if (!lines) continue;
     const text = new ServerText(lines, server.counting);
     reports.push({
@@ -111,11 +102,7 @@ async function builtFiles({ consultation, server }: Question, known: ReadonlyMap
 }
 
 /** The most recently used of the server's other open files. */
-async function otherFiles(
-  { editor }: Consultation,
-  server: LanguageServer,
-  asked: readonly string[],
-): Promise<string[]> {
+async function otherFiles({ editor }: Query, server: LanguageServer, asked: readonly string[]): Promise<string[]> {
   const paths = [...server.documents.keys()].filter((file) => !asked.includes(file) && isOffered(editor, file));
   const uses = await Promise.all(
     paths.map(async (file) => ({ file, at: (await editor.buffer(file).catch(swallow))?.usedAt ?? 0 })),

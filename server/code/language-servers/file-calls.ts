@@ -19,8 +19,8 @@ export interface FileEvent {
 const TELL_MS = 100;
 
 /** Servers such as pyright and gopls do not see a closed file change on disk. This never throws. */
-export async function tellServers({ editors, standIn }: Scope, files: readonly FileEvent[]): Promise<void> {
-  const telling = [...editors.all, ...(standIn ? [standIn] : [])]
+export async function tellServers({ editors, localServers }: Scope, files: readonly FileEvent[]): Promise<void> {
+  const telling = [...editors.all, ...(localServers ? [localServers] : [])]
     .filter((editor) => editor.offers(TellServers))
     .map(async (editor) => {
       const own = files.filter(({ path }) => editor.policy.admits(path, editor.openFiles().has(path)));

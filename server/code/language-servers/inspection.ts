@@ -5,13 +5,13 @@ import {
   Diagnose,
   editorFor,
   GetSelection,
+  mayShow,
   NO_EDITOR,
   type Report,
   requireEditorFor,
   requireReachable,
   type Selection,
 } from "./calls.ts";
-import { mayShow } from "./path-checks.ts";
 import { PATIENCE_MS } from "./time-limit.ts";
 
 /** The selection in whichever editor the person has used last in this workspace, and that editor's open files. */

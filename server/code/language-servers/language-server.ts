@@ -1,15 +1,15 @@
 import { EventEmitter, once } from "node:events";
 import path from "node:path";
 import type * as z from "zod/mini";
-import { isInside, realPathOfUri } from "../../platform/paths.ts";
+import { isInside, realPathOfUri, relativeTo } from "../../platform/paths.ts";
 import { Refusal } from "../../text/refusal.ts";
 import { eslintStatus, type LspDiagnostic, progress, pushed } from "./answers.ts";
-import { kindOf } from "./calls.ts";
-import { isNamedBy, kindsNamedBy } from "./file-globs.ts";
+import { ANY_KIND, kindOf } from "./calls.ts";
 import { BUILD_TOKEN, type Profile, profileOf, usualLanguageOf } from "./profiles.ts";
 import type { Relay, ServerDocument, ServerState } from "./relay.ts";
 import type { Counting } from "./server-text.ts";
 import type { TimeLimit } from "./time-limit.ts";
+import { PatternList, patternsOf } from "../../config/globs.ts";
 
 export const PULL = "textDocument/diagnostic";
 export const PUSH = "textDocument/publishDiagnostics";
@@ -208,3 +208,17 @@ export class LanguageServer {
     return this.pathOfUri.get(uri);
   }
 }
+
+const compiled = new WeakMap<readonly string[], PatternList>();
+
+/** The globs are lines of a .gitignore in each root. */
+export function isNamedBy(globs: readonly string[], roots: readonly string[], real: string): boolean {
+  if (!compiled.has(globs)) compiled.set(globs, new PatternList(globs.flatMap(patternsOf), { ignoreCase: false }));
+  return roots.some((root) => isInside(real, root) && compiled.get(globs)!.verdictOn(relativeTo(root, real)) === true);
+}
+
+export const kindsNamedBy = (globs: readonly string[]): string[] =>
+  globs
+    .flatMap(patternsOf)
+    .map(kindOf)
+    .map((kind) => (/[*?[]/.test(kind) ? ANY_KIND : kind));

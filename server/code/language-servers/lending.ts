@@ -1,12 +1,12 @@
 import type { Editor, EditorCall } from "../../editors/editor.ts";
 import { Diagnose, FindPlaces, Hover, knows, RenameSymbol, UpdateImports, updatesImportsOf } from "./calls.ts";
-import type { Consultation } from "./consultation.ts";
+import type { Query } from "./query.ts";
 import { diagnose } from "./diagnose.ts";
 import { TellServers } from "./file-calls.ts";
-import { kindsNamedBy } from "./file-globs.ts";
+import { kindsNamedBy } from "./language-server.ts";
 import { describeSymbol, findPlaces } from "./navigate.ts";
 import { proposeImports, proposeRename, WILL_RENAME_FILES } from "./refactor.ts";
-import type { Roster } from "./roster.ts";
+import type { ServerList } from "./server-list.ts";
 import { PATIENCE_MS, TimeLimit } from "./time-limit.ts";
 
 export interface Lender extends Editor {
@@ -17,59 +17,43 @@ export interface Lender extends Editor {
   withdraw(call: { name: string }): void;
 }
 
-/** Offers agents the roster's servers. `publish` tells them of a new offer. */
-export function lendServers(roster: Roster, lender: Lender, publish: () => void): void {
-  const patiently =
-    <Params, Result>(
-      work: (consultation: Consultation, params: Params) => Promise<Result>,
-      pathOf: (params: Params) => string,
-    ) =>
-    (params: Params, signal: AbortSignal): Promise<Result> =>
-      roster.consult(
-        new TimeLimit(PATIENCE_MS, signal),
-        { paths: [pathOf(params)], looksAtDisk: true },
-        (consultation) => work(consultation, params),
-      );
-
+/** Offers agents the server list's servers. `publish` tells them of a new offer. */
+export function lendServers(serverList: ServerList, lender: Lender, publish: () => void): void {
+  const servePatiently = <Params extends { path: string } | { from: string }, Result>(
+    call: EditorCall<Params, Result>,
+    work: (query: Query, params: Params) => Promise<Result>,
+  ): void =>
+    lender.serve(call, (params, signal) => {
+      const about = { paths: ["path" in params ? params.path : params.from], looksAtDisk: true };
+      return serverList.query(new TimeLimit(PATIENCE_MS, signal), about, (query) => work(query, params));
+    });
+  servePatiently(FindPlaces, findPlaces);
+  servePatiently(Hover, describeSymbol);
+  servePatiently(RenameSymbol, proposeRename);
+  servePatiently(UpdateImports, proposeImports);
   lender.serve(Diagnose, async (params, signal) => {
     const about = { paths: params.paths, looksAtDisk: params.since === undefined };
-    const diagnosis = await roster.consult(new TimeLimit(params.waitMs, signal), about, (consultation) =>
-      diagnose(consultation, params),
+    const diagnosis = await serverList.query(new TimeLimit(params.waitMs, signal), about, (query) =>
+      diagnose(query, params),
     );
-    return { ...diagnosis, failures: roster.own.takeFailures() };
+    return { ...diagnosis, failures: serverList.own.takeFailures() };
   });
-  lender.serve(
-    FindPlaces,
-    patiently(findPlaces, ({ path }) => path),
-  );
-  lender.serve(
-    Hover,
-    patiently(describeSymbol, ({ path }) => path),
-  );
-  lender.serve(
-    RenameSymbol,
-    patiently(proposeRename, ({ path }) => path),
-  );
-  lender.serve(
-    UpdateImports,
-    patiently(proposeImports, ({ from }) => from),
-  );
 
   let offers = new Set<string>();
   const offerAnew = (): void => {
-    const [earlier, now] = [offers, offersOf(roster)];
+    const [earlier, now] = [offers, offersOf(serverList)];
     if (now.size === earlier.size && [...now].every((name) => earlier.has(name))) return;
     offers = now;
     for (const name of [...earlier, TellServers.name]) lender.withdraw({ name });
     for (const name of now) lender.serve({ name }, async () => null);
-    if (now.size > 0) lender.serve(TellServers, async ({ files }) => (await roster.tell(files), null));
+    if (now.size > 0) lender.serve(TellServers, async ({ files }) => (await serverList.tell(files), null));
     publish();
   };
-  roster.on("refresh", offerAnew);
+  serverList.on("refresh", offerAnew);
   offerAnew();
 }
 
-function offersOf({ all, own }: Roster): Set<string> {
+function offersOf({ all, own }: ServerList): Set<string> {
   const unstarted = own.configured.flatMap(({ files }) => kindsNamedBy(files));
   const offers = all.flatMap(({ kinds, state }) => [
     ...kinds.map(knows),

@@ -30,7 +30,7 @@ export async function filesHolding(
   isWanted = (real: string): boolean => editorFor(scope, real) !== undefined,
 ): Promise<string[]> {
   const { search } = await import("../search/search.ts");
-  const query = {
+  const wanted = {
     pattern: `(?:^|\\W)(?:${[words]
       .flat()
       .map((word) => word.replaceAll(/[\\.+*?()|[\]{}^$]/g, "\\$&"))
@@ -44,7 +44,7 @@ export async function filesHolding(
     limit: MOST_FILES,
   };
   const found: { real: string; distance: number }[] = [];
-  for await (const { file } of await search(scope, query, [], signal)) {
+  for await (const { file } of search(scope, wanted, [], signal)) {
     const { real } = file;
     if (isWanted(real)) found.push({ real, distance: path.relative(near, real).split(path.sep).length });
   }

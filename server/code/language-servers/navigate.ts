@@ -1,10 +1,9 @@
 import { realPathOfUri } from "../../platform/paths.ts";
 import { Refusal } from "../../text/refusal.ts";
 import { hover, locations, type Position, textOf } from "./answers.ts";
-import type { Mention, Places } from "./calls.ts";
-import type { Consultation } from "./consultation.ts";
+import { fromDeniedFile, isOffered, type Mention, type Places } from "./calls.ts";
+import type { Query } from "./query.ts";
 import type { LanguageServer } from "./language-server.ts";
-import { fromDeniedFile, isOffered } from "./path-checks.ts";
 import { ServerText } from "./server-text.ts";
 import { prepareSymbol, serverOffering, type Subject } from "./symbol.ts";
 
@@ -12,15 +11,15 @@ const HOVER = "textDocument/hover";
 const MOST_HOVER_CHARACTERS = 2000;
 
 export async function findPlaces(
-  consultation: Consultation,
+  query: Query,
   mention: Mention & { what: "definition" | "references" },
 ): Promise<Places> {
   const method = `textDocument/${mention.what}`;
-  const subject = await prepareSymbol(consultation, method, mention);
+  const subject = await prepareSymbol(query, method, mention);
   const places: { path: string; line: number }[] = [];
   let hidden = 0;
-  for (const [path, positions] of await positionsByFile(consultation, subject, method)) {
-    const lines = path && isOffered(consultation.editor, path) ? await consultation.linesOf(path) : undefined;
+  for (const [path, positions] of await positionsByFile(query, subject, method)) {
+    const lines = path && isOffered(query.editor, path) ? await query.linesOf(path) : undefined;
     if (!path || !lines) {
       hidden += positions.length;
       continue;
@@ -37,35 +36,31 @@ export async function findPlaces(
 }
 
 /** A hover shows a constant's value and its comment, which would give a denied file away. So it says where they are from. */
-export async function describeSymbol(
-  consultation: Consultation,
-  mention: Mention,
-): Promise<{ text: string; definedIn: string[] }> {
+export async function describeSymbol(query: Query, mention: Mention): Promise<{ text: string; definedIn: string[] }> {
   const asked: LanguageServer[] = [];
   for (;;) {
-    const subject = await prepareSymbol(consultation, HOVER, mention, asked);
-    const answer = await hoverFrom(consultation, subject, mention);
+    const subject = await prepareSymbol(query, HOVER, mention, asked);
+    const answer = await hoverFrom(query, subject, mention);
     asked.push(subject.server);
-    if (answer.text !== "" || !(await serverOffering(consultation, HOVER, mention.path, asked))) return answer;
+    if (answer.text !== "" || !(await serverOffering(query, HOVER, mention.path, asked))) return answer;
   }
 }
 
 async function hoverFrom(
-  consultation: Consultation,
+  query: Query,
   subject: Subject,
   mention: Mention,
 ): Promise<{ text: string; definedIn: string[] }> {
   const { server, pointers } = subject;
   const definitions = server.state.offers.includes("textDocument/definition")
-    ? await positionsByFile(consultation, subject, "textDocument/definition")
+    ? await positionsByFile(query, subject, "textDocument/definition")
     : [];
   const definedIn = [...definitions].flatMap(([real]) => real ?? []);
-  if (definedIn.some((real) => consultation.editor.policy.denies({ real, given: real })))
-    throw fromDeniedFile(mention.name);
+  if (definedIn.some((real) => query.editor.policy.denies({ real, given: real }))) throw fromDeniedFile(mention.name);
 
   const texts = new Set<string>();
   for (const pointer of pointers) {
-    const answer = await server.ask(HOVER, pointer, hover, consultation.limit);
+    const answer = await server.ask(HOVER, pointer, hover, query.limit);
     for (const content of [answer?.contents ?? []].flat()) texts.add(textOf(content).trim());
   }
   const whole = [...texts].filter(Boolean).join("\n\n");
@@ -75,7 +70,7 @@ async function hoverFrom(
 
 /** A place that is in no local file is under `undefined`. */
 async function positionsByFile(
-  { limit }: Consultation,
+  { limit }: Query,
   { server, pointers }: Subject,
   method: string,
 ): Promise<Map<string | undefined, Position[]>> {

@@ -2,8 +2,8 @@ import type { ServerSetting, Settings } from "../../config/settings.ts";
 import type { Editor } from "../../editors/editor.ts";
 import { swallow } from "../../platform/debug-log.ts";
 import type { Lines } from "../../text/lines.ts";
-import { isNamedBy } from "./file-globs.ts";
-import type { Answer, LentDocument, Relay, ServerState } from "./relay.ts";
+import { isNamedBy } from "./language-server.ts";
+import type { ServerResponse, LentDocument, Relay, ServerState } from "./relay.ts";
 import type { ServerProcess } from "./server-process.ts";
 
 const IDLE_MS = 10 * 60_000;
@@ -88,7 +88,7 @@ export class OwnServers implements Relay {
     return states;
   }
 
-  async request(server: string, method: string, params: unknown): Promise<Answer> {
+  async request(server: string, method: string, params: unknown): Promise<ServerResponse> {
     return this.find(server)?.request(method, params) ?? { error: { message: "the server has stopped" } };
   }
 

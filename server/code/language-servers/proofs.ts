@@ -4,7 +4,7 @@ import * as z from "zod/mini";
 import { swallow } from "../../platform/debug-log.ts";
 import { type LspDiagnostic, pulled } from "./answers.ts";
 import type { DiagnoseParams } from "./calls.ts";
-import type { Consultation, Held } from "./consultation.ts";
+import type { Query, Held } from "./query.ts";
 import { type LanguageServer, PULL, type Push } from "./language-server.ts";
 import { typescriptDiagnostics } from "./typescript.ts";
 
@@ -15,7 +15,7 @@ export interface Finding {
 }
 
 export interface Question {
-  readonly consultation: Consultation;
+  readonly query: Query;
   readonly server: LanguageServer;
   readonly params: DiagnoseParams;
 }
@@ -32,14 +32,14 @@ export async function findingFor(
   held: Held,
   { waits }: { waits: boolean },
 ): Promise<Finding | undefined> {
-  const { consultation, server, params } = question;
+  const { query, server, params } = question;
   const proof = server.profile?.proof;
   const pushOf = (since: number): Push | undefined => {
     const last = server.pushes.get(held.path);
     return last && last.at > since && (last.version ?? held.version) === held.version ? last : undefined;
   };
   if (proof === "sync" && !server.isLoading) {
-    await server.ask("sync", undefined, z.unknown(), consultation.limit);
+    await server.ask("sync", undefined, z.unknown(), query.limit);
     // No push is owed when nothing changed, so an old one for this version holds.
     const push = pushOf(0);
     if (push?.version !== undefined) return { diagnostics: push.diagnostics, isProved: true };
@@ -53,7 +53,7 @@ export async function findingFor(
       isProved: true,
     };
 
-  const limit = params.isPatient ? consultation.limit.atMost(SILENCE_MS) : consultation.limit;
+  const limit = params.isPatient ? query.limit.atMost(SILENCE_MS) : query.limit;
   // clangd always answers a loan with a push.
   const isOwed = waits || (proof === "sync" && !server.documents.has(held.path));
   if (isOwed && !server.isMute && !pushOf(since)) {
@@ -65,10 +65,7 @@ export async function findingFor(
 }
 
 /** Every server is tried, since pyright and gopls answer even where they do not say that they will. */
-async function pull(
-  { consultation: { limit }, server }: Question,
-  { uri }: Held,
-): Promise<LspDiagnostic[] | undefined> {
+async function pull({ query: { limit }, server }: Question, { uri }: Held): Promise<LspDiagnostic[] | undefined> {
   try {
     if (server.isTypeScript) return await typescriptDiagnostics(server, uri, limit);
     return server.lacks.has(PULL)
@@ -86,7 +83,7 @@ function joined(pulledOnes: readonly LspDiagnostic[], pushed: readonly LspDiagno
 }
 
 /** Has the saved project built, and gives whether that has ended. It leaves time for the questions that follow. */
-export async function build({ consultation, server, params }: Question, path: string): Promise<boolean> {
+export async function build({ query, server, params }: Question, path: string): Promise<boolean> {
   const isDone = (): boolean => server.builds.running.size === 0 && server.builds.startedAt > server.builds.askedAt;
   const hasSettled = (): boolean => isDone() && performance.now() - server.builds.endedAt >= SETTLE_MS;
   const save = async (): Promise<void> => {
@@ -100,7 +97,7 @@ export async function build({ consultation, server, params }: Question, path: st
   // A save during its start would be lost.
   if (server.isLoading) return false;
   await save();
-  const limit = consultation.limit.atMost(params.isRetry ? 0 : consultation.limit.left - SETTLE_MS);
+  const limit = query.limit.atMost(params.isRetry ? 0 : query.limit.left - SETTLE_MS);
   try {
     while (!hasSettled()) await limit.wait(server.name, () => (wasDropped() ? save() : sleep(SETTLE_MS / 5)));
   } catch (error) {

@@ -2,7 +2,7 @@
 export interface Relay {
   /** Sends every server, this one too, the changes that it has not had yet. */
   list(): Promise<ServerState[]>;
-  request(server: string, method: string, params: unknown): Promise<Answer>;
+  request(server: string, method: string, params: unknown): Promise<ServerResponse>;
   notify(server: string, method: string, params: unknown): Promise<void>;
   /** Opens and closes files in a server without a buffer. The plugin ends a loan if the person opens the file. */
   lend(server: string, open: readonly LentDocument[], close: readonly string[]): Promise<void>;
@@ -38,7 +38,7 @@ export type LentDocument = ServerDocument & { readonly text: string };
 
 export type PositionEncoding = "utf-8" | "utf-16" | "utf-32";
 
-export interface Answer {
+export interface ServerResponse {
   readonly result?: unknown;
   readonly error?: { readonly code?: number; readonly message?: string } | null;
 }

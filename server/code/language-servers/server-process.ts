@@ -16,7 +16,7 @@ import type { Lines } from "../../text/lines.ts";
 import { messageOf } from "../../text/refusal.ts";
 import { kindOf } from "./calls.ts";
 import { usualLanguageOf } from "./profiles.ts";
-import type { Answer, LentDocument, ServerState } from "./relay.ts";
+import type { ServerResponse, LentDocument, ServerState } from "./relay.ts";
 import { ServerText } from "./server-text.ts";
 
 const CAPABILITIES = {
@@ -159,7 +159,7 @@ export class ServerProcess {
     }
   }
 
-  async request(method: string, params: unknown): Promise<Answer> {
+  async request(method: string, params: unknown): Promise<ServerResponse> {
     try {
       return {
         result: await (params === undefined

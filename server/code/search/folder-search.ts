@@ -1,17 +1,15 @@
 import type { Scope } from "../../editors/scope.ts";
-import { looksBinary } from "../../text/encoding.ts";
+import { looksBinary, utf16Encoding } from "../../text/encoding.ts";
 import { headOf, statOf } from "../../platform/disk-file.ts";
 import type { FilePath } from "../../platform/paths.ts";
-import { utf16Encoding } from "../../text/encoding.ts";
 import { MAX_FILE_BYTES, MEGABYTE } from "../../text/limits.ts";
 import { messageOf } from "../../text/refusal.ts";
-import { FirstByPath } from "./first-by-path.ts";
+import { type FileOutput, FileSplitter, FirstByPath, type Hit, hitsIn, LONG_LINE_BYTES } from "./output.ts";
 import { noteIgnoredMatches, noteLateNuls, noteLinks, noteOtherEncodings } from "./hidden-matches.ts";
 import type { Omissions, Reason } from "./omissions.ts";
-import { type FileOutput, FileSplitter, type Hit, hitsIn, LONG_LINE_BYTES } from "./output.ts";
-import { rowArguments, type Search, searchBytes, searchFile } from "./ripgrep.ts";
+import { rowArguments, type Search, searchOne } from "./ripgrep.ts";
 import type { Selection } from "./selection.ts";
-import { swallow } from "../../platform/debug-log.ts";
+import { tryTo } from "../../platform/system-error.ts";
 
 export interface FoundFile {
   readonly file: FilePath;
@@ -108,7 +106,7 @@ export class FolderSearch {
     );
     for (const snapshot of await Promise.all(snapshots)) {
       if (!snapshot || looksBinary(snapshot.lines)) continue;
-      const hits = await searchBytes(search, snapshot.file.real, snapshot.lines.bytes, signal);
+      const hits = await searchOne(search, snapshot.lines.bytes, signal);
       if (hits) found.set(snapshot.file.real, hits);
     }
     return found;
@@ -133,7 +131,7 @@ export class FolderSearch {
     const { search, selection, omissions, namesOnly, signal } = this.parts;
     const inBuffer = (await this.bufferHits)?.get(output.path);
     const obstacle = inBuffer ? undefined : whyNotShown(output);
-    if (!obstacle) return namesOnly ? [] : (inBuffer ?? hitsIn(output) ?? searchFile(search, output.path, signal));
+    if (!obstacle) return namesOnly ? [] : (inBuffer ?? hitsIn(output) ?? searchOne(search, output.path, signal));
     omissions.note(obstacle, selection.show(output.path));
     return undefined;
   }
@@ -143,7 +141,7 @@ export class FolderSearch {
     const { selection, omissions } = this.parts;
     const [, real, reason] = /^(.*): ([^:]*) \(os error \d+\)$/s.exec(complaint) ?? [];
     if (real === undefined || !selection.walkOf(real)) return omissions.note("unreadable", complaint);
-    const isFile = statOrNothing(real)?.isFile();
+    const isFile = tryTo(() => statOf(real))?.isFile();
     if (isFile ? selection.takes(real) : !selection.isDenied(real, true) && !selection.isDenied(real))
       omissions.note("unreadable", `${selection.show(real)} (${reason})`);
   }
@@ -155,18 +153,9 @@ export class FolderSearch {
 
 /** Asked only of the files to be shown: ripgrep's own size limit costs a system call for every file. */
 function whyNotShown({ path, hasNul }: FileOutput): Reason | undefined {
-  const stats = statOrNothing(path);
+  const stats = tryTo(() => statOf(path));
   if (!stats) return "badName";
   if (stats.size > MAX_FILE_BYTES) return "tooLarge";
   if (utf16Encoding(headOf(path, 2))) return "utf16";
   return hasNul ? "binary" : undefined;
-}
-
-function statOrNothing(real: string): ReturnType<typeof statOf> {
-  try {
-    return statOf(real);
-  } catch (error) {
-    swallow(error);
-    return undefined;
-  }
 }

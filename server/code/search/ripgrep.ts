@@ -26,29 +26,16 @@ export interface Run {
   readonly onOutput: (chunk: Buffer) => boolean | void;
 }
 
-/** The whole lines that match in a text, or nothing if none does. */
-export function searchBytes(
+/** The whole lines that match in a text, or in the file at a real path. Nothing if none does. */
+export async function searchOne(
   search: Search,
-  _name: string,
-  input: Buffer,
+  source: Buffer | string,
   signal: AbortSignal,
 ): Promise<Hit[] | undefined> {
-  return searchOne(search, "-", { input, signal });
-}
-
-/** The whole lines that match in a file, or nothing if none does. */
-export function searchFile(search: Search, real: string, signal: AbortSignal): Promise<Hit[] | undefined> {
-  return searchOne(search, real, { signal });
-}
-
-async function searchOne(
-  search: Search,
-  target: string,
-  how: Pick<Run, "input" | "signal">,
-): Promise<Hit[] | undefined> {
+  const [target, input] = typeof source === "string" ? [source] : ["-", source];
   const parser = new HitParser(search.maxBytes ?? Infinity);
   const args = ["--text", "--column", "--no-mmap", "--no-filename", ...rowArguments(search), "--", target];
-  const [complaint] = await ripgrep({ ...how, args, onOutput: (chunk) => parser.push(chunk) });
+  const [complaint] = await ripgrep({ input, signal, args, onOutput: (chunk) => parser.push(chunk) });
   if (complaint) throw new Refusal("E_IO", `The search failed: ${complaint}`);
   return parser.hits.length > 0 ? parser.hits : undefined;
 }

@@ -8,7 +8,7 @@ import { Refusal, type Warning } from "../../text/refusal.ts";
 import { FolderSearch, type FoundFile } from "./folder-search.ts";
 import { dependsOnEncoding } from "./hidden-matches.ts";
 import { Omissions } from "./omissions.ts";
-import { type Search, searchBytes } from "./ripgrep.ts";
+import { type Search, searchOne } from "./ripgrep.ts";
 import { Selection } from "./selection.ts";
 
 export type { FoundFile };
@@ -29,22 +29,20 @@ export interface Query {
  * The files with matches, in order of path, with the text that a read of each would give. Each is loaded as it is
  * taken. `warnings` learns what was left out once the caller stops taking them.
  */
-export async function search(
+export async function* search(
   scope: Scope,
   query: Query,
   warnings: Warning[],
   signal: AbortSignal,
-): Promise<AsyncIterable<FoundFile>> {
+): AsyncGenerator<FoundFile> {
   const omissions = new Omissions();
   const start = query.path === undefined ? undefined : scope.rules.locate(query.path);
-  return (async function* () {
-    try {
-      if (start && !statOf(start.real)?.isDirectory()) yield* searchOneFile(scope, query, start, omissions, signal);
-      else yield* searchFolders(scope, query, start, omissions, signal);
-    } finally {
-      warnings.push(...omissions.warnings());
-    }
-  })();
+  try {
+    if (start && !statOf(start.real)?.isDirectory()) yield* searchOneFile(scope, query, start, omissions, signal);
+    else yield* searchFolders(scope, query, start, omissions, signal);
+  } finally {
+    warnings.push(...omissions.warnings());
+  }
 }
 
 async function* searchFolders(
@@ -77,7 +75,7 @@ async function* searchOneFile(
   const { lines } = await scope.snapshots.text(file, "show");
   if (looksBinary(lines)) return omissions.note("binary", file.shown);
   const wanted = searchOf(scope, query);
-  const hits = await searchBytes(wanted, file.real, lines.bytes, signal);
+  const hits = await searchOne(wanted, lines.bytes, signal);
   if (dependsOnEncoding(wanted, hits !== undefined) && !isUtf8(lines.bytes)) omissions.note("notUtf8", file.shown);
   if (hits) yield { file, hits };
 }

@@ -5,7 +5,7 @@ import { VERSION_CONTROL_FOLDERS } from "../../platform/folders.ts";
 import { ancestorsOf, isInside, realPath, relativeTo } from "../../platform/paths.ts";
 import { pathSplitter } from "./output.ts";
 import { ripgrep, type Run } from "./ripgrep.ts";
-import { swallow } from "../../platform/debug-log.ts";
+import { tryTo } from "../../platform/system-error.ts";
 
 /** One folder to search, and what decides which of its files are visited. */
 export class Walk {
@@ -71,11 +71,6 @@ const IGNORE_FILES = [".gitignore", ".ignore", ".rgignore"];
 /** A submodule has a .git file too, but is part of this checkout. */
 function isWorktree(folder: string): boolean {
   const marker = path.join(folder, ".git");
-  try {
-    if (!fs.statSync(marker, { throwIfNoEntry: false })?.isFile()) return false;
-    return /^gitdir:.*(?<![\\/]modules)[\\/]worktrees[\\/][^\\/]+[\\/]?\s*$/.test(fs.readFileSync(marker, "utf8"));
-  } catch (error) {
-    swallow(error);
-    return false;
-  }
+  const text = tryTo(() => fs.statSync(marker, { throwIfNoEntry: false })?.isFile() && fs.readFileSync(marker, "utf8"));
+  return /^gitdir:.*(?<![\\/]modules)[\\/]worktrees[\\/][^\\/]+[\\/]?\s*$/.test(text || "");
 }

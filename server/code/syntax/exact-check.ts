@@ -4,8 +4,7 @@ import type { Plan } from "../../text/plan.ts";
 import { follow, through } from "../../text/span.ts";
 import { askParsers } from "./parser-process.ts";
 import type { Dialect } from "./parsers/messages.ts";
-import { sourceOf } from "./source.ts";
-import { mayBeTemplate } from "./templates.ts";
+import { sourceOf } from "./languages.ts";
 
 /** Each costs a parse. */
 const MAX_OLD_ERRORS = 3;
@@ -77,4 +76,17 @@ function blanked(text: string, lines: readonly number[]): string {
     .split("\n")
     .map((line, i) => (lines.includes(i + 1) ? "" : line))
     .join("\n");
+}
+
+const QUOTED = /"(?:[^"\\\n]|\\.){0,500}"|'[^'\n]{0,500}'|`[^`\n]{0,500}`/g;
+/** Go, Jinja, Liquid, ERB, Maven and their kin. JSX's `={{` and a workflow's `${{` are not among them. */
+const PLACEHOLDER = /(?<![=$])\{\{|\{%|<%|<\?(?:php|=)|(?<=[:=] )@[\w.-]{1,80}@/;
+const FRONT_MATTER = /^---\n(?:.*\n){0,50}?---\n/;
+const CODE: ReadonlySet<Dialect> = new Set(["javascript", "typescript", "tsx", "typescript-declarations", "python"]);
+
+/** Whether the text may be a template for its language, so that the error on a line could be the template's doing. */
+function mayBeTemplate(dialect: Dialect, text: string, errorLine: string): boolean {
+  if (dialect !== "yaml" && FRONT_MATTER.test(text)) return true;
+  // Code has braces of its own, so there only the line at fault is telling.
+  return PLACEHOLDER.test((CODE.has(dialect) ? errorLine : text).replaceAll(QUOTED, ""));
 }

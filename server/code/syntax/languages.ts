@@ -3,6 +3,8 @@ import { C_SHARP, CPP } from "./declarations/c-family.ts";
 import { BASH, GO, JAVA, PHP, PYTHON, RUBY, RUST } from "./declarations/others.ts";
 import type { DeclarationRules } from "./declarations/rules.ts";
 import { FLOW, SCRIPT } from "./declarations/script.ts";
+import type { Lines } from "../../text/lines.ts";
+import type { Span } from "../../text/span.ts";
 
 export interface Grammar {
   /** Names the file `tree-sitter-NAME.wasm`. */
@@ -48,3 +50,9 @@ export function grammarFor(file: string): Grammar | undefined {
 
 export const outlinedExtensions = (): string[] =>
   GRAMMARS.flatMap(({ extensions, declarations }) => (declarations ? extensions : []));
+
+/** The text as parsers get it: no BOM, and LF after every line, since an alignment ignores endings. */
+export function sourceOf(lines: Lines, span: Span = lines.all): string {
+  const text = lines.raw(span).toString().replaceAll("\r\n", "\n");
+  return text === "" || text.endsWith("\n") ? text : `${text}\n`;
+}

@@ -2,22 +2,22 @@ import { type ChildProcess, fork } from "node:child_process";
 import { createRequire } from "node:module";
 import path from "node:path";
 import { KeyedMutex } from "../../platform/keyed-mutex.ts";
-import type { Answer, Question } from "./parsers/messages.ts";
+import type { ParseResult, ParseRequest } from "./parsers/messages.ts";
 import { swallow } from "../../platform/debug-log.ts";
 
 /** It has to cover the process's start on a busy machine. */
 const ANSWER_BUDGET_MS = 10_000;
 const IDLE_MS = 5 * 60_000;
 
-const turns = new KeyedMutex();
+const mutex = new KeyedMutex();
 let running: ParserProcess | undefined;
 
 /**
  * Asks the exact parsers, and never fails. They have a process to themselves because deep nesting overflows a native
  * parser's stack, which no thread survives.
  */
-export function askParsers(question: Question): Promise<Answer> {
-  return turns.run(["parsers"], async () => {
+export function askParsers(question: ParseRequest): Promise<ParseResult> {
+  return mutex.run(["parsers"], async () => {
     try {
       if (!running?.alive) running = new ParserProcess();
       return await running.ask(question);
@@ -31,7 +31,7 @@ export function askParsers(question: Question): Promise<Answer> {
 class ParserProcess {
   alive = true;
   private readonly child: ChildProcess;
-  private settle: ((answer: Answer) => void) | undefined;
+  private settle: ((answer: ParseResult) => void) | undefined;
   private timer: NodeJS.Timeout | undefined;
 
   constructor() {
@@ -44,17 +44,17 @@ class ParserProcess {
       serialization: "advanced",
       stdio: ["ignore", "ignore", "ignore", "ipc"],
     });
-    this.child.on("message", (answer: Answer) => this.settle?.(answer));
+    this.child.on("message", (answer: ParseResult) => this.settle?.(answer));
     this.child.on("error", () => this.stop()).on("exit", () => this.stop());
     // Only the timer of an open question keeps our own process alive.
     this.child.unref();
     this.child.channel?.unref();
   }
 
-  async ask(question: Question): Promise<Answer> {
+  async ask(question: ParseRequest): Promise<ParseResult> {
     this.stopAfter(ANSWER_BUDGET_MS);
     try {
-      return await new Promise<Answer>((resolve) => {
+      return await new Promise<ParseResult>((resolve) => {
         this.settle = resolve;
         this.child.send(question);
       });

@@ -5,8 +5,7 @@ import { LRUCache } from "lru-cache";
 import { align } from "../../text/align.ts";
 import { MEGABYTE } from "../../text/limits.ts";
 import { Lines } from "../../text/lines.ts";
-import type { Grammar } from "./languages.ts";
-import { sourceOf } from "./source.ts";
+import { type Grammar, sourceOf } from "./languages.ts";
 
 /** Some broken inputs make error recovery crawl. */
 const PARSE_BUDGET_MS = 3000;

@@ -10,6 +10,7 @@ import {
 } from "../../platform/folders.ts";
 import { errorCode, tryTo } from "../../platform/system-error.ts";
 import { swallow } from "../../platform/debug-log.ts";
+import { writePrivateFile } from "../../platform/json-file.ts";
 
 const names = z.readonly(z.array(z.string()));
 
@@ -78,9 +79,7 @@ export function prepareSocketPath(id: string): string {
 }
 
 export function publish(id: string, entry: Entry): void {
-  const temporary = `${entryPath(id)}.new`;
-  fs.writeFileSync(temporary, JSON.stringify({ ...entry, boot: bootId(), pids: pidNamespace() }), { mode: 0o600 });
-  fs.renameSync(temporary, entryPath(id));
+  writePrivateFile(entryPath(id), JSON.stringify({ ...entry, boot: bootId(), pids: pidNamespace() }));
 }
 
 /** Leaves alone what lies under another host name: in a shared home folder, it may be alive on another machine. */
@@ -88,7 +87,6 @@ export function withdraw(id: string): void {
   if (isUnderOtherName(id)) return;
   const files = [
     entryPath(id),
-    `${entryPath(id)}.new`,
     ...[stateFolder(), shortSocketFolder()].map((folder) => path.join(folder, `${id}.sock`)),
   ];
   for (const file of [...files, shownFolder(id)]) tryTo(() => fs.rmSync(file, { force: true, recursive: true }));

@@ -3,7 +3,7 @@ import path from "node:path";
 import { Discovery } from "../../editors/bridge/discovery.ts";
 import { messageOf } from "../../text/refusal.ts";
 import { NAME, VERSION } from "../../platform/version.ts";
-import { searchBytes } from "../../code/search/ripgrep.ts";
+import { searchOne } from "../../code/search/ripgrep.ts";
 import type { PolicyRules } from "../../config/policy.ts";
 import { readIfThere } from "../../platform/git.ts";
 import { isInside, realPath } from "../../platform/paths.ts";
@@ -126,7 +126,7 @@ function logFileProblem(): string | undefined {
 async function ripgrepProblem(): Promise<string | undefined> {
   const search = { pattern: "a", literal: true, ignoreCase: false, context: 0, maxPerFile: 1 };
   try {
-    return (await searchBytes(search, "", Buffer.from("a"), new AbortController().signal))
+    return (await searchOne(search, Buffer.from("a"), new AbortController().signal))
       ? undefined
       : "ripgrep finds nothing. Install again.";
   } catch (error) {

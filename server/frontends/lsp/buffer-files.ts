@@ -1,6 +1,6 @@
 import { pathToFileURL } from "node:url";
 import { DropBuffer, MoveBuffer } from "../../code/language-servers/file-calls.ts";
-import { checkOffered } from "../../code/language-servers/path-checks.ts";
+import { checkOffered } from "../../code/language-servers/calls.ts";
 import { TimeLimit } from "../../code/language-servers/time-limit.ts";
 import { FileWatch } from "../../editors/lsp/file-watch.ts";
 import type { EditorParts, LspEditor } from "../../editors/lsp/lsp-editor.ts";

@@ -4,7 +4,7 @@ import { PUSH } from "../../code/language-servers/language-server.ts";
 import { lendServers } from "../../code/language-servers/lending.ts";
 import { OwnServers } from "../../code/language-servers/own-servers.ts";
 import type { Relay, ServerState } from "../../code/language-servers/relay.ts";
-import { Roster } from "../../code/language-servers/roster.ts";
+import { ServerList } from "../../code/language-servers/server-list.ts";
 import { swallow } from "../../platform/debug-log.ts";
 
 interface Notice {
@@ -18,18 +18,18 @@ export function serveLanguageServers(
   { connection, traits, workspace }: EditorParts,
   editor: LspEditor,
   publish: () => void,
-): Roster {
-  const roster = new Roster(
+): ServerList {
+  const serverList = new ServerList(
     editor,
     new OwnServers(editor, () => workspace.settings),
     traits.plugin.servers ? relayOver(connection) : undefined,
   );
-  const refresh = (): void => void roster.refresh().catch(swallow);
+  const refresh = (): void => void serverList.refresh().catch(swallow);
   let isLending = false;
   const follow = (): void => {
-    if (isLending) return void roster.emit("refresh");
-    isLending = traits.plugin.servers === true || roster.own.configured.length > 0;
-    if (isLending) lendServers(roster, editor, publish);
+    if (isLending) return void serverList.emit("refresh");
+    isLending = traits.plugin.servers === true || serverList.own.configured.length > 0;
+    if (isLending) lendServers(serverList, editor, publish);
   };
   workspace.on("change", follow);
   follow();
@@ -37,10 +37,10 @@ export function serveLanguageServers(
   connection.onNotification("hashline/didChangeServers", refresh);
   for (const name of ["hashline/didPublishDiagnostics", "hashline/didNotify"])
     connection.onNotification(name, ({ server, method = PUSH, params }: Notice) =>
-      roster.takeNotice(server, method, params),
+      serverList.takeNotice(server, method, params),
     );
   refresh();
-  return roster;
+  return serverList;
 }
 
 function relayOver(connection: Connection): Relay {

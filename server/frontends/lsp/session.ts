@@ -91,8 +91,8 @@ export class Session {
       pingEditor: async () => (await this.pulse.ping()) ?? this.editor.whyUnreachable(),
       onProblem: (message) => this.screen.say(message, MessageType.Warning),
     });
-    const roster = serveLanguageServers(parts, this.editor, () => this.bridge.publish());
-    this.typeHints = new TypeHints(parts, this.editor, roster.own);
+    const serverList = serveLanguageServers(parts, this.editor, () => this.bridge.publish());
+    this.typeHints = new TypeHints(parts, this.editor, serverList.own);
   }
 
   /** `name` is a request, such as "hashline/read", or a command, such as "hashline.read". */

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
 import type { InlayHint, InlayHintParams } from "vscode-languageserver";
-import { isNamedBy } from "../../code/language-servers/file-globs.ts";
+import { isNamedBy } from "../../code/language-servers/language-server.ts";
 import { OwnServers } from "../../code/language-servers/own-servers.ts";
 import type { ServerState } from "../../code/language-servers/relay.ts";
 import type { EditorParts, LspEditor } from "../../editors/lsp/lsp-editor.ts";

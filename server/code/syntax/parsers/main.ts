@@ -1,11 +1,8 @@
 // The program that parser-process.ts starts. It answers each question with the text's first error.
-import { cssError } from "./css.ts";
-import { jsonError } from "./json.ts";
-import type { Answer, Dialect, ParseError, Question } from "./messages.ts";
+import { cssError, jsonError, tomlError, yamlError } from "./data.ts";
+import type { Dialect, ParseError, ParseRequest, ParseResult } from "./messages.ts";
 import { pythonError } from "./python.ts";
 import { javascriptError, typescriptError } from "./script.ts";
-import { tomlError } from "./toml.ts";
-import { yamlError } from "./yaml.ts";
 
 type Parser = (text: string) => ParseError | undefined | Promise<ParseError | undefined>;
 
@@ -23,7 +20,7 @@ const PARSERS: Record<Dialect, Parser> = {
   css: cssError,
 };
 
-async function answer({ dialect, text }: Question): Promise<Answer> {
+async function answer({ dialect, text }: ParseRequest): Promise<ParseResult> {
   try {
     return { error: await PARSERS[dialect](text) };
   } catch (error) {
@@ -33,6 +30,6 @@ async function answer({ dialect, text }: Question): Promise<Answer> {
   }
 }
 
-process.on("message", (question: Question) => void answer(question).then((reply) => process.send?.(reply)));
+process.on("message", (question: ParseRequest) => void answer(question).then((reply) => process.send?.(reply)));
 // An orderly exit would wait for a native parse that may never end.
 process.on("disconnect", () => process.kill(process.pid, "SIGKILL"));

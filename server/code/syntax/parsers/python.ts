@@ -1,6 +1,5 @@
 import type { Diagnostic, Workspace } from "@astral-sh/ruff-wasm-nodejs";
-import type { ParseError } from "./messages.ts";
-import { lineAround, startOfRow } from "./positions.ts";
+import { lineAround, type ParseError, startOfRow } from "./messages.ts";
 
 /** Ruff's rules for what Python's compiler rejects: a misplaced future import, break, continue, return or except. */
 const COMPILER_RULES = ["F404", "F701", "F702", "F706", "F707"];

@@ -1,6 +1,5 @@
 import type { OxcError, ParserOptions } from "oxc-parser";
-import type { ParseError } from "./messages.ts";
-import { lineAround } from "./positions.ts";
+import { lineAround, type ParseError } from "./messages.ts";
 
 const FLOW_PRAGMA = /^[ \t]*(?:\/\/|\/?\*+)[^\n@]{0,200}@(?:no)?flow\b/m;
 const FLOW_STATEMENT = /^(?:import type(?:of)? |(?:export )?(?:opaque )?type \w+(?:<| =)|declare \w)/m;

@@ -1,7 +1,7 @@
 import { EventEmitter } from "node:events";
 import type { Editor } from "../../editors/editor.ts";
 import { swallow } from "../../platform/debug-log.ts";
-import { Consultation } from "./consultation.ts";
+import { Query } from "./query.ts";
 import { DiskNews } from "./disk-news.ts";
 import type { FileEvent } from "./file-calls.ts";
 import { LanguageServer } from "./language-server.ts";
@@ -10,13 +10,13 @@ import type { Relay } from "./relay.ts";
 import type { TimeLimit } from "./time-limit.ts";
 
 /** The editor's other language servers, and our own. Emits "refresh" when it has heard of them anew. */
-export class Roster extends EventEmitter<{ refresh: [] }> {
+export class ServerList extends EventEmitter<{ refresh: [] }> {
   readonly editor: Editor;
   readonly own: OwnServers;
   private readonly plugin: Relay | undefined;
   private readonly diskNews = new DiskNews();
   private byId = new Map<string, LanguageServer>();
-  private lastTurn: Promise<unknown> = Promise.resolve();
+  private lastQuery: Promise<unknown> = Promise.resolve();
   private lastNotice: Promise<unknown> = Promise.resolve();
 
   constructor(editor: Editor, own: OwnServers, plugin?: Relay) {
@@ -54,28 +54,28 @@ export class Roster extends EventEmitter<{ refresh: [] }> {
   }
 
   /** One at a time, since each lends the servers files that it takes back at its end. */
-  async consult<T>(
+  async query<T>(
     limit: TimeLimit,
     about: { paths: readonly string[]; looksAtDisk: boolean },
-    work: (consultation: Consultation) => Promise<T>,
+    work: (query: Query) => Promise<T>,
   ): Promise<T> {
-    const earlier = this.lastTurn;
-    const consultation = new Consultation(this, limit);
+    const earlier = this.lastQuery;
+    const query = new Query(this, limit);
     const take = async (): Promise<T> => {
       await limit.wait("The language server", () => earlier);
-      await consultation.refresh();
+      await query.refresh();
       const isLent = (path: string): boolean =>
         this.all.some((server) => !server.state.files && !server.isMute && server.handles(path));
       if (this.own.configured.length > 0)
-        await this.own.startFor(about.paths.filter((path) => !isLent(path))).then(() => consultation.refresh());
-      const asked = new Set(about.looksAtDisk ? about.paths.flatMap((path) => consultation.serversOf(path)) : []);
-      await limit.wait("The look at the disk", () =>
+        await this.own.startFor(about.paths.filter((path) => !isLent(path))).then(() => query.refresh());
+      const asked = new Set(about.looksAtDisk ? about.paths.flatMap((path) => query.serversOf(path)) : []);
+      await limit.wait("The scan of the disk", () =>
         Promise.all([...asked].map((server) => this.diskNews.catchUp(server, limit.signal).catch(swallow))),
       );
-      return work(consultation);
+      return work(query);
     };
-    const turn = take().finally(() => consultation.takeBackLoans());
-    this.lastTurn = Promise.allSettled([earlier, turn]).then(() => {});
-    return turn;
+    const running = take().finally(() => query.takeBackLoans());
+    this.lastQuery = Promise.allSettled([earlier, running]).then(() => {});
+    return running;
   }
 }

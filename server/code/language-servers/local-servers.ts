@@ -6,20 +6,20 @@ import { RunningEditors } from "../../editors/running-editors.ts";
 import { Refusal } from "../../text/refusal.ts";
 import { type Lender, lendServers } from "./lending.ts";
 import { OwnServers } from "./own-servers.ts";
-import { Roster } from "./roster.ts";
+import { ServerList } from "./server-list.ts";
 
-/** Takes an editor's place in lending the servers of `languageServers`, where none that is running does. */
-export class StandIn extends Calls implements Lender {
+/** Runs the servers of `languageServers` in this process, behind an editor's interface, where no editor runs them. */
+export class LocalServers extends Calls implements Lender {
   /** The editors of the latest request, whose unsaved text the servers get. */
   editors: RunningEditors = new RunningEditors(undefined, []);
   private readonly workspace: Pick<Workspace, "policy" | "settings">;
-  private readonly roster: Roster;
+  private readonly serverList: ServerList;
 
-  constructor(workspace: StandIn["workspace"]) {
+  constructor(workspace: LocalServers["workspace"]) {
     super("hashline-lsp");
     this.workspace = workspace;
-    this.roster = new Roster(this, new OwnServers(this, () => workspace.settings));
-    lendServers(this.roster, this, () => {});
+    this.serverList = new ServerList(this, new OwnServers(this, () => workspace.settings));
+    lendServers(this.serverList, this, () => {});
   }
 
   get policy(): Policy {
@@ -29,7 +29,7 @@ export class StandIn extends Calls implements Lender {
   beside(editors: RunningEditors): this {
     this.editors = editors;
     // The settings may have changed.
-    this.roster.emit("refresh");
+    this.serverList.emit("refresh");
     return this;
   }
 

@@ -25,39 +25,39 @@ export interface Held {
   readonly text: ServerText;
 }
 
-/** What a consultation needs of the roster. */
+/** What a query needs of the server list. */
 interface Servers {
   readonly editor: Editor;
   readonly all: readonly LanguageServer[];
   refresh(): Promise<void>;
 }
 
-/** One spell of questions to the editor's servers, with a time limit. */
-export class Consultation {
+/** A series of questions to the editor's servers, with a time limit. */
+export class Query {
   readonly editor: Editor;
   readonly limit: TimeLimit;
-  private readonly roster: Servers;
+  private readonly serverList: Servers;
   private readonly loans = new Map<LanguageServer, Map<string, Held>>();
 
-  constructor(roster: Servers, limit: TimeLimit) {
-    this.editor = roster.editor;
+  constructor(serverList: Servers, limit: TimeLimit) {
+    this.editor = serverList.editor;
     this.limit = limit;
-    this.roster = roster;
+    this.serverList = serverList;
   }
 
   refresh(): Promise<void> {
-    return this.limit.wait(this.editor.name, () => this.roster.refresh());
+    return this.limit.wait(this.editor.name, () => this.serverList.refresh());
   }
 
   serversOf(real: string): LanguageServer[] {
-    return this.roster.all.filter((server) => server.handles(real));
+    return this.serverList.all.filter((server) => server.handles(real));
   }
 
   async waitWhile(server: LanguageServer, condition: () => boolean): Promise<void> {
     while (condition()) {
       await this.limit.wait(server.name, () => sleep(POLL_MS));
       await this.refresh();
-      if (!this.roster.all.includes(server)) throw new Refusal("E_EDITOR_BUSY", `${server.name} has stopped.`);
+      if (!this.serverList.all.includes(server)) throw new Refusal("E_EDITOR_BUSY", `${server.name} has stopped.`);
     }
   }
 
@@ -100,7 +100,7 @@ export class Consultation {
     try {
       const buffer = await this.editor.buffer(path);
       if (buffer && !buffer.behind) return buffer.lines;
-      return buffer && this.roster.all.some(({ documents }) => documents.has(path))
+      return buffer && this.serverList.all.some(({ documents }) => documents.has(path))
         ? undefined
         : readDiskFile(path)?.lines;
     } catch (error) {
