@@ -1,12 +1,13 @@
 import { randomBytes } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
-import { runHook } from "../shared/program.js";
+import { runHook, Waiters } from "../shared/program.js";
 import { Server } from "./server.js";
 import { Sessions } from "./sessions.js";
 
 /** Any other tool may write files, those of MCP servers too. */
 const UNWATCHED = /^(?:hashline_.+|glob|grep|list|lsp|question|skill|task|todoread|todowrite|webfetch|websearch)$/;
+const EVENTS = { "permission.asked": "PermissionRequest", "permission.replied": "PermissionReply" };
 const INSTRUCTIONS = fs.readFileSync(new URL("instructions.md", import.meta.url), "utf8");
 
 /**
@@ -25,6 +26,7 @@ export default {
     const definitionOf = (name) => tools.find((tool) => tool.name === name);
     const sessions = new Sessions(client);
     const warn = (message) => void client.tui.showToast({ body: { message, variant: "warning" } }).catch(() => {});
+    const waiters = new Waiters("opencode");
     const told = new Set();
     const hook = async (hook_event_name, sessionID, fields) => {
       const { conversation, agent } = await sessions.identify(sessionID);
@@ -34,10 +36,23 @@ export default {
       told.add(message);
       return hookSpecificOutput;
     };
+    const endTurn = async (id) => {
+      if ((await sessions.identify(id)).agent) return;
+      const { data = [] } = await client.session.messages({ path: { id }, query: { limit: 1 } }).catch(() => ({}));
+      const { info, parts = [] } = data.at(-1) ?? {};
+      const said = info?.role === "assistant" && !info.error ? parts.filter(({ type }) => type === "text") : [];
+      await hook("Stop", id, { last_assistant_message: said.map(({ text }) => text).join("\n") });
+      // Left out, the mode and the model would fall back to the defaults, and so out of plan mode.
+      const model = info?.modelID ? { providerID: info.providerID, modelID: info.modelID } : info?.model;
+      waiters.start(id, directory, (text) => {
+        const body = { agent: info?.agent, model, variant: info?.variant, parts: [{ type: "text", text }] };
+        client.session.promptAsync({ path: { id }, body }).catch(() => {});
+      });
+    };
 
     return {
       tool: Object.fromEntries(tools.map((tool) => [tool.name, toolOf(tool, server, sessions, warn)])),
-      dispose: () => server.close(),
+      dispose: () => (waiters.stop(), server.close()),
 
       // opencode would make every argument required.
       "tool.definition"({ toolID }, definition) {
@@ -54,7 +69,8 @@ export default {
       },
       async event({ event: { type, properties } }) {
         if (type === "message.removed") sessions.noteRewind(properties.sessionID);
-        if (type === "session.idle") await hook("Stop", properties.sessionID).catch(() => {});
+        if (type === "session.idle") await endTurn(properties.sessionID).catch(() => {});
+        if (Object.hasOwn(EVENTS, type)) await hook(EVENTS[type], properties.sessionID).catch(() => {});
       },
       async "tool.execute.before"({ tool, sessionID, callID }, { args }) {
         const call = { tool_name: tool, tool_input: args, tool_use_id: callID };

@@ -1,5 +1,5 @@
 import fs from "node:fs";
-import { commandFor, runHook } from "../shared/program.js";
+import { commandFor, runHook, Waiters } from "../shared/program.js";
 
 /** Any other tool may write files, those of MCP servers too. A script's calls come as events of their own. */
 const UNWATCHED = /^(?:grep|find|ls|codemode|tool_search)$/;
@@ -32,12 +32,14 @@ export default function hashline(pi) {
 
   // A prompt that was queued during a run starts no run of its own.
   let isPromptReported = false;
+  let lastMessage;
   pi.on("before_agent_start", async ({ prompt, systemPrompt }, context) => {
     isPromptReported = prompt !== undefined;
     const { additionalContext: mail } = isPromptReported ? await hook("UserPromptSubmit", context, { prompt }) : {};
     return { systemPrompt: `${systemPrompt}\n\n${INSTRUCTIONS}`, message: mail && noteOf(mail) };
   });
   pi.on("message_end", async ({ message }, context) => {
+    if (message.role === "assistant") lastMessage = textOf(message);
     if (message.role !== "user") return;
     const { additionalContext: mail } = isPromptReported
       ? {}
@@ -69,8 +71,16 @@ export default function hashline(pi) {
   pi.on("turn_end", async ({ toolResults }, context) => {
     if (toolResults.length > 0) await hook("PostToolBatch", context);
   });
-  pi.on("agent_settled", (_, context) => hook("Stop", context));
+  const waiters = new Waiters("pi");
+  const wait = ({ sessionManager, cwd }) =>
+    waiters.start(sessionManager.getSessionId(), cwd, (text) => pi.sendUserMessage(text, { deliverAs: "followUp" }));
+  pi.on("session_start", (_, context) => wait(context));
+  pi.on("agent_settled", async (_, context) => {
+    await hook("Stop", context, { last_assistant_message: lastMessage });
+    wait(context);
+  });
   pi.on("session_shutdown", async ({ reason }, context) => {
+    waiters.stop();
     if (reason !== "reload") await hook("SessionEnd", context);
   });
 }

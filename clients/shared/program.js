@@ -27,3 +27,30 @@ export async function runHook(host, event) {
     };
   }
 }
+
+/** Keeps one process for each idle conversation, which ends with a prompt when the person sends something. */
+export class Waiters {
+  #processes = new Map();
+
+  constructor(host) {
+    this.host = host;
+  }
+
+  start(session_id, cwd, wake) {
+    const env = { ...process.env, HASHLINE_LSP_WAIT: "1" };
+    const waiter = spawnProgram(["hook", this.host], { env, stdio: ["pipe", "ignore", "pipe"] });
+    let prompt = "";
+    waiter.stdin.on("error", () => {}).end(JSON.stringify({ hook_event_name: "Stop", session_id, cwd }));
+    waiter.stderr.on("data", (chunk) => (prompt += chunk));
+    // It must not keep a host without a screen from ending.
+    for (const handle of [waiter, waiter.stderr]) if ("unref" in handle) handle.unref();
+    waiter.on("error", () => {}).on("close", (status) => status === 2 && wake(prompt));
+    this.#processes.get(session_id)?.kill();
+    this.#processes.set(session_id, waiter);
+  }
+
+  stop() {
+    for (const waiter of this.#processes.values()) waiter.kill();
+    this.#processes.clear();
+  }
+}

@@ -6,6 +6,7 @@ import { type FileChange, pathAfter, pathBefore, type StatusChange } from "../hi
 import { checkoutOf, gitLines } from "../platform/git.ts";
 import { OperationLog } from "../store/operation-log.ts";
 import type { Histories } from "../store/histories.ts";
+import { joinTurn } from "../store/join-turn.ts";
 import type { StoredHistory } from "../store/stored-history.ts";
 import type { Worktree } from "../store/worktree.ts";
 import { agentsCommits, type Attributed, attribute, droppedWork, earlierReviews } from "./authorship.ts";
@@ -53,6 +54,7 @@ export function logCommand(histories: Histories, found: CommandChanges): string[
           .slice(0, LONGEST_COMMAND)
           .toWellFormed() || undefined,
     };
+    if (files.length > 0) joinTurn(stored.log, by);
     if (files.length > 0) stored.log.append({ action, files: histories.withoutForbiddenText(stored.log, files) });
   }
   note((files, each) => agentsCommits(files, each, stored.trees, command));

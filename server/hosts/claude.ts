@@ -73,6 +73,9 @@ export const claude: Host = {
       const { backgroundTaskId, taskId }: ToolInput = typeof response === "object" ? { ...response } : {};
       return stringsIn(backgroundTaskId ?? taskId).map((task) => ({ task }))[0];
     },
+    stepEvents: ["PostToolUse", "PostToolBatch"],
+    // Without its own screen, as under -p, it waits for the hook's end.
+    takesWaiter: () => (process.env["CLAUDE_CODE_ENTRYPOINT"] ?? "cli") === "cli",
     projectVariable: "CLAUDE_PROJECT_DIR",
     // The approval dialog prints a string argument whole. It would cut a hook's own message at ten lines.
     showsDiff: ["inArguments", "afterwards"],

@@ -93,6 +93,7 @@ export const codex: Host = {
     // Codex applies a patch itself when it finds one in a shell command.
     fileTools: { apply_patch: patches("command"), Bash: patches("command") },
     shellTools: ["Bash"],
+    wake: (session, prompt) => ["codex", "queue", `--thread=${session}`, `--message=${prompt}`],
     showsDiff: ["afterwards"],
   },
 };

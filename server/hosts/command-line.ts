@@ -18,6 +18,17 @@ export function optionsOfHost({ program }: Host): HostOptions | undefined {
   return (known ??= new Map());
 }
 
+/** The nearest process above this one that is no shell or launcher of the hook. Not known on Windows. */
+export function pidOfHost({ name }: Host): number | undefined {
+  for (let [pid, count] = [process.ppid, 0]; pid > 0 && count <= MOST_ANCESTORS; count++) {
+    const { parent, words } = describeProcess(pid);
+    if (words.length === 0) break;
+    if (!words.join(" ").includes(` hook ${name}`)) return pid;
+    pid = parent;
+  }
+  return undefined;
+}
+
 function describeProcess(pid: number): { parent: number; words: string[] } {
   if (process.platform === "win32") return { parent: 0, words: [] };
   if (process.platform === "linux") {

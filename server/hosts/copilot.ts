@@ -122,6 +122,14 @@ export const copilot: Host = {
       return lines.map((line) => JSON.stringify(line)).join("\n");
     },
     announcesWholeBatch: true,
+    replyOf({ transcript_path: file }) {
+      const last = readIfThere(String(file))
+        ?.match(/^\{"type":"(?:assistant|user)\.message".*\}$/gm)
+        ?.at(-1);
+      return stringsIn(
+        last?.startsWith('{"type":"assistant') && fieldOf(fieldOf(JSON.parse(last), "data"), "content"),
+      )[0];
+    },
     fileTools: {
       Read: reads("path"),
       Edit: (input) => ("path" in input ? writes("path") : patches("input"))(input),

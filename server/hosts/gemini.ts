@@ -39,6 +39,7 @@ export const gemini: Host = {
       BeforeTool: "before",
       AfterTool: "after",
       BeforeModel: "batchEnd",
+      Notification: "permission",
       BeforeAgent: "prompt",
       AfterAgent: "turnEnd",
       SessionEnd: "conversationEnd",
@@ -54,6 +55,8 @@ export const gemini: Host = {
       google_web_search grep_search invoke_agent list_directory web_fetch write_todos`.split(/\s+/),
     backgroundOf: (response) =>
       /moved to background \(PID: (\d+)/.exec(JSON.stringify(response ?? ""))?.map((pid) => ({ pid: Number(pid) }))[1],
+    stepEvents: ["AfterTool"],
+    replyOf: (event) => stringsIn(event["prompt_response"])[0],
     projectVariable: "GEMINI_PROJECT_DIR",
     showsDiff: ["asMessage"],
     withInput: (tool_input) => ({ hookEventName: "BeforeTool", tool_input }),

@@ -83,7 +83,16 @@ export interface Findings {
 }
 
 export type Phase =
-  "before" | "after" | "permission" | "batchEnd" | "prompt" | "interrupt" | "turnEnd" | "conversationEnd";
+  | "conversationStart"
+  | "before"
+  | "after"
+  | "permission"
+  | "permissionEnd"
+  | "batchEnd"
+  | "prompt"
+  | "interrupt"
+  | "turnEnd"
+  | "conversationEnd";
 
 export type ToolInput = Readonly<Record<string, unknown>>;
 
@@ -101,6 +110,17 @@ export interface Dialect {
   readonly harmlessTools?: readonly string[];
   /** Set if the call has returned and its command runs on. `task` is the host's name for it. */
   backgroundOf?(response: unknown): { task?: string; pid?: number } | undefined;
+  /** The events within a turn at which the model gets what the hook adds. */
+  readonly stepEvents: readonly string[];
+  /** The agent's last message, if the event of a turn's end does not have it as `last_assistant_message`. */
+  replyOf?(event: ToolInput): string | undefined;
+  /**
+   * The command that starts a turn in an idle conversation. Other hosts are woken by a waiter, which is the hook run with
+   * `HASHLINE_LSP_WAIT` at each turn's end, or not at all.
+   */
+  wake?(session: string, prompt: string): string[];
+  /** False where a waiter would hold the host up. */
+  takesWaiter?(): boolean;
   /** The variable in which it names the project. */
   readonly projectVariable?: string;
   /** Where the person sees the diff of our edit: in its approval dialog, above that, or in the transcript afterwards. */
@@ -172,16 +192,20 @@ export const patches = (key: string) => (input: ToolInput) => {
 /** Claude Code's, which Codex, Copilot CLI and our plugins for opencode and pi share. */
 export const COMMON_DIALECT = {
   phases: {
+    SessionStart: "conversationStart",
     PreToolUse: "before",
     PostToolUse: "after",
     PostToolUseFailure: "after",
     PostToolBatch: "batchEnd",
     PermissionRequest: "permission",
+    PermissionReply: "permissionEnd",
     UserPromptSubmit: "prompt",
     Interrupt: "interrupt",
+    StopFailure: "interrupt",
     Stop: "turnEnd",
     SessionEnd: "conversationEnd",
   },
+  stepEvents: ["PostToolUse"],
   deny: (reason: string) => decision("deny", reason),
 } as const;
 

@@ -31,6 +31,9 @@ export const PERSONS_REQUESTS = {
   restore: { readOnly: false, load: async () => (await import("../review/restore.ts")).restore },
   comment: { readOnly: false, load: async () => (await import("../review/comments.ts")).comment },
   comments: { readOnly: true, load: async () => (await import("../review/comments.ts")).comments },
+  resolve: { readOnly: false, load: async () => (await import("../review/comments.ts")).resolve },
+  send: { readOnly: false, load: async () => (await import("../review/send.ts")).send },
+  agents: { readOnly: true, load: async () => (await import("../review/send.ts")).agents },
 };
 
 export type PersonsMethod = keyof typeof PERSONS_REQUESTS;

@@ -1,10 +1,8 @@
-import { orElse } from "../platform/debug-log.ts";
-import { Mailbox } from "../store/mailbox.ts";
-import { isFor, takeMail } from "../review/mail.ts";
 import { Refusal } from "../text/refusal.ts";
-import { type Call, dispatch, identityOf } from "./dispatch.ts";
+import { type Call, dispatch } from "./dispatch.ts";
 import { parse, requestFields } from "./parse.ts";
 import { refusalText, type Reply, replyText } from "./reply.ts";
+import { ReplyMail } from "./reply-mail.ts";
 import type { Service } from "./service.ts";
 import { name as nameField, record, unused } from "./slips.ts";
 import { METHODS } from "./table.ts";
@@ -22,27 +20,13 @@ type ToolCall = Omit<Call, "method" | "forModel" | "params"> & {
 
 /** Runs a tool by its name in `hashline/tools`, and words the outcome for a model. A refusal is a reply too. */
 export async function callTool(service: Service, call: ToolCall): Promise<ToolReply> {
-  const { state, review, startedAt } = service;
-  const { caller } = call.params;
-  const given = typeof caller === "string" ? caller : "";
-  const { author } = identityOf(service, call, given);
-  const reader = { author, startedAt, isSubagent: call.conversation !== undefined && given !== "" };
-  const worktree = state.histories.all
-    .map(({ log }) => log.worktree)
-    .find((each) => new Mailbox(each).messages().some((message) => isFor(message, reader)));
+  const mail = new ReplyMail(service, call);
   const spentBytes = call.spentBytes ?? 0;
-  const expectsMail = worktree !== undefined;
-  const reply = await replyTo(service, { ...call, spentBytes: spentBytes + (expectsMail ? MAIL_BYTES : 0) });
-  if (reply.image || call.signal.aborted || !expectsMail) return reply;
-  const mostBytes = state.workspace.settings.maxOutputBytes - spentBytes - Buffer.byteLength(reply.text);
-  const taking = review.open({ signal: call.signal, place: worktree.top, recovers: false }, (opened) =>
-    takeMail(opened, { ...reader, mostBytes }),
-  );
-  return { ...reply, text: [reply.text, ...(await taking.catch(orElse([])))].join("\n") };
+  const reply = await replyTo(service, { ...call, spentBytes: spentBytes + mail.room });
+  if (reply.image || call.signal.aborted) return reply;
+  const mostBytes = service.state.workspace.settings.maxOutputBytes - spentBytes - Buffer.byteLength(reply.text);
+  return { ...reply, text: [reply.text, ...(await mail.take(mostBytes))].join("\n") };
 }
-
-/** The rows leave this much room for the person's comments. */
-const MAIL_BYTES = 8000;
 
 async function replyTo(service: Service, { name, ...call }: ToolCall): Promise<ToolReply> {
   const maxBytes = (): number => service.state.workspace.settings.maxOutputBytes;

@@ -3,26 +3,25 @@ import { lastEditOf } from "../history/changes.ts";
 import { type Author, operationOf } from "../history/operation.ts";
 import { authorOf } from "../history/turns.ts";
 import { swallow } from "../platform/debug-log.ts";
-import { type Message, Mailbox } from "../store/mailbox.ts";
+import { fingerprintsOf, Mailbox, type Message, type Place } from "../store/mailbox.ts";
 import { align } from "../text/align.ts";
-import type { Lines } from "../text/lines.ts";
+import { Lines } from "../text/lines.ts";
 import { planNothing } from "../text/plan.ts";
 import { Refusal } from "../text/refusal.ts";
-import { clamp, follow, lengthOf, type Span, through } from "../text/span.ts";
+import { clamp, follow, lengthOf, shifted, type Span, through } from "../text/span.ts";
 import { runHolding, trace } from "../text/trace.ts";
 import { CHOICE, everyChange, onLines } from "./choose.ts";
 import { optional, PENDING, personsRequest, type ReviewContext } from "./context.ts";
 
-export type Comment = Message & { readonly kind: "comment" };
-
-export interface ListedComment {
+export interface ListedComment extends Pick<Message, "text" | "state" | "reply" | "earlier"> {
   readonly id: number;
   readonly path: string;
   readonly uri: string;
   /** For a comment on a whole file, 1 and 0. */
   readonly start: number;
   readonly end: number;
-  readonly text: string;
+  /** Its lines are not as they were. The old ones are given for as long as the history has them. */
+  readonly changed?: { readonly old_text?: string; readonly new_text: string };
 }
 
 const LONGEST_COMMENT = 4000;
@@ -30,103 +29,150 @@ export const commentText = z.string().check(z.maxLength(LONGEST_COMMENT));
 
 export const mailboxOf = ({ stored }: ReviewContext): Mailbox => new Mailbox(stored.log.worktree);
 
-/** Leaves a note for the agent, or changes or withdraws one that it has not been given yet. */
+/** Begins a thread. With an id it changes or withdraws the draft, or replies if there is none. */
 export const comment = personsRequest({
   fields: { id: optional(z.int()), path: CHOICE.path, lines: CHOICE.lines, text: commentText },
   usage: `"path" and "text" with optional "lines": [first, last], or "id" and "text"; a text has up to ${LONGEST_COMMENT} characters`,
   async run(review, { id, path, lines, text }): Promise<{ id: number; withdrawn?: true }> {
-    const mailbox = mailboxOf(review);
+    const isEmpty = text.trim() === "";
     if (id !== undefined) {
-      const earlier = commentsOn(review).find((each) => each.id === String(id));
-      if (!earlier || !mailbox.take(earlier))
-        throw new Refusal("E_NOT_FOUND", "That comment has reached the agent already, or was withdrawn.");
-      if (text.trim() === "") return { id, withdrawn: true };
-      mailbox.post({ ...earlier, text });
-      return { id };
+      await changeThread(review, id, (thread) => (isEmpty ? withoutDraft(thread) : withDraft(thread, text)));
+      return isEmpty ? { id, withdrawn: true } : { id };
     }
-    if (path === undefined || text.trim() === "")
-      throw new Refusal("E_BAD_SHAPE", 'A new comment needs "path" and "text".');
-    const { file, lines: present } = await review.scope.snapshots.text(review.scope.rules.locate(path), "show");
-    if (lines && lines[1] > Math.max(1, present.count))
-      throw new Refusal("E_BAD_RANGE", `Line ${lines[1]} is past the end: the file has ${present.count}.`).about(
-        file.shown,
-      );
-
-    const to = await addresseeOf(review, file.real, lines);
-    const side = { path: file.real };
-    const files = [{ from: side, to: side, plan: planNothing(present), target: "disk" as const }];
-    const operation = review.record({ action: { kind: "observe" }, files });
-    mailbox.post({ kind: "comment", id: String(operation), time: Date.now(), path: file.real, lines, to, text });
+    if (path === undefined || isEmpty) throw new Refusal("E_BAD_SHAPE", 'A new comment needs "path" and "text".');
+    const { place, present } = await placeAt(review, path, lines && through(...lines));
+    const to = await authorAt(review, place);
+    // The operation gives it an id that is never used again, and keeps the text that it is on.
+    const side = { path: place.path };
+    const change = { from: side, to: side, plan: planNothing(present), target: "disk" as const };
+    const [kept] = review.context.histories.withoutForbiddenText(review.stored.log, [change]);
+    const operation = review.record({ action: { kind: "observe" }, files: kept?.irreversible ? [] : [change] });
+    mailboxOf(review).put({
+      kind: "comment",
+      id: String(operation),
+      state: "draft",
+      time: Date.now(),
+      to,
+      text,
+      place,
+    });
     return { id: operation };
   },
   summary: ({ withdrawn }) =>
-    withdrawn ? "withdrew the comment" : "the agent gets the comment with its next prompt or tool reply",
+    withdrawn ? "withdrew the comment" : "the agent gets the comment when you send it, or with its next prompt",
 });
 
-export const comments = personsRequest({ fields: {}, usage: "{}", run: listComments });
+export const comments = personsRequest({
+  fields: { all: optional(z.boolean()) },
+  usage: '{} for the drafts, or "all": true',
+  async run(review, { all }) {
+    return { comments: (await listComments(review)).comments.filter(({ state }) => all || state === "draft") };
+  },
+});
 
-/** Who wrote those lines; or else last changed the file; or else last changed anything here. */
-async function addresseeOf(
-  review: ReviewContext,
-  real: string,
-  lines: readonly [number, number] | undefined,
-): Promise<Author | undefined> {
-  const listings = await review.list(PENDING, [real]);
+export const resolve = personsRequest({
+  fields: { id: z.int() },
+  usage: 'the "id" of a comment',
+  async run(review, { id }) {
+    await changeThread(review, id, () => undefined);
+    return { id };
+  },
+  summary: () => "resolved the comment",
+});
+
+function withDraft(thread: Message, text: string): Message {
+  if (thread.state === "draft") return { ...thread, text };
+  const earlier = [...(thread.earlier ?? []), { text: thread.text, reply: thread.reply }];
+  return { ...thread, state: "draft", time: Date.now(), text, reply: undefined, earlier };
+}
+
+function withoutDraft({ state, earlier = [], ...thread }: Message): Message | undefined {
+  if (state !== "draft")
+    throw new Refusal("E_NOT_FOUND", "The agent has that comment already. Resolve it to close it.");
+  const last = earlier.at(-1);
+  return last && { ...thread, ...last, state: last.reply ? "answered" : "sent", earlier: earlier.slice(0, -1) };
+}
+
+function changeThread(review: ReviewContext, id: number, change: (thread: Message) => Message | undefined) {
+  const mailbox = mailboxOf(review);
+  return mailbox.locked(() => {
+    const thread = mailbox.messages().find((each) => each.id === String(id));
+    if (!thread) throw new Refusal("E_NOT_FOUND", `There is no comment ${id}. It was resolved or withdrawn.`);
+    const changed = change(thread);
+    if (changed) mailbox.put(changed);
+    else mailbox.remove(thread);
+  });
+}
+
+export async function placeAt(
+  { scope }: ReviewContext,
+  given: string,
+  lines: Span | undefined,
+): Promise<{ place: Place; present: Lines }> {
+  const { file, lines: present } = await scope.snapshots.text(scope.rules.locate(given), "show");
+  if (lines && lines.end - 1 > Math.max(1, present.count))
+    throw new Refusal("E_BAD_RANGE", `Line ${lines.end - 1} is past the end: the file has ${present.count}.`).about(
+      file.shown,
+    );
+  return { place: { path: file.real, lines, fingerprints: lines ? fingerprintsOf(present) : "" }, present };
+}
+
+/** Who wrote those lines, or else last changed the file. */
+export async function authorAt(review: ReviewContext, { path, lines }: Place): Promise<Author | undefined> {
+  const listings = await review.list(PENDING, [path]);
   const [chosen] = [
-    ...(lines ? listings.flatMap((listing) => onLines(listing, [through(...lines)])) : []),
+    ...(lines ? listings.flatMap((listing) => onLines(listing, [lines])) : []),
     ...everyChange(listings).toSorted((a, b) => lastEditOf(b.change).id - lastEditOf(a.change).id),
   ];
   if (chosen)
     return authorOf(review.turnOf(chosen.listing.file, chosen.change)!, operationOf(lastEditOf(chosen.change).id));
-  const turn = review.history.turns.get(Object.values(review.history.at(real).at(-1)?.origins ?? {}).at(-1)?.turn);
-  return (turn ?? review.turns().next().value)?.by;
-}
-
-export function commentsOn(review: ReviewContext): Comment[] {
-  const messages = mailboxOf(review).messages();
-  return messages.filter((each): each is Comment => each.kind === "comment" && review.shows(pathOf(review, each)));
+  return review.history.turns.get(Object.values(review.history.at(path).at(-1)?.origins ?? {}).at(-1)?.turn)?.by;
 }
 
 /** An agent may have renamed the file since. */
-function pathOf({ history }: ReviewContext, { path }: Message): string {
-  const files = history.at(path).length > 0 ? [] : [...history.state.open].flatMap((real) => history.at(real));
+function pathOf({ history, exists }: ReviewContext, { path }: Place): string {
+  const files = exists(path) ? [] : [...history.state.open].flatMap((real) => history.at(real));
   return files.find(({ side, entryEdits }) => side && entryEdits.some(({ from }) => from?.path === path))?.path ?? path;
 }
 
-/** Where a comment's lines are now. If the file is gone, they are as they were. */
-export async function placeOf(
+/** Where the lines are now. If the file is gone there is no text, and they are where they were. */
+export async function locate(
   review: ReviewContext,
-  message: Comment,
-): Promise<{ path: string; text?: Lines; span?: Span }> {
+  place: Place,
+): Promise<{ path: string; text?: Lines; span?: Span; changedTo?: Span }> {
   const { snapshots, rules } = review.scope;
-  const path = pathOf(review, message);
-  const then = review.stored.log.read(Number(message.id))?.files[0]?.plan.after;
-  const text = (await snapshots.text(rules.locate(path), "show").catch(swallow))?.lines ?? then;
-  const span = message.lines && through(...message.lines);
-  if (!span || !text || !then || then.sameBytes(text)) return { path, text, span };
-  const run = runHolding(
-    trace(then, text).toSorted((a, b) => a.before - b.before),
-    span,
-  );
-  const now = run
-    ? { start: span.start + run.after - run.before, end: span.end + run.after - run.before }
-    : follow(span, align(then, text));
-  const line = Math.max(1, Math.min(now.start, text.count));
-  return { path, text, span: lengthOf(now) > 0 ? clamp(now, text.all) : through(line, line) };
+  const [path, span] = [pathOf(review, place), place.lines];
+  const text = review.shows(path)
+    ? (await snapshots.text(rules.locate(path), "show").catch(swallow))?.lines
+    : undefined;
+  const fingerprints = span && text && fingerprintsOf(text);
+  if (!span || fingerprints === undefined || fingerprints === place.fingerprints) return { path, text, span };
+
+  const [then, now] = [Lines.ofPiece(Buffer.from(place.fingerprints)), Lines.ofPiece(Buffer.from(fingerprints))];
+  const runs = trace(then, now).toSorted((a, b) => a.before - b.before);
+  const run = runHolding(runs, span);
+  const found = clamp(run ? shifted(span, run.after - run.before) : follow(span, align(then, now)), now.all);
+  const line = Math.max(1, Math.min(found.start, now.count));
+  const changedTo = now.raw(found).equals(then.raw(clamp(span, then.all))) ? undefined : found;
+  return { path, text, span: lengthOf(found) > 0 ? found : through(line, line), changedTo };
 }
 
+/** Every open thread. */
 export async function listComments(review: ReviewContext): Promise<{ comments: ListedComment[] }> {
   const listed: ListedComment[] = [];
-  for (const message of commentsOn(review)) {
-    const { path, span = { start: 1, end: 1 } } = await placeOf(review, message);
-    listed.push({
-      id: Number(message.id),
-      path: review.show(path),
-      uri: review.uriOf(path),
-      start: span.start,
-      end: span.end - 1,
-      text: message.text,
-    });
+  for (const { kind, id, place, text, state, reply, earlier } of mailboxOf(review).messages()) {
+    if (kind !== "comment" || !place) continue;
+    const { path, span = { start: 1, end: 1 }, text: present, changedTo } = await locate(review, place);
+    // The history forgets a rename once it is reviewed.
+    if (path !== place.path) await changeThread(review, Number(id), (each) => ({ ...each, place: { ...place, path } }));
+    if (!review.shows(path)) continue;
+    const [then] = (changedTo && review.stored.log.read(Number(id))?.files.filter(({ isPurged }) => !isPurged)) ?? [];
+    const changed = changedTo && {
+      old_text: then?.plan.after.raw(clamp(place.lines!, then.plan.after.all)).toString(),
+      new_text: present!.raw(changedTo).toString(),
+    };
+    const where = { path: review.show(path), uri: review.uriOf(path), start: span.start, end: span.end - 1 };
+    listed.push({ id: Number(id), ...where, text, state, reply, earlier, changed });
   }
   return { comments: listed };
 }

@@ -3,6 +3,7 @@ import path from "node:path";
 import { makePrivateFolder, stateFolder } from "../platform/folders.ts";
 import { jsonFilesIn, readJsonFile, writeJsonFile } from "../platform/json-file.ts";
 import { digestOfBytes } from "../text/digest.ts";
+import type { Worktree } from "./worktree.ts";
 
 /** What a host's hooks remember of a conversation, each of them being a new process. */
 export interface Conversation {
@@ -10,7 +11,12 @@ export interface Conversation {
   readonly startedAt: number;
   /** What it has been told that is said only once. */
   told: string[];
-  hasEnded?: boolean;
+  /** The checkouts in which it has changed something. */
+  readonly tops?: readonly string[];
+  /** The operation that holds its latest prompt, where that is, and the other stores that have a copy. */
+  readonly prompt?: { readonly id: number; readonly worktree: Worktree; readonly copies: readonly string[] };
+  /** A digest of the selection that it was last given. */
+  readonly selection?: string;
 }
 
 const FORMAT = 1;

@@ -1,9 +1,11 @@
 import path from "node:path";
 import { type FileChange, isAgents, type NewOperation, pathAfter, pathBefore } from "../history/operation.ts";
+import { tryTo } from "../platform/system-error.ts";
 import { MEGABYTE } from "../text/limits.ts";
 import { Lines } from "../text/lines.ts";
 import { planNothing } from "../text/plan.ts";
 import { messageOf } from "../text/refusal.ts";
+import { joinTurn } from "./join-turn.ts";
 import { OperationLog, type Staged } from "./operation-log.ts";
 import type { LimitsNote } from "./retention.ts";
 import { StoredHistory } from "./stored-history.ts";
@@ -60,12 +62,14 @@ export class Histories {
 
   /** An edit must land whether or not it can be stored. */
   draft(operation: NewOperation, options: { isBatch?: boolean } = {}): Draft {
+    const { action } = operation;
     const staged: Staged[] = [];
     let problem: string | undefined;
     const note = (error: unknown): void => void (problem ??= messageOf(error));
     try {
       for (const [{ log }, files] of this.split(operation.files)) {
-        const kept = isAgents(operation.action) ? this.withoutForbiddenText(log, files) : files;
+        const kept = isAgents(action) ? this.withoutForbiddenText(log, files) : files;
+        if (isAgents(action)) tryTo(() => joinTurn(log, action.by));
         staged.push(log.stage({ ...operation, files: kept }, options));
       }
     } catch (error) {

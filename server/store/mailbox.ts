@@ -1,67 +1,123 @@
 import fs from "node:fs";
 import path from "node:path";
 import type { Author } from "../history/operation.ts";
-import { privacyProblem } from "../platform/folders.ts";
+import { FileLock } from "../platform/file-lock.ts";
+import { makePrivateFolder, privacyProblem } from "../platform/folders.ts";
 import { jsonFilesIn, readJsonFile, writeJsonFile } from "../platform/json-file.ts";
 import { relativeTo } from "../platform/paths.ts";
-import { isMissing } from "../platform/system-error.ts";
+import { folderId } from "../platform/same-file.ts";
+import { digestOfBytes } from "../text/digest.ts";
+import type { Lines } from "../text/lines.ts";
+import type { Span } from "../text/span.ts";
 import type { Worktree } from "./worktree.ts";
 
-/** Something that the person has for an agent. */
-export type Message = {
-  /** A comment has that of the operation which holds the text that it is on. */
+/** Something that the person has for an agent. A comment stays until it is resolved, and a note until it is delivered. */
+export interface Message {
   readonly id: string;
+  readonly kind: "comment" | "note";
+  readonly state: "draft" | "sent" | "answered";
   readonly time: number;
-  /** The file, or one of the files, that it is about. */
-  readonly path: string;
-  /** Missing if no agent has worked there. */
+  /** Missing if it is on no agent's work. Once it is sent, whoever got it. */
   readonly to?: Author;
   readonly text: string;
-} & (
-  | { readonly kind: "comment"; readonly lines?: readonly [first: number, last: number] }
-  /** Only one that `hasComment` goes on to another conversation. */
-  | { readonly kind: "revert"; readonly action: string; readonly hasComment: boolean }
-);
+  readonly place?: Place;
+  readonly reply?: string;
+  /** What was said in this thread before, oldest first. */
+  readonly earlier?: readonly Pick<Message, "text" | "reply">[];
+}
 
-const FORMAT = 2;
+/** It holds none of the file's words, and needs nothing of the history. */
+export interface Place {
+  readonly path: string;
+  /** Missing for a whole file. */
+  readonly lines?: Span;
+  /** Of the file as it was then. */
+  readonly fingerprints: string;
+}
 
-export const mailFolderIn = (storeFolder: string): string => path.join(storeFolder, "mail");
+/** What a conversation has been told of its work. */
+export interface Heard {
+  /** The ids of its edits that the text no longer holds. */
+  readonly lost: readonly Span[];
+  /** Digests of the lines that others wrote in their place. */
+  readonly typed: readonly string[];
+}
 
-/** The messages that have not been delivered, a file each. Whoever deletes one delivers it, so it arrives once. */
+export const MAIL_FORMAT = 3;
+const HEARD_KEPT_MS = 30 * 24 * 60 * 60_000;
+
+/** A line for each line, which a diff can follow as it would the text. */
+export const fingerprintsOf = (text: Lines): string =>
+  Array.from({ length: text.count }, (_, i) =>
+    text.hasWords(i + 1) ? `x${(text.fingerprint(i + 1) >>> 0).toString(36)}\n` : `${text.head(i + 1, 20)}\n`,
+  ).join("");
+
+export const mailFolderOf = ({ storeFolder, top }: Worktree): string =>
+  path.join(storeFolder, "mail", folderId(top) ?? "gone");
+
+/** What passes between the person and the agents in one checkout, a file each. Change it only with the lock. */
 export class Mailbox {
   private readonly worktree: Worktree;
   private readonly folder: string;
 
   constructor(worktree: Worktree) {
     this.worktree = worktree;
-    this.folder = mailFolderIn(worktree.storeFolder);
+    this.folder = mailFolderOf(worktree);
+  }
+
+  lock(signal?: AbortSignal): Promise<FileLock> {
+    for (const folder of [this.worktree.storeFolder, this.folder]) makePrivateFolder(folder);
+    return FileLock.acquire(path.join(this.folder, "lock"), signal);
+  }
+
+  async locked<T>(work: () => T | Promise<T>): Promise<T> {
+    const lock = await this.lock();
+    try {
+      return await work();
+    } finally {
+      lock.release();
+    }
   }
 
   /** Oldest first. */
   messages(): Message[] {
-    const files = jsonFilesIn(this.folder);
+    const files = jsonFilesIn(this.folder).filter((file) => file.endsWith(".message"));
     if (files.length === 0 || privacyProblem(this.worktree.storeFolder)) return [];
     return files
-      .flatMap((file) => readJsonFile<Message>(file, FORMAT) ?? [])
-      .map((message) => ({ ...message, path: path.resolve(this.worktree.top, message.path) }))
+      .flatMap((file) => readJsonFile<Message>(file, MAIL_FORMAT) ?? [])
+      .map((message) => withPath(message, (name) => path.resolve(this.worktree.top, name)))
       .toSorted((a, b) => a.time - b.time);
   }
 
-  post(message: Message): void {
-    writeJsonFile(path.join(this.folder, message.id), FORMAT, {
-      ...message,
-      path: relativeTo(this.worktree.top, message.path),
-    });
+  put(message: Message): void {
+    const stored = withPath(message, (real) => relativeTo(this.worktree.top, real));
+    writeJsonFile(this.fileOf(message), MAIL_FORMAT, stored);
   }
 
-  /** False if another process was first. */
-  take({ id }: Message): boolean {
-    try {
-      fs.unlinkSync(path.join(this.folder, id));
-      return true;
-    } catch (error) {
-      if (isMissing(error)) return false;
-      throw error;
-    }
+  remove(message: Message): void {
+    fs.rmSync(this.fileOf(message), { force: true });
+  }
+
+  heardBy(caller: string): Heard {
+    return readJsonFile(this.heardFileOf(caller), MAIL_FORMAT) ?? { lost: [], typed: [] };
+  }
+
+  putHeard(caller: string, heard: Heard): void {
+    for (const file of jsonFilesIn(this.folder).filter((each) => each.endsWith(".heard")))
+      if (Date.now() - fs.statSync(file).mtimeMs > HEARD_KEPT_MS) fs.rmSync(file);
+    writeJsonFile(this.heardFileOf(caller), MAIL_FORMAT, heard);
+  }
+
+  private fileOf({ id }: Message): string {
+    return path.join(this.folder, `${path.basename(id)}.message`);
+  }
+
+  private heardFileOf(caller: string): string {
+    return path.join(this.folder, `${digestOfBytes(caller)}.heard`);
   }
 }
+
+const withPath = ({ place, ...message }: Message, convert: (path: string) => string): Message => ({
+  ...message,
+  place: place && { ...place, path: convert(place.path) },
+});

@@ -1,5 +1,7 @@
 import type { Author } from "../../history/operation.ts";
 import { type Dialect, type Host, type Phase, stringsIn, type ToolInput } from "../../hosts/host.ts";
+import type { Conversation } from "../../store/conversations.ts";
+import type { Worktree } from "../../store/worktree.ts";
 import { digestOfBytes } from "../../text/digest.ts";
 
 /** One event. The four hosts word this much alike. */
@@ -22,6 +24,8 @@ export interface HookEvent {
   readonly agentType: string | undefined;
   readonly author: Author;
   readonly prompt: string | undefined;
+  /** At a turn's end: the agent's last message. */
+  readonly reply: () => string | undefined;
   readonly transcript: string | undefined;
   readonly permissionMode: string | undefined;
   /** How long the call ran, without any wait for approval. */
@@ -35,6 +39,18 @@ export interface Answer {
   readonly forModel?: readonly string[];
   readonly forPerson?: readonly string[];
   readonly decision?: { readonly hookSpecificOutput?: object };
+  /** Call this once the host has the answer. */
+  readonly onSent?: () => void;
+}
+
+/** An event of a conversation that has a name, with where that works. */
+export interface Speaker {
+  readonly event: HookEvent;
+  readonly root: string;
+  /** Its own, and then the others in which it has changed something. */
+  readonly worktrees: readonly Worktree[];
+  readonly conversation: Conversation;
+  readonly update: (values: Partial<Conversation>) => void;
 }
 
 export function parseEvent(host: Host, dialect: Dialect, json: string): HookEvent | undefined {
@@ -60,6 +76,7 @@ export function parseEvent(host: Host, dialect: Dialect, json: string): HookEven
     agentType: word("agent_type"),
     author: { caller: `${conversation ?? host.name} ${agent ?? ""}`, conversation, host: host.name },
     prompt: word("prompt"),
+    reply: () => dialect.replyOf?.(event) ?? word("last_assistant_message"),
     transcript: word("transcript_path"),
     permissionMode: word("permission_mode"),
     durationMs: typeof event["duration_ms"] === "number" ? event["duration_ms"] : undefined,

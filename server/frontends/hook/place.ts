@@ -80,7 +80,10 @@ export class Place {
   }
 
   update(values: Partial<Conversation>): void {
-    this.known = { ...this.conversation, ...values };
+    const [known, name] = [this.conversation, this.event.author.conversation];
+    // Storing a change may have added to it meanwhile.
+    const stored = name === undefined ? undefined : this.conversations.get(name);
+    this.known = { ...known, ...stored, ...values };
     this.save();
   }
 

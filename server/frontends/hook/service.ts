@@ -1,3 +1,4 @@
+import type { HostRules } from "../../config/host-rules.ts";
 import { Workspace } from "../../config/workspace.ts";
 import { Discovery } from "../../editors/bridge/discovery.ts";
 import { type Author, effectOf, pathAfter } from "../../history/operation.ts";
@@ -7,26 +8,60 @@ import { Rulebook } from "../../hosts/rules.ts";
 import { hostNamed } from "../../hosts/table.ts";
 import { swallow } from "../../platform/debug-log.ts";
 import { showPath } from "../../platform/paths.ts";
+import { tryTo } from "../../platform/system-error.ts";
 import { dispatch } from "../../requests/dispatch.ts";
 import { createService, type Service } from "../../requests/service.ts";
-import { takeMail } from "../../review/mail.ts";
+import { type Delivery, deliver, describeSelection } from "../../review/mail.ts";
 import { abridge } from "../../text/abridge.ts";
+import { digestOfBytes } from "../../text/digest.ts";
 import { looksBinary } from "../../text/encoding.ts";
 import { unifiedDiff } from "../../text/unified-diff.ts";
+import type { Answer, Speaker } from "./event.ts";
 import type { OwnCall } from "./permission.ts";
 
 // What a hook needs the whole service for. It is loaded only then, and never runs crash recovery.
 
 const PATIENCE_MS = 5000;
-const MAIL_BYTES = 9000;
+/** Claude Code cuts what a hook adds at 10,000 characters. */
+const MAIL_BYTES = 7000;
 
 const serviceIn = (...roots: string[]): Service =>
   createService({ workspace: new Workspace([...new Set(roots)]), editors: new Discovery() });
 
-export function mailFor(root: string, author: Author, startedAt: number): Promise<string[]> {
-  const reader = { author, startedAt, isSubagent: false, mostBytes: MAIL_BYTES };
-  const opening = { signal: AbortSignal.timeout(PATIENCE_MS), recovers: false };
-  return serviceIn(root).review.open(opening, (review) => takeMail(review, reader));
+/** What the person has for the agent, and what became of its work. A prompt of their own also carries their selection. */
+export async function mailFor(
+  speaker: Speaker,
+  occasion: "prompt" | "waking" | "step",
+): Promise<Answer & { said: string[] }> {
+  const { event, root, worktrees, conversation } = speaker;
+  const { author, host } = event;
+  const { review, state } = serviceIn(root);
+  let rules: HostRules | undefined;
+  tryTo(() => (rules = Rulebook.of(host, { roots: [root], options: optionsOfHost(host) }).binding(() => false)));
+  const mayRead = (real: string): boolean => !!rules && rules({ real, given: real }, "read") === undefined;
+  const reader = { author, startedAt: conversation.startedAt, isSubagent: false, hasHooks: true, mayRead };
+
+  const deliveries: Delivery[] = [];
+  const texts = (): string[] => deliveries.flatMap((delivery) => delivery.texts);
+  for (const { top } of worktrees) {
+    const mostBytes = MAIL_BYTES - Buffer.byteLength(texts().join("\n\n"));
+    const own = { ...reader, mostBytes, takesOne: mostBytes === MAIL_BYTES, hearsNews: occasion !== "step" };
+    const opening = { signal: AbortSignal.timeout(PATIENCE_MS), place: top, recovers: false };
+    const delivery = await review.open(opening, (opened) => deliver(opened, own)).catch(swallow);
+    if (delivery) deliveries.push(delivery);
+  }
+  const forModel = texts();
+  if (occasion === "waking" && forModel.length === 0)
+    forModel.push("You have had it already, so there is nothing to do.");
+  // A selection that the model has been given costs nothing the second time.
+  const selected = occasion === "prompt" && (await describeSelection(await state.openScope(), mayRead).catch(swallow));
+  const selection = selected ? digestOfBytes(selected) : undefined;
+  if (selected && selection !== conversation.selection) forModel.push(selected);
+  const onSent = (): void => {
+    for (const delivery of deliveries) delivery.finish();
+    if (occasion === "prompt" && selection !== conversation.selection) speaker.update({ selection });
+  };
+  return { forModel, onSent, said: deliveries.flatMap(({ said }) => said) };
 }
 
 /** Of the edit that the caller has just made to a file which the reply names. */

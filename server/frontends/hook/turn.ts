@@ -1,28 +1,109 @@
 import { maskSecrets } from "../../config/secret-shapes.ts";
-import type { Author } from "../../history/operation.ts";
+import { publishedEditors } from "../../editors/bridge/brief-contact.ts";
+import { pidOfHost } from "../../hosts/command-line.ts";
+import { WAKE_PROMPT, wakeByCommand } from "../../hosts/wake.ts";
+import { orElse } from "../../platform/debug-log.ts";
 import { branchOf, checkoutOf } from "../../platform/git.ts";
+import { isInside } from "../../platform/paths.ts";
 import { tryTo } from "../../platform/system-error.ts";
+import { type Agent, Agents } from "../../store/agents.ts";
 import { Mailbox } from "../../store/mailbox.ts";
 import { OperationLog } from "../../store/operation-log.ts";
-import type { Worktree } from "../../store/worktree.ts";
+import type { Answer, Speaker } from "./event.ts";
 
-// What a prompt needs of the history. The hooks around tools start faster without it.
+export { waitForBell } from "./waiter.ts";
 
-const LONGEST_PROMPT = 20_000;
+// What the two ends of a turn need of the history. The hooks around tools start faster without it.
 
-/** Gives the person's comments that wait for this conversation. */
-export async function beginTurn(
-  root: string,
-  worktree: Worktree,
-  by: Author,
-  typed: string,
-  startedAt: number,
-): Promise<string[]> {
-  const prompt = maskSecrets(typed.slice(0, 2 * LONGEST_PROMPT))
-    .slice(0, LONGEST_PROMPT)
+const LONGEST_TEXT = 20_000;
+
+const storable = (text: string): string =>
+  maskSecrets(text.slice(0, 2 * LONGEST_TEXT))
+    .slice(0, LONGEST_TEXT)
     .toWellFormed();
-  const action = { kind: "prompt", by, prompt, branch: branchOf(checkoutOf(root)) } as const;
-  tryTo(() => new OperationLog(worktree).append({ action, files: [] }));
-  if (new Mailbox(worktree).messages().length === 0) return [];
-  return (await import("./service.ts")).mailFor(root, by, startedAt);
+
+/** Stores the prompt, and gives what goes with it. */
+export async function beginTurn(speaker: Speaker): Promise<Answer> {
+  const { event, root, worktrees, conversation } = speaker;
+  const { author: by, prompt: typed = "" } = event;
+  setState(speaker, "working");
+  const isWaking = typed.includes(WAKE_PROMPT);
+  // The end of a background command is not the person's next prompt.
+  if (!isWaking && typed.trimStart().startsWith("<task-notification>")) return {};
+
+  const hasEditor = (): boolean =>
+    publishedEditors([root]).some(({ files }) => files.some(({ path }) => isInside(path, root)));
+  const hasMail = worktrees.some((each) => new Mailbox(each).messages().some(({ state }) => state === "draft"));
+  const mail =
+    isWaking || hasMail || conversation.tops || hasEditor()
+      ? await (await import("./service.ts")).mailFor(speaker, isWaking ? "waking" : "prompt").catch(orElse(undefined))
+      : undefined;
+  const prompt = storable((isWaking && mail?.said.join("\n")) || typed);
+  tryTo(() => {
+    const [worktree] = worktrees;
+    const action = { kind: "prompt", by, prompt, branch: branchOf(checkoutOf(root)) } as const;
+    const id = new OperationLog(worktree!).append({ action, files: [] });
+    speaker.update({ prompt: { id, worktree: worktree!, copies: [] } });
+  });
+  return mail ?? {};
+}
+
+export async function endTurn(speaker: Speaker): Promise<Answer> {
+  const { event, root, worktrees, conversation } = speaker;
+  const { author: by, phase, dialect } = event;
+  const name = by.conversation!;
+  if (phase === "conversationEnd") {
+    for (const worktree of worktrees) new Agents(worktree).remove(name);
+    return {};
+  }
+  try {
+    const reply = storable(event.reply() ?? "");
+    const stores = new Set([conversation.prompt?.worktree.storeFolder, ...(conversation.prompt?.copies ?? [])]);
+    for (const worktree of reply ? worktrees : []) {
+      if (stores.delete(worktree.storeFolder))
+        new OperationLog(worktree).append({ action: { kind: "reply", by, reply }, files: [] });
+      await answerThreads(new Mailbox(worktree), name, reply);
+    }
+  } finally {
+    setState(speaker, "done");
+  }
+  // It was sent after the agent's last step.
+  const rung = worktrees.map((each) => new Agents(each)).filter((agents) => agents.isRinging(name));
+  if (phase === "turnEnd" && rung.length > 0 && dialect.wake) {
+    for (const agents of rung) agents.silence(name);
+    await wakeByCommand(dialect, name, root);
+  }
+  return {};
+}
+
+function setState({ event: { author, host }, worktrees }: Speaker, state: Agent["state"]): void {
+  const agent = { conversation: author.conversation!, host: host.name, state, pid: pidOfHost(host) };
+  for (const worktree of worktrees) tryTo(() => new Agents(worktree).put(agent));
+}
+
+async function answerThreads(mailbox: Mailbox, conversation: string, reply: string): Promise<void> {
+  const waiting = () =>
+    mailbox.messages().filter(({ state, to }) => state === "sent" && to?.conversation === conversation);
+  if (waiting().length === 0) return;
+  await mailbox.locked(() => {
+    const threads = waiting();
+    const answers = answersIn(reply, new Set(threads.map(({ id }) => id)));
+    for (const thread of threads) mailbox.put({ ...thread, state: "answered", reply: answers.get(thread.id) || reply });
+  });
+}
+
+/** As in `#12: …`, `- **#12** …` or `Comments #12 and #13 (a.js): …`. */
+const NUMBERS = /^[ \t>*_`[(#-]{0,12}?(?:\d+\. [*_]*)?(?:(?:re:?|comments?) )?(#\d+(?:(?:,| and|, and| &) #\d+)*)\b/gim;
+
+/** An answer runs from a line that starts with a comment's number to the next such line. */
+function answersIn(reply: string, ids: ReadonlySet<string>): Map<string, string> {
+  const starts = [...reply.matchAll(NUMBERS)]
+    .map((match) => ({ match, own: match[1]!.match(/\d+/g)!.filter((id) => ids.has(id)) }))
+    .filter(({ own }) => own.length > 0);
+  return new Map(
+    starts.flatMap(({ match, own }, i) => {
+      const text = reply.slice(match.index + match[0].length, starts[i + 1]?.match.index);
+      return own.map((id) => [id, text.replace(/^[*_`\])]*\s*[:.–—-]?[*_]*\s/, "").trim()] as const);
+    }),
+  );
 }

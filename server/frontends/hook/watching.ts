@@ -6,12 +6,13 @@ import { maskSecrets } from "../../config/secret-shapes.ts";
 import { isDead, pingBriefly } from "../../editors/bridge/brief-contact.ts";
 import { stringsIn } from "../../hosts/host.ts";
 import { filesIn } from "../../hosts/rules.ts";
+import { WAKE_PROMPT } from "../../hosts/wake.ts";
 import { swallow } from "../../platform/debug-log.ts";
 import { GAVE_UP, within } from "../../platform/deadline.ts";
 import { statOf } from "../../platform/disk-file.ts";
 import { checkoutOf } from "../../platform/git.ts";
 import { isInside, showPath } from "../../platform/paths.ts";
-import { errorCode } from "../../platform/system-error.ts";
+import { isRunning } from "../../store/agents.ts";
 import type { Answer, HookEvent } from "./event.ts";
 import type { Place } from "./place.ts";
 
@@ -83,19 +84,16 @@ export async function atPrompt(event: HookEvent, place: Place): Promise<Answer> 
   if (process.env[FIRST_SNAPSHOT]) return watching(event, place, (watch) => watch.catchUp(author, true), 10 * 60_000);
   if (agent || author.conversation === undefined) return {};
   // The end of a background command is not the person's next prompt.
-  if (prompt.trimStart().startsWith("<task-notification>")) {
+  if (prompt.trimStart().startsWith("<task-notification>") && !prompt.includes(WAKE_PROMPT)) {
     const notices = prompt.split("</task-notification>").filter((notice) => notice.includes("<status>"));
     const isOver = ({ background }: Command): boolean =>
       notices.some((notice) => notice.includes(`<task-id>${background?.task}</task-id>`));
     return closing(event, place, isOver);
   }
-  if (place.conversation.hasEnded) place.update({ hasEnded: false });
   const answer = await closing(event, place, ({ background }) => !outlivesTurn(background));
   await obeyNewRules(event, place);
   startFirstSnapshot(event, place);
-  const { beginTurn } = await import("./turn.ts");
-  const mail = await beginTurn(place.root, place.worktree, author, prompt, place.conversation.startedAt);
-  return { ...answer, forModel: [...(answer.forModel ?? []), ...mail] };
+  return answer;
 }
 
 /** The model has the replies to all its calls, so one whose end has not come was refused, or failed. */
@@ -113,18 +111,12 @@ export async function atTurnEnd(event: HookEvent, place: Place): Promise<Answer>
     return by.caller === author.caller && !outlivesTurn(background);
   };
   const { forPerson } = await closing(event, place, isOver);
-  if (phase === "conversationEnd") place.update({ hasEnded: true });
   // The model would take anything that it is told here for a reason to go on.
   return { forPerson };
 }
 
-function outlivesTurn({ task, pid }: Command["background"] = {}): boolean {
-  try {
-    return task !== undefined || (pid !== undefined && process.kill(pid, 0));
-  } catch (error) {
-    return errorCode(error) === "EPERM";
-  }
-}
+const outlivesTurn = ({ task, pid }: Command["background"] = {}): boolean =>
+  task !== undefined || (pid !== undefined && isRunning(pid));
 
 async function closing(event: HookEvent, place: Place, isOver: (command: Command) => boolean): Promise<Answer> {
   const { author, phase } = event;

@@ -3,7 +3,7 @@ import path from "node:path";
 import { checkoutOf } from "../../platform/git.ts";
 import { folderId } from "../../platform/same-file.ts";
 import { tryTo } from "../../platform/system-error.ts";
-import { mailFolderIn } from "../../store/mailbox.ts";
+import { mailFolderOf } from "../../store/mailbox.ts";
 import type { OperationLog } from "../../store/operation-log.ts";
 
 /** Git writes its log of `HEAD` just before the branch itself. */
@@ -22,11 +22,12 @@ export class HistoryWatch {
   }
 
   /** Call again after each ring. */
-  follow({ store }: OperationLog): void {
+  follow({ store, worktree }: OperationLog): void {
     // Only at the start: a person who has it forgotten must not find it back at once.
-    if (this.isNew(store.folder)) tryTo(() => (store.prepare(), fs.mkdirSync(mailFolderIn(store.folder), 0o700)));
-    for (const folder of [store.operationFolder, mailFolderIn(store.folder)])
-      this.watch(folder, () => this.ring("operation"));
+    const mail = mailFolderOf(worktree);
+    if (this.isNew(mail)) tryTo(() => (store.prepare(), fs.mkdirSync(mail, { recursive: true, mode: 0o700 })));
+    this.watch(store.operationFolder, () => this.ring("operation"));
+    this.watch(mail, (_, name) => /\.(?:message|agent)$/.test(name ?? ".agent") && this.ring("operation"));
   }
 
   followCommitsOf(file: string): void {
@@ -46,7 +47,7 @@ export class HistoryWatch {
     return !this.prepared.has(folder) && this.prepared.add(folder).has(folder);
   }
 
-  private watch(folder: string, listener: () => void): void {
+  private watch(folder: string, listener: fs.WatchListener<string>): void {
     const [id, earlier] = [folderId(folder), this.watched.get(folder)];
     if (id === undefined || id === earlier?.id) return;
     earlier?.watcher.close();

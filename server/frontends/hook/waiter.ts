@@ -1,0 +1,41 @@
+import { randomUUID } from "node:crypto";
+import fs from "node:fs";
+import { pidOfHost } from "../../hosts/command-line.ts";
+import { WAKE_PROMPT } from "../../hosts/wake.ts";
+import { tryTo } from "../../platform/system-error.ts";
+import { Agents, isRunning } from "../../store/agents.ts";
+import type { Speaker } from "./event.ts";
+
+/** A watch is only the quick way to hear the bell. Nothing tells of the host's end. */
+const CHECK_MS = 500;
+
+/**
+ * Runs beside an idle host. Gives the prompt with which to wake it, once the person has sent something. Gives nothing
+ * once the host or the conversation has ended, or a newer waiter has taken its place.
+ */
+export function waitForBell({ event: { author, host }, worktrees }: Speaker): Promise<string | undefined> {
+  const [conversation, token, pid] = [author.conversation!, randomUUID(), pidOfHost(host)];
+  const [hostPid, checkouts] = [pid ?? process.ppid, worktrees.map((worktree) => new Agents(worktree))];
+  for (const agents of checkouts) {
+    if (!agents.get(conversation)) agents.put({ conversation, host: host.name, state: "idle", pid });
+    agents.setWaiter(conversation, token);
+  }
+  process.once("exit", () => {
+    for (const agents of checkouts)
+      if (agents.waiterOf(conversation) === token) agents.setWaiter(conversation, undefined);
+  });
+  return new Promise((resolve) => {
+    const check = (): void => {
+      const [own] = checkouts;
+      if (!isRunning(hostPid) || own!.waiterOf(conversation) !== token) return resolve(undefined);
+      const state = own!.get(conversation)?.state;
+      if ((state !== "idle" && state !== "done") || !checkouts.some((agents) => agents.isRinging(conversation))) return;
+      // Whatever becomes of the delivery, one send wakes the host once.
+      for (const agents of checkouts) agents.silence(conversation);
+      resolve(WAKE_PROMPT);
+    };
+    for (const { folder } of checkouts) tryTo(() => fs.watch(folder, check).on("error", () => {}));
+    setInterval(check, CHECK_MS);
+    check();
+  });
+}
