@@ -48,7 +48,11 @@ Each gets a list with a plist for every file: :file is its absolute name,
   :group 'hashline)
 
 (defface hashline-comment '((t :inherit (warning italic)))
-  "Face for a comment that waits for the agent."
+  "Face for a comment for the agent."
+  :group 'hashline)
+
+(defface hashline-reply '((t :inherit (font-lock-doc-face italic)))
+  "Face for the agent's answer to a comment."
   :group 'hashline)
 
 (defvar hashline--has-comments nil)
@@ -141,10 +145,15 @@ That of a deletion is on the line after it, or else on the last line."
   (let* ((line (max (plist-get comment :start) (plist-get comment :end)))
          (overlay (car (hashline--overlays-on `((,line ,line)))))
          (end (if (eq (char-before (overlay-end overlay)) ?\n) (1- (overlay-end overlay)) (overlay-end overlay)))
-         (text (concat " » " (string-replace "\n" " " (plist-get comment :text)))))
+         (reply (plist-get comment :reply))
+         (text (concat " » " (string-replace "\n" " " (plist-get comment :text))
+                       (and (equal (plist-get comment :state) "sent") " (sent)"))))
     (move-overlay overlay (overlay-start overlay) end)
     (overlay-put overlay 'hashline-comment t)
-    (overlay-put overlay 'after-string (propertize text 'face 'hashline-comment 'cursor t))
+    (overlay-put overlay 'after-string
+                 (concat (propertize text 'face 'hashline-comment 'cursor t)
+                         (and reply (propertize (concat "\n  « " (truncate-string-to-width (string-clean-whitespace reply) 430 nil nil t))
+                                                'face 'hashline-reply))))
     overlay))
 
 (defun hashline--set-marks (changes &optional comments)
@@ -286,7 +295,7 @@ That of a deletion is on the line after it, or else on the last line."
 
 (defun hashline--drop-all-marks ()
   "Forget the changes of a server that has gone."
-  (unless (zerop hashline-change-count)
+  (when (or (> hashline-change-count 0) hashline--has-comments)
     (dolist (buffer (buffer-list))
       (when (buffer-local-value 'hashline--marks buffer)
         (with-current-buffer buffer (hashline--set-marks nil))))

@@ -75,7 +75,8 @@ export const claude: Host = {
     },
     stepEvents: ["PostToolUse", "PostToolBatch"],
     // Without its own screen, as under -p, it waits for the hook's end.
-    takesWaiter: () => (process.env["CLAUDE_CODE_ENTRYPOINT"] ?? "cli") === "cli",
+    takesWaiter: (options) =>
+      (process.env["CLAUDE_CODE_ENTRYPOINT"] ?? "cli") === "cli" && !options?.has("-p") && !options?.has("--print"),
     projectVariable: "CLAUDE_PROJECT_DIR",
     // The approval dialog prints a string argument whole. It would cut a hook's own message at ten lines.
     showsDiff: ["inArguments", "afterwards"],

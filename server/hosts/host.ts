@@ -120,7 +120,7 @@ export interface Dialect {
    */
   wake?(session: string, prompt: string): string[];
   /** False where a waiter would hold the host up. */
-  takesWaiter?(): boolean;
+  takesWaiter?(options: HostOptions | undefined): boolean;
   /** The variable in which it names the project. */
   readonly projectVariable?: string;
   /** Where the person sees the diff of our edit: in its approval dialog, above that, or in the transcript afterwards. */

@@ -217,7 +217,7 @@ describeWith(["hx", "tmux"], "Helix with the printed set-up", () => {
     await next.expectScreen("2 changes to review");
     await next.type(":lsp-workspace-command hashline.changes\n");
     await next.expectScreen("+extra", "+line eleven");
-    expect((await shell.prompt("Go on")).forModel).toContain("line 3:\n> extra\nwhy 100%?");
+    expect((await shell.prompt("Go on")).forModel).toMatch(/line 3 \(#\d+\):\n> extra\nwhy 100%\?/);
   });
 
   test("takes a command's change into unsaved text, and then wants :write! to save it", async () => {

@@ -47,7 +47,7 @@ export async function runHook(name: string): Promise<void> {
 
 /** The status 2 asks the host to start a turn, with what is on standard error. */
 async function wait(event: HookEvent): Promise<never> {
-  const isOwn = event.author.conversation !== undefined && !event.agent && (event.dialect.takesWaiter?.() ?? true);
+  const isOwn = event.author.conversation !== undefined && !event.agent;
   const prompt = isOwn && (await (await import("./turn.ts")).waitForBell(speakerOf(event, new Place(event))));
   if (prompt) fs.writeSync(2, prompt);
   process.exit(prompt ? 2 : 0);

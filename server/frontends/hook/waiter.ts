@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import fs from "node:fs";
-import { pidOfHost } from "../../hosts/command-line.ts";
+import { optionsOfHost, pidOfHost } from "../../hosts/command-line.ts";
 import { WAKE_PROMPT } from "../../hosts/wake.ts";
 import { tryTo } from "../../platform/system-error.ts";
 import { Agents, isRunning } from "../../store/agents.ts";
@@ -14,6 +14,7 @@ const CHECK_MS = 500;
  * once the host or the conversation has ended, or a newer waiter has taken its place.
  */
 export function waitForBell({ event: { author, host }, worktrees }: Speaker): Promise<string | undefined> {
+  if (host.hook.takesWaiter?.(optionsOfHost(host)) === false) return Promise.resolve(undefined);
   const [conversation, token, pid] = [author.conversation!, randomUUID(), pidOfHost(host)];
   const [hostPid, checkouts] = [pid ?? process.ppid, worktrees.map((worktree) => new Agents(worktree))];
   for (const agents of checkouts) {

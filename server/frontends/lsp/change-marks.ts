@@ -9,6 +9,7 @@ import type { ListedComment } from "../../review/comments.ts";
 import type { Listing } from "../../review/context.ts";
 import { counted } from "../../review/labels.ts";
 
+const REPLY_SHOWN = 1000;
 const OLD_LINES_SHOWN = 10;
 const OLD_LINE_LENGTH = 200;
 
@@ -76,9 +77,11 @@ export class ChangeMarks {
   }
 }
 
-function noteOf({ start, end, text }: ListedComment): Diagnostic {
+function noteOf({ start, end, text, state, reply }: ListedComment): Diagnostic {
   const range = { start: { line: start - 1, character: 0 }, end: { line: Math.max(start, end) - 1, character: 1 } };
-  return { range, severity: DiagnosticSeverity.Information, source: "hashline", message: `Your comment: ${text}` };
+  const own = `Your comment${state === "sent" ? " (sent)" : ""}: ${text}`;
+  const message = reply === undefined ? own : `The agent: ${reply.slice(0, REPLY_SHOWN).toWellFormed()}\n${own}`;
+  return { range, severity: DiagnosticSeverity.Information, source: "hashline", message };
 }
 
 /** A deletion is marked on the line below it, or at the end of the file on the last. */

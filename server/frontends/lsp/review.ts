@@ -15,6 +15,7 @@ import { type Listing, PENDING, type ReviewContext } from "../../review/context.
 import { neighboursOf } from "../../review/elsewhere.ts";
 import { counted } from "../../review/labels.ts";
 import type { Opening } from "../../review/review.ts";
+import { AgentStatus } from "./agent-status.ts";
 import { ChangeMarks } from "./change-marks.ts";
 import { storeClashes } from "./clashes.ts";
 import { HistoryWatch } from "./history-watch.ts";
@@ -41,6 +42,7 @@ export class LspReview implements Reviewer {
   private readonly parts: EditorParts;
   private readonly service: Service;
   private readonly watch = new HistoryWatch((what) => this.refresh(what === "commit" ? "all" : "touched"));
+  private readonly agents: AgentStatus;
   private readonly told = new Map<string, Told>();
   /** Those of which the editor has been told everything once, so that what they have touched since is enough. */
   private readonly known = new WeakSet<History>();
@@ -56,6 +58,7 @@ export class LspReview implements Reviewer {
     this.parts = parts;
     this.service = service;
     this.marks = new ChangeMarks(parts);
+    this.agents = new AgentStatus(parts, () => this.refresh("touched"));
 
     editor.events.on("announce", (files) => this.tellOfEdit(files));
     storeClashes(editor, service, () => this.refresh("touched"));
@@ -127,6 +130,7 @@ export class LspReview implements Reviewer {
     const left = [...this.told].filter(([, { top }]) => !reviews.some((review) => review.top === top));
     for (const [real] of left) uris.push(...this.note(real, "", [], []));
     this.tell(uris);
+    await this.agents.update(reviews);
 
     const count = [...this.told.values()].reduce((sum, file) => sum + file.count, 0);
     if (!isAll || !this.greeting.isDue) return;
@@ -195,7 +199,7 @@ export class LspReview implements Reviewer {
     const changes = listings.flatMap((listing) => listing.changes);
     const summary = [
       ...changes.map(({ id, edits, span, isClash }) => `${id} ${edits.length} ${span.end - span.start} ${isClash}`),
-      ...comments.map(({ id, text }) => `${id} ${text}`),
+      ...comments.map(({ id, text, state, changed }) => `${id} ${text} ${state} ${changed?.new_text}`),
     ].join();
     const isNews = summary !== (this.told.get(real)?.summary ?? "") || (always && summary !== "");
     if (summary || this.told.has(real)) this.marks.show(real, listings, comments);

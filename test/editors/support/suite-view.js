@@ -65,7 +65,7 @@ export function viewSuite(driver, options = () => ({})) {
     await next.terminal.expectScreen(/line 2 .*line two/);
   });
 
-  test("a comment shows beside its line, follows it, can be changed, and goes when it is delivered", async () => {
+  test("a comment shows beside its line, follows it, can be changed, and stays when it is delivered", async () => {
     const { box, shell } = await afterTwoTurns();
     const { editor, terminal } = await start(box);
     const write = async (text) => {
@@ -85,8 +85,8 @@ export function viewSuite(driver, options = () => ({})) {
     await editor.stopTyping();
     await terminal.expectScreen("above", /extra +» drop it/);
 
-    expect((await shell.prompt("Go on")).forModel).toBe(`The person comments on ${FILE}, line 4:\n> extra\ndrop it`);
-    await terminal.expectScreen("extra", { not: "»" });
+    expect((await shell.prompt("Go on")).forModel).toMatch(/, line 4 \(#\d+\):\n> extra\ndrop it\n/);
+    await terminal.expectScreen(/extra +» drop it \(sent\)/);
   });
 
   test("reverting a file skips what the person typed in and says so, unless it is forced", async () => {

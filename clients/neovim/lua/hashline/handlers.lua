@@ -36,6 +36,7 @@ return vim.tbl_extend("error", servers.handlers, {
   ["hashline/showDiff"] = with_diff(diff_view.show_last, news.last_edited_file),
   ["hashline/didEdit"] = with_params(news.edited),
   ["hashline/didChangeChanges"] = with_params(news.list_changed),
+  ["hashline/didChangeAgents"] = with_params(news.agents_changed),
   ["window/showMessage"] = with_params(messages.from_server),
 
   -- The server asks this to check that Neovim is awake, just before an outside agent uses a buffer.

@@ -11,6 +11,7 @@ local LINKS = {
   OldText = "DiffDelete",
   NewText = "DiffAdd",
   Comment = "DiagnosticVirtualTextInfo",
+  Reply = "DiagnosticVirtualTextHint",
   Turn = "Title",
   File = "Directory",
   Hunk = "Comment",

@@ -5,6 +5,7 @@ local client = require("hashline.client")
 local commands = require("hashline.commands")
 local highlights = require("hashline.highlights")
 local marks = require("hashline.marks")
+local news = require("hashline.news")
 local projects = require("hashline.projects")
 
 local M = {}
@@ -47,6 +48,12 @@ end
 function M.status()
   local count = projects.count()
   return count == 0 and "" or count .. " to review"
+end
+
+--- What the agents are doing, such as "Codex: waiting for approval", or nothing.
+---@return string
+function M.agent_status()
+  return news.agent_status
 end
 
 M.request = client.request

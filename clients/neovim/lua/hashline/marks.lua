@@ -30,6 +30,7 @@ local PRIORITY = 8
 --- With more marks, a buffer's are fetched again on saving and reloading but not after typing.
 local MOST_REFETCHED = 500
 local MOST_CLASH_LINES = 10
+local MOST_REPLY_LINES, REPLY_WIDTH = 6, 72
 
 local has_signs, shows_old_text = true, false
 ---@type table<integer, integer> How many marks each buffer has, if any
@@ -87,15 +88,29 @@ local function tint(buf, change)
   end
 end
 
+--- Virtual lines do not wrap by themselves.
+local function reply_lines(reply)
+  local lines, line = {}, "  «"
+  for word in reply:gsub("%c", " "):gmatch("%S+") do
+    if #line > 3 and api.nvim_strwidth(line .. word) >= REPLY_WIDTH then
+      table.insert(lines, { { #lines + 1 == MOST_REPLY_LINES and line .. " …" or line, "HashlineReply" } })
+      line = "   "
+    end
+    if #lines == MOST_REPLY_LINES then
+      return lines
+    end
+    line = line .. " " .. word
+  end
+  return vim.list_extend(lines, { { { line, "HashlineReply" } } })
+end
+
 local function place_comment(buf, comment)
   local line = math.min(math.max(comment.start, comment["end"]), api.nvim_buf_line_count(buf))
-  api.nvim_buf_set_extmark(
-    buf,
-    TINTS,
-    line - 1,
-    0,
-    { virt_text = { { " » " .. comment.text:gsub("%c", " "), "HashlineComment" } } }
-  )
+  local text = " » " .. comment.text:gsub("%c", " ") .. (comment.state == "sent" and " (sent)" or "")
+  api.nvim_buf_set_extmark(buf, TINTS, line - 1, 0, {
+    virt_text = { { text, "HashlineComment" } },
+    virt_lines = comment.reply and reply_lines(comment.reply),
+  })
 end
 
 --- The agent's side shows under the person's.

@@ -10,6 +10,8 @@ local M = {}
 
 --- How many changes wait to be kept or reverted, in all checkouts.
 M.count = 0
+--- What the agents are doing, in words.
+M.agent_status = ""
 
 ---@type hashline.EditedFile[]
 local last_edited = {}
@@ -35,6 +37,14 @@ function M.list_changed(params)
   end
   has_comments = params.comments ~= nil
   set_count(params.count, params.checkouts or {})
+end
+
+--- Handles `hashline/didChangeAgents`.
+---@param params { agents: table[], status: string }
+function M.agents_changed(params)
+  M.agent_status = params.status
+  emit("HashlineAgents", { agents = params.agents })
+  api.nvim__redraw({ statusline = true, winbar = true, flush = false })
 end
 
 ---@class hashline.EditedFile
@@ -95,6 +105,7 @@ end
 --- The next server tells of the list afresh.
 function M.forget()
   marks.clear_all()
+  M.agent_status = ""
   if M.count > 0 then
     set_count(0, {})
   end
