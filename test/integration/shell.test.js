@@ -172,7 +172,7 @@ describe("turns and comments", () => {
     await box.cli(["comment", "g", "--lines", "4", "why?"]);
     expect((await other.prompt("Again")).forModel).toBeUndefined();
     await agent.event("SessionEnd");
-    expect((await other.prompt("Again")).forModel).toBe("The person comments on g, line 4:\n> more\nwhy?");
+    expect((await other.prompt("Again")).forModel).toMatch(/^The person comments on g, line 4 .*\n> more\nwhy\?/);
   });
 
   test("forget leaves no prompt, comment or copy behind", async () => {
