@@ -146,7 +146,8 @@ export async function locate(
     ? (await snapshots.text(rules.locate(path), "show").catch(swallow))?.lines
     : undefined;
   const fingerprints = span && text && fingerprintsOf(text);
-  if (!span || fingerprints === undefined || fingerprints === place.fingerprints) return { path, text, span };
+  if (!span || fingerprints === undefined || !place.fingerprints || fingerprints === place.fingerprints)
+    return { path, text, span };
 
   const [then, now] = [Lines.ofPiece(Buffer.from(place.fingerprints)), Lines.ofPiece(Buffer.from(fingerprints))];
   const runs = trace(then, now).toSorted((a, b) => a.before - b.before);

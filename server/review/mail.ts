@@ -33,8 +33,11 @@ const MOST_QUOTED = 12;
 const SELECTION_MS = 1000;
 
 /** Whether hooks once reported the conversation, and it is not open in this checkout now. */
-export const hasLeft = (worktree: Worktree, { conversation }: Author): boolean =>
-  conversation !== undefined && !new Agents(worktree).get(conversation) && !!new Conversations().get(conversation);
+export function hasLeft(worktree: Worktree, { conversation }: Author): boolean {
+  if (conversation === undefined || new Agents(worktree).get(conversation)) return false;
+  const known = new Conversations().get(conversation);
+  return known?.prompt !== undefined || known?.hasEnded === true;
+}
 
 export function isFor(
   { state, to, time }: Message,

@@ -109,7 +109,7 @@ async function filesOf(review: ReviewContext, turns: readonly Turn[], operations
   const { history } = review;
   const hasOwn = ({ origins }: FileHistory): boolean => Object.keys(origins).some((id) => operations.has(Number(id)));
   const paths = [...new Set([...named, ...(missing.length > 0 ? history.state.open : [])])];
-  const wanted = paths.filter((real) => review.shows(real) && history.at(real).some(hasOwn));
+  const wanted = paths.filter((real) => review.shows(real) && history.at(real).some(hasOwn)).toSorted();
   const files = await working.see(history, wanted, review.scope);
   // One that has given up its name to another is not missing.
   return files.filter((file, i) => file.side || !(working.exists(file.path) || files[i + 1]?.path === file.path));

@@ -11,6 +11,7 @@ export interface Conversation {
   readonly startedAt: number;
   /** What it has been told that is said only once. */
   told: string[];
+  readonly hasEnded?: boolean;
   /** The checkouts in which it has changed something. */
   readonly tops?: readonly string[];
   /** The operation that holds its latest prompt, where that is, and the other stores that have a copy. */

@@ -34,8 +34,10 @@ export async function beginTurn(speaker: Speaker): Promise<Answer> {
   const hasEditor = (): boolean =>
     publishedEditors([root]).some(({ files }) => files.some(({ path }) => isInside(path, root)));
   const hasMail = worktrees.some((each) => new Mailbox(each).messages().some(({ state }) => state === "draft"));
+  // One that is resumed may have been forgotten meanwhile.
+  const mayHaveWorked = conversation.tops ?? (!conversation.prompt && new OperationLog(worktrees[0]!).store.exists);
   const mail =
-    isWaking || hasMail || conversation.tops || hasEditor()
+    isWaking || hasMail || mayHaveWorked || hasEditor()
       ? await (await import("./service.ts")).mailFor(speaker, isWaking ? "waking" : "prompt").catch(orElse(undefined))
       : undefined;
   const prompt = storable((isWaking && mail?.said.join("\n")) || typed);
@@ -54,6 +56,7 @@ export async function endTurn(speaker: Speaker): Promise<Answer> {
   const name = by.conversation!;
   if (phase === "conversationEnd") {
     for (const worktree of worktrees) new Agents(worktree).remove(name);
+    speaker.update({ hasEnded: true });
     return {};
   }
   try {

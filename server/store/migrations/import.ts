@@ -8,7 +8,9 @@ import { jsonFilesIn, readJsonFile, writePrivateFile } from "../../platform/json
 import { namesIn } from "../../platform/same-file.ts";
 import { tryTo } from "../../platform/system-error.ts";
 import { Refusal } from "../../text/refusal.ts";
-import { Mailbox, type Message } from "../mailbox.ts";
+import { through } from "../../text/span.ts";
+import { fingerprintsOf, Mailbox, type Message } from "../mailbox.ts";
+import { OperationLog } from "../operation-log.ts";
 import { Store } from "../store.ts";
 import { storesFolder, type Worktree } from "../worktree.ts";
 import { mayBeBack, oldLogFolder, readWaiting, stampOf, trashFolder, type Waiting, waitingFile } from "./due.ts";
@@ -18,6 +20,13 @@ import { type Place, Places } from "./places.ts";
 import { RecordImporter } from "./records.ts";
 import { importSeenRows } from "./seen-rows.ts";
 import { type Share, sharesOf } from "./shares.ts";
+
+interface OldMessage extends Pick<Message, "id" | "time" | "to" | "text"> {
+  readonly kind: "comment" | "revert";
+  readonly path: string;
+  readonly lines?: [number, number];
+  readonly hasComment?: boolean;
+}
 
 /**
  * Moves what earlier releases stored into each repository's history. It may be killed at any step: each step can be
@@ -96,12 +105,20 @@ async function importLog(folder: string, here: readonly string[], waiting: Waiti
   };
   importSeenRows(folder, placeOf);
   for (const file of filesIn("mail")) {
-    const message = readJsonFile<Message>(file, 1);
+    const message = readJsonFile<OldMessage>(file, 1);
     const record = old.records.find(({ id }) => String(id) === message?.id);
     const place = message && placeOf(file, message.path, record);
-    if (place?.worktree) {
-      const id = String(importers.get(place.worktree)?.ids.get(record?.id ?? 0) ?? message!.id);
-      new Mailbox(place.worktree).post({ ...message!, id, path: place.real });
+    if (message && place?.worktree && (message.kind === "comment" || message.hasComment)) {
+      const { kind, lines, time, to, text } = message;
+      const id = String(importers.get(place.worktree)?.ids.get(record?.id ?? 0) ?? message.id);
+      const then = kind === "comment" && new OperationLog(place.worktree).read(Number(id))?.files[0]?.plan.after;
+      const on = {
+        path: place.real,
+        lines: lines && through(...lines),
+        fingerprints: then ? fingerprintsOf(then) : "",
+      };
+      const own = kind === "comment" ? { kind, place: on } : { kind: "note" as const };
+      new Mailbox(place.worktree).put({ ...own, id, state: "draft", time, to, text });
     }
     fs.rmSync(file, { force: true });
   }
