@@ -1,5 +1,5 @@
 import type { AnchorRange } from "../text/anchor.ts";
-import { type Span, through } from "../text/span.ts";
+import { linesOf, type Span, through, union, widen } from "../text/span.ts";
 import { type Candidate, candidatesOf, type Use } from "./candidates.ts";
 import { BEGINNING, type Moment } from "./clock.ts";
 import type { FileView } from "./file-view.ts";
@@ -78,7 +78,11 @@ function check(view: FileView, pair: Pair, { onlyBounds }: Use): Resolved | Stal
   const isFollowed = start.anchor.kind === "words" && end.anchor.kind === "words";
   if (isFollowed && time !== undefined && tracker.isDoubtfulSince(time, start.line))
     return { kind: "stale", span, ends: [{ ...start, fault: "doubtful" }], interior: [] };
-  const interior = onlyBounds ? [] : marks.changedInside(span, time);
+  // The file changed after a search that did not load it, so any line between the two hits may have.
+  const unknown = start.shown?.kind === "unknown" ? linesOf(widen(span, -1)).filter((line) => !marks.isSeen(line)) : [];
+  const interior = onlyBounds
+    ? []
+    : union([...marks.changedInside(span, time), ...unknown.map((line) => through(line, line))]);
   if (interior.length > 0) return { kind: "stale", span, ends: [], interior };
 
   const unseen = pair.find(({ anchor, line, shown }) => !shown && (anchor.kind === "hash" || !marks.isShown(line)));

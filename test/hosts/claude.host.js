@@ -1,5 +1,6 @@
 import { claude } from "./support/hosts.js";
 import { describeCommon, editOther, useHost } from "./support/suite.js";
+import { WITH_NEXT } from "./support/scripted-model.js";
 
 const world = useHost(claude);
 describeCommon(claude, world);
@@ -24,6 +25,14 @@ describe("a subagent", () => {
     const subagent = world.session.model.script([["hashline_undo", {}]]);
     await world.session.converse([["hashline_write", { path: "new.txt", text: "new\n" }], start(subagent)]);
     expect(subagent.results).toEqual([expect.stringContaining("E_NOTHING_TO_UNDO")]);
+  });
+
+  test("has its own batches, so what it has read counts from its next call on", async () => {
+    world.box.write("sub.txt", "old\n");
+    const write = ["hashline_write", { path: "sub.txt", text: "new\n" }];
+    const subagent = world.session.model.script([["hashline_read", { path: "sub.txt" }, WITH_NEXT], write, write]);
+    await world.session.converse([["hashline_grep", { pattern: "none" }], start(subagent)]);
+    expect(subagent.results.slice(1)).toEqual([expect.stringContaining("E_EXISTS"), expect.stringContaining("Edited")]);
   });
 
   test("with a worktree of its own edits there", async () => {

@@ -46,6 +46,14 @@ describe.each([
     expect((await remove(endNow)).status).toBe("applied");
   });
 
+  test("does not start a range over a changed line that grep left out", async () => {
+    const { editor, box } = await start("const a;\nold\nconst c;\n");
+    box.write("f", `const a;\nmine\nconst c;\n${filler}`);
+    const remove = () => editor.edit("f", [{ start: "1 const a", end: "3 const c", text: "" }], { format });
+    expect(await refusal(remove())).toMatchObject({ ...STALE, content: expect.stringContaining("mine") });
+    expect((await remove()).status).toBe("applied");
+  });
+
   test("is followed through others' changes and the caller's own", async () => {
     const { editor, box } = await start("a\nconst b;\nc\n");
     box.write("f", `top\na\nconst b;\nc\n${filler}`);

@@ -113,6 +113,15 @@ describe("an op by name", () => {
     expect(await editor.tool("edit", { path: "f.js", ops: [{ symbol, text: "" }] })).toMatch(refusal);
   });
 
+  test.each([
+    ["a lost brace", "f.rs", "fn a() {\n    if x {\n}\n\nfn b() {\n}\n}\n\nfn c( {\n", /E_AMBIGUOUS.*does not parse/],
+    ["a stray brace", "f.js", "function a() {\n  one();\n  }\n  two();\n}\n", /E_AMBIGUOUS.*does not parse/],
+    ["an error elsewhere", "f.js", "function a() {\n}\n\nlet b = (;\n", /^Edited/],
+  ])("deletes only what it is sure of, with %s", async (_, path, text, reply) => {
+    const { call } = await start({ [path]: text });
+    expect(await call("edit", { path, ops: [{ symbol: "a", text: "" }] })).toMatch(reply);
+  });
+
   test("does not delete unsaved typing that the caller has not seen, until it has", async () => {
     const editor = inProcess({ "f.py": "def a():\n    typed\n" }, { format: "numbered" });
     const send = () => editor.tool("edit", { path: "f.py", ops: [{ symbol: "a", text: "" }] });

@@ -1,7 +1,7 @@
 import { diffChars } from "diff";
 import type { Lines } from "../../text/lines.ts";
 import { Refusal, type RefusalCode } from "../../text/refusal.ts";
-import { type Span, through, union } from "../../text/span.ts";
+import { linesOf, type Span, through, union } from "../../text/span.ts";
 import type { Declaration } from "./declarations/find.ts";
 import { declarationsIn } from "./outline.ts";
 
@@ -54,6 +54,8 @@ export async function declarationNamed(
     );
   }
   const span = { start: first.commentLine, end: found.at(-1)!.span.end };
+  if (first.isGuessed && !isLaidOutAsOne(lines, { start: found.at(-1)!.nameLine, end: span.end }))
+    throw refusal("E_AMBIGUOUS", `the file does not parse, so it is unclear where ${quoted(name)} ends. Use anchors.`);
   const isWithin = (inner: Declaration | undefined, outer: Declaration): boolean =>
     inner !== undefined && (inner === outer || isWithin(inner.owner, outer));
   const neighbour = all.find((near) => {
@@ -67,6 +69,15 @@ export async function declarationNamed(
   const other = sibling ?? neighbour?.names[0];
   if (other) throw refusal("E_AMBIGUOUS", `${quoted(name)} shares a line with ${quoted(other)}. Use find, or anchors.`);
   return { span, nameLine: first.nameLine };
+}
+
+/** After a lost or stray bracket, a declaration runs on into its neighbours, or closes at the wrong depth. */
+function isLaidOutAsOne(lines: Lines, { start, end }: Span): boolean {
+  const depthOf = (line: number): number => lines.text(line).search(/\S/) - lines.text(start).search(/\S/);
+  const startsAnother = (line: number): boolean =>
+    depthOf(line) <= 0 && /^\w.*[({=]/.test(lines.head(line, 200)) && lines.head(line - 1, 1) === "";
+  const closesElsewhere = /^(?:\}|end$)/.test(lines.head(end - 1, 4)) && depthOf(end - 1) !== 0;
+  return !closesElsewhere && !linesOf({ start: start + 1, end }).some(startsAnother);
 }
 
 /** By the last part of each name. */

@@ -18,6 +18,8 @@ export interface Declaration {
   readonly nameLine: number;
   /** The line where its comment starts, or else its own first. */
   readonly commentLine: number;
+  /** The file does not parse, so the span may be wrong. */
+  readonly isGuessed: boolean;
   readonly listed: boolean;
   readonly isFunction: boolean;
   /** It is local, or adds to another: a name finds it only when it finds nothing better. */
@@ -38,6 +40,7 @@ export function findDeclarations(
   deadline: number,
 ): Declaration[] | undefined {
   const preambles = new Preambles(root, source, rules);
+  const isGuessed = root.hasError;
   const declarations: Declaration[] = [];
   const enclosures: Enclosure[] = [];
   for (const node of root.descendantsOfType(Object.keys(rules.nodes))) {
@@ -63,6 +66,7 @@ export function findDeclarations(
         span: through(first, lastLineOf(whole)),
         nameLine: nameNode.startPosition.row + 1,
         commentLine: preambles.allAbove(first),
+        isGuessed,
         listed: Boolean(meaning.listed) && !isLocal,
         isFunction: meaning.encloses === "function",
         secondary: Boolean(meaning.secondary) || isLocal,
