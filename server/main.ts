@@ -1,8 +1,7 @@
 #!/usr/bin/env node
 import { existsSync, realpathSync } from "node:fs";
 import { constants } from "node:os";
-import { type Invocation, parseArguments, UsageError, withoutLogFlag } from "./frontends/cli/arguments.ts";
-import { HELP } from "./frontends/cli/help.ts";
+import { commandIn, OTHER_COMMANDS, parse, UsageError, withoutLogFlag } from "./frontends/cli/arguments.ts";
 import { LOG_VARIABLE } from "./platform/debug-log.ts";
 import { NAME, VERSION } from "./platform/version.ts";
 import { isImportDue } from "./store/migrations/due.ts";
@@ -21,14 +20,20 @@ main().catch((error: unknown) => {
 async function main(): Promise<void> {
   const { argv, logFile } = withoutLogFlag(process.argv.slice(2));
   if (logFile !== undefined) process.env[LOG_VARIABLE] = logFile;
-  const invocation = parseArguments(argv);
-  if (invocation.command !== "help" && invocation.command !== "version") await importOldState(argv);
+  const { name, args } = commandIn(argv);
+  const has = (...words: string[]): boolean =>
+    args.slice(0, args.includes("--") ? args.indexOf("--") : undefined).some((word) => words.includes(word));
+  const isHelp = name === "help" || has("--help", "-h");
+  if (!isHelp && !has("--version", "-V")) await importOldState(argv);
   // It runs before each of a host's tools and seldom prints, so it does not even open the output streams.
-  if (invocation.command === "hook") return (await import("./frontends/hook/hook.ts")).runHook(invocation.operand);
+  if (name === "hook" && !isHelp)
+    return (await import("./frontends/hook/hook.ts")).runHook(parse(name, OTHER_COMMANDS.hook, args).operands[0]!);
 
   // A reader that has had enough, such as head, is not an error.
   for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
-  const status = await run(invocation);
+  const status = isHelp
+    ? await (await import("./frontends/cli/commands.ts")).runHelp(name === "help" ? args[0] : name)
+    : await run(has("--version", "-V") ? "--version" : has("--stdio") ? "--stdio" : name, args);
   if (status === "serving") return;
   process.exitCode = status;
   process.stdout.write("", () => process.stderr.write("", () => setImmediate(exitOnceSent)));
@@ -56,33 +61,33 @@ const rootsOf = async (flags: { root?: readonly string[] }): Promise<string[]> =
   (await import("./frontends/cli/roots.ts")).rootsOf(flags);
 
 /** Each front end is loaded only when it is asked for. */
-async function run(invocation: Exclude<Invocation, { command: "hook" }>): Promise<number | "serving"> {
-  switch (invocation.command) {
-    case "help":
-    case "version":
-      process.stdout.write(invocation.command === "help" ? HELP : `${VERSION}\n`);
+async function run(name: string | undefined, args: string[]): Promise<number | "serving"> {
+  switch (name) {
+    case undefined:
+      throw new UsageError("Name a command.");
+    case "--version":
+      process.stdout.write(`${VERSION}\n`);
       return 0;
-    case "stdio":
+    case "--stdio":
       (await import("./frontends/lsp/server.ts")).serveLsp();
       return "serving";
     case "mcp": {
       const { DEFAULT_FORMAT, FORMAT_NAMES, isFormatName, serveMcp } = await import("./frontends/mcp/server.ts");
-      const { root, format = DEFAULT_FORMAT } = invocation.flags;
+      const { flags } = parse(name, OTHER_COMMANDS.mcp, args);
+      const format = String(flags["format"] ?? DEFAULT_FORMAT);
       if (!isFormatName(format)) throw new UsageError(`--format takes one of ${FORMAT_NAMES.join(", ")}.`);
-      serveMcp({ roots: root && (await rootsOf({ root })), format });
+      serveMcp({ roots: flags.root && (await rootsOf(flags)), format });
       return "serving";
     }
-    case "setup":
-      return (await import("./frontends/cli/setup.ts")).runSetup(invocation.operand, invocation.rest, invocation.flags);
+    case "setup": {
+      const { operands, flags } = parse(name, OTHER_COMMANDS.setup, args);
+      return (await import("./frontends/cli/setup.ts")).runSetup(operands[0]!, operands.slice(1), flags);
+    }
     case "doctor": {
-      const { flags } = invocation;
+      const { flags } = parse(name, OTHER_COMMANDS.doctor, args);
       return (await import("./frontends/cli/doctor.ts")).runDoctor(await rootsOf(flags), flags.json ?? false);
     }
-    case "review": {
-      const { name, operands, flags } = invocation;
-      return (await import("./frontends/cli/review-commands.ts")).runReviewCommand(name, operands, flags);
-    }
-    case "request":
-      return (await import("./frontends/cli/request-commands.ts")).runRequestCommand(invocation.argv);
+    default:
+      return (await import("./frontends/cli/commands.ts")).runCommand(name, args);
   }
 }

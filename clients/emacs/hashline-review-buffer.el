@@ -21,6 +21,10 @@
 (defvar-local hashline--view nil
   "The server's last reply.")
 
+(defvar-local hashline--folds nil
+  "(NAME . POSITION) for each heading that starts folded.
+One that the user has opened stays open.")
+
 (defun hashline--row ()
   "Return the row at point."
   (get-text-property (pos-bol) 'hashline-row))
@@ -54,12 +58,15 @@ Point stays on its change, or goes to the next that is left."
   (unless (equal view hashline--view)
     (let ((wanted (hashline--headings-from-here))
           (headings (make-hash-table :test #'equal))
+          (opened (cl-loop for (name . start) in hashline--folds
+                           unless (invisible-p (save-excursion (goto-char start) (pos-eol))) collect name))
           (gc-cons-threshold (max gc-cons-threshold (* 64 1024 1024)))
           (inhibit-read-only t))
       (setq hashline--view view
             header-line-format (concat (string-replace "%" "%%" (plist-get view :title)) "   (? for keys)"))
       (remove-overlays)
       (erase-buffer)
+      (setq hashline--folds nil)
       (seq-doseq (row (plist-get view :rows))
         (let ((start (point))
               (faces (cdr (assoc (plist-get row :kind) hashline--row-faces))))
@@ -70,7 +77,14 @@ Point stays on its change, or goes to the next that is left."
           (save-excursion
             (goto-char start)
             (when (hashline--depth)
-              (puthash (hashline--heading-key) start headings)))))
+              (puthash (hashline--heading-key) start headings))
+            (when (plist-get row :folded)
+              (push (cons (or (plist-get (hashline--target) :group) (plist-get (hashline--target) :uri)) start)
+                    hashline--folds)))))
+      (pcase-dolist (`(,name . ,start) hashline--folds)
+        (unless (member name opened)
+          (goto-char start)
+          (hashline-review-fold)))
       (goto-char (or (seq-some (lambda (key) (gethash key headings)) wanted) (point-min)))
       (dolist (window (get-buffer-window-list nil nil t))
         (set-window-point window (point)))

@@ -16,7 +16,8 @@ A buffer that is in none, such as *scratch*, stands for the one that has
 changes.  If several have, ask which if MAY-ASK."
   (let* ((root (hashline--buffer-root))
          (others (mapcar #'car hashline--checkout-counts)))
-    (cond ((plist-get hashline--view-params :checkout))
+    (cond ((plist-get (hashline--target) :checkout))
+          ((plist-get hashline--view-params :checkout))
           ((and root (or (hashline--visited-file) (hashline--repository-p root) (member root others))) root)
           ((and (cdr others) may-ask) (completing-read "Review changes in: " others nil t))
           ((cdr others) (user-error "Go to a buffer in one of %s" (string-join others ", ")))
@@ -99,11 +100,19 @@ changes.  If several have, ask which if MAY-ASK."
 
 ;;;; Keeping and reverting
 
+(defvar-local hashline--last-checkout nil
+  "In a view of several worktrees, the one of the last command, for a restore.")
+
 (defun hashline--run (command params)
   "Run the server's COMMAND with PARAMS.  The server words the outcome."
   (setq deactivate-mark t)
-  (hashline--ask-server :workspace/executeCommand
-                        (list :command (concat "hashline." command) :arguments (vector (hashline--scoped params)))))
+  (when (plist-get (hashline--target) :checkout)
+    (setq hashline--last-checkout (plist-get (hashline--scoped params) :checkout)))
+  (prog1 (hashline--ask-server :workspace/executeCommand
+                               (list :command (concat "hashline." command) :arguments (vector (hashline--scoped params))))
+    ;; The server reports nothing of a worktree that is not open, or of a change that was not pending.
+    (when (or (plist-get hashline--view-params :range) hashline--last-checkout)
+      (hashline--refresh-review))))
 
 (defun hashline--uri-here ()
   "Return the URI of this buffer's file, or of the one listed at point."
@@ -135,9 +144,9 @@ changes.  If several have, ask which if MAY-ASK."
                (user-error "No change here"))))
 
 (defun hashline--shown-turn ()
-  "Return the params that confine a request to the turn which is shown."
-  (when-let* ((turn (plist-get hashline--view-params :turn)))
-    (list :turn turn)))
+  "Return the params that confine a request to what is shown."
+  (cl-loop for key in '(:turn :range :conversation)
+           when (plist-get hashline--view-params key) append (list key (plist-get hashline--view-params key))))
 
 (defun hashline--choice-here ()
   "Return the params for exactly the region's lines, or for the change at point."
@@ -255,9 +264,9 @@ Changes that you have typed in are skipped, unless FORCE."
 
 ;;;###autoload
 (defun hashline-restore ()
-  "Take back your last revert or keep.  Repeat it to go further back."
+  "Take back your last keep, revert or stage.  Repeat it to go further back."
   (interactive)
-  (hashline--run "restore" nil))
+  (hashline--run "restore" (and hashline--last-checkout (list :checkout hashline--last-checkout))))
 
 ;;;; Comments
 

@@ -7,7 +7,7 @@
 
 ;;; Code:
 
-(require 'hashline-review)
+(require 'hashline-ship)
 
 (defun hashline--move-to-hunk (direction)
   "Go to the next hunk's heading, or the previous if DIRECTION is -1."
@@ -34,10 +34,24 @@
       (user-error "An agent deleted that file"))
     (hashline--visit-change (list :uri uri :start (or (plist-get (hashline--row) :line) 1)) #'find-file-other-window)))
 
-(defun hashline-review-regroup ()
-  "List the changes by turn, or by file again."
+(defun hashline-review-regroup (&optional by)
+  "List the changes by turn, or BY something else; or by file again."
   (interactive nil hashline-review-mode)
-  (hashline--open-view (unless (plist-get hashline--view-params :by) '(:by "turn"))))
+  (let ((by (or by "turn"))
+        (params hashline--view-params))
+    (hashline--open-view (list :by (unless (equal by (plist-get params :by)) by)
+                               :range (plist-get params :range) :checkout (plist-get params :checkout)))))
+
+(defun hashline-review-by-conversation ()
+  "List the changes by conversation, or by file again."
+  (interactive nil hashline-review-mode)
+  (hashline-review-regroup "conversation"))
+
+;;;###autoload
+(defun hashline-review-worktrees ()
+  "Show the changes in all of the repository's worktrees, or in this one again."
+  (interactive)
+  (hashline-review-regroup "worktree"))
 
 (defvar-keymap hashline-review-map
   :doc "The keys of the review buffer."
@@ -56,6 +70,10 @@
   "c" #'hashline-comment
   "d" #'hashline-side-by-side
   "s" #'hashline-review-regroup
+  "C" #'hashline-review-by-conversation
+  "W" #'hashline-review-worktrees
+  "S" #'hashline-stage
+  "b" #'hashline-blame
   "t" #'hashline-turns)
 
 (define-derived-mode hashline-review-mode special-mode "Review"
@@ -81,7 +99,8 @@ the hunk, file or turn at point.
     (let ((inhibit-read-only t))
       (erase-buffer))
     (hashline--draw-view view)
-    (hashline--move-to-hunk 1)))
+    (ignore-error user-error
+      (hashline--move-to-hunk 1))))
 
 ;;;###autoload
 (defun hashline-review ()
@@ -90,8 +109,14 @@ the hunk, file or turn at point.
   (hashline--open-view (list :checkout (hashline--review-root t))))
 
 ;;;###autoload
+(defun hashline-review-branch (range)
+  "Show all that agents wrote in RANGE, such as \"main..\", with the unread first."
+  (interactive (list (hashline--read-range)))
+  (hashline--open-view (list :range range :checkout (hashline--review-root t))))
+
+;;;###autoload
 (defun hashline-turns (&optional force)
-  "Pick a turn by its prompt, to see it, revert it or go back to before it.
+  "Pick a turn by its prompt, to see, stage or revert it, or go back to before it.
 With FORCE, a revert takes the changes that you have typed in too."
   (interactive "P")
   (let* ((turns (mapcar (lambda (turn)
@@ -106,8 +131,9 @@ With FORCE, a revert takes the changes that you have typed in too."
          (id (if turns
                  (cdr (assoc (completing-read "Turn: " table nil t nil nil (caar turns)) turns))
                (user-error "No agent has changed anything here"))))
-    (pcase (car (read-multiple-choice "This turn" '((?s "see") (?r "revert") (?b "back to before it"))))
+    (pcase (car (read-multiple-choice "This turn" '((?s "see") (?r "revert") (?b "back to before it") (?a "add (stage)"))))
       (?s (hashline--open-view (list :turn id)))
+      (?a (hashline--run "stage" (list :turn id)))
       (?r (hashline--revert (list :turn id) force t))
       (?b (hashline--revert (list :since id) force t)))))
 
@@ -178,6 +204,13 @@ There \\`a' takes the agent's side.  Afterwards `hashline-keep' takes yours."
   "c" #'hashline-comment
   "d" #'hashline-side-by-side
   "x" #'hashline-clash
+  "s" #'hashline-stage
+  "S" #'hashline-stage-kept
+  "b" #'hashline-blame
+  "B" #'hashline-blame-file
+  "m" #'hashline-insert-draft
+  "V" #'hashline-review-branch
+  "P" #'hashline-describe-branch
   "a" #'hashline-reapply
   "o" #'hashline-toggle-old-text)
 

@@ -120,7 +120,8 @@ export function compacted(file: FileHistory, restorable: number): FileHistory {
   const worthOf = ({ edits, flippedAt = 0 }: LineRun): number => flippedAt + (edits.at(-1)?.adds ? 2 ** 40 : 0);
   const forgotten = new Set([
     ...spare.toSorted((a, b) => worthOf(b) - worthOf(a)).slice(MOST_REMEMBERED),
-    ...spare.filter(({ edits }) => !isOpen && !edits.some(({ adds }) => adds)),
+    // Staging a kept change, or showing it in a branch, needs the lines that it replaced.
+    ...spare.filter(({ edits }) => !isOpen && edits.length === 0),
   ]);
   const runs: LineRun[] = [];
   for (const run of file.weave.runs.filter((each) => !forgotten.has(each))) {

@@ -38,9 +38,10 @@ export function indexTree(
   return (real) => texts.get(real) && { text: texts.get(real)!, isExecutable: entries.get(real)!.startsWith("100755") };
 }
 
-/** Stores the bytes as they are, and gives their object id. */
-export function writeBlob(checkout: Checkout, bytes: Buffer): string {
-  const id = git(checkout, ["hash-object", "-w", "--no-filters", "--stdin"], bytes)?.toString().trim();
+/** Stores the bytes, and gives their object id. With a name, they are converted as `git add` would convert that file. */
+export function writeBlob(checkout: Checkout, bytes: Buffer, name?: string): string {
+  const how = name === undefined ? "--no-filters" : `--path=${name}`;
+  const id = git(checkout, ["hash-object", "-w", how, "--stdin"], bytes)?.toString().trim();
   if (id) return id;
   throw new Refusal("E_IO", "Git could not store the text for its index. Nothing was changed.");
 }

@@ -3,7 +3,7 @@ import { LRUCache } from "lru-cache";
 import type { Tree } from "../history/commits.ts";
 import { MAX_FILE_BYTES } from "../text/limits.ts";
 import { Lines } from "../text/lines.ts";
-import { type Checkout, checkoutOf, git, readBlobs } from "./git.ts";
+import { byCheckout, checkoutOf, git, readBlobs } from "./git.ts";
 import { relativeTo } from "./paths.ts";
 
 export type Wanted = readonly [commit: string | undefined, path: string];
@@ -39,20 +39,12 @@ export class GitTrees {
 
   /** Runs git once a checkout, where asking one by one would run it for each. */
   fetch(wanted: readonly Wanted[]): void {
-    const checkouts = new Map<string, Checkout | undefined>();
-    const byTop = new Map<string, { checkout: Checkout; wanted: Map<string, Wanted> }>();
-    for (const each of wanted.filter((one) => one[0] !== undefined && !this.known.has(keyOf(one)))) {
-      const folder = path.dirname(each[1]);
-      const checkout = checkouts.get(folder) ?? checkouts.set(folder, checkoutOf(folder)).get(folder);
-      if (!checkout) continue;
-      if (!byTop.has(checkout.top)) byTop.set(checkout.top, { checkout, wanted: new Map() });
-      byTop.get(checkout.top)!.wanted.set(keyOf(each), each);
-    }
-    for (const { checkout, wanted: own } of byTop.values()) {
-      const names = [...own.values()].map(([commit, file]) => `${commit}:${relativeTo(checkout.top, file)}`);
-      const blobs = readBlobs(checkout, names);
-      for (const [i, key] of [...own.keys()].entries())
-        this.known.set(key, { lines: blobs[i] && Lines.ofFile(Buffer.from(blobs[i])) });
+    const unknown = wanted.filter((each) => each[0] !== undefined && !this.known.has(keyOf(each)));
+    const distinct = [...new Map(unknown.map((each) => [keyOf(each), each])).values()];
+    for (const [checkout, own] of byCheckout(distinct, ([, file]) => file)) {
+      const names = own.map(([commit, file]) => `${commit}:${relativeTo(checkout.top, file)}`);
+      for (const [i, blob] of readBlobs(checkout, names).entries())
+        this.known.set(keyOf(own[i]!), { lines: blob && Lines.ofFile(Buffer.from(blob)) });
     }
   }
 }

@@ -5,7 +5,8 @@ import path from "node:path";
 import { isMissing } from "./system-error.ts";
 import { swallow } from "./debug-log.ts";
 
-// A repository may be an agent's to write, so no program that it names is ever run.
+// A repository may be an agent's to write, so no program that it names is run, except the filters of a file that the
+// person stages.
 
 export interface Checkout {
   readonly top: string;
@@ -27,6 +28,17 @@ export function checkoutOf(folder: string): Checkout | undefined {
   if (!statIfThere(gitFolder)?.isDirectory()) return undefined;
   const isLinked = path.basename(path.dirname(gitFolder)) === "worktrees";
   return { top: folder, gitFolder, repository: isLinked ? path.join(gitFolder, "../..") : gitFolder };
+}
+
+/** Sorts things by the checkout that holds the file of each. Those outside any are left out. */
+export function byCheckout<T>(items: readonly T[], fileOf: (item: T) => string): [Checkout, T[]][] {
+  const [checkouts, byTop] = [new Map<string, Checkout | undefined>(), new Map<string, [Checkout, T[]]>()];
+  for (const item of items) {
+    const folder = path.dirname(fileOf(item));
+    const checkout = checkouts.get(folder) ?? checkouts.set(folder, checkoutOf(folder)).get(folder);
+    if (checkout && byTop.get(checkout.top)?.[1].push(item) === undefined) byTop.set(checkout.top, [checkout, [item]]);
+  }
+  return [...byTop.values()];
 }
 
 const OBJECT_ID = /^[0-9a-f]{40,64}$/;
@@ -82,6 +94,14 @@ export function readBlobs(checkout: Checkout, names: readonly string[]): (Buffer
     position = end + 1 + (size === undefined ? 0 : Number(size) + 1);
     return type === "blob" ? output.subarray(end + 1, position - 1) : undefined;
   });
+}
+
+/** The renames in the commits that these arguments of `git log` name, by real path and the newest first. */
+export function renamesIn(checkout: Checkout, args: readonly string[]): [from: string, to: string][] {
+  const options = ["--no-show-signature", "-M", "--diff-filter=R", "--name-status", "--format=", "-z"];
+  const fields = gitLines(checkout, ["log", ...options, ...args], undefined, "\0") ?? [];
+  const real = (i: number): string => path.join(checkout.top, fields[i]!);
+  return fields.flatMap((_, i) => (i % 3 === 1 ? [[real(i), real(i + 1)]] : []));
 }
 
 const NO_PROGRAMS = ["-c", "core.fsmonitor=false", "-c", `core.hooksPath=${os.devNull}`];

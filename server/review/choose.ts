@@ -6,13 +6,15 @@ import { placeOf, type Selected } from "../history/inverse.ts";
 import { digestOfBytes } from "../text/digest.ts";
 import { Refusal } from "../text/refusal.ts";
 import { intersect, lengthOf, linesOf, type Span, subtract, through, union } from "../text/span.ts";
-import { type Listing, optional, type ReviewContext, type Selection } from "./context.ts";
+import { type Listing, optional, PENDING, type ReviewContext, type Selection } from "./context.ts";
+import { groupsAmong } from "./noise.ts";
+import { ofRange } from "./range.ts";
 
 const positive = z.int().check(z.positive());
 export const pathField = z.string().check(z.minLength(1));
 export const linesField = z.tuple([positive, positive]).check(z.refine(([first, last]) => first <= last));
 
-/** How `changes`, `keep` and `revert` choose. With none of these, it is all that is pending. */
+/** How `changes`, `keep`, `revert` and `stage` choose. With none of these, it is all that is pending. */
 export const CHOICE = {
   ids: optional(z.array(z.int())),
   path: optional(pathField),
@@ -21,10 +23,14 @@ export const CHOICE = {
   paths: optional(z.array(pathField)),
   turn: optional(z.union([z.int(), z.literal("last")])),
   conversation: optional(z.string()),
+  group: optional(z.string()),
+  /** As git writes it, such as "main..". */
+  range: optional(z.string()),
   picks: optional(z.array(z.string())),
 };
 
-export const CHOICE_USAGE = '"ids", "paths", "path" with optional "lines": [first, last], "turn" or "conversation"';
+export const CHOICE_USAGE =
+  '"ids", "paths", "path" with optional "lines": [first, last], "turn", "conversation", "group" or "range"';
 
 export type ChoiceParams = Partial<z.output<z.ZodMiniObject<typeof CHOICE>>>;
 
@@ -63,6 +69,17 @@ interface Place {
   readonly lines?: Span;
 }
 
+/** The list from which a request chooses. With `all`, a turn also has what has since been reverted or is away. */
+export async function selectionOf(
+  review: ReviewContext,
+  { turn, range }: ChoiceParams,
+  { all = false } = {},
+): Promise<Selection> {
+  if (range === undefined) return turn === undefined ? PENDING : review.ofTurns([review.turn(turn)], { all });
+  if (turn !== undefined) throw new Refusal("E_BAD_SHAPE", 'Send "range" or "turn", not both.');
+  return ofRange(review, range);
+}
+
 /** The changes that a request names, in groups that go together or not at all. */
 export async function choose(
   review: ReviewContext,
@@ -70,13 +87,13 @@ export async function choose(
   params: ChoiceParams,
   isWanted: (chosen: Chosen) => boolean = () => true,
 ): Promise<Chosen[][]> {
-  const { ids, picks, conversation } = params;
+  const { ids, picks, conversation, group, range } = params;
   const places = placesIn(params, review.exists);
   const named = await review.list(
     selection,
     places?.map(({ path }) => path),
   );
-  const all = places && hasMoves(named) ? await review.list(selection) : named;
+  const all = places && (hasMoves(named) || group !== undefined) ? await review.list(selection) : named;
   const chosen = picks
     ? picked(all, picks)
     : !places
@@ -91,10 +108,16 @@ export async function choose(
     change.edits.some((edit) =>
       isConversation(review.history.turns.get(originOf(file, edit).turn)?.by.conversation, conversation),
     );
+  const groups = group === undefined ? undefined : groupsAmong(all);
+  const ranged = range === undefined || selection.listings ? undefined : (await ofRange(review, range)).listings!;
+  const inRange = ranged && new Set(everyChange(ranged).map(({ change }) => change.id));
   const wanted = ids && new Set(ids);
   return new Moves(all).complete(
     chosen
-      .filter((each) => (wanted?.has(each.change.id) ?? true) && isOfConversation(each) && isWanted(each))
+      .filter(
+        ({ change: { id } }) => [wanted, inRange].every((set) => set?.has(id) ?? true) && groups?.get(id) === group,
+      )
+      .filter((each) => isOfConversation(each) && isWanted(each))
       .map((each) => (wanted ? { ...each, isNamed: true } : each)),
   );
 }
@@ -135,7 +158,7 @@ function picked(listings: readonly Listing[], picks: readonly string[]): Chosen[
     ({ listing, change }) => ids.has(change.id) && byKey.has(keyOf(listing, change)),
   );
   if (found.length < byKey.size)
-    throw new Refusal("E_NOT_FOUND", "That is no longer on the list as it was shown. Look again.");
+    throw new Refusal("E_NOT_FOUND", "That is not on the list to review, or no longer as it was shown. Look again.");
   return found.flatMap((chosen) => narrowed(chosen, byKey.get(keyOf(chosen.listing, chosen.change))!));
 }
 
@@ -229,4 +252,12 @@ export function byFile(chosen: readonly Chosen[]): ChosenFile[] {
       (a, b) => a.change.span.start - b.change.span.start || a.change.span.end - b.change.span.end,
     ),
   }));
+}
+
+/** The files of these changes, by path, with no other changes. */
+export function narrowedTo(chosen: readonly Chosen[]): Listing[] {
+  const own = new Set(chosen.map(({ change }) => change));
+  return [...new Set(chosen.map(({ listing }) => listing))]
+    .map((listing) => ({ ...listing, changes: listing.changes.filter((change) => own.has(change)) }))
+    .toSorted((a, b) => (a.path === b.path ? 0 : a.path < b.path ? -1 : 1));
 }

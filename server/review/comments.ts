@@ -32,6 +32,7 @@ export const mailboxOf = ({ stored }: ReviewContext): Mailbox => new Mailbox(sto
 /** Begins a thread. With an id it changes or withdraws the draft, or replies if there is none. */
 export const comment = personsRequest({
   fields: { id: optional(z.int()), path: CHOICE.path, lines: CHOICE.lines, text: commentText },
+  operands: ["[path]", "[text]"],
   usage: `"path" and "text" with optional "lines": [first, last], or "id" and "text"; a text has up to ${LONGEST_COMMENT} characters`,
   async run(review, { id, path, lines, text }): Promise<{ id: number; withdrawn?: true }> {
     const isEmpty = text.trim() === "";
@@ -72,6 +73,7 @@ export const comments = personsRequest({
 
 export const resolve = personsRequest({
   fields: { id: z.int() },
+  operands: ["id"],
   usage: 'the "id" of a comment',
   async run(review, { id }) {
     await changeThread(review, id, () => undefined);

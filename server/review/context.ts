@@ -6,7 +6,7 @@ import { type AgentChange, changesOf, lastEditOf } from "../history/changes.ts";
 import { type AnyEdit, type FileHistory, originOf } from "../history/file.ts";
 import type { History } from "../history/history.ts";
 import type { Filter } from "../history/hunks.ts";
-import { isPending, type NewOperation, operationOf } from "../history/operation.ts";
+import { isPending, type NewOperation, operationOf, type Status } from "../history/operation.ts";
 import type { Turn } from "../history/turns.ts";
 import { statOf } from "../platform/disk-file.ts";
 import { isInside, locateName, showPath } from "../platform/paths.ts";
@@ -20,6 +20,8 @@ import type { WorkingFiles } from "./working-files.ts";
 export interface PersonsRequest<Fields extends z.core.$ZodShape = z.core.$ZodShape, Result extends object = object> {
   /** Besides `checkout`, which every one takes. */
   readonly fields: Fields;
+  /** The fields that the command line takes in order, with an optional one in brackets. The others are its flags. */
+  readonly operands?: readonly string[];
   /** What to send, for a request that was malformed. */
   readonly usage: string;
   run(review: ReviewContext, params: z.output<z.ZodMiniObject<Fields>>): Promise<Result>;
@@ -47,11 +49,18 @@ export interface Listing {
   readonly changes: readonly AgentChange[];
 }
 
+export function listingOf(file: FileHistory, changes: readonly AgentChange[]): Listing {
+  const event = changes[0]?.event;
+  return { file, changes, path: event?.kind === "delete" ? event.was!.path : file.path };
+}
+
 /** Which of the agents' edits a request is about. */
 export interface Selection {
   readonly filter: Filter;
   /** Set for turns, whose edits count whether or not they were kept. Rising. */
   readonly operations?: readonly number[];
+  /** Set if they have been worked out already. */
+  readonly listings?: readonly Listing[];
 }
 
 export const PENDING: Selection = { filter: isPending };
@@ -136,8 +145,9 @@ export class ReviewContext {
   }
 
   /** By path, and a deleted file before the one that took its name. `within` has files and folders, or else it is all. */
-  async list({ filter, operations }: Selection = PENDING, within?: readonly string[]): Promise<Listing[]> {
+  async list({ filter, operations, listings }: Selection = PENDING, within?: readonly string[]): Promise<Listing[]> {
     const isNamed = (real: string): boolean => within?.some((given) => this.names(given, real)) ?? true;
+    if (listings) return listings.filter((listing) => isNamed(listing.path));
     const isWanted = (real: string): boolean => this.shows(real) && (isNamed(real) || !this.parts.files.exists(real));
     const { files } = this.parts;
     const replay = operations && this.stored.replay(operations);
@@ -146,11 +156,7 @@ export class ReviewContext {
       : await files.current(isWanted, this.scope);
     const rank = ({ file }: Listing): number => Number(file.side !== undefined);
     return found
-      .map((file): Listing => {
-        const changes = filter === isPending ? files.pendingIn(file) : changesOf(file, filter);
-        const event = changes[0]?.event;
-        return { file, changes, path: event?.kind === "delete" ? event.was!.path : file.path };
-      })
+      .map((file) => listingOf(file, filter === isPending ? files.pendingIn(file) : changesOf(file, filter)))
       .filter((listing) => listing.changes.length > 0 && isNamed(listing.path))
       .toSorted((a, b) => (a.path === b.path ? rank(a) - rank(b) : a.path < b.path ? -1 : 1));
   }
@@ -158,7 +164,17 @@ export class ReviewContext {
   /** The history of one file as it is now, whether or not anything in it is left to review. */
   async fileAt(real: string): Promise<FileHistory | undefined> {
     await this.list(PENDING, [real]);
-    return (await this.parts.files.see(this.history, [real], this.scope)).find(({ side }) => side);
+    return (await this.filesAt([real])).find(({ side }) => side);
+  }
+
+  /** What has been committed since the last `list` is not yet known to these. */
+  filesAt(paths: readonly string[]): Promise<FileHistory[]> {
+    return this.parts.files.see(this.history, paths, this.scope);
+  }
+
+  /** Every file that agents have changed, however long ago. */
+  knownPaths(): string[] {
+    return [...this.history.state.files.keys()].map((name) => this.stored.log.pathNamed(name)).filter(this.shows);
   }
 
   /** For what changes no file. */
@@ -192,6 +208,8 @@ export class ReviewContext {
     ];
   }
 }
+
+export const stateOf = (change: AgentChange): Status["review"] => lastEditOf(change).review;
 
 export const isUncertain = ({ file }: Listing, { edits }: AgentChange): boolean =>
   edits.some((edit) => originOf(file, edit).isUncertain);

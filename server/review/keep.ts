@@ -3,13 +3,14 @@ import { reviewing } from "../history/changes.ts";
 import { choiceOf } from "../history/inverse.ts";
 import { isPending, operationOf, type StatusChange } from "../history/operation.ts";
 import { Refusal } from "../text/refusal.ts";
-import { byFile, CHOICE, CHOICE_USAGE, type ChoiceParams, choose, type Chosen } from "./choose.ts";
-import { PENDING, personsRequest, type ReviewContext } from "./context.ts";
+import { byFile, CHOICE, CHOICE_USAGE, type ChoiceParams, choose, type Chosen, selectionOf } from "./choose.ts";
+import { personsRequest, type ReviewContext, stateOf } from "./context.ts";
 import { counted } from "./labels.ts";
 
 /** Takes changes off the list, and changes no file. */
 export const keep = personsRequest({
   fields: CHOICE,
+  operands: ["[paths…]"],
   usage: `${CHOICE_USAGE}, or {} for all changes`,
   async run(review, params) {
     const chosen = await choosePending(review, params);
@@ -22,7 +23,10 @@ export const keep = personsRequest({
 
 /** A turn's pending changes leave out what later turns did to the same lines. */
 export async function choosePending(review: ReviewContext, params: ChoiceParams): Promise<Chosen[]> {
-  if (params.turn === undefined) return (await choose(review, PENDING, params)).flat();
+  if (params.turn === undefined || params.range !== undefined) {
+    const isUnread = ({ change }: Chosen): boolean => stateOf(change) !== "kept";
+    return (await choose(review, await selectionOf(review, params), params, isUnread)).flat();
+  }
   if (params.ids) throw new Refusal("E_BAD_SHAPE", 'Send "ids" or "turn", not both.');
   const { filter: isOfTurn, operations } = review.ofTurns([review.turn(params.turn)]);
   const filter: typeof isOfTurn = (edit) => isPending(edit) && operationOf(edit.id) <= operations!.at(-1)!;

@@ -2,16 +2,30 @@ import * as z from "zod/mini";
 import { type AgentChange, type FileEvent, lastEditOf } from "../history/changes.ts";
 import { editIds, originOf } from "../history/file.ts";
 import type { Status } from "../history/operation.ts";
+import type { Turn } from "../history/turns.ts";
 import { includes } from "../text/span.ts";
-import { byFile, CHOICE, CHOICE_USAGE, choose, hasMoves, Moves, pathField, placesIn } from "./choose.ts";
+import {
+  CHOICE,
+  CHOICE_USAGE,
+  choose,
+  hasMoves,
+  isConversation,
+  Moves,
+  narrowedTo,
+  pathField,
+  placesIn,
+  selectionOf,
+} from "./choose.ts";
 import { type ListedComment, listComments } from "./comments.ts";
 import { isUncertain, type Listing, optional, PENDING, personsRequest, type ReviewContext } from "./context.ts";
+import { markdownOf } from "./describe.ts";
 import { elsewhere } from "./elsewhere.ts";
 import { turnLabel } from "./labels.ts";
+import { groupsAmong, type Noise, noiseAmong } from "./noise.ts";
 import { patchedOf, patchOf } from "./patch.ts";
-import { sidesOf } from "./view.ts";
+import { sidesOf } from "./rows.ts";
 
-export interface ListedChange {
+export interface ListedChange extends Noise {
   readonly id: number;
   readonly path: string;
   readonly uri: string;
@@ -22,6 +36,7 @@ export interface ListedChange {
   readonly new_text: string;
   readonly turn?: number;
   readonly state: Status["review"] | "reverted";
+  readonly group?: string;
   readonly typed?: true;
   readonly kind?: Exclude<FileEvent["kind"], "replace">;
   readonly from?: string;
@@ -40,42 +55,35 @@ export const changes = personsRequest({
     path: optional(z.string()),
     /** As "latin1", each character of the patch is one byte of the files. */
     diff: optional(z.union([z.boolean(), z.literal("latin1")])),
+    markdown: optional(z.boolean()),
     marks: optional(z.boolean()),
   },
-  usage: `${CHOICE_USAGE}, with optional "diff": true; or {} for all changes`,
-  async run(review, { diff, marks, ...given }) {
+  operands: ["[paths…]"],
+  usage: `${CHOICE_USAGE}, with optional "diff": true or "markdown": true; or {} for all changes`,
+  async run(review, { diff, markdown, marks, ...given }) {
     const params = { ...given, path: given.path || undefined };
     const asWritten = params.turn !== undefined;
-    const selection = params.turn === undefined ? PENDING : review.ofTurns([review.turn(params.turn)], { all: true });
-    const isAll = (params.path ?? params.paths) === undefined;
-    const named = isAll
-      ? undefined
-      : new Set(
-          (
-            await review.list(
-              selection,
-              placesIn(params, review.exists)!.map((place) => place.path),
-            )
-          ).map((each) => each.path),
-        );
+    const selection = await selectionOf(review, params, { all: true });
+    const places = placesIn(params, review.exists);
+    // Choosing brings in the other ends of moves, wherever they are.
     const chosen = (await choose(review, selection, params))
       .flat()
-      .filter(({ listing }) => named?.has(listing.path) ?? true);
-    const listings = byFile(chosen)
-      .map(({ listing, selected }) => ({
-        ...listing,
-        changes: listing.changes.filter((each) => selected.some(({ change }) => change === each)),
-      }))
-      .toSorted((a, b) => (a.path === b.path ? 0 : a.path < b.path ? -1 : 1));
-    const moves = new Moves(!isAll && hasMoves(listings) ? await review.list(selection) : listings);
+      .filter(({ listing }) => places?.some(({ path }) => review.names(path, listing.path)) ?? true);
+    const listings = narrowedTo(chosen);
+    // An editor asks for one file's marks often, and needs nothing that takes the other files or git.
+    const all = marks && places && !hasMoves(listings) ? listings : await review.list(selection);
+    const [moves, groups, noiseOf] = [new Moves(all), groupsAmong(marks ? [] : all), noiseAmong(marks ? [] : listings)];
     return {
       changes: listings.flatMap((listing) =>
         listing.changes.map((change): ListedChange => ({
           ...listed(review, listing, change, asWritten),
+          ...(!marks && noiseOf(listing)),
+          group: groups.get(change.id),
           moved: moves.otherEnds(change)[0]?.change.id,
           pieces: marks && !change.isBinary ? sidesOf(change, listing.file.weave.text) : undefined,
         })),
       ),
+      markdown: markdown ? markdownOf(review, listings) : undefined,
       comments: marks && params.path ? await commentsIn(review, params.path) : undefined,
       diff: diff
         ? patchOf(
@@ -84,7 +92,7 @@ export const changes = personsRequest({
             diff === true ? "utf8" : diff,
           )
         : undefined,
-      elsewhere: isAll && !asWritten ? await elsewhere(review) : undefined,
+      elsewhere: !places && selection === PENDING ? await elsewhere(review) : undefined,
       warnings: review.warnings(),
     };
   },
@@ -135,7 +143,9 @@ function reviewOf({ history }: ReviewContext, { file }: Listing, id: number): St
 }
 
 export const original = personsRequest({
-  fields: { path: pathField },
+  /** With `latin1`, each character of the text is one byte of the file. */
+  fields: { path: pathField, latin1: optional(z.boolean()) },
+  operands: ["path"],
   usage: '{"path": a file}',
   async run(review, params) {
     const listing = (await review.list(PENDING, [params.path])).at(-1);
@@ -143,7 +153,7 @@ export const original = personsRequest({
     const lines = listing
       ? patchedOf(listing).plan.before
       : (await snapshots.text(rules.locate(params.path), "show")).lines;
-    return { text: lines.raw(lines.all).toString() };
+    return { text: params.latin1 ? lines.bytes.toString("latin1") : lines.raw(lines.all).toString() };
   },
 });
 
@@ -164,9 +174,9 @@ export interface ListedTurn {
 }
 
 export const turns = personsRequest({
-  fields: { limit: optional(z.int().check(z.positive())) },
+  fields: { limit: optional(z.int().check(z.positive())), conversation: CHOICE.conversation },
   usage: '{"limit": a count}, or {} for all',
-  async run(review, { limit = Infinity }) {
+  async run(review, { limit = Infinity, conversation }) {
     const pending = new Map<number, number>();
     for (const { file, changes: own } of await review.list())
       for (const id of own.flatMap(({ edits }) => [...new Set(edits.map((edit) => originOf(file, edit).turn))]))
@@ -174,13 +184,15 @@ export const turns = personsRequest({
 
     const { store, worktrees } = review.stored.log;
     const found = new Map([...pending.keys()].map((id) => [id, review.history.turns.get(id)]));
+    const isWanted = (turn: Turn | undefined): turn is Turn =>
+      turn !== undefined && (conversation === undefined || isConversation(turn.by.conversation, conversation));
     let count = 0;
     for (const turn of review.turns()) {
       // One whose text has been dropped can no longer be shown or reverted.
       if (store.has(turn.operations[0]!.id)) found.set(turn.id, turn);
-      if (found.has(turn.id) && ++count >= limit) break;
+      if (found.has(turn.id) && isWanted(turn) && ++count >= limit) break;
     }
-    const newest = [...found.values()].filter((turn) => turn !== undefined).toSorted((a, b) => b.id - a.id);
+    const newest = [...found.values()].filter(isWanted).toSorted((a, b) => b.id - a.id);
     const listedTurns = newest.slice(0, limit).map((turn): ListedTurn => {
       const { id, number, time, by, branch, prompt, reply } = turn;
       return {

@@ -10,7 +10,7 @@ import { unifiedDiff } from "../text/unified-diff.ts";
 import type { Chosen } from "./choose.ts";
 import type { Listing } from "./context.ts";
 
-type Patched = Pick<FileChange, "from" | "to" | "plan"> & { readonly isBinary: boolean };
+export type Patched = Pick<FileChange, "from" | "to" | "plan"> & { readonly isBinary: boolean };
 
 /** From the file without the listed changes, to the file with them. */
 export function patchedOf({ file, changes, path }: Listing, { asWritten = false } = {}): Patched {

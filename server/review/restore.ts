@@ -3,12 +3,13 @@ import { blockedAmong, takeBack } from "../apply/undo/take-back.ts";
 import { changesOf } from "../history/changes.ts";
 import type { Restorable } from "../history/history.ts";
 import { type Inverse, inverseOf } from "../history/inverse.ts";
-import { isReview, type Operation, operationOf, pathAfter, type StatusChange } from "../history/operation.ts";
+import { isReview, type Operation, operationOf, pathAfter, statusesBefore } from "../history/operation.ts";
 import { withIndexChanged } from "../platform/git-index.ts";
 import { Refusal } from "../text/refusal.ts";
 import { personsRequest, type ReviewContext } from "./context.ts";
 import { counted } from "./labels.ts";
 import { withdrawRevert } from "./mail.ts";
+import { stillStaged } from "./unstage.ts";
 
 /** Takes back the person's last review action in this worktree. It is one more operation, so checkpoints stay good. */
 export const restore = personsRequest({
@@ -18,17 +19,18 @@ export const restore = personsRequest({
     const last = lastRestorable(review);
     const operations = last?.operations.map((id) => review.stored.log.read(id));
     if (!last || !operations?.every((each) => each !== undefined))
-      throw new Refusal("E_NOTHING_TO_UNDO", "There is no revert or keep left to take back.");
+      throw new Refusal("E_NOTHING_TO_UNDO", "There is no keep, revert or stage left to take back.");
 
     const action = { kind: "restore", key: last.key } as const;
     const inverses = await inversesOf(review, operations);
-    const index = operations.slice(0, 1).flatMap((each) => (isReview(each.action) && each.action.index) || []);
+    const changed = operations.slice(0, 1).flatMap((each) => (isReview(each.action) && each.action.index) || []);
+    const index = last.kind === "stage" ? stillStaged(changed) : changed;
     const result = await withIndexChanged(
       index.map(({ path, before, after }) => ({ path, before: after, after: before })),
       () => takeBack(review.context, action, inverses),
     );
     if (!result.success) return { ...result, restored: 0 };
-    review.record({ action, files: [], statuses: operations.flatMap(statusesBefore) });
+    review.record({ action, files: [], statuses: statusesBefore(operations, review.stored.log.newestFirst()) });
     withdrawRevert(review, last.key);
     return { ...result, restored: last.count };
   },
@@ -37,20 +39,6 @@ export const restore = personsRequest({
 
 export const lastRestorable = ({ history, stored }: ReviewContext): Restorable | undefined =>
   history.state.restorable.findLast(({ worktree }) => worktree === stored.log.worktreeId);
-
-function statusesBefore({ files, statuses = [] }: Operation): StatusChange[] {
-  const opposite = ({ review, dormant, isClash }: StatusChange["set"]): StatusChange["set"] =>
-    review ? { review: "pending" } : dormant ? { dormant: false } : { isClash: !isClash };
-  return [
-    ...statuses.map(({ path, ids, set }) => ({ path, ids, set: opposite(set) })),
-    // A file that the revert brought back under an earlier name is deleted again under that one.
-    ...files.flatMap(({ reverts, ...file }) =>
-      reverts
-        ? [reverts.path, pathAfter(file)].map((path) => ({ path, ids: reverts.ids, set: { dormant: false as const } }))
-        : [],
-    ),
-  ];
-}
 
 /** What the person has taken back already, by their editor's undo, needs nothing more. */
 async function inversesOf(review: ReviewContext, all: readonly Operation[]): Promise<Inverse[]> {

@@ -43,6 +43,7 @@ const fields = {
 /** One guarded batch that asks no approval. To every agent it is someone else's change. */
 export const revert = personsRequest({
   fields,
+  operands: ["[paths…]"],
   usage: `${CHOICE_USAGE} or "since", with optional "typed": "refuse", "skip" or "revert"; or {} for all changes`,
   run,
   summary(result, how) {

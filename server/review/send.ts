@@ -63,6 +63,7 @@ export async function listAgents(review: ReviewContext): Promise<ListedAgent[]> 
 /** It only addresses the messages and rings. The agent's own hook delivers them, so there is one way for all. */
 export const send = personsRequest({
   fields: { text: optional(commentText), conversation: optional(z.string()) },
+  operands: ["[text]"],
   usage: 'an optional "text" of up to 4000 characters, and an optional "conversation"',
   async run(review, { text = "", conversation }): Promise<SendResult> {
     const [mailbox, open] = [mailboxOf(review), new Agents(review.stored.log.worktree)];

@@ -1,4 +1,4 @@
-import path from "node:path";
+import { namesOf as namesOfFile } from "../history/beyond.ts";
 import { takenIn } from "../history/commits.ts";
 import { type AnyEdit, originOf } from "../history/file.ts";
 import { follow } from "../history/follow.ts";
@@ -7,25 +7,25 @@ import type { IndexChange } from "../history/operation.ts";
 import { rewrite } from "../history/weave.ts";
 import { entriesOf, indexTree, writeBlob } from "../platform/git-index.ts";
 import type { GitTrees } from "../platform/git-trees.ts";
-import { type Checkout, checkoutOf } from "../platform/git.ts";
+import { byCheckout, type Checkout, headOf } from "../platform/git.ts";
 import { includes } from "../text/span.ts";
 import type { ChosenFile } from "./choose.ts";
 
 /** What takes the chosen changes out of git's index, so that the next commit does not ship them. All else stays staged. */
 export function unstaging(files: readonly ChosenFile[], trees: GitTrees): IndexChange[] {
-  const byTop = new Map<string, { checkout: Checkout; own: ChosenFile[] }>();
-  for (const each of files) {
-    const checkout = checkoutOf(path.dirname(each.listing.path));
-    if (checkout && byTop.get(checkout.top)?.own.push(each) === undefined)
-      byTop.set(checkout.top, { checkout, own: [each] });
-  }
-  return [...byTop.values()].flatMap(({ checkout, own }) => unstagingIn(checkout, own, trees));
+  const groups = byCheckout(files, ({ listing }) => listing.path);
+  return groups.flatMap(([checkout, own]) => unstagingIn(checkout, own, trees));
 }
 
-const namesOf = ({ listing: { file } }: ChosenFile): string[] => [
-  file.path,
-  ...file.entryEdits.flatMap(({ from }) => from?.path ?? []).toReversed(),
-];
+/** Once a file has been committed, taking back its staging would stage the commit's opposite. */
+export const stillStaged = (changes: readonly IndexChange[]): IndexChange[] =>
+  byCheckout(changes, ({ path }) => path).flatMap(([checkout, own]) => {
+    const [names, head] = [own.map(({ path }) => path), headOf(checkout)];
+    const [staged, committed] = [entriesOf(checkout, names), head ? entriesOf(checkout, names, head) : undefined];
+    return own.filter(({ path }) => staged.get(path) !== committed?.get(path));
+  });
+
+const namesOf = ({ listing }: ChosenFile): string[] => namesOfFile(listing.file);
 
 function unstagingIn(checkout: Checkout, files: readonly ChosenFile[], trees: GitTrees): IndexChange[] {
   const entries = entriesOf(checkout, files.flatMap(namesOf));

@@ -11,6 +11,7 @@ import * as numbered from "./numbered.js";
 import * as peers from "./peers.js";
 import * as review from "./review.js";
 import * as shell from "./shell.js";
+import * as shipping from "./shipping.js";
 import * as speed from "./speed.js";
 import * as tracking from "./tracking.js";
 import * as unsaved from "./unsaved.js";
@@ -29,6 +30,7 @@ const PARTS = {
   ...batch,
   ...hosts,
   ...review,
+  ...shipping,
   ...log,
   ...shell,
   ...marks,

@@ -1,4 +1,3 @@
-import fs from "node:fs";
 import path from "node:path";
 import { parseArgs } from "node:util";
 
@@ -6,79 +5,54 @@ export class UsageError extends Error {
   override readonly name = "UsageError";
 }
 
-export type Invocation =
-  | { readonly command: "help" | "version" | "stdio" }
-  | { readonly command: "request"; readonly argv: string[] }
-  | { readonly command: "review"; readonly name: ReviewCommand; readonly operands: string[]; readonly flags: Flags }
-  | {
-      [Each in Command]: {
-        readonly command: Each;
-        readonly operand: string;
-        readonly rest: string[];
-        readonly flags: Flags;
-      };
-    }[Command];
-
-const OPTIONS = {
-  root: { type: "string", multiple: true },
-  json: { type: "boolean" },
-  format: { type: "string" },
-  turn: { type: "string" },
-  since: { type: "string" },
-  lines: { type: "string" },
-  id: { type: "string", multiple: true },
-  conversation: { type: "string" },
-  "all-conversations": { type: "boolean" },
-  uncertain: { type: "boolean" },
-  "dry-run": { type: "boolean" },
-  diff: { type: "boolean" },
-  all: { type: "boolean" },
-  typed: { type: "boolean" },
-  "skip-typed": { type: "boolean" },
-  "no-anchors": { type: "boolean" },
-  "auto-save": { type: "boolean" },
-} as const;
-
-export type Flags = ReturnType<typeof parseArgs<{ options: typeof OPTIONS }>>["values"];
-
-/** An optional operand is in brackets. */
-interface Usage {
-  readonly operands: readonly string[];
-  readonly flags: readonly (keyof typeof OPTIONS)[];
+export interface Option {
+  readonly type: "string" | "boolean";
+  readonly short?: string;
+  readonly multiple?: boolean;
 }
 
-const COMMANDS = {
-  mcp: { operands: [], flags: ["root", "format"] },
-  setup: { operands: ["EDITOR or HOST", "[LANGUAGE…]"], flags: ["no-anchors", "auto-save"] },
-  hook: { operands: ["HOST"], flags: [] },
-  doctor: { operands: [], flags: ["root", "json"] },
-} satisfies Record<string, Usage>;
+/** What a command takes. Parsing, help and completions all read it. */
+export interface Syntax {
+  /** An optional one is in brackets, and one that may be repeated ends in "…". */
+  readonly operands: readonly string[];
+  readonly options: Readonly<Record<string, Option>>;
+}
 
-const CHOOSING = ["root", "json", "lines", "id", "turn", "conversation"] as const;
+export interface Flags {
+  readonly root?: string[];
+  readonly json?: boolean;
+  readonly [name: string]: string | boolean | string[] | undefined;
+}
 
-const REVIEW_COMMANDS = {
-  changes: { operands: ["[PATH…]"], flags: [...CHOOSING, "diff"] },
-  turns: { operands: [], flags: ["root", "json"] },
-  keep: { operands: ["[PATH…]"], flags: [...CHOOSING, "all"] },
-  revert: {
-    operands: ["[PATH…]"],
-    flags: [...CHOOSING, "all", "since", "all-conversations", "typed", "skip-typed", "uncertain", "dry-run"],
-  },
-  reapply: { operands: [], flags: ["root", "json", "id"] },
-  restore: { operands: [], flags: ["root", "json"] },
-  comment: { operands: ["PATH", "TEXT"], flags: ["root", "json", "lines"] },
-  forget: { operands: ["[PATH]"], flags: ["root", "json"] },
-} satisfies Record<string, Usage>;
-
-type Command = keyof typeof COMMANDS;
-export type ReviewCommand = keyof typeof REVIEW_COMMANDS;
-
-/** Options that take the place of a command, wherever they stand. */
-const SWITCHES = [
-  ["help", ["--help", "-h"]],
-  ["version", ["--version", "-V"]],
-  ["stdio", ["--stdio"]],
+export const [SWITCH, VALUE, VALUES] = [
+  { type: "boolean" },
+  { type: "string" },
+  { type: "string", multiple: true },
 ] as const;
+
+export const COMMON_OPTIONS = { root: VALUES, json: SWITCH } as const;
+
+/** The commands that are no request. */
+export const OTHER_COMMANDS = {
+  review: {
+    about: "go through the changes in this terminal, one by one",
+    operands: ["[paths…]"],
+    options: { root: VALUES, turn: VALUE, range: VALUE, conversation: VALUE, by: VALUE },
+  },
+  forget: { about: "delete all that is stored of a repository", operands: ["[path]"], options: COMMON_OPTIONS },
+  setup: {
+    about: "print the steps that connect neovim, emacs, helix or an agent's host",
+    operands: ["name", "[languages…]"],
+    options: { "no-anchors": SWITCH, "auto-save": SWITCH },
+  },
+  doctor: { about: "show the editors, hosts and settings, and what to fix", operands: [], options: COMMON_OPTIONS },
+  completion: { about: "print the completions for bash, zsh or fish", operands: ["shell"], options: {} },
+  mcp: { about: "serve MCP on standard input and output", operands: [], options: { root: VALUES, format: VALUE } },
+  hook: { about: "run by a host, around each of an agent's tools", operands: ["host"], options: {} },
+} satisfies Record<string, Syntax & { about: string }>;
+
+export const isOtherCommand = (name: string): name is keyof typeof OTHER_COMMANDS =>
+  Object.hasOwn(OTHER_COMMANDS, name);
 
 /** Every command takes this one. */
 export function withoutLogFlag(argv: string[]): { argv: string[]; logFile?: string } {
@@ -90,55 +64,39 @@ export function withoutLogFlag(argv: string[]): { argv: string[]; logFile?: stri
   return { argv: argv.toSpliced(index, joined ? 1 : 2), logFile: path.resolve(file) };
 }
 
-/** Whatever is not one of the commands above is a request, such as read or edit, which parses its own arguments. */
-export function parseArguments(argv: string[]): Invocation {
-  const beforeOperands = argv.includes("--") ? argv.slice(0, argv.indexOf("--")) : argv;
-  for (const [command, spellings] of SWITCHES)
-    if (spellings.some((spelling) => beforeOperands.includes(spelling))) return { command };
-  const command = commandOf(argv);
-  if (!command) return { command: "request", argv };
-
-  const usage: Usage = isCommand(command) ? COMMANDS[command] : REVIEW_COMMANDS[command];
-  const { values: flags, positionals } = parseFlags(argv);
-  const operands = positionals.slice(1);
-  const required = usage.operands.filter((name) => !name.startsWith("["));
-  if (
-    operands.length < required.length ||
-    (operands.length > usage.operands.length && !usage.operands.at(-1)?.includes("…"))
-  )
-    throw new UsageError(`${command} takes ${usage.operands.join(" ") || "no operands"}.`);
-  const stray = Object.keys(flags).find((name) => !usage.flags.some((flag) => flag === name));
-  if (stray) throw new UsageError(`${command} has no option --${stray}.`);
-  return isCommand(command)
-    ? { command, operand: operands[0] ?? "", rest: operands.slice(1), flags }
-    : { command: "review", name: command, operands, flags };
+/** The command is the first operand. Of the options that may come before it, only two take a value. */
+export function commandIn(argv: readonly string[]): { name?: string; args: string[] } {
+  const index = argv.findIndex((word, i) => !word.startsWith("-") && !["--root", "--format"].includes(argv[i - 1]!));
+  return index < 0 ? { args: [...argv] } : { name: argv[index], args: argv.toSpliced(index, 1) };
 }
 
-export function hookHostOf(name: string): "claude" | "codex" | "opencode" | "gemini" {
-  if (name !== "claude" && name !== "codex" && name !== "opencode" && name !== "gemini")
-    throw new UsageError(`There is no hook for "${name}": choose claude, codex, opencode or gemini.`);
-  // Opening the stream would slow every hook down.
-  if (fs.fstatSync(0).isCharacterDevice() && process.stdin.isTTY)
-    throw new UsageError("A host runs this command, and gives its event on standard input.");
-  return name;
-}
-
-function commandOf(args: string[]): Command | ReviewCommand | undefined {
-  const { tokens } = parseArgs({ args, options: OPTIONS, strict: false, tokens: true });
-  const first = tokens.find((token) => token.kind !== "option" || !Object.hasOwn(OPTIONS, token.name));
-  return first?.kind === "positional" && (isCommand(first.value) || isReviewCommand(first.value))
-    ? first.value
-    : undefined;
-}
-
-const isCommand = (name: string): name is Command => Object.hasOwn(COMMANDS, name);
-
-const isReviewCommand = (name: string): name is ReviewCommand => Object.hasOwn(REVIEW_COMMANDS, name);
-
-function parseFlags(args: string[]): { values: Flags; positionals: string[] } {
-  try {
-    return parseArgs({ args, options: OPTIONS, allowPositionals: true });
-  } catch (error) {
-    throw new UsageError(error instanceof Error ? error.message : String(error));
+export function parse(name: string, syntax: Syntax, args: readonly string[]): { operands: string[]; flags: Flags } {
+  // Not strict, since a value such as a negative offset may start with a dash.
+  const { values, positionals, tokens } = parseArgs({
+    args: [...args],
+    options: syntax.options,
+    strict: false,
+    tokens: true,
+  });
+  for (const token of tokens.filter((each) => each.kind === "option")) {
+    if (!Object.hasOwn(syntax.options, token.name)) throw new UsageError(`${name} has no option ${token.rawName}.`);
+    const needsValue = syntax.options[token.name]!.type === "string";
+    const isOption = !token.inlineValue && Object.keys(syntax.options).some((each) => token.value === `--${each}`);
+    if (needsValue !== (token.value !== undefined && !isOption))
+      throw new UsageError(`${token.rawName} takes ${needsValue ? "a" : "no"} value.`);
   }
+  const { operands } = syntax;
+  const most = operands.at(-1)?.includes("…") ? Infinity : operands.length;
+  if (positionals.length < operands.filter((each) => !each.startsWith("[")).length || positionals.length > most)
+    throw new UsageError(`${name} takes ${operands.join(" ").toUpperCase() || "no operands"}.`);
+  return {
+    operands: positionals,
+    flags: Object.fromEntries(
+      Object.entries(values).map(([flag, value]) => [flag, Array.isArray(value) ? value.map(String) : value]),
+    ),
+  };
 }
+
+export const flagOf = (field: string): string => (field === "ids" ? "id" : field.replaceAll("_", "-"));
+
+export const fieldOf = (operand: string): string => operand.replaceAll(/\W/g, "");

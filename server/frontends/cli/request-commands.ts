@@ -17,9 +17,9 @@ import { type Invocation, parseRequestArguments } from "./request-arguments.ts";
 import { swallow } from "../../platform/debug-log.ts";
 
 /** Runs one request, and returns the exit status. */
-export async function runRequestCommand(argv: string[]): Promise<number> {
-  const invocation = await parseRequestArguments(argv);
-  const { method, json } = invocation;
+export async function runRequestCommand(method: Invocation["method"], args: string[]): Promise<number> {
+  const invocation = await parseRequestArguments(method, args);
+  const { json } = invocation;
   const roots = rootsOf(invocation);
   const service = createService({
     workspace: new Workspace(roots),

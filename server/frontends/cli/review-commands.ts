@@ -1,121 +1,200 @@
 import path from "node:path";
-import { openCommands } from "../../capture/watch-state.ts";
-import { Workspace } from "../../config/workspace.ts";
-import { Discovery } from "../../editors/bridge/discovery.ts";
 import { realPath } from "../../platform/paths.ts";
-import { askAsPerson, type PersonsAnswer, type ResultOf, type Reviewer } from "../../requests/persons.ts";
-import { createService, type Service } from "../../requests/service.ts";
+import type { PersonsAnswer } from "../../requests/persons.ts";
 import { isPersonsMethod, PERSONS_REQUESTS, type PersonsMethod } from "../../requests/table.ts";
+import { LABEL_WIDTH } from "../../review/blame.ts";
 import { describeElsewhere, noChanges } from "../../review/elsewhere.ts";
-import { counted } from "../../review/labels.ts";
-import { describeChange, describeTurn } from "../../review/words.ts";
+import { counted, escaped, escapedLines } from "../../review/labels.ts";
+import { describeChange, describeComment, describeSizes, describeTurn } from "../../review/words.ts";
 import { forget } from "../../store/forget.ts";
-import { Refusal, type Warning } from "../../text/refusal.ts";
-import { type Flags, type ReviewCommand, UsageError } from "./arguments.ts";
-import { print, printDiff, printJson, printRefusal } from "./output.ts";
+import { Refusal } from "../../text/refusal.ts";
+import { linesOf, through } from "../../text/span.ts";
+import { type Flags, UsageError } from "./arguments.ts";
+import { forStream, page, print, printJson, printRefusal, rowText, styled } from "./output.ts";
+import { Person, sentence } from "./person.ts";
+import { paramsOf } from "./review-arguments.ts";
+import { ReviewLoop } from "./review-loop.ts";
 import { rootsOf } from "./roots.ts";
 
 interface Outcome {
   readonly result: object;
+  /** They must be inert. */
   readonly lines?: readonly string[];
   /** For standard error, so that a pipe gets the list alone. */
   readonly remark?: string;
-  readonly patch?: Buffer;
+  /** A pipe gets these as they are, which is what `git apply` needs. */
+  readonly bytes?: Buffer;
   readonly hasFailed?: boolean;
 }
 
-type Ask = <Name extends PersonsMethod>(name: Name, params: object) => Promise<PersonsAnswer<ResultOf<Name>>>;
-
-type Command = (ask: Ask, operands: readonly string[], flags: Flags) => Promise<Outcome>;
+type Params = Record<string, unknown>;
 
 const HOW = { restore: '"hashline-lsp restore"', force: "--typed" };
 
 function said({ result, summary }: PersonsAnswer<object>): Outcome {
   const line = summary(HOW);
-  return { result, lines: line ? [sentence(line)] : [], hasFailed: "success" in result && !result.success };
+  const bytes = "diff" in result && typeof result.diff === "string" ? Buffer.from(result.diff) : undefined;
+  return { result, bytes, lines: line ? [sentence(line)] : [], hasFailed: "success" in result && !result.success };
 }
 
-/** Naming something that is not on the list is a slip, which a script must be able to notice. */
-function checkMatched(count: number, flags: Flags): void {
-  if (count === 0 && !flags.all) throw new Refusal("E_NOT_FOUND", "No change to review matches that.");
-}
-
-const COMMANDS: Record<ReviewCommand, Command> = {
-  async changes(ask, paths, flags) {
-    const diff = flags.diff && (flags.json ? true : "latin1");
-    const { result } = await ask("changes", { ...chosenBy(paths, flags), diff });
-    const { changes, elsewhere, warnings } = result;
-    const remarks = [changes.length === 0 && noChanges(elsewhere, warnings), describeElsewhere(elsewhere)];
-    const remark = remarks.some(Boolean) ? sentence(remarks.filter(Boolean).join("; ")) : undefined;
-    if (diff === "latin1") return { result, remark, patch: Buffer.from(result.diff!, "latin1") };
-    return { result, remark, lines: changes.map(describeChange) };
+/** Any other request prints its summary. */
+const COMMANDS: Partial<Record<PersonsMethod, (person: Person, params: Params, flags: Flags) => Promise<Outcome>>> = {
+  async changes(person, params, flags) {
+    const diff = flags["diff"] && (flags.json ? true : "latin1");
+    const { result } = await person.ask("changes", { ...params, diff });
+    const { changes, elsewhere, warnings, markdown } = result;
+    const none = Object.keys(params).some((name) => CHOOSING.has(name))
+      ? "No such changes"
+      : noChanges(elsewhere, warnings);
+    const remarks = [changes.length === 0 && none, describeElsewhere(elsewhere)].filter(Boolean);
+    const remark = remarks.length > 0 ? sentence(remarks.join("; ")) : undefined;
+    if (diff === "latin1") return { result, remark, bytes: Buffer.from(result.diff!, "latin1") };
+    if (markdown) return { result, lines: [markdown.trimEnd()] };
+    return { result, remark, lines: flags["stat"] ? describeSizes(changes) : changes.map(describeChange) };
   },
-  async turns(ask) {
-    const { result } = await ask("turns", {});
+  async view(person, params) {
+    const { result } = await person.ask("view", params);
+    return { result, lines: result.rows.map(rowText), remark: sentence(result.title) };
+  },
+  async original(person, params, { json }) {
+    const { result } = await person.ask("original", { ...params, latin1: !json });
+    return { result, bytes: Buffer.from(result.text, "latin1") };
+  },
+  async turns(person, params) {
+    const { result } = await person.ask("turns", params);
     return {
       result,
       lines: result.turns.map(describeTurn),
       remark: result.turns.length === 0 ? "No turns." : undefined,
     };
   },
-  async keep(ask, paths, flags) {
-    const answer = await ask("keep", choiceIn("keep", paths, flags));
+  async blame(person, params, { json }) {
+    const { result } = await person.ask("blame", { ...params, explain: !json && !!params["lines"], with_text: !json });
+    const labels = new Map(
+      result.lines.flatMap((each) => linesOf(through(each.start, each.end)).map((n) => [n, each.label])),
+    );
+    const rows = (result.text ?? []).map((text, i, { length }) => {
+      const column = `${(labels.get(i + 1) ?? "").padEnd(LABEL_WIDTH)} ${String(i + 1).padStart(String(length).length)}`;
+      return `${styled(column, "2")} ${escapedLines(text)}`;
+    });
+    return { result, lines: result.explanation ? [result.explanation] : rows };
+  },
+  async draft(person) {
+    const { result } = await person.ask("draft", {});
+    return result.message
+      ? { result, lines: [result.message] }
+      : { result, remark: "Nothing staged is from a prompt." };
+  },
+  async keep(person, params, flags) {
+    const answer = await person.ask("keep", choiceIn("keep", params, flags));
     checkMatched(answer.result.kept, flags);
     return said(answer);
   },
-  async revert(ask, paths, flags) {
-    if (flags.typed && flags["skip-typed"]) throw new UsageError("Give --typed or --skip-typed, not both.");
-    const answer = await ask("revert", {
-      ...choiceIn("revert", paths, flags),
-      since: turnIn(flags, "since"),
-      all_conversations: flags["all-conversations"],
-      typed: flags.typed ? "revert" : flags["skip-typed"] ? "skip" : "refuse",
-      uncertain: flags.uncertain,
-      dry_run: flags["dry-run"],
-    });
-    const { success, reverted, skipped, diff, uncertain } = answer.result;
-    if (success) checkMatched(reverted + skipped, flags);
-    const remark = uncertain && "Look at those, and add --uncertain to revert them too.";
-    return { ...said(answer), remark, patch: diff === undefined ? undefined : Buffer.from(diff) };
-  },
-  reapply: async (ask, _, flags) => said(await ask("reapply", { ids: idsIn(flags) ?? [] })),
-  restore: async (ask) => said(await ask("restore", {})),
-  comment: async (ask, [file, text], flags) => said(await ask("comment", { path: file, text, lines: linesIn(flags) })),
-  async forget(_, [folder], flags) {
-    const forgotten = forget(folder === undefined ? rootsOf(flags)[0]! : realPath(path.resolve(folder)));
+  async stage(person, params, flags) {
+    const answer = await person.ask("stage", choiceIn("stage", params, flags));
+    const { staged, ignored, uncertain, diff } = answer.result;
+    if (!ignored && !uncertain) checkMatched(staged, flags);
+    const next =
+      staged > 0 &&
+      diff === undefined &&
+      'To commit with the prompt as a draft: git commit -e -m "$(hashline-lsp draft)"';
     return {
-      result: { forgotten },
-      lines: [`Deleted the repository's history, of ${counted(forgotten, "operation")}.`],
+      ...said(answer),
+      remark: uncertain ? "Look at those, and add --uncertain to stage them too." : next || undefined,
     };
+  },
+  async revert(person, given, flags) {
+    if (flags["typed"] && flags["skip-typed"]) throw new UsageError("Give --typed or --skip-typed, not both.");
+    const typed = flags["typed"] ? "revert" : flags["skip-typed"] ? "skip" : "refuse";
+    const chosen = { ...choiceIn("revert", given, flags), typed };
+    const isAsked = process.stdin.isTTY && process.stdout.isTTY && !(flags["yes"] ?? flags["dry-run"] ?? flags.json);
+    const params = isAsked ? await agreedRevert(person, chosen) : chosen;
+    if (!params) return { result: {}, remark: "Nothing was reverted.", hasFailed: true };
+    const answer = await person.ask("revert", params);
+    const { success, reverted, skipped, uncertain } = answer.result;
+    if (success) checkMatched(reverted + skipped, flags);
+    return { ...said(answer), remark: uncertain && "Look at those, and add --uncertain to revert them too." };
+  },
+  async comment(person, { path: first, text, ...params }, flags) {
+    // With an id, the only operand is the text.
+    const isChange = params["id"] !== undefined;
+    if (
+      isChange
+        ? text !== undefined || (first === undefined) !== !!flags["withdraw"]
+        : text === undefined || flags["withdraw"]
+    )
+      throw new UsageError("comment takes PATH[:A-B] TEXT, or --id N with TEXT or --withdraw.");
+    return said(
+      await person.ask("comment", { ...params, ...(isChange ? { text: first ?? "" } : { path: first, text }) }),
+    );
+  },
+  async comments(person, params) {
+    const { result } = await person.ask("comments", params);
+    const remark = result.comments.length === 0 ? "No comments." : undefined;
+    return { result, lines: result.comments.map(describeComment), remark };
   },
 };
 
-/** Runs one of the person's commands, and returns the exit status. */
-export async function runReviewCommand(
-  name: ReviewCommand,
-  operands: readonly string[],
-  flags: Flags,
-): Promise<number> {
-  const service = createService({ workspace: new Workspace(rootsOf(flags)), editors: new Discovery() });
-  let warnings: Warning[] = [];
-  const reviewer: Reviewer = {
-    open: (opening, work) =>
-      service.review.open(opening, async (review) => {
-        const result = await work(review);
-        warnings = review.warnings();
-        return result;
-      }),
+const CHOOSING = new Set(["paths", "path", "ids", "turn", "since", "conversation", "group", "range", "kept"]);
+
+/** Everything is never the default, since one slip would then take all of an agent's work. */
+function choiceIn(command: string, params: Params, flags: Flags): Params {
+  const ways = ["turn", "since", "ids"].filter((name) => name in params);
+  if (ways.length > 1 || Object.keys(params).some((name) => CHOOSING.has(name)) === !!flags["all"])
+    throw new UsageError(
+      `${command} takes PATH[:A-B]…, or an option that chooses changes, such as --turn ID, or else --all.`,
+    );
+  return params;
+}
+
+/** Naming something that is not on the list is a slip, which a script must be able to notice. */
+function checkMatched(count: number, flags: Flags): void {
+  if (count === 0 && !flags["all"]) throw new Refusal("E_NOT_FOUND", "No change to review matches that.");
+}
+
+/** Asks about what may not be the agent's, and shows what going back would revert. Nothing if the person says no. */
+async function agreedRevert(person: Person, given: Params): Promise<Params | undefined> {
+  const preview = async (params: Params) => (await person.ask("revert", { ...params, dry_run: true })).result;
+  const params = {
+    ...given,
+    ...((await person.takesUncertain((await preview(given)).uncertain)) && { uncertain: true }),
   };
-  const ask: Ask = (method, params) => askAsPerson(reviewer, method, params, new AbortController().signal);
+  if (given["since"] === undefined) return params;
+  const { diff = "", reverted, other_turns: others = [] } = await preview(params);
+  if (reverted === 0) return params;
+  page(`${forStream(process.stdout, diff.trimEnd())}\n`);
+  for (const { label } of others) print(process.stdout, `This stays, as another conversation's: ${label}`);
+  return (await person.keyboard.confirms(`Revert ${counted(reverted)}?`)) ? params : undefined;
+}
+
+async function outcomeOf(person: Person, name: string, operands: readonly string[], flags: Flags): Promise<Outcome> {
+  if (isPersonsMethod(name)) {
+    const params = await paramsOf(name, operands, flags);
+    return COMMANDS[name]?.(person, params, flags) ?? said(await person.ask(name, params));
+  }
+  if (name === "review") return { result: await new ReviewLoop(person, await paramsOf("view", operands, flags)).run() };
+  const forgotten = forget(operands[0] === undefined ? person.roots[0]! : realPath(path.resolve(operands[0])));
+  return { result: { forgotten }, lines: [`Deleted the repository's history, of ${counted(forgotten, "operation")}.`] };
+}
+
+/** Runs one of the person's commands, and returns the exit status. */
+export async function runReviewCommand(name: string, operands: readonly string[], flags: Flags): Promise<number> {
+  const { stdout, stderr } = process;
+  const person = new Person(rootsOf(flags));
   try {
-    if (!(isPersonsMethod(name) && PERSONS_REQUESTS[name].readOnly) && !flags["dry-run"]) checkIsPerson(service, name);
-    const { result, lines = [], remark, patch, hasFailed } = await COMMANDS[name](ask, operands, flags);
+    if (!(isPersonsMethod(name) && PERSONS_REQUESTS[name].readOnly) && !flags["dry-run"]) person.checkIsPerson(name);
+    const { result, lines = [], remark, bytes, hasFailed } = await outcomeOf(person, name, operands, flags);
     if (flags.json) printJson(result);
     else {
-      if (patch) printDiff(patch);
-      print(process.stdout, lines.join("\n"));
-      const notes = warnings.map(({ code, message }) => `${code}: ${message}`);
-      print(process.stderr, [...notes, ...(remark ? [remark] : [])].join("\n"));
+      if (bytes && !stdout.isTTY) stdout.write(bytes);
+      const text = [
+        stdout.isTTY && bytes ? forStream(stdout, bytes.toString()) : "",
+        ...lines.map((line) => `${line}\n`),
+      ];
+      if (flags["no-pager"]) stdout.write(text.join(""));
+      else page(text.join(""));
+      const notes = person.warnings.map(({ code, message }) => `${code}: ${escaped(message)}`);
+      print(stderr, [...notes, ...(remark ? [remark] : [])].join("\n"));
     }
     return hasFailed ? 1 : 0;
   } catch (error) {
@@ -123,57 +202,4 @@ export async function runReviewCommand(
     printRefusal(error, flags.json ?? false);
     return 1;
   }
-}
-
-/** The hosts set these for the commands that their agents run. */
-const AGENTS_VARIABLES = ["CLAUDECODE", "CODEX_THREAD_ID", "GEMINI_CLI", "OPENCODE", "COPILOT_CLI", "PI_CODING_AGENT"];
-
-/** Only the person changes what has been reviewed. */
-function checkIsPerson({ state }: Service, name: string): void {
-  const isThis = new RegExp(`hashline-lsp\\b[^;&|\\n]*\\s${name}\\b`);
-  const commands = state.histories.all.flatMap(({ log }) => openCommands(log.worktree));
-  if (AGENTS_VARIABLES.some((each) => process.env[each]) || commands.some(({ command }) => isThis.test(command ?? "")))
-    throw new Refusal(
-      "E_FORBIDDEN",
-      `"${name}" is for the person who reviews, in a terminal or an editor of their own.`,
-    );
-}
-
-const sentence = (line: string): string => `${line[0]!.toUpperCase()}${line.slice(1)}.`;
-
-function chosenBy(paths: readonly string[], flags: Flags): object {
-  if (flags.lines !== undefined && paths.length !== 1) throw new UsageError("--lines takes one PATH.");
-  const places = flags.lines === undefined ? paths.length > 0 && { paths } : { path: paths[0], lines: linesIn(flags) };
-  return { ...places, ids: idsIn(flags), turn: turnIn(flags, "turn"), conversation: flags.conversation };
-}
-
-/** Everything is never the default, since one slip would then take all of an agent's work. */
-function choiceIn(command: string, paths: readonly string[], flags: Flags): object {
-  const ways = [flags.turn, flags.since, flags.id, flags.all].filter((way) => way !== undefined).length;
-  const isNarrowed = paths.length > 0 || flags.conversation !== undefined;
-  if (ways > 1 || (isNarrowed ? flags.all : ways === 0))
-    throw new UsageError(
-      `${command} takes PATH[:A-B]..., --id N, --turn ID, --conversation ID${command === "revert" ? ", --since ID" : ""} or --all.`,
-    );
-  return chosenBy(paths, flags);
-}
-
-function idsIn({ id: ids }: Flags): number[] | undefined {
-  if (ids?.some((id) => !/^\d+$/.test(id))) throw new UsageError('--id takes a change\'s id, from "changes --json".');
-  return ids?.map(Number);
-}
-
-function turnIn(flags: Flags, name: "turn" | "since"): number | "last" | undefined {
-  const value = flags[name];
-  if (value === undefined || value === "last") return value;
-  if (!/^\d+$/.test(value)) throw new UsageError(`--${name} takes "last" or a turn's id, from "turns".`);
-  return Number(value);
-}
-
-function linesIn({ lines }: Flags): [number, number] | undefined {
-  if (lines === undefined) return undefined;
-  const [, first, last = first] = /^(\d+)(?:-(\d+))?$/.exec(lines) ?? [];
-  if (!(Number(first) >= 1 && Number(first) <= Number(last)))
-    throw new UsageError("--lines takes a line or a range, such as 12-20.");
-  return [Number(first), Number(last)];
 }

@@ -34,6 +34,9 @@ const personsRequest =
     const { result, summary } = await askAsPerson(review, method, params, signal);
     const line = summary(traits.how);
     if (line) screen.say(line);
+    // Helix shows no command's result.
+    const text = "explanation" in result ? result.explanation : "message" in result && result.message;
+    if (traits.isHelix && typeof text === "string") await screen.showText(`${text}\n`, "txt");
     return result;
   };
 
@@ -101,7 +104,7 @@ async function showChanges(
   const { elsewhere, warnings } = result;
   if (traits.isHelix && result.changes.length === 0)
     screen.say([noChanges(elsewhere, warnings), describeElsewhere(elsewhere)].filter(Boolean).join("; "));
-  else if (traits.isHelix) await screen.showText(result.diff!, "diff");
+  else if (traits.isHelix) await screen.showText(result.markdown ?? result.diff!, result.markdown ? "txt" : "diff");
   return result;
 }
 

@@ -1,5 +1,6 @@
 import type { CodeAction, CodeActionParams } from "vscode-languageserver";
 import { pathAfter } from "../../history/operation.ts";
+import { authoredIn } from "../../review/blame.ts";
 import { listComments } from "../../review/comments.ts";
 import { PENDING, type ReviewContext } from "../../review/context.ts";
 import { lastRestorable } from "../../review/restore.ts";
@@ -40,7 +41,10 @@ export async function reviewActions(
   const restoring = [...files.map(pathAfter), ...statuses.map((each) => each.path)].includes(path)
     ? [action(`Take back your last ${last!.kind}`, "hashline.restore", {})]
     : [];
-  if (selected.length === 0) return [...withdrawals, ...restoring];
+  const file = await review.fileAt(path);
+  const isAuthored = file && authoredIn(file).some(({ span }) => span.start <= lines[1] && lines[0] < span.end);
+  const why = isAuthored ? [action("Why is this line here?", "hashline.blame", { path, lines, explain: true })] : [];
+  if (selected.length === 0) return [...withdrawals, ...restoring, ...why];
 
   const clashes = { ids: selected.filter(({ isClash }) => isClash).map(({ id }) => id) };
   if (clashes.ids.length > 0)
@@ -82,5 +86,8 @@ export async function reviewActions(
     action("Show all the agent's changes", "hashline.changes", {}),
     ...withdrawals,
     ...restoring,
+    action("Stage the agent's change", "hashline.stage", { ids }),
+    ...(isPart ? [action("Stage only the selected lines", "hashline.stage", { path, lines })] : []),
+    ...why,
   ];
 }

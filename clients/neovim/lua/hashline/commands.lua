@@ -1,9 +1,11 @@
 --- The :Hashline command.
 local anchors = require("hashline.anchors")
 local approval = require("hashline.approval")
+local blame = require("hashline.blame")
 local clashes = require("hashline.clashes")
 local client = require("hashline.client")
 local documents = require("hashline.documents")
+local drafts = require("hashline.drafts")
 local marks = require("hashline.marks")
 local messages = require("hashline.messages")
 local original = require("hashline.original")
@@ -81,6 +83,14 @@ local function grep(pattern)
   end)
 end
 
+local ARGUMENTS = {
+  keep = { "all", "file" },
+  revert = { "all", "file" },
+  stage = { "all", "file", "kept" },
+  blame = { "file" },
+  view = { "conversation", "turn", "worktree" },
+}
+
 local SUBCOMMANDS = {
   toggle = toggle,
   yank = yank,
@@ -91,8 +101,20 @@ local SUBCOMMANDS = {
   end,
   review = review.list,
   view = function(what)
-    view.open({ turn = tonumber(what), by = what == "turn" and "turn" or nil })
+    local by = vim.list_contains(ARGUMENTS.view, what) and what or nil
+    local turn, conversation = what == "last" and what or tonumber(what), what:match("^conversation%s+(%S+)")
+    local range = not (by or turn or conversation) and what ~= "" and what or nil
+    view.open({ by = by, turn = turn, conversation = conversation, range = range })
   end,
+  stage = function(scope, range)
+    if vim.trim(scope) == "kept" then
+      return settle.run("stage", { kept = true })
+    end
+    review.settle("stage", vim.trim(scope), range)
+  end,
+  blame = blame.show,
+  draft = drafts.commit_message,
+  describe = drafts.description,
   turns = function(_, command)
     turns.pick(command.bang)
   end,
@@ -144,16 +166,15 @@ end
 
 local function complete(prefix, command_line)
   local subcommand = command_line:match("Hashline!?%s+(%S+)%s")
-  local scopes = (subcommand == "keep" or subcommand == "revert") and { "all", "file" }
-    or subcommand == "view" and { "turn" }
-    or {}
   return vim.tbl_filter(function(name)
     return vim.startswith(name, prefix)
-  end, subcommand and scopes or NAMES)
+  end, subcommand and (ARGUMENTS[subcommand] or {}) or NAMES)
 end
 
-local MAPPED =
-  vim.split("view,turns,split,next,previous,old,keep,keep file,revert,revert file,restore,comment,clash,reapply", ",")
+local MAPPED = vim.split(
+  "view,turns,split,next,previous,old,keep,keep file,revert,revert file,restore,comment,clash,reapply,stage,blame",
+  ","
+)
 
 function M.define()
   local options = { nargs = "*", range = true, bang = true, complete = complete, desc = "Line anchors for agents" }

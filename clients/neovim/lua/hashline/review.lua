@@ -80,7 +80,7 @@ local function ids_of(changes)
 end
 
 --- With no range, the cursor stands for its whole change. A range stands for exactly its lines.
----@param verb "keep"|"revert"|"reapply"
+---@param verb "keep"|"revert"|"reapply"|"stage"
 ---@param scope string "file", "all", or empty for the range
 ---@param range { line1: integer, line2: integer, range: integer, bang: boolean }
 function M.settle(verb, scope, range)

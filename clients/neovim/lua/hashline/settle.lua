@@ -11,7 +11,11 @@ local M = {}
 function M.run(name, params, on_result)
   params = projects.scoped(params)
   local command = { command = "hashline." .. name, arguments = { next(params) and params or vim.empty_dict() } }
-  client.request_for_person("workspace/executeCommand", command, on_result)
+  client.request_for_person("workspace/executeCommand", command, function(result)
+    -- The server reports nothing of a worktree that is not open, or of a change that was not pending.
+    vim.api.nvim_exec_autocmds("User", { pattern = "HashlineReviewed", modeline = false })
+    return on_result and on_result(result)
+  end)
 end
 
 local function agrees(question)
@@ -62,7 +66,7 @@ local function preview(params, shown)
   end)
 end
 
----@param verb "keep"|"revert"|"reapply"
+---@param verb "keep"|"revert"|"reapply"|"stage"
 ---@param choice table Which changes, as `hashline/keep` takes them
 ---@param how { is_forced?: boolean, is_many?: boolean } Of many changes, those that the person typed in are skipped
 function M.send(verb, choice, how)

@@ -7,7 +7,7 @@ local view = require("hashline.view")
 
 local M = {}
 
-local ACTIONS = { "See what it changed", "Revert it", "Go back to before it" }
+local ACTIONS = { "See what it changed", "Revert it", "Go back to before it", "Stage it" }
 
 local function describe(turn)
   return ("%s (%s%s; %d to review)"):format(
@@ -31,6 +31,8 @@ function M.pick(is_forced)
       vim.ui.select(ACTIONS, { prompt = turn.label }, function(_, index)
         if index == 1 then
           view.open({ turn = turn.id, checkout = checkout })
+        elseif index == 4 then
+          settle.run("stage", { turn = turn.id, checkout = checkout })
         elseif index then
           settle.send(
             "revert",

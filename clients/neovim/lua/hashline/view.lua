@@ -14,7 +14,7 @@ local api = vim.api
 local M = {}
 
 local buf
----@type { turn?: integer, by?: "file"|"turn", checkout?: string }
+---@type { turn?: integer|"last", range?: string, conversation?: string, by?: string, checkout?: string }
 local wanted = {}
 
 local function is_open()
@@ -42,6 +42,15 @@ local function row_at(index)
   return row, row and view.targets[row.target + 1]
 end
 
+--- Confines a choice to what is shown, in the worktree of the row. A restore then goes to that worktree too.
+local function confined(choice, index)
+  local _, target = row_at(index)
+  local checkout = target and target.checkout or wanted.checkout
+  vim.b[buf].hashline_checkout = checkout
+  local shown = { turn = wanted.turn, range = wanted.range, conversation = wanted.conversation, checkout = checkout }
+  return vim.tbl_extend("force", shown, choice)
+end
+
 --- A selection stands for its changed lines, or for its headings if it has none. The cursor stands for its hunk.
 ---@param range { line1: integer, line2: integer, range: integer, bang?: boolean }
 function M.settle(verb, range)
@@ -62,7 +71,7 @@ function M.settle(verb, range)
   if #picks + #of_headings == 0 then
     return messages.warn("there is no change here to " .. verb)
   end
-  local choice = { picks = #picks > 0 and picks or of_headings, turn = wanted.turn }
+  local choice = confined({ picks = #picks > 0 and picks or of_headings }, range.line1)
   settle.send(verb, choice, { is_forced = range.bang, is_many = is_many and #picks == 0 })
 end
 
@@ -70,7 +79,7 @@ end
 function M.choice_of(scope)
   local _, target = row_at(vim.fn.line("."))
   if scope == "all" or target and target.uri then
-    return { turn = wanted.turn, path = scope == "file" and target.uri or nil }
+    return confined({ path = scope == "file" and target.uri or nil }, vim.fn.line("."))
   end
 end
 
@@ -94,7 +103,9 @@ end
 
 local function step(direction)
   local index = vim.fn.line(".") + direction
-  while row_at(index) and row_at(index).kind ~= "hunk" do
+  while
+    row_at(index) and (row_at(index).kind ~= "hunk" or not vim.list_contains({ -1, index }, vim.fn.foldclosed(index)))
+  do
     index = index + direction
   end
   if row_at(index) then
@@ -106,13 +117,21 @@ local function command(line)
   return (":Hashline%s<CR>"):format(line)
 end
 
+local function sort_by(what)
+  return function()
+    local by = wanted.by ~= what and what or nil
+    M.open({ by = by, range = wanted.range, conversation = wanted.conversation, checkout = wanted.checkout })
+  end
+end
+
 local KEYS = {
   { "a", command(" keep"), "keep the hunk, selection, file or turn", { "n", "x" } },
   { "r", command(" revert"), "revert it", { "n", "x" } },
   { "R", command("! revert"), "revert it, even with your typing in it", { "n", "x" } },
   { "p", command(" reapply"), "take the agent's side of a clash" },
+  { "S", command(" stage"), "stage and keep it, without your own lines", { "n", "x" } },
   { "A", command(" keep all"), "keep all" },
-  { "u", command(" restore"), "take back the last keep or revert" },
+  { "u", command(" restore"), "take back the last keep, revert or stage" },
   { "c", command(" comment"), "comment, or change a comment", { "n", "x" } },
   { "<CR>", visit, "go to the line" },
   {
@@ -137,13 +156,9 @@ local KEYS = {
     "previous hunk",
   },
   { "<Tab>", "za", "fold" },
-  {
-    "s",
-    function()
-      M.open({ by = wanted.by == "turn" and "file" or "turn" })
-    end,
-    "sort by file or by turn",
-  },
+  { "s", sort_by("turn"), "sort by turn, or by file again" },
+  { "C", sort_by("conversation"), "sort by conversation" },
+  { "W", sort_by("worktree"), "show every worktree" },
   { "T", command(" turns"), "pick a turn" },
   { "q", "<Cmd>bwipeout<CR>", "close" },
 }
@@ -168,6 +183,15 @@ local function create()
   vim.keymap.set("n", "g?", show_keys, { buffer = buf, desc = "show the keys" })
   local group = api.nvim_create_augroup("hashline.view", {})
   api.nvim_create_autocmd("User", { group = group, pattern = "HashlineChanges", callback = refresh })
+  api.nvim_create_autocmd("User", {
+    group = group,
+    pattern = "HashlineReviewed",
+    callback = function()
+      if wanted.range or wanted.by == "worktree" then
+        refresh()
+      end
+    end,
+  })
   api.nvim_create_autocmd("BufEnter", { group = group, buffer = buf, callback = refresh })
   api.nvim_create_autocmd("BufWipeout", {
     group = group,
@@ -178,12 +202,13 @@ local function create()
   })
 end
 
----@param params { turn?: integer, by?: "file"|"turn", checkout?: string }
+---@param params { turn?: integer|"last", range?: string, conversation?: string, by?: string, checkout?: string }
 function M.open(params)
   params = projects.scoped(params)
   client.request_for_person("hashline/view", params, function(view)
     if #view.rows == 0 and not is_open() then
-      return messages.info(params.turn and "nothing of that turn is left" or projects.nothing_here(view))
+      local none = (params.range or params.conversation) and "no such changes" or projects.nothing_here(view)
+      return messages.info(params.turn and "nothing of that turn is left" or none)
     elseif not is_open() then
       create()
     end
@@ -195,10 +220,10 @@ function M.open(params)
       local height = side == "below" and math.floor(vim.o.lines * 2 / 3) or nil
       win = api.nvim_open_win(buf, false, { split = side, win = -1, height = height, style = "minimal" })
     end
-    view_buffer.fill(buf, view)
     local options = vim.wo[win][0]
     options.foldexpr, options.foldtext = "v:lua.require'hashline.view_buffer'.fold_level()", ""
     options.foldmethod, options.foldlevel, options.foldenable = "expr", 9, true
+    view_buffer.fill(buf, view)
     vim.bo[buf].filetype = "hashline"
     api.nvim_set_current_win(win)
   end)

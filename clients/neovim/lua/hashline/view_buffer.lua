@@ -10,11 +10,12 @@ local M = {}
 ---@field line? integer
 ---@field pick? string
 ---@field comment? integer
+---@field folded? boolean
 
 ---@class hashline.View The reply to `hashline/view`
 ---@field title string
 ---@field rows hashline.Row[]
----@field targets { picks: string[], uri?: string, lines?: integer[] }[]
+---@field targets { picks: string[], uri?: string, lines?: integer[], checkout?: string, group?: string }[]
 
 local NAMESPACE = api.nvim_create_namespace("hashline.view")
 local LOOKS = {
@@ -97,6 +98,15 @@ local function row_after(before, now, cursor)
   return cursor
 end
 
+--- Calls `use` with each heading that starts folded, and a name for it that lasts while its changes come and go.
+local function each_fold(view, use)
+  for index, row in ipairs(view.rows) do
+    if row.folded then
+      use(index, view.targets[row.target + 1].group or view.targets[row.target + 1].uri)
+    end
+  end
+end
+
 ---@param view hashline.View
 function M.fill(buf, view)
   local before, cursors = M.shown[buf], {}
@@ -106,6 +116,14 @@ function M.fill(buf, view)
   end
   if before and vim.deep_equal(before, view) then
     return
+  end
+  local opened = {}
+  for win in pairs(before and cursors or {}) do
+    api.nvim_win_call(win, function()
+      each_fold(before, function(index, name)
+        opened[name] = opened[name] or vim.fn.foldclosed(index) == -1
+      end)
+    end)
   end
   M.shown[buf] = view
   vim.bo[buf].modifiable = true
@@ -121,6 +139,13 @@ function M.fill(buf, view)
   vim.bo[buf].modifiable = false
   for win, row in pairs(cursors) do
     api.nvim_win_set_cursor(win, { math.max(1, math.min(row, #view.rows)), 0 })
+    api.nvim_win_call(win, function()
+      each_fold(view, function(index, name)
+        if not opened[name] and vim.fn.foldclosed(index) == -1 then
+          vim.cmd(("silent! %dfoldclose"):format(index))
+        end
+      end)
+    end)
   end
 end
 

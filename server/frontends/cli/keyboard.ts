@@ -1,0 +1,38 @@
+import { createInterface, type Interface } from "node:readline/promises";
+import { styled } from "./output.ts";
+
+/** Questions for the person. In a terminal one key answers, and from a pipe one line does. Undefined is the end of input. */
+export class Keyboard {
+  private lines: AsyncIterator<string, undefined> | undefined;
+
+  async key(question: string): Promise<string | undefined> {
+    const { stdin, stdout } = process;
+    if (!stdin.isTTY) return (await this.line(question))?.trim();
+    stdin.setRawMode(true);
+    stdout.write(styled(`${question} `, "1;34"));
+    // Only the first key of a burst counts, so that a paste cannot answer for changes that were never shown.
+    const typed = await new Promise<string>((resolve) =>
+      stdin.once("data", (bytes) => resolve(String(bytes))).resume(),
+    );
+    stdin.pause().setRawMode(false);
+    const key = /^[!-~]$/.test(typed) ? typed : "";
+    stdout.write(`${key}\n`);
+    return typed === "\x03" || typed === "\x04" ? undefined : key;
+  }
+
+  async line(question: string): Promise<string | undefined> {
+    const { stdin: input, stdout: output } = process;
+    if (!input.isTTY) {
+      output.write(`${question}\n`);
+      this.lines ??= createInterface({ input })[Symbol.asyncIterator]();
+      return (await this.lines.next()).value;
+    }
+    const reader: Interface = createInterface({ input, output });
+    const closed = new Promise<undefined>((resolve) => reader.once("close", () => resolve(undefined)));
+    const answer = await Promise.race([reader.question(`${question} `).catch(() => undefined), closed]);
+    reader.close();
+    return answer;
+  }
+
+  confirms = async (question: string): Promise<boolean> => (await this.key(`${question} [y/N]`))?.toLowerCase() === "y";
+}

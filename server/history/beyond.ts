@@ -1,0 +1,56 @@
+import { Lines } from "../text/lines.ts";
+import { includes, type Span, union } from "../text/span.ts";
+import type { Tree } from "./commits.ts";
+import type { EntryEdit, FileHistory } from "./file.ts";
+import { follow } from "./follow.ts";
+import { changesMode } from "./operation.ts";
+import { idsOf, idsWhere, isPresent, splitAt } from "./weave.ts";
+
+/** The names that a file has had, the newest first. */
+export const namesOf = ({ path, entryEdits }: FileHistory): string[] => [
+  path,
+  ...entryEdits.flatMap(({ from }) => from?.path ?? []).toReversed(),
+];
+
+/** The ids of the edits that lead from what a tree has to the file as it is, reviewed or not. It goes by text alone. */
+export function editsBeyond(file: FileHistory, tree: Tree): Span[] {
+  const text = namesOf(file).map(tree).find(Boolean)?.text ?? Lines.EMPTY;
+  const inTree = idsWhere(follow(file.weave, text, Infinity), (_, run) => isPresent(run));
+  const runs = splitAt(file.weave, inTree)
+    .runs.map((run) => ({ ...run, edits: run.edits.filter(({ dormant }) => !dormant) }))
+    .filter(({ edits }) => edits.length > 0);
+
+  const [ids, direct] = [[] as Span[], new Set<number>()];
+  for (const run of runs) {
+    const last = run.edits.at(-1)!;
+    if (last.adds !== isPresent(run) || last.adds === includes(inTree, last.id)) continue;
+    ids.push(idsOf(last, run));
+    direct.add(last.hunk);
+  }
+  // Lines that neither text has are steps on the way: those edits wrote over them, or were written over.
+  const involved = new Set(direct);
+  const steps = runs.filter((run) => !isPresent(run) && !includes(inTree, run.edits[0]!.id));
+  for (const run of steps.toSorted((a, b) => b.edits.at(-1)!.id - a.edits.at(-1)!.id)) {
+    const isStep = run.edits.at(-1)!.adds
+      ? direct.has(run.edits.at(-1)!.hunk)
+      : run.edits.some(({ hunk }) => involved.has(hunk));
+    for (const edit of isStep ? run.edits : []) {
+      ids.push(idsOf(edit, run));
+      involved.add(edit.hunk);
+    }
+  }
+  return union([...ids, ...entryEditsBeyond(file, tree).map(({ id }) => ({ start: id, end: id + 1 }))]);
+}
+
+function entryEditsBeyond({ path, side, entryEdits, isOpaque }: FileHistory, tree: Tree): EntryEdit[] {
+  const edits = entryEdits.filter(({ dormant }) => !dormant);
+  const [last, there] = [edits.at(-1), tree(path)];
+  if (!last || last.to?.path !== side?.path) return [];
+  if (!there) {
+    const first = edits.findLastIndex(({ from }) => !from || tree(from.path));
+    return first < 0 ? [] : edits.slice(first);
+  }
+  if (!side || isOpaque) return [last];
+  const chmod = edits.findLast(changesMode);
+  return chmod && there.isExecutable !== Boolean(chmod.to!.mode! & 0o100) ? [chmod] : [];
+}
