@@ -23,7 +23,7 @@ test("the protocol's examples run, and give what the page shows", async () => {
     const shown = blocks[i + 1].language === "text" ? { content: blocks[i + 1].code.slice(0, -1) } : { success: true };
     expect({ ...result, codes: codes(result) }).toMatchObject({ ...shown, codes: warning ? [warning] : [] });
   }
-  expect(box.text("total.js")).toMatch(/^function total.*item\.count;.*cost;\n}\n$/s);
+  expect(box.text("total.js")).toMatch(/^function total.*item\.count;.*sum;\n}\n$/s);
 
   box.write("../example.mjs", codeIn("docs/reference/protocol.md", "js")[0]);
   fs.mkdirSync(box.path("../node_modules"));
