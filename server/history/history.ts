@@ -84,7 +84,7 @@ export class History {
     for (const { path, ids, set } of statuses.filter((each) => this.at(each.path).length > 0))
       this.put(
         path,
-        this.at(path).map((file) => withFileStatus(file, ids, { ...set, changedAt: id })),
+        this.at(path).map((file) => withFileStatus(file, ids, "agentDid" in set ? set : { ...set, changedAt: id })),
       );
     let nextId = firstIdOf(id);
     for (const change of files) {

@@ -110,7 +110,7 @@ export interface Status {
   readonly agentDid?: false | "committed" | "pushed" | "merged";
   /** It lost to the person's buffer, and they have not picked a side. */
   readonly isClash?: boolean;
-  /** The operation that last changed this status. */
+  /** The operation that last changed any of the above but `agentDid`. Edits that were reverted together share it. */
   readonly changedAt?: number;
 }
 
