@@ -3,7 +3,7 @@ import { LRUCache } from "lru-cache";
 import { readJsonFile, writeJsonFile } from "../platform/json-file.ts";
 import { digestOfBytes } from "../text/digest.ts";
 import { MAX_FILE_BYTES } from "../text/limits.ts";
-import { Lines } from "../text/lines.ts";
+import { Lines, whole } from "../text/lines.ts";
 import { planBetween } from "../text/plan-between.ts";
 import type { Plan } from "../text/plan.ts";
 import { Refusal } from "../text/refusal.ts";
@@ -70,11 +70,18 @@ export class Texts {
   load({ blob, pieces }: StoredText, before: () => Lines = () => Lines.EMPTY): Lines {
     const base = blob ? this.blobNamed(blob)?.lines : before();
     if (!base) throw new Refusal("E_STALE_ANCHOR", "The history's copy of the earlier text is damaged or missing.");
-    const parts = pieces.map((piece) =>
-      typeof piece === "string" ? Buffer.from(piece, "base64") : base.bytes.subarray(...piece),
-    );
-    const isBase = parts.length === 1 && typeof pieces[0] !== "string" && parts[0]!.length === base.bytes.length;
-    return isBase ? base : Lines.ofFile(Buffer.concat(parts));
+    const [first] = pieces;
+    if (pieces.length === 1 && typeof first === "object" && sizeOf(first) === base.bytes.length) return base;
+    const bytesOf = (piece: Piece): Buffer =>
+      typeof piece === "string" ? Buffer.from(piece, "base64") : base.bytes.subarray(...piece);
+    // Whole lines of the base keep their offsets, which spares a search of a large text for its line ends.
+    const runs = pieces.map((piece) => {
+      const span = typeof piece === "object" && { start: base.lineAt(piece[0]), end: base.lineAt(piece[1]) };
+      return span && base.raw(span).length === sizeOf(piece)
+        ? { lines: base, span }
+        : whole(Lines.ofPiece(bytesOf(piece)));
+    });
+    return Lines.join(runs, false);
   }
 
   private blobNamed(blob: string | undefined): { lines: Lines; stored: StoredText } | undefined {

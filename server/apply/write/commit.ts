@@ -5,6 +5,7 @@ import type { Draft } from "../../store/histories.ts";
 import type { Commit } from "../../platform/atomic-write.ts";
 import { setModeOf } from "../../platform/file-entries.ts";
 import { about, aboutAsync, tryTo } from "../../platform/system-error.ts";
+import { digestOf } from "../../text/digest.ts";
 import { messageOf, type PartialFile, Refusal, type Warning } from "../../text/refusal.ts";
 import type { Approval } from "./approval.ts";
 import { type Change, changesContent, donorsOf, finalFileOf, pathOf } from "../change.ts";
@@ -103,8 +104,10 @@ export class Committer {
     if (steps !== 1) await writeDraft();
     await locks.take(changes, context.signal);
     // The usual edit's way back is synced together with its file.
-    const [staged] = await Promise.all([this.stageFiles(changes), steps === 1 && writeDraft()]);
-    return staged;
+    const syncing = Promise.all([this.stageFiles(changes), steps === 1 && writeDraft()]);
+    // The seen rows will name the new text by its digest, and the processor is idle until the disk answers.
+    if (steps === 1 && (context.forModel ?? context.isOneRun)) for (const { plan } of changes) digestOf(plan.after);
+    return (await syncing)[0];
   }
 
   private async stageFiles(changes: readonly Change[]): Promise<Map<Change, Commit>> {
