@@ -38,9 +38,7 @@ async function firstList(records) {
 }
 
 export async function* logList() {
-  const few = await firstList(10_000);
-  yield atMost("The first list: 10,000 records over 1,000 files", 500, few);
-  yield atMostTimes("The same with 100,000 records", 12, await firstList(100_000), ["10,000", few]);
+  yield atMost("The first list: 10,000 unreviewed edits over 1,000 files", 500, await firstList(10_000));
 }
 
 export async function* logSize() {

@@ -1,7 +1,10 @@
-// npm run bench [-- PART...] for speed and memory, or -- STUDY ARGUMENTS for the studies.
+// npm run bench [-- [PART...|quick] [--beside CHECKOUT]] for speed and memory, or -- STUDY ARGUMENTS for the studies.
 import os from "node:os";
+import { parseArgs } from "node:util";
 import * as batch from "./batch.js";
+import * as beside from "./beside.js";
 import * as grepMemory from "./grep-memory.js";
+import * as history from "./history.js";
 import * as hosts from "./hosts.js";
 import * as languageServers from "./language-servers.js";
 import * as log from "./log.js";
@@ -32,6 +35,8 @@ const PARTS = {
   ...review,
   ...shipping,
   ...log,
+  ...history,
+  ...beside,
   ...shell,
   ...marks,
   ...unsaved,
@@ -40,14 +45,20 @@ const PARTS = {
   ...memory,
   ...grepMemory,
 };
+/** Each takes a minute or more, or starts real editors. */
+const SLOW = new Set(["shellInLargeRepository", "guardMemory", "pagingMemory", "batch", "unsaved", "ohMyPi"]);
 const [first, ...rest] = process.argv.slice(2);
 
 if (Object.hasOwn(STUDIES, first)) await study(first, rest);
-else if (first) await measure([first, ...rest]);
 else {
-  await measure(Object.keys(PARTS));
-  console.log();
-  await study("replay", []);
+  const { values, positionals } = parseArgs({ options: { beside: { type: "string" } }, allowPositionals: true });
+  const all = Object.keys(PARTS);
+  const named = positionals.flatMap((name) => (name === "quick" ? all.filter((each) => !SLOW.has(each)) : name));
+  await measure(named.length > 0 ? named : all, values);
+  if (named.length === 0) {
+    console.log();
+    await study("replay", []);
+  }
 }
 
 async function study(name, args) {
@@ -58,7 +69,7 @@ async function study(name, args) {
   });
 }
 
-async function measure(names) {
+async function measure(names, options) {
   if (!names.every((name) => Object.hasOwn(PARTS, name))) {
     console.error(
       `The parts are ${Object.keys(PARTS).join(", ")}; the studies are ${Object.keys(STUDIES).join(", ")}.`,
@@ -71,5 +82,17 @@ async function measure(names) {
   );
   print(["Work", "Measured", "Compared with", "Result", "Target", ""]);
   print(Array(6).fill("---"));
-  for (const name of names) for await (const cells of PARTS[name]()) print(cells);
+  const seconds = [];
+  for (const name of names) {
+    const start = performance.now();
+    try {
+      for await (const cells of PARTS[name](options)) print(cells);
+    } catch (error) {
+      // The other parts are still worth their time.
+      print([name, `**failed**: ${error.message.split("\n")[0]}`, "", "", "", ""]);
+      process.exitCode = 1;
+    }
+    seconds.push(`${name} ${Math.round((performance.now() - start) / 1000)} s`);
+  }
+  console.error(`\nTook: ${seconds.join(", ")}`);
 }

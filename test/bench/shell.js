@@ -2,25 +2,22 @@ import { execFileSync } from "node:child_process";
 import { setTimeout as sleep } from "node:timers/promises";
 import { commit, git } from "../support/git.js";
 import { numbered } from "../support/rows.js";
-import { EXECUTABLE } from "../support/sandbox.js";
-import { addsAtMost, atMost, atMostTimes, inSandbox, race, shortCount, timed } from "./measure.js";
+import { hook } from "./commands.js";
+import { addsAtMost, atMost, atMostTimes, inSandbox, race, shortCount } from "./measure.js";
 
 const nameOf = (i) => `d${i % 50}/e${i % 1000}/f${i}`;
 const bareNode = (box) => execFileSync(process.execPath, ["-e", "0"], { env: box.env });
 
-function hook(box, hook_event_name, command = "make") {
-  const call = { tool_name: "Bash", tool_input: { command }, tool_use_id: "1", prompt: "Go" };
-  const input = JSON.stringify({ hook_event_name, session_id: "one", cwd: box.root, ...call });
-  const options = { cwd: box.root, env: box.env, input, encoding: "utf8" };
-  const output = execFileSync(process.execPath, [EXECUTABLE, "hook", "claude"], options);
-  if (output) throw new Error(`The hook says: ${output}`);
-}
+const prompt = (box) => hook(box, "UserPromptSubmit", { prompt: "Go" });
 
-/** The time of both hooks. */
-async function around(box, work, command) {
-  const before = await timed(() => hook(box, "PreToolUse", command));
+/** The time of both hooks, and the peak memory of the greater. */
+function around(box, work, command = "make") {
+  const call = { tool_name: "Bash", tool_input: { command } };
+  const before = hook(box, "PreToolUse", call);
   work?.();
-  return before + (await timed(() => hook(box, "PostToolUse", command)));
+  const after = hook(box, "PostToolUse", call);
+  if (before.stdout || after.stdout) throw new Error(`The hook says: ${before.stdout}${after.stdout}`);
+  return { ms: before.ms + after.ms, mb: Math.max(before.mb, after.mb) };
 }
 
 function change(box, first, count) {
@@ -38,7 +35,7 @@ async function fill(box, count) {
 }
 
 async function changeAThousand(box, count) {
-  const ms = await around(box, () => change(box, 0, 1000));
+  const { ms } = around(box, () => change(box, 0, 1000));
   const { changes } = await box.cliJson(["changes"]);
   if (changes.length !== 1000) throw new Error(`${changes.length} changes are listed`);
   return atMost(`Both hooks around a command that changes 1,000 of ${shortCount(count)} files`, 3000, ms);
@@ -48,15 +45,15 @@ export async function* shell() {
   yield* await inSandbox({}, async (box) => {
     await fill(box, 20_000);
     // A first run leaves the compiled code.
-    await inSandbox({}, (other) => hook(other, "UserPromptSubmit"));
-    const firstPrompt = await timed(() => hook(box, "UserPromptSubmit"));
-    await around(box);
+    await inSandbox({}, prompt);
+    const firstPrompt = prompt(box).ms;
+    around(box);
     const stored = Number.parseInt(execFileSync("du", ["-sk", box.home], { encoding: "utf8" }), 10) / 1024;
-    const { ours, bare, prompt } = await race(
+    const { ours, bare, later } = await race(
       {
-        ours: async () => ({ ms: await around(box) }),
+        ours: () => around(box),
         bare: () => [1, 2].forEach(() => (bareNode(box), git(box, "status", "--porcelain"))),
-        prompt: () => hook(box, "UserPromptSubmit"),
+        later: () => prompt(box),
       },
       { rounds: 15, warmUp: 2 },
     );
@@ -65,16 +62,24 @@ export async function* shell() {
     git(box, "checkout", "-qb", "other");
     change(box, 5000, 2000);
     commit(box);
-    await around(box);
-    const checkout = await around(box, () => git(box, "checkout", "-q", "-"), "git checkout -");
+    around(box);
+    const checkout = around(box, () => git(box, "checkout", "-q", "-"), "git checkout -");
+    change(box, 9000, 1);
+    commit(box);
+    const idle = around(box);
+    const rebase = around(box, () => git(box, "rebase", "-q", "other"), "git rebase other");
+    const { changes } = await box.cliJson(["changes"]);
+    if (changes.length > 0) throw new Error(`A checkout and a rebase left ${changes.length} changes`);
     return [
       atMostTimes("Both hooks around an idle command, 20k files", 1.2, ours, [
         "twice `node -e 0` and `git status`",
         bare,
       ]),
-      addsAtMost("The first prompt's hook", 50, firstPrompt, ["a later one", prompt]),
+      addsAtMost("The first prompt's hook", 50, firstPrompt, ["a later one", later]),
       atMost("Stored by the first snapshot", 5, stored, "MB"),
-      addsAtMost("Both hooks around a checkout of 2,000 files", 1000, checkout, ["an idle command", ours]),
+      addsAtMost("Both hooks around a checkout of 2,000 files", 1000, checkout.ms, ["an idle command", ours]),
+      addsAtMost("Both hooks around a rebase over 2,000 files", 1000, rebase.ms, ["an idle command", ours]),
+      atMostTimes("Their peak memory", 2, Math.max(checkout.mb, rebase.mb), ["an idle command", idle.mb], "MB"),
       thousand,
     ];
   });
@@ -84,7 +89,7 @@ export async function* shell() {
 export async function* shellInLargeRepository() {
   yield await inSandbox({}, async (box) => {
     await fill(box, 200_000);
-    await around(box);
+    around(box);
     return changeAThousand(box, 200_000);
   });
 }
