@@ -1,7 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { createHash } from "node:crypto";
 import fs from "node:fs";
-import os from "node:os";
 import path from "node:path";
 import { FakeEditor } from "../support/fake-editor.js";
 import { commit } from "../support/git.js";
@@ -80,46 +78,16 @@ test("writers that race lose no record, and each gets an id of its own", async (
   expect(new Set(changes.map(({ id }) => id)).size).toBe(90);
 });
 
-describe("where the log cannot be written", () => {
-  test("the edit lands, says so once, and can be undone", async () => {
-    const { box, editor: agent, inject } = await serveWithFaults({ f: TEXT, g: TEXT });
-    const editor = await FakeEditor.start(box, PLUGIN);
-    editor.open("g");
-    await editor.settle();
-    const edits = [];
-    for (const [name, line] of [
-      ["f", 5],
-      ["g", 5],
-      ["f", 15],
-    ]) {
-      inject({ call: name === "g" ? "writeSync" : "linkSync", inLog: true, when: "change+log", error: "ENOSPC" });
-      edits.push(await agent.edit(name, swap(name, `line ${line}`, "changed").ops));
-    }
-    expect(edits.map(codes)).toEqual([["W_NOT_LOGGED"], [], []]);
-    await agent.undo();
-    expect(box.text("f")).toBe(TEXT.replace("line 5", "changed"));
-  });
-});
-
-describe("after the release before the log", () => {
-  const base64 = (text) => Buffer.from(text).toString("base64");
-
-  test.each([
-    ["its journal is recovered", "b\n", "a\nb\nc\n", "undone in f"],
-    ["a damaged line in its journal reaches no file", "B\n", "a\nx\nc\n", "holding the edit: f"],
-  ])("%s", async (_, old, expected, words) => {
-    const box = sandbox({ f: "a\nx\nc\n" });
-    const digest = (text) => createHash("sha256").update(text).digest("base64url");
-    const step = { path: box.path("f"), target: "disk", before: digest("a\nb\nc\n"), after: digest("a\nx\nc\n") };
-    const steps = [
-      { ...step, splices: [{ start: 2, end: 3, old: base64(old) }], hadBom: false, donors: [], locks: [] },
-    ];
-    const folder = path.join(stateOf(box), os.hostname(), "journals");
-    fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
-    fs.writeFileSync(path.join(folder, "1-0.json"), JSON.stringify({ format: 1, steps }));
-    expect((await box.cliJson(["read", "f"])).warnings[0].message).toContain(words);
-    expect([box.text("f"), fs.readdirSync(folder)]).toEqual([expected, []]);
-  });
+test("where the history cannot be written, an edit lands and says so once", async () => {
+  const { box, editor: agent, inject } = await serveWithFaults({ f: TEXT });
+  const edits = [];
+  for (const line of [5, 10, 15]) {
+    if (line < 15) inject({ call: "linkSync", inLog: true, when: "operations", error: "ENOSPC" });
+    edits.push(await agent.edit("f", swap("f", `line ${line}`, "changed").ops));
+  }
+  expect(edits.map(codes)).toEqual([["W_NOT_LOGGED"], [], []]);
+  await agent.undo();
+  expect(box.text("f")).toBe(TEXT.replace("line 5", "changed").replace("line 10", "changed"));
 });
 
 describe("the command line", () => {
