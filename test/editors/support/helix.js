@@ -67,7 +67,7 @@ export const helix = {
       forceSave: () => command("write!"),
       takeAgentsSide: () => chooseAction(terminal, "Take the agent's side"),
       takeOwnSide: () => chooseAction(terminal, "Keep your side"),
-      quit: () => command("quit"),
+      quit: () => command("quit!"),
       showLastDiff: () => command("lsp-workspace-command hashline.showLastDiff"),
     };
   },
