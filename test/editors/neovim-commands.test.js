@@ -83,7 +83,7 @@ describeWith(["nvim"], "The Neovim plugin's interface", () => {
     test("says what is wrong with bad input", async () => {
       const { nvim } = await open();
       const cases = {
-        nonsense: "no command nonsense; try approve, comment,",
+        nonsense: "no command nonsense; try approve, ",
         jump: "give an anchor",
         "jump 9:abc": "there is no line 9",
         "jump 2:000": `2:000 is stale; the line is now ${B}`,

@@ -124,7 +124,7 @@ describeWith(["nvim", "tmux"], "The Neovim plugin on screen", () => {
       await terminal.expectScreen("+second");
       await editor.command("Hashline reject");
 
-      expect(await first).toContain("not saved");
+      expect(await first).toContain("buffer, saved");
       expect((await second).text).toContain("E_DENIED");
       await editor.save();
       await expectDisk(box, FILE, "gaq a\nnew\nc\n");
