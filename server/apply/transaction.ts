@@ -88,7 +88,8 @@ async function attempt(context: Context, transaction: Transaction, approval: App
 
       const outcomes = await saveAll(committed, { verbatim: !byAgent });
       if (action) record(context, action, outcomes);
-      await notify(scope, landedOf(outcomes), byAgent ? "edit" : "person");
+      const isUnrecorded = committed.warnings.some(({ code }) => code === "W_NOT_LOGGED");
+      await notify(scope, landedOf(outcomes), !byAgent ? "person" : isUnrecorded ? "unrecorded edit" : "edit");
       if (committed.failure) throw committed.failure;
       for (const folder of new Set(effective.flatMap(({ leavesFolder }) => leavesFolder ?? [])))
         removeEmptyTree(folder);

@@ -137,6 +137,8 @@ export interface Notice {
   readonly files: readonly EditedFile[];
   /** False for the person's own revert or restore, which is no news to them. */
   readonly byAgent: boolean;
+  /** The history could not be written, so no list will show this. */
+  readonly isUnrecorded: boolean;
 }
 
 export interface EditedFile {

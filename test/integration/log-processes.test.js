@@ -86,6 +86,7 @@ test("where the history cannot be written, an edit lands and says so once", asyn
     edits.push(await agent.edit("f", swap("f", `line ${line}`, "changed").ops));
   }
   expect(edits.map(codes)).toEqual([["W_NOT_LOGGED"], [], []]);
+  expect(agent.sent("window/showMessage")).toContainEqual({ type: 2, message: expect.stringContaining("not listed") });
   await agent.undo();
   expect(box.text("f")).toBe(TEXT.replace("line 5", "changed").replace("line 10", "changed"));
 });

@@ -9,7 +9,7 @@ import type { Lines } from "../../text/lines.ts";
 import { unifiedDiff } from "../../text/unified-diff.ts";
 
 /** An agent's call to us, an agent's command or host tool that a hook saw, or the person's revert or restore. */
-export type Cause = "edit" | "command" | "person";
+export type Cause = "edit" | "unrecorded edit" | "command" | "person";
 
 const EDITOR_MS = 3000;
 /** A formatter's run over a whole project is not worth a diff of every file. */
@@ -46,8 +46,9 @@ async function tellEditor(scope: Scope, editor: Editor, all: readonly FileChange
       `${show(path)}: the person ${why} in ${editor.name}, and their next save may undo yours. Use hashline_read and hashline_edit on it.`,
     );
   }
-  const shown = { edit: changes, command: changes.slice(0, MOST_DIFFS_OF_COMMAND), person: [] }[cause];
-  await editor.announce({ files, diff: shown.map((each) => diffOf(each, show)).join(""), byAgent: cause !== "person" });
+  const shown = cause === "person" ? [] : changes.slice(0, cause === "command" ? MOST_DIFFS_OF_COMMAND : Infinity);
+  const diff = shown.map((each) => diffOf(each, show)).join("");
+  await editor.announce({ files, diff, byAgent: cause !== "person", isUnrecorded: cause === "unrecorded edit" });
   // A hook exits next, and the answer shows that the notice was read.
   if (cause === "command") await new Promise(setImmediate).then(() => editor.whyUnreachable());
   else await dropBuffers(editor, changes);

@@ -30,6 +30,11 @@ export class DiskNotices {
     this.parts.screen.report(`an agent ${this.describe(first)}${others} on disk${advice}`);
   }
 
+  tellOfUnrecorded(file: EditedFile): void {
+    const message = `the history cannot be written, so this is not listed: an agent ${this.describe(file)}`;
+    this.parts.screen.say(message, MessageType.Warning);
+  }
+
   /** From then on, agents' edits to the buffer are not saved. */
   tellIfChangedUnder(buffer: OpenBuffer): void {
     const disk = buffer.disk?.lines;

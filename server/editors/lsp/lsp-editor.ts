@@ -115,7 +115,7 @@ export class LspEditor extends Calls implements Editor {
     return this.parts.screen.confirm(question, signal);
   }
 
-  async announce({ diff, files, byAgent }: Notice): Promise<void> {
+  async announce({ diff, files, byAgent, isUnrecorded }: Notice): Promise<void> {
     const { plugin } = this.parts.traits;
     const onDisk = files.filter(({ target }) => target === "disk");
     const open = this.reload(onDisk.map(({ path }) => path));
@@ -124,6 +124,7 @@ export class LspEditor extends Calls implements Editor {
     this.events.emit("announce", byAgent ? files : []);
     if (!byAgent) return;
     if (diff) this.lastDiff = diff;
+    if (isUnrecorded) this.notices.tellOfUnrecorded(files[0]!);
     // A plugin that reviews words its own notice.
     const needsReload = !plugin.reload && !this.sync.standsInForEditor && open.some(({ behind }) => behind);
     if (!plugin.review) this.notices.tellOfEdits(onDisk, { needsReload });
