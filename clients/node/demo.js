@@ -13,10 +13,19 @@ const SAVED = `function greet(name) {
   console.log(message);
 }
 `;
+const CART = "const costOf = (item) => item.price;\n";
+/** Review commands refuse to run under an agent's variables, and here the program itself is the person. */
+const env = Object.fromEntries(
+  Object.entries(process.env).filter(([name]) => !/^(CLAUDE|CODEX|GEMINI|OPENCODE|COPILOT|PI_|GIT_)/.test(name)),
+);
 
 const root = fs.mkdtempSync(path.join(os.tmpdir(), "hashline-demo-"));
-fs.writeFileSync(path.join(root, "greet.js"), SAVED);
-fs.writeFileSync(path.join(root, "notes.md"), "# Notes\n- TODO: return the greeting\n");
+write("greet.js", SAVED);
+write("notes.md", "# Notes\n- TODO: return the greeting\n");
+write("cart.js", CART);
+git("init", "-q");
+git("add", ".");
+git("commit", "-qm", "Begin");
 const client = await HashlineClient.start({ root, capabilities: { workspace: { applyEdit: true } } });
 
 try {
@@ -47,20 +56,25 @@ try {
   await call("It searches, and finds a closed file", "grep", { pattern: "TODO" });
   await call("That one is edited on disk", "edit", { path: "notes.md", ops: [{ start: "2 - TODO", text: "- Done" }] });
 
-  console.log("== The next prompt makes the agent change a file by a shell command, which its host's hooks report");
-  const command = { tool_name: "Bash", tool_use_id: "1", tool_input: { command: "echo '# Gone' > notes.md" } };
-  hook("UserPromptSubmit", { prompt: "Shorten the notes" });
-  hook("PreToolUse", command);
-  fs.writeFileSync(path.join(root, "notes.md"), "# Gone\n");
-  hook("PostToolUse", command);
-  console.log(`$ ${command.tool_input.command}\n`);
+  console.log(`== The buffer now\n${buffer.text()}`);
+  const { kept } = await client.connection.sendRequest("hashline/keep", {});
+  console.log(`== The person has read those ${kept} changes in the editor, and keeps them\n`);
 
-  person("The person reviews, prompt by prompt", "turns");
-  const [{ id }] = JSON.parse(run(["turns", "--json"])).turns;
-  person("This is what the last prompt did", "changes", "--turn", String(id), "--diff");
-  person("They take that prompt back, and keep the rest", "revert", "--turn", String(id));
+  console.log("== They add a line of their own to cart.js, and give two more prompts. The host's hooks report each\n");
+  write("cart.js", `// TODO: tax\n${CART}`);
+  const counting = `// TODO: tax\n${CART.replace("item.price", "item.price * item.quantity")}`;
+  turn("Count quantities", "sed -i 's/item.price/& * item.quantity/' cart.js", () => write("cart.js", counting));
+  turn("Shorten the notes", "echo '# Gone' > notes.md", () => write("notes.md", "# Gone\n"));
+
+  person("They review, prompt by prompt", "view", "--by", "turn");
+  person("They take the last prompt back", "revert", "--turn", "last");
   console.log(`== The notes in the end\n${fs.readFileSync(path.join(root, "notes.md"), "utf8")}`);
-  console.log(`== The buffer in the end\n${buffer.text()}`);
+  person("They stage the other one", "stage", "cart.js");
+  git("commit", "-qm", run(["draft"]));
+  console.log(
+    `== They commit it, with the prompt as its message. Their own line stays out\n${git("show", "--format=%B")}`,
+  );
+  person("Later, the line says why it is there", "blame", "cart.js:2");
 } finally {
   await client.close();
   run(["forget"]);
@@ -75,7 +89,42 @@ async function call(title, tool, input) {
 }
 
 function run(args, input) {
-  return execFileSync(process.execPath, [EXECUTABLE, ...args], { cwd: root, input, encoding: "utf8" });
+  return execFileSync(process.execPath, [EXECUTABLE, ...args], {
+    cwd: root,
+    env,
+    input,
+    encoding: "utf8",
+    stdio: "pipe",
+  });
+}
+
+function git(...args) {
+  const settings = [
+    "user.name=demo",
+    "user.email=demo@example.com",
+    "commit.gpgSign=false",
+    `core.hooksPath=${os.devNull}`,
+  ];
+  return execFileSync("git", [...settings.flatMap((each) => ["-c", each]), ...args], {
+    cwd: root,
+    env,
+    encoding: "utf8",
+  });
+}
+
+function write(name, text) {
+  fs.writeFileSync(path.join(root, name), text);
+}
+
+/** A prompt, for which the agent runs one command. `effect` does what that would, on any system. */
+function turn(prompt, command, effect) {
+  const use = { tool_name: "Bash", tool_use_id: prompt, tool_input: { command } };
+  hook("UserPromptSubmit", { prompt });
+  hook("PreToolUse", use);
+  effect();
+  hook("PostToolUse", use);
+  hook("Stop", { last_assistant_message: "Done." });
+  console.log(`> ${prompt}\n$ ${command}\n`);
 }
 
 function hook(hook_event_name, fields) {

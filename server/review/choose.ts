@@ -7,7 +7,7 @@ import { digestOfBytes } from "../text/digest.ts";
 import { Refusal } from "../text/refusal.ts";
 import { intersect, lengthOf, linesOf, type Span, subtract, through, union } from "../text/span.ts";
 import { type Listing, optional, PENDING, type ReviewContext, type Selection } from "./context.ts";
-import { groupsAmong } from "./noise.ts";
+import { groupsAmong, perChange } from "./noise.ts";
 import { ofRange } from "./range.ts";
 
 const positive = z.int().check(z.positive());
@@ -145,9 +145,10 @@ export function onLines(listing: Listing, lines: readonly Span[]): Chosen[] {
 // nothing for the change itself, "/*" for it as one of many, or "/+3" or "/-0" for one of its new or old lines.
 
 /** It holds the texts too, so a pick from a view that is out of date finds nothing. */
-export function keyOf({ file }: Listing, { id, span, old }: AgentChange): string {
-  return `${id}.${digestOfBytes(Buffer.concat([old.bytes, file.weave.text.raw(span)])).slice(0, 6)}`;
-}
+export const keyOf = perChange(
+  ({ file }, { id, span, old }): string =>
+    `${id}.${digestOfBytes(Buffer.concat([old.bytes, file.weave.text.raw(span)])).slice(0, 6)}`,
+);
 
 function picked(listings: readonly Listing[], picks: readonly string[]): Chosen[] {
   const byKey = new Map<string, string[]>();

@@ -47,6 +47,12 @@ export function noiseAmong(listings: readonly Listing[]): (listing: Listing) => 
   });
 }
 
+/** The view is laid out again after each key, and the changes of an untouched file are then the same objects. */
+export function perChange<T>(work: (listing: Listing, change: AgentChange) => T): typeof work {
+  const known = new WeakMap<AgentChange, T>();
+  return (listing, change) => known.get(change) ?? known.set(change, work(listing, change)).get(change)!;
+}
+
 /** The group of each change that has a like among these, by the change's id. */
 export function groupsAmong(listings: readonly Listing[]): Map<number, string> {
   const alike = new Map<string, number[]>();
@@ -66,7 +72,7 @@ export function groupsAmong(listings: readonly Listing[]): Map<number, string> {
 const LONGEST_COMPARED = 20_000;
 
 /** All that a change does, without the text around it. One that needs a look of its own has no like. */
-function editOf(listing: Listing, change: AgentChange): string | undefined {
+const editOf = perChange((listing, change): string | undefined => {
   const { event, isBinary, isTyped, old, span } = change;
   if (isBinary || isTyped || isUncertain(listing, change)) return undefined;
   if (event?.kind === "mode") return `mode ${event.was!.mode} ${listing.file.side?.mode}`;
@@ -81,7 +87,7 @@ function editOf(listing: Listing, change: AgentChange): string | undefined {
         .match(/[\w\x80-\xff]+|[^]/g) ?? [],
   );
   return JSON.stringify(differenceOf(before!, after!));
-}
+});
 
 /** The one word that became another, however often; or else what lies between the common start and end. */
 function differenceOf(before: readonly string[], after: readonly string[]): string[] {

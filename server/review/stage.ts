@@ -279,8 +279,9 @@ class Index {
     return bytes ? Lines.ofFile(bytes) : fail(new Refusal("E_IO", "Git could not give the text that it has staged."));
   }
 
-  private needing({ listing: { file }, selected }: ChosenFile, other: AnyEdit | "typing"): Refusal {
+  private needing({ listing: { file }, selected }: ChosenFile, other: AnyEdit | "typing" | "history"): Refusal {
     const place = describeSpans(placesOf(selected));
+    if (other === "history") return refusal("The history no longer has all that was replaced in it. Add it with git");
     if (other === "typing")
       return refusal(`A change at ${place} replaces lines of yours that are not staged. Add those with git`);
     const turn = this.review.history.turns.get(originOf(file, other).turn)!;

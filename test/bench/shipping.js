@@ -39,20 +39,25 @@ export async function* groupedView() {
       text: `${i < 5 ? "row" : name + i} ${20 * i + 1}`,
       word: true,
     }));
-  yield await inSandbox(Object.fromEntries(names.map((name) => [name, numbered(200)])), async (box) => {
+  yield* await inSandbox(Object.fromEntries(names.map((name) => [name, numbered(200)])), async (box) => {
     commit(box);
     const editor = await start(box);
     for (let i = 0; i < names.length; i += 50)
       await editor.batch(Object.fromEntries(names.slice(i, i + 50).map((name) => [name, opsIn(name)])));
-    const open = async () => {
+    // What is known of a file is kept for as long as its text stays the same.
+    const afterTypingIn = (typed) => async (round) => {
+      for (const name of typed) box.write(name, `${box.text(name)}typed ${round}\n`);
+      const started = performance.now();
       const { title, rows } = await editor.request("hashline/view", {});
       if (!title.startsWith("2000 changes") || !rows.some(({ pieces }) => pieces[0].startsWith("1000 like")))
         throw new Error(title);
+      return { ms: performance.now() - started };
     };
-    return atMost(
-      "The view of 2,000 changes in 200 files, grouped",
-      300,
-      (await race({ open }, { rounds: 7, warmUp: 1 })).open,
-    );
+    const contenders = { one: afterTypingIn(names.slice(0, 1)), all: afterTypingIn(names) };
+    const { one, all } = await race(contenders, { rounds: 7, warmUp: 1 });
+    return [
+      atMost("The view of 2,000 changes in 200 files, grouped", 300, one),
+      atMost("The same after every file has changed", 300, all),
+    ];
   });
 }

@@ -154,7 +154,7 @@ describe("restore", () => {
     await world.person("keep", { path: "f" });
     await world.revert({ path: "g" });
     expect((await world.person("restore")).restored).toBe(1);
-    expect(await world.changes()).toEqual([listed[1]]);
+    expect(await world.changes()).toEqual([{ ...listed[1], group: undefined }]);
     await world.person("restore");
     expect(await world.changes()).toEqual(listed);
     expect((await refusal(world.person("restore"))).code).toBe("E_NOTHING_TO_UNDO");

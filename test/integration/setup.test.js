@@ -23,7 +23,8 @@ const filesIn = (box) => fs.readdirSync(box.base, { recursive: true }).toSorted(
 function setUpFromAwkwardFolder(box, editor) {
   const folder = box.path(`"é", [a\\b]`);
   const executable = path.join(folder, "dist/hashline-lsp.cjs");
-  box.write(executable, fs.readFileSync(EXECUTABLE));
+  for (const name of ["hashline-lsp.cjs", "setup.cjs"])
+    box.write(path.join(folder, "dist", name), fs.readFileSync(path.join(EXECUTABLE, "..", name)));
   const args = [executable, "setup", editor];
   return { folder, executable, lines: execFileSync(process.execPath, args, { env: box.env, encoding: "utf8" }) };
 }

@@ -89,11 +89,12 @@ test(
   INSTALL_MS,
 );
 
-test("the demo shows a buffer edit, a followed anchor, a refusal, a shell edit and a reverted turn", () => {
+test("the demo shows a buffer edit, a followed anchor, a refusal, a reverted turn and a staged commit", () => {
   const output = run(PROJECT, process.execPath, ["clients/node/demo.js"], { env: sandbox().env });
   expect(output).toMatch(/1\t\/\/ Typed.*Matches: 2.*Someone else changed line 1.*E_STALE_ANCHOR.*Edited notes.md/s);
   expect(output).toMatch(/Shorten the notes.*\+# Gone.*notes in the end\n# Notes\n- Done\n/s);
-  expect(output).toMatch(/const greeting = .*\n {2}console.info\(greeting\);\n {2}return greeting;\n}\n\n$/);
+  expect(output).toMatch(/const greeting = .*\n {2}console.info\(greeting\);\n {2}return greeting;\n}\n\n/);
+  expect(output).toMatch(/stays out\nCount quantities\n.*@@ -1 \+1 @@.*kept\nPrompt: Count quantities/s);
 });
 
 test("every manifest has the package's version", () => {

@@ -57,3 +57,10 @@ test("whatever the person did to other lines, only the agent's changes arrive", 
   });
   fc.assert(property, options);
 });
+
+test("a change whose old lines were forgotten is not put beside them", () => {
+  const [before, after] = [textOf(["a", "b"]), textOf(["a", "X"])];
+  const { text, runs } = withEdit(weaveOf(before), planBetween(before, after), firstIdOf(1) + 1);
+  const weave = { text, runs: runs.filter(({ lines }) => !lines) };
+  expect(carry(weave, wholeOf(hunksOf(weave, () => true)[0]).ids, before)).toEqual({ needs: "history" });
+});
