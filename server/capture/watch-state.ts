@@ -22,6 +22,8 @@ export interface WatchState {
   worktrees: { readonly top: string; readonly key: string; readonly machine: string }[];
   /** When the last snapshots were begun: by the files' clock, and by that of the history's records. */
   taken?: { readonly at: number; readonly date: number };
+  /** The last attempt failed, or ran out of time. */
+  isBehind?: boolean;
   reconsideredAt?: number;
   /** The files that grew while no command ran. */
   growing: string[];

@@ -186,6 +186,7 @@ export class Watch {
     const runs = open.map((run) => (!run.endedAt && isOverdue(run, taken.at) ? { ...run, isAbandoned: true } : run));
     const reconsiders = runs.length === 0 && taken.at - (state.reconsideredAt ?? 0) > RECONSIDER_MS;
     const taking = { isDuringCommand: runs.length > 0, reconsiders, isLate: parts.isLate };
+    state.isBehind = true;
     const worktrees = worktreesNow(parts.worktree, state);
     const snapshots = worktrees.map(({ top, key }) => new Snapshot(top, path.join(this.folder, key), parts.signal));
     await Promise.all(snapshots.map((snapshot) => snapshot.take({ ...taking, denied: () => this.deniedIn(snapshot) })));
@@ -205,6 +206,7 @@ export class Watch {
     state.worktrees = [...kept, ...elsewhere];
     state.commands = state.commands.filter((each) => !isOverdue(each, taken.at));
     state.taken = taken;
+    state.isBehind = parts.isLate();
     state.rules = parts.denied().fingerprint ?? state.rules;
     if (reconsiders) state.reconsideredAt = taken.at;
   }

@@ -6,7 +6,7 @@ import { FakeEditor } from "../support/fake-editor.js";
 import { HookedAgent, sh } from "../support/hooked-agent.js";
 import { describeWith } from "../support/programs.js";
 import { numbered } from "../support/rows.js";
-import { PROJECT, sandbox } from "../support/sandbox.js";
+import { PROJECT, sandbox, until } from "../support/sandbox.js";
 
 const COMMIT = "git add -A; git commit -qm commit";
 const nest = (folder) => `mkdir -p ${folder}; (cd ${folder}; git init -q; seq 3 > m; ${COMMIT})`;
@@ -339,6 +339,13 @@ test.each([
     expect([...tools, ...hook.harmlessTools].filter((tool) => new RegExp(hooks[event][0].matcher).test(tool))).toEqual(
       tools,
     );
+});
+
+test("a large repository's first snapshot is taken at the prompt, and copies only what is not committed", async () => {
+  const { box, agent } = start(`mkdir many; (cd many; seq 2500 | xargs touch); ${COMMIT}; echo mine > notes`);
+  await agent.prompt("Go");
+  await until(() => sh(box, "find ~ -path '*/watch/state'") !== "");
+  expect(sh(box, "find ~ -path '*/copies/*' -exec cat {} +")).toBe("mine\n");
 });
 
 test("a new deny rule deletes the copies of its files", async () => {

@@ -126,7 +126,7 @@ async function closing(event: HookEvent, place: Place, isOver: (command: Command
   return watching(event, place, (watch) => watch.close(author, (command) => isOwn(command) && isOver(command), phase));
 }
 
-/** Set for the process that takes a first snapshot while the model thinks. */
+/** Set for the process that takes a first snapshot while the model thinks, or finishes one that was late. */
 const FIRST_SNAPSHOT = "HASHLINE_LSP_FIRST_SNAPSHOT";
 /** The size of git's index for some 2,000 files. Fewer are read in a moment, at the first command. */
 const LARGE_INDEX_BYTES = 150_000;
@@ -134,7 +134,8 @@ const LARGE_INDEX_BYTES = 150_000;
 function startFirstSnapshot({ host, name, cwd }: HookEvent, place: Place): void {
   const checkout = checkoutOf(place.worktree.top);
   const isLarge = checkout && (statOf(`${checkout.gitFolder}/index`)?.size ?? 0) > LARGE_INDEX_BYTES;
-  if (!isLarge || readWatchState(place.worktree).taken || !place.isWatchable || !place.settings.watchShell) return;
+  const { taken, isBehind } = readWatchState(place.worktree);
+  if (!(isBehind || (isLarge && !taken)) || !place.isWatchable || !place.settings.watchShell) return;
   const child = spawn(process.execPath, [process.argv[1]!, "hook", host.name], {
     env: { ...process.env, [FIRST_SNAPSHOT]: "1" },
     stdio: ["pipe", "ignore", "ignore"],
