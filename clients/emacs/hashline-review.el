@@ -268,34 +268,5 @@ Changes that you have typed in are skipped, unless FORCE."
   (interactive)
   (hashline--run "restore" (and hashline--last-checkout (list :checkout hashline--last-checkout))))
 
-;;;; Comments
-
-(defun hashline--comment-lines ()
-  "Return the lines that a comment here is on, or nil for the whole file."
-  (cond ((not (derived-mode-p 'hashline-review-mode)) (hashline--lines-here))
-        ((use-region-p)
-         (let ((lines (cl-loop for (row . target) in (hashline--rows-in-region)
-                               when (and (equal (plist-get target :uri) (hashline--uri-here)) (plist-get row :line))
-                               collect it)))
-           (and lines (vector (seq-min lines) (seq-max lines)))))
-        ((hashline--depth) (plist-get (hashline--target) :lines))
-        (t (make-vector 2 (or (plist-get (hashline--row) :line) 1)))))
-
-;;;###autoload
-(defun hashline-comment ()
-  "Leave a note for the agent on this line or the region.
-A note that is there already is changed, and an empty text withdraws it."
-  (interactive)
-  (let* ((uri (hashline--uri-here))
-         (lines (hashline--comment-lines))
-         (earlier (seq-find (lambda (comment)
-                              (if lines
-                                  (and (<= (plist-get comment :start) (aref lines 1)) (<= (aref lines 0) (plist-get comment :end)))
-                                (zerop (plist-get comment :end))))
-                            (plist-get (hashline--ask-review :hashline/changes (list :path uri :marks t)) :comments)))
-         (text (read-string "Comment for the agent: " (plist-get earlier :text))))
-    (cond (earlier (hashline--run "comment" (list :id (plist-get earlier :id) :text text)))
-          ((not (string-blank-p text)) (hashline--run "comment" (list :path uri :lines lines :text text))))))
-
 (provide 'hashline-review)
 ;;; hashline-review.el ends here

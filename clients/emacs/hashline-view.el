@@ -7,6 +7,7 @@
 
 ;;; Code:
 
+(require 'hashline-send)
 (require 'hashline-ship)
 
 (defun hashline--move-to-hunk (direction)
@@ -68,6 +69,8 @@
   "a" #'hashline-reapply
   "u" #'hashline-restore
   "c" #'hashline-comment
+  "!" #'hashline-send
+  "e" #'hashline-resolve
   "d" #'hashline-side-by-side
   "s" #'hashline-review-regroup
   "C" #'hashline-review-by-conversation
@@ -202,6 +205,8 @@ There \\`a' takes the agent's side.  Afterwards `hashline-keep' takes yours."
   "R" #'hashline-revert-file
   "u" #'hashline-restore
   "c" #'hashline-comment
+  "!" #'hashline-send
+  "e" #'hashline-resolve
   "d" #'hashline-side-by-side
   "x" #'hashline-clash
   "s" #'hashline-stage

@@ -7,7 +7,7 @@ import { lengthOf, type Span } from "../text/span.ts";
 import { type Chosen, everyChange, keyOf, narrowedTo } from "./choose.ts";
 import type { ListedComment } from "./comments.ts";
 import { isUncertain, type Listing, type ReviewContext } from "./context.ts";
-import { counted, escaped } from "./labels.ts";
+import { counted, escaped, placeName } from "./labels.ts";
 import { groupsAmong, noiseAmong } from "./noise.ts";
 
 /** One line of the view. An editor draws it, and hands its picks to keep or revert. */
@@ -39,6 +39,7 @@ export interface Target {
 
 const CONTEXT = 3;
 const MOST_LINES = 5000;
+const MOST_THREAD_LINES = 10;
 const LINE_LENGTH = 2000;
 /** Fewer like changes than this are as quickly read in their files. */
 const SMALLEST_GROUP = 3;
@@ -49,6 +50,7 @@ export class Layout {
   private readonly targets: Target[];
   private readonly review: ReviewContext;
   private readonly comments: readonly ListedComment[];
+  private readonly shownThreads = new Set<ListedComment>();
   private readonly checkout: string | undefined;
   private readonly noiseOf: ReturnType<typeof noiseAmong>;
 
@@ -170,8 +172,36 @@ export class Layout {
 
   /** Those that end on this line. Line 0 stands for the file. */
   private addComments(uri: string, line: number): void {
-    for (const { id, text } of this.comments.filter((each) => each.end === line && each.uri === uri))
-      this.add("comment", [`» ${escaped(text)}`], { comment: id, line: line || 1 });
+    for (const thread of this.comments.filter((each) => each.end === line && each.uri === uri)) this.addThread(thread);
+  }
+
+  /** Those that are not beside any change. */
+  addOtherThreads(): void {
+    for (const thread of this.comments.filter((each) => !this.shownThreads.has(each))) {
+      const { path, uri, start, end } = thread;
+      const lines = end > 0 ? ([start, end] as const) : undefined;
+      this.head("file", `comment on ${escaped(placeName(path, lines))}`, { uri, picks: [], lines });
+      this.addThread(thread);
+    }
+  }
+
+  private addThread(thread: ListedComment): void {
+    const { id, end, state, earlier = [], changed } = thread;
+    const add = (kind: Row["kind"], sign: string, text = "", most = Infinity): void => {
+      const lines = text === "" ? [] : text.replace(/\r?\n$/, "").split(/\r?\n/);
+      for (const each of [...lines.slice(0, most), ...(lines.length > most ? ["…"] : [])])
+        this.add(kind, [`${sign} ${escaped(each.slice(0, LINE_LENGTH).toWellFormed())}`], {
+          comment: id,
+          line: end || 1,
+        });
+    };
+    this.shownThreads.add(thread);
+    for (const each of [...earlier, thread]) {
+      add("comment", "»", each === thread && state === "sent" ? `${each.text} (sent)` : each.text);
+      add("comment", "  «", each.reply);
+    }
+    add("note", "  was:", changed?.old_text, MOST_THREAD_LINES);
+    add("note", "  now:", changed && (changed.new_text || "(deleted)"), MOST_THREAD_LINES);
   }
 
   private addAgentsSide(lines: Lines, line: number): void {

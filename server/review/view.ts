@@ -23,6 +23,7 @@ export const view = personsRequest({
   async run(review, params) {
     const laidOut = { rows: [] as Row[], targets: [] as Target[] };
     const isWide = params.by === "worktree";
+    const isNarrowed = (params.turn ?? params.range ?? params.conversation ?? params.paths) !== undefined;
     const reviews = [review];
     for (const top of isWide ? neighboursOf(review) : []) reviews.push(await review.other(top));
     const all: Listing[] = [];
@@ -31,10 +32,10 @@ export const view = personsRequest({
       const { comments } = await listComments(each);
       const layout = new Layout(laidOut, each, { listings, comments, checkout: isWide ? each.top : undefined });
       for (const [label, own] of sectionsOf(each, listings, params)) layout.addSection(label, own);
+      if (!isNarrowed) layout.addOtherThreads();
       all.push(...listings);
     }
 
-    const isNarrowed = (params.turn ?? params.range ?? params.conversation ?? params.paths) !== undefined;
     const others = isNarrowed || isWide ? undefined : await elsewhere(review);
     const changes = everyChange(all);
     const none = isNarrowed ? "No such changes" : noChanges(others, review.warnings());

@@ -47,6 +47,8 @@ const COMMANDS = new Map<string, Command>([
     "hashline.changes": showChanges,
     "hashline.turns": showTurns,
     "hashline.comment": comment,
+    "hashline.send": (session, given, signal) =>
+      personsRequest("send")(session, typeof given === "string" ? { text: given } : given, signal),
     "hashline.tools": showTools,
     "hashline.showLastDiff": showLastDiff,
     "hashline.showSelection": showSelection,

@@ -6,6 +6,7 @@ import { PENDING, type ReviewContext } from "../../review/context.ts";
 import { lastRestorable } from "../../review/restore.ts";
 import { onLines } from "../../review/choose.ts";
 import { turnLabel } from "../../review/labels.ts";
+import { listAgents } from "../../review/send.ts";
 import { through } from "../../text/span.ts";
 import type { CommandName } from "./capabilities.ts";
 import { markedIn, markedLines } from "./change-marks.ts";
@@ -30,12 +31,7 @@ export async function reviewActions(
   const selected = inFile.filter(
     (change) => markedLines(change).start <= lines[1] && lines[0] < markedLines(change).end,
   );
-  const { comments } = await listComments(review);
-  const withdrawals = comments
-    .filter(
-      (each) => each.uri === review.uriOf(path) && each.start <= lines[1] && lines[0] <= Math.max(each.start, each.end),
-    )
-    .map(({ id }) => action("Withdraw the comment", "hashline.comment", { id, text: "" }));
+  const talk = await dialogueActions(review, path, lines, action);
   const last = lastRestorable(review);
   const { files = [], statuses = [] } = (last && review.stored.log.read(last.operations[0]!)) ?? {};
   const restoring = [...files.map(pathAfter), ...statuses.map((each) => each.path)].includes(path)
@@ -44,14 +40,14 @@ export async function reviewActions(
   const file = await review.fileAt(path);
   const isAuthored = file && authoredIn(file).some(({ span }) => span.start <= lines[1] && lines[0] < span.end);
   const why = isAuthored ? [action("Why is this line here?", "hashline.blame", { path, lines, explain: true })] : [];
-  if (selected.length === 0) return [...withdrawals, ...restoring, ...why];
+  if (selected.length === 0) return [...talk, ...restoring, ...why];
 
   const clashes = { ids: selected.filter(({ isClash }) => isClash).map(({ id }) => id) };
   if (clashes.ids.length > 0)
     return [
       action("Take the agent's side of the clash", "hashline.reapply", clashes),
       action("Keep your side of the clash", "hashline.keep", clashes),
-      ...withdrawals,
+      ...talk,
     ];
 
   const ids = selected.map(({ id }) => id);
@@ -84,10 +80,39 @@ export async function reviewActions(
       : []),
     action("Comment for the agent", "hashline.comment", { path, lines }),
     action("Show all the agent's changes", "hashline.changes", {}),
-    ...withdrawals,
+    ...talk,
     ...restoring,
     action("Stage the agent's change", "hashline.stage", { ids }),
     ...(isPart ? [action("Stage only the selected lines", "hashline.stage", { path, lines })] : []),
     ...why,
+  ];
+}
+
+/** A code action cannot ask, so each conversation that a send might go to gets one. */
+async function dialogueActions(
+  review: ReviewContext,
+  path: string,
+  [first, last]: readonly [number, number],
+  action: (title: string, command: CommandName, params: object) => CodeAction,
+): Promise<CodeAction[]> {
+  const { comments } = await listComments(review);
+  const here = comments.filter(
+    ({ uri, start, end }) => uri === review.uriOf(path) && start <= last && first <= Math.max(start, end),
+  );
+  const hasDrafts = comments.some(({ state }) => state === "draft");
+  const agents = hasDrafts ? await listAgents(review) : [];
+  return [
+    ...(hasDrafts ? [action("Send your comments to the agent", "hashline.send", {})] : []),
+    ...(agents.length > 1 ? agents : []).map(({ label, conversation }) =>
+      action(`Send them to ${label}`, "hashline.send", { conversation }),
+    ),
+    ...here.flatMap(({ id, state }) =>
+      state === "draft"
+        ? action("Withdraw the comment", "hashline.comment", { id, text: "" })
+        : [
+            action("Reply to the agent", "hashline.comment", { id }),
+            action("Resolve the comment", "hashline.resolve", { id }),
+          ],
+    ),
   ];
 }

@@ -4,6 +4,7 @@ local approval = require("hashline.approval")
 local blame = require("hashline.blame")
 local clashes = require("hashline.clashes")
 local client = require("hashline.client")
+local comments = require("hashline.comments")
 local documents = require("hashline.documents")
 local drafts = require("hashline.drafts")
 local marks = require("hashline.marks")
@@ -120,6 +121,8 @@ local SUBCOMMANDS = {
   end,
   split = original.open,
   comment = review.comment,
+  resolve = review.resolve,
+  send = comments.send,
   restore = function()
     settle.run("restore", {})
   end,
@@ -172,7 +175,8 @@ local function complete(prefix, command_line)
 end
 
 local MAPPED = vim.split(
-  "view,turns,split,next,previous,old,keep,keep file,revert,revert file,restore,comment,clash,reapply,stage,blame",
+  "view,turns,split,next,previous,old,keep,keep file,revert,revert file,restore,comment,clash,reapply,stage,blame,"
+    .. "send,resolve",
   ","
 )
 

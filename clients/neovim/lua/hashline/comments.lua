@@ -59,7 +59,14 @@ function M.resolve(place)
 end
 
 --- Sends the drafts, the text and the selection. The server says if the person must pick a conversation.
-function M.send(text)
+function M.send(text, range)
+  if range.range > 0 and vim.bo.buftype == "" then
+    -- The server asks for the selection, which a typed range is not.
+    local cursor = vim.fn.line(".")
+    vim.api.nvim_buf_set_mark(0, "<", range.line1, 0, {})
+    vim.api.nvim_buf_set_mark(0, ">", range.line2, 0, {})
+    vim.fn.cursor(math.max(range.line1, math.min(cursor, range.line2)), 0)
+  end
   local params = projects.scoped({ text = text })
   settle.run("send", params, function(result)
     local function label(agent)

@@ -117,15 +117,25 @@ function M.settle(verb, scope, range)
   end
 end
 
-function M.comment(text, range)
+---@return hashline.Place?
+local function place_of(range)
   local document = documents.of_buffer(api.nvim_get_current_buf())
   if view.is_current() then
-    view.comment(text, range)
+    return view.place_of(range)
   elseif document then
-    comments.write({ uri = document.uri, lines = { range.line1, range.line2 } }, text)
-  else
-    messages.warn("this buffer has no file")
+    return { uri = document.uri, lines = { range.line1, range.line2 } }
   end
+  messages.warn("this buffer has no file")
+end
+
+function M.comment(text, range)
+  local place = place_of(range)
+  return place and comments.write(place, text)
+end
+
+function M.resolve(_, range)
+  local place = place_of(range)
+  return place and comments.resolve(place)
 end
 
 return M

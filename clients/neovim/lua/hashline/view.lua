@@ -1,6 +1,5 @@
 --- The one view of all changes, and its keys.
 local client = require("hashline.client")
-local comments = require("hashline.comments")
 local documents = require("hashline.documents")
 local messages = require("hashline.messages")
 local original = require("hashline.original")
@@ -83,7 +82,9 @@ function M.choice_of(scope)
   end
 end
 
-function M.comment(text, range)
+--- What a comment on these rows would be on.
+---@return hashline.Place?
+function M.place_of(range)
   local row, target = row_at(range.line1)
   local last, last_target = row_at(range.line2)
   if not row or not target.uri or target.uri ~= last_target.uri then
@@ -93,7 +94,7 @@ function M.comment(text, range)
   if row.kind ~= "file" and row.kind ~= "hunk" or range.range > 0 then
     lines = row.line and { row.line, math.max(row.line, last.line or 0) }
   end
-  comments.write({ uri = target.uri, lines = lines or nil, id = row.comment }, text)
+  return { uri = target.uri, lines = lines or nil, id = row.comment }
 end
 
 local function visit()
@@ -132,7 +133,9 @@ local KEYS = {
   { "S", command(" stage"), "stage and keep it, without your own lines", { "n", "x" } },
   { "A", command(" keep all"), "keep all" },
   { "u", command(" restore"), "take back the last keep, revert or stage" },
-  { "c", command(" comment"), "comment, or change a comment", { "n", "x" } },
+  { "c", command(" comment"), "comment, change a comment, or reply", { "n", "x" } },
+  { "x", command(" resolve"), "resolve the comment" },
+  { "gs", command(" send"), "send the comments to the agent" },
   { "<CR>", visit, "go to the line" },
   {
     "d",
