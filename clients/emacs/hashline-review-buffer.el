@@ -39,7 +39,7 @@ One that the user has opened stays open.")
 
 (defun hashline--heading-key ()
   "Return what tells the heading at point from others, across views."
-  (cons (hashline--depth) (string-to-number (elt (plist-get (hashline--target) :picks) 0))))
+  (cons (hashline--depth) (string-to-number (or (car (append (plist-get (hashline--target) :picks) nil)) "0"))))
 
 (defun hashline--headings-from-here ()
   "Return the keys of the heading above point and of all later hunks."

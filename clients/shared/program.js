@@ -28,6 +28,9 @@ export async function runHook(host, event) {
   }
 }
 
+/** A host may go through any number of conversations, and does not say when one is over. */
+const MOST_WAITERS = 4;
+
 /** Keeps one process for each idle conversation, which ends with a prompt when the person sends something. */
 export class Waiters {
   #processes = new Map();
@@ -45,12 +48,17 @@ export class Waiters {
     // It must not keep a host without a screen from ending.
     for (const handle of [waiter, waiter.stderr]) if ("unref" in handle) handle.unref();
     waiter.on("error", () => {}).on("close", (status) => status === 2 && wake(prompt));
-    this.#processes.get(session_id)?.kill();
+    this.#end(session_id);
     this.#processes.set(session_id, waiter);
+    if (this.#processes.size > MOST_WAITERS) this.#end(this.#processes.keys().next().value);
   }
 
   stop() {
-    for (const waiter of this.#processes.values()) waiter.kill();
-    this.#processes.clear();
+    for (const session of this.#processes.keys()) this.#end(session);
+  }
+
+  #end(session) {
+    this.#processes.get(session)?.kill();
+    this.#processes.delete(session);
   }
 }

@@ -29,6 +29,8 @@ export interface OthersChanges {
   changed_by_others?: [first: number, last: number][];
   /** Their rows, if they are few and the result has them nowhere else. */
   changed_rows?: string;
+  /** The last to change the file was a command of the caller's own, such as a formatter. */
+  changed_by_command?: true;
 }
 
 /** What holds for a whole call, however many files it has. */

@@ -114,12 +114,9 @@ export interface Dialect {
   readonly stepEvents: readonly string[];
   /** The agent's last message, if the event of a turn's end does not have it as `last_assistant_message`. */
   replyOf?(event: ToolInput): string | undefined;
-  /**
-   * The command that starts a turn in an idle conversation. Other hosts are woken by a waiter, which is the hook run with
-   * `HASHLINE_LSP_WAIT` at each turn's end, or not at all.
-   */
+  /** The command that starts a turn in an idle conversation. */
   wake?(session: string, prompt: string): string[];
-  /** False where a waiter would hold the host up. */
+  /** Or it is woken by a waiter: the hook, run with `HASHLINE_LSP_WAIT` at each turn's end. False where that would hold it up. */
   takesWaiter?(options: HostOptions | undefined): boolean;
   /** The variable in which it names the project. */
   readonly projectVariable?: string;

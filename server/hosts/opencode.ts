@@ -92,6 +92,7 @@ export const opencode: Host = {
       write: overwrites("filePath"),
       apply_patch: patches("patchText"),
     },
+    takesWaiter: () => true,
     shellTools: ["bash"],
     showsDiff: [],
   },

@@ -44,6 +44,7 @@ export const pi: Host = {
   hook: {
     ...COMMON_DIALECT,
     fileTools: { read: plainly(reads("path")), edit: plainly(writes("path")), write: plainly(overwrites("path")) },
+    takesWaiter: () => true,
     shellTools: ["bash", "powershell"],
     showsDiff: ["afterwards"],
     withInput,

@@ -43,7 +43,8 @@ export const warningLines = (warnings: readonly Warning[], about = ""): string[]
 export const bytesOf = (warnings: readonly Warning[]): number =>
   warningLines(warnings).reduce((sum, line) => sum + Buffer.byteLength(line) + 1, 0);
 
-export function othersNotes({ changed_by_others = [], changed_rows }: OthersChanges, about = ""): string[] {
+export function othersNotes(others: OthersChanges, about = ""): string[] {
+  const { changed_by_others = [], changed_rows, changed_by_command } = others;
   const spans = changed_by_others.map(([first, last]) => through(first, last));
   const changed = spans.filter((span) => lengthOf(span) > 0);
   const gaps = spans.filter((span) => lengthOf(span) === 0).map(({ start }) => through(start, start));
@@ -52,5 +53,7 @@ export function othersNotes({ changed_by_others = [], changed_rows }: OthersChan
     gaps.length > 0 && `deleted lines above ${describeSpans(gaps)}`,
   ].filter(Boolean);
   if (deeds.length === 0) return [];
-  return [`[${about}Someone else ${deeds.join(" and ")}.]${changed_rows ? `\n${changed_rows}` : ""}`];
+  return [
+    `[${about}${changed_by_command ? "Your command, or an edit before it," : "Someone else"} ${deeds.join(" and ")}.]${changed_rows ? `\n${changed_rows}` : ""}`,
+  ];
 }

@@ -82,10 +82,7 @@ function target(context: Context, scope: Scope, snapshot: Snapshot, { checksum }
   const knowledge = context.forModel ? knowledgeOf(context, snapshot) : undefined;
   if (knowledge === "whole") return requireNotBinary(requireText(snapshot));
   if (knowledge === "changed")
-    throw new Refusal(
-      "E_EXISTS",
-      "Someone else has changed the file since you read it. Read it again, and keep their change.",
-    );
+    throw new Refusal("E_EXISTS", "The file has changed since you read it. Read it again, and keep that change.");
   const advice =
     context.forModel || context.format.followsLines
       ? `Edit it${context.forModel ? ", or read all of it first" : ": one op can replace all its lines"}.`

@@ -119,15 +119,20 @@ export async function placeAt(
   return { place: { path: file.real, lines, fingerprints: lines ? fingerprintsOf(present) : "" }, present };
 }
 
-/** Who wrote those lines, or else last changed the file. */
-export async function authorAt(review: ReviewContext, { path, lines }: Place): Promise<Author | undefined> {
+/** Who wrote those lines, or else, unless it must be `exact`, last changed the file. */
+export async function authorAt(
+  review: ReviewContext,
+  { path, lines }: Place,
+  exact = false,
+): Promise<Author | undefined> {
   const listings = await review.list(PENDING, [path]);
   const [chosen] = [
     ...(lines ? listings.flatMap((listing) => onLines(listing, [lines])) : []),
-    ...everyChange(listings).toSorted((a, b) => lastEditOf(b.change).id - lastEditOf(a.change).id),
+    ...everyChange(exact ? [] : listings).toSorted((a, b) => lastEditOf(b.change).id - lastEditOf(a.change).id),
   ];
   if (chosen)
     return authorOf(review.turnOf(chosen.listing.file, chosen.change)!, operationOf(lastEditOf(chosen.change).id));
+  if (exact) return undefined;
   return review.history.turns.get(Object.values(review.history.at(path).at(-1)?.origins ?? {}).at(-1)?.turn)?.by;
 }
 

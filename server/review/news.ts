@@ -122,9 +122,14 @@ function kindOf(review: ReviewContext, reader: Reader, file: FileHistory, loss: 
     const isOthers = turn && !isOwn(authorOf(turn, operationOf(loss.by.id)), reader);
     return isOthers && loss.ids.length > 0 ? "overwritten" : undefined;
   }
-  if (loss.typed.length > 0) return reader.hasHooks ? "rewritten" : "changed";
-  return reader.hasHooks ? "discarded" : "gone";
+  const isPersons = reader.hasHooks && review.scope.settings.watchShell;
+  if (loss.typed.length === 0) return isPersons ? "discarded" : "gone";
+  const { written, span } = loss.hunk!;
+  return isPersons && unformatted(written.bytes) !== unformatted(file.weave.text.raw(span)) ? "rewritten" : "changed";
 }
+
+/** A formatter may have run where no hook saw it, as from the host's own hook at a turn's end. */
+const unformatted = (text: Buffer): string => text.toString().replaceAll(/[\s"',;]/g, "");
 
 function wordsOf(review: ReviewContext, reader: Reader, items: readonly Item[]): string {
   const placesOf = (some: readonly Item[]): string => {

@@ -68,7 +68,7 @@ export const send = personsRequest({
   async run(review, { text = "", conversation }): Promise<SendResult> {
     const [mailbox, open] = [mailboxOf(review), new Agents(review.stored.log.worktree)];
     const place = await selectionIn(review);
-    const owner = place && (await authorAt(review, place));
+    const owner = place && (await authorAt(review, place, true));
     const all = open.all();
     const agentOf = (by: Author | undefined): Agent | undefined =>
       all.find((agent) => agent.conversation === by?.conversation);
@@ -144,9 +144,8 @@ async function selectionIn(review: ReviewContext): Promise<Place | undefined> {
 /** A busy one hears the bell at its next step, or is woken when its turn ends. */
 async function wake(open: Agents, { conversation, host, state }: Agent, top: string): Promise<boolean> {
   const dialect = hostNamed(host)?.hook;
-  const hasWaiter = open.waiterOf(conversation) !== undefined;
-  if (state === "working" || state === "waiting") return hasWaiter || dialect?.wake !== undefined;
-  if (!hasWaiter) return !!dialect && wakeByCommand(dialect, conversation, top);
+  if (state === "working" || state === "waiting") return !!dialect && ("wake" in dialect || "takesWaiter" in dialect);
+  if (open.waiterOf(conversation) === undefined) return !!dialect && wakeByCommand(dialect, conversation, top);
   for (const end = Date.now() + ANSWER_MS; open.isRinging(conversation) && Date.now() < end;) await sleep(10);
   return !open.isRinging(conversation);
 }

@@ -3,6 +3,7 @@ import os from "node:os";
 import { parseArgs } from "node:util";
 import * as batch from "./batch.js";
 import * as beside from "./beside.js";
+import * as dialogue from "./dialogue.js";
 import * as grepMemory from "./grep-memory.js";
 import * as history from "./history.js";
 import * as hosts from "./hosts.js";
@@ -33,6 +34,7 @@ const PARTS = {
   ...batch,
   ...hosts,
   ...review,
+  ...dialogue,
   ...shipping,
   ...log,
   ...history,

@@ -61,6 +61,12 @@ describe("what the agent hears of its work, once", () => {
     ],
     ["a commit", `${WRITE}; echo x > n; git mv g h`, "git add .; git commit -qm all", undefined],
     ["its own formatter", `${WRITE}; echo x > n`, () => agent.run("sed -i s/^/\\\\t/ f; rm n"), undefined],
+    [
+      "a formatter that no hook saw",
+      WRITE,
+      sed("AGENT", "  AGENT;"),
+      "Lines of yours were changed outside these tools.\nf (line 5):\n>   AGENT;",
+    ],
     ["a line typed next to its own", WRITE, "sed -i '5a mine' f", undefined],
     [
       "another agent's checkout",
@@ -89,6 +95,17 @@ describe("what the agent hears of its work, once", () => {
     await comment(5, "Why?");
     box.write(".claude/settings.json", '{"permissions": {"ask": ["Read(f)"]}}');
     expect(await told()).toMatch(/^(?![^]*FIX)[^]*Why\?/);
+  });
+
+  test("a reply does not call its own formatter someone else", async () => {
+    await begin();
+    const mcp = await startMcp(box, { args: [EXECUTABLE, "mcp", "--format", "numbered"] });
+    const read = async () => (await mcp.call("read", { path: "g", limit: 2, host_session: "claude:one" })).text;
+    await mcp.call("read", { path: "g", host_session: "claude:one" });
+    await agent.run(sed("line 9", "formatted", "g"));
+    expect(await read()).toContain("Your command, or an edit before it, changed line 9");
+    asPerson(sed("line 12", "mine", "g"));
+    expect(await read()).toContain("Someone else changed line 12");
   });
 
   test("without hooks it comes with a reply, and blames nobody", async () => {
@@ -131,9 +148,8 @@ describe("threads", () => {
   test("a comment outlasts the history's operations and a moved folder", async () => {
     await begin();
     await comment(5, "Why?");
-    asPerson(
-      `hashline-lsp keep --all; sed -i '1i header' f; rm ${box.home}/.local/state/hashline-lsp/by+*/*/operations/*`,
-    );
+    asPerson(`hashline-lsp keep --all; sed -i '1i header' f`);
+    sh(box, "rm ~/.local/state/*/by+*/*/operations/*");
     fs.renameSync(box.root, (box.root += "-moved"));
     const { comments } = await box.cliJson(["comments"]);
     expect(comments).toMatchObject([{ path: "f", start: 6, text: "Why?" }]);

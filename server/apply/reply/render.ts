@@ -136,10 +136,11 @@ function rowsFor(
   const hasRoom =
     !context.forModel || options.maxBytes >= Math.min(LEAST_USEFUL_BYTES, scope.settings.maxOutputBytes / 2);
   const rows = outcome && scope.settings.autoRead && hasRoom ? freshRows(change, current, options) : undefined;
-  return context.guard.use(context.caller, finalFileOf(change).real, (view) => {
+  const { real } = finalFileOf(change);
+  return context.guard.use(context.caller, real, (view) => {
     view.catchUp(current);
     if (rows) view.recordUnasked(rows);
-    return { content: rows?.content, ...takeOthersChanges(view, options, rows?.shown ?? []) };
+    return { content: rows?.content, ...takeOthersChanges(context, real, view, options, rows?.shown ?? []) };
   });
 }
 

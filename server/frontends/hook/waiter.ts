@@ -14,7 +14,7 @@ const CHECK_MS = 500;
  * once the host or the conversation has ended, or a newer waiter has taken its place.
  */
 export function waitForBell({ event: { author, host }, worktrees }: Speaker): Promise<string | undefined> {
-  if (host.hook.takesWaiter?.(optionsOfHost(host)) === false) return Promise.resolve(undefined);
+  if (!host.hook.takesWaiter?.(optionsOfHost(host))) return Promise.resolve(undefined);
   const [conversation, token, pid] = [author.conversation!, randomUUID(), pidOfHost(host)];
   const [hostPid, checkouts] = [pid ?? process.ppid, worktrees.map((worktree) => new Agents(worktree))];
   for (const agents of checkouts) {

@@ -55,7 +55,7 @@ end
 function M.settle(verb, range)
   if verb == "reapply" then
     local _, target = row_at(range.line1)
-    return target and settle.run(verb, { ids = { tonumber(target.picks[1]:match("^%d+")) } })
+    return target and target.picks[1] and settle.run(verb, { ids = { tonumber(target.picks[1]:match("^%d+")) } })
   end
   local picks, of_headings, is_many = {}, {}, false
   for index = range.line1, range.line2 do

@@ -73,7 +73,8 @@ function M.fold_level()
 end
 
 local function key_of(view, row)
-  return view.targets[row.target + 1].picks[1]:match("^%d+") .. row.kind
+  local pick = view.targets[row.target + 1].picks[1]
+  return (pick and pick:match("^%d+") or table.concat(row.pieces)) .. row.kind
 end
 
 --- The row on which a cursor belongs: on its own change, or else on the next one that is left.
