@@ -13,12 +13,13 @@ const CHECK_MS = 500;
  * Runs beside an idle host. Gives the prompt with which to wake it, once the person has sent something. Gives nothing
  * once the host or the conversation has ended, or a newer waiter has taken its place.
  */
-export function waitForBell({ event: { author, host }, worktrees }: Speaker): Promise<string | undefined> {
+export function waitForBell({ event: { author, host, phase }, worktrees }: Speaker): Promise<string | undefined> {
   if (!host.hook.takesWaiter?.(optionsOfHost(host))) return Promise.resolve(undefined);
   const [conversation, token, pid] = [author.conversation!, randomUUID(), pidOfHost(host)];
   const [hostPid, checkouts] = [pid ?? process.ppid, worktrees.map((worktree) => new Agents(worktree))];
   for (const agents of checkouts) {
-    if (!agents.get(conversation)) agents.put({ conversation, host: host.name, state: "idle", pid });
+    if (phase !== "prompt" && !agents.get(conversation))
+      agents.put({ conversation, host: host.name, state: "idle", pid });
     agents.setWaiter(conversation, token);
   }
   process.once("exit", () => {
@@ -29,7 +30,9 @@ export function waitForBell({ event: { author, host }, worktrees }: Speaker): Pr
     const check = (): void => {
       const [own] = checkouts;
       if (!isRunning(hostPid) || own!.waiterOf(conversation) !== token) return resolve(undefined);
-      const state = own!.get(conversation)?.state;
+      const { state, since = 0 } = own!.get(conversation) ?? {};
+      // One that starts with a turn is there for that turn's end, should it fail or be interrupted.
+      if (phase === "prompt" && since < performance.timeOrigin) return;
       if ((state !== "idle" && state !== "done") || !checkouts.some((agents) => agents.isRinging(conversation))) return;
       // Whatever becomes of the delivery, one send wakes the host once.
       for (const agents of checkouts) agents.silence(conversation);
