@@ -1,4 +1,4 @@
-import { PROJECT } from "../support/sandbox.js";
+import { PROJECT, until } from "../support/sandbox.js";
 import { HostSession } from "./support/host-session.js";
 import { copilot, patch } from "./support/hosts.js";
 import { describeCommon, editOther, useHost } from "./support/suite.js";
@@ -35,6 +35,21 @@ test("the approval dialog shows a diff", async () => {
   const terminal = await world.session.converseOnScreen([editOther("approved")], ["-i"]);
   await terminal.expectScreen(/-one.*\+approved/s, "Yes");
   await terminal.answer(["Enter"], () => world.box.text("other.txt") === "approved\n");
+});
+
+test("with its experimental features on, a send wakes it and leaves a half-typed prompt", async () => {
+  const session = await HostSession.start(copilot, { f: "old\n" });
+  const { box, model } = session;
+  world.box.onDispose(() => box.dispose());
+  await session.setUp();
+  const work = copilot.shell("echo new > f");
+  const terminal = await session.converseOnScreen([work], ["--experimental", "--allow-all-tools", "-i"]);
+  await until(async () => (await box.cliJson(["turns"])).turns[0]?.reply, 60_000);
+  await terminal.type("half typed");
+  const woken = Object.assign(model.script([work]), { prompt: "has sent you a review" });
+  expect(await box.cliJson(["send", "Be brief."])).toMatchObject({ woken: true });
+  expect((await until(() => woken.firstRequest, 30_000)).split("Be brief.")).toHaveLength(2);
+  await terminal.expectScreen("half typed");
 });
 
 test("with Claude Code's plugin it writes nothing, and doctor says why", async () => {

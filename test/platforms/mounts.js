@@ -56,6 +56,8 @@ await test("an edit from a container reaches the buffer, and the log is one", as
   await box.cli(["revert", "--all"]);
   assert.deepEqual(await nvim.lines(), ["a", "b", "c", "typed"]);
   assert.match(await inContainer(box, [], ["doctor"]), /looks like a container/);
+  assert.match(await inContainer(box, shared.slice(1), ["doctor"]), /looks like a container/);
+  assert.doesNotMatch(await inContainer(box, shared, ["doctor"]), /looks like a container/);
 });
 
 await test("with only its repository's history mounted, a command in a container is reverted from outside", async (t) => {

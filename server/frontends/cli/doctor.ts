@@ -83,7 +83,11 @@ async function diagnose(roots: readonly string[]): Promise<Diagnosis> {
       ({ name, unreachable }) =>
         unreachable && `${name} ${unreachable}. Until it answers, its unsaved files are refused.`,
     ),
-    isolationProblem(roots[0]!, storeFolder, editors.length > 0),
+    isolationProblem(
+      roots[0]!,
+      storeFolder,
+      found.editors.map(({ entry }) => entry.socket),
+    ),
     ...hosts.flatMap((host) => host.problems),
   ];
   return {
@@ -100,8 +104,8 @@ async function diagnose(roots: readonly string[]): Promise<Diagnosis> {
   };
 }
 
-/** The project is shared with the world outside, and its history, or the folder in which editors announce themselves, is not. */
-function isolationProblem(root: string, storeFolder: string, seesEditors: boolean): string | undefined {
+/** The project is shared with the world outside, and its history is not. */
+function isolationProblem(root: string, storeFolder: string, sockets: readonly string[]): string | undefined {
   const table = (process.platform === "linux" && readIfThere("/proc/self/mountinfo")) || "";
   const mounts = [...table.matchAll(/^\S+ \S+ \S+ (\S+) (\S+) .* - (\S+)/gm)].map(([, source, point, type]) => ({
     point: point!.replaceAll("\\040", " "),
@@ -109,7 +113,8 @@ function isolationProblem(root: string, storeFolder: string, seesEditors: boolea
   }));
   const isShared = (folder: string): boolean =>
     mounts.findLast(({ point }) => isInside(folder, point))?.isShared === true;
-  if (!isShared(root) || seesEditors || isShared(realPath(storeFolder))) return undefined;
+  // Where the editor runs inside too, so does the review.
+  if (!isShared(root) || !sockets.every(isShared) || isShared(realPath(storeFolder))) return undefined;
   const outside = `~/.local/state/${NAME}/${path.relative(stateRoot(), storeFolder)}`;
   return `This looks like a container, whose changes cannot be reviewed from outside. Mount ${outside} at ${storeFolder}.`;
 }
