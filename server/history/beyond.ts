@@ -27,14 +27,14 @@ export function editsBeyond(file: FileHistory, tree: Tree): Span[] {
     ids.push(idsOf(last, run));
     direct.add(last.hunk);
   }
-  // Lines that neither text has are steps on the way: those edits wrote over them, or were written over.
+  // Lines that came and went, or went and came back, are steps on the way if their hunks are.
   const involved = new Set(direct);
-  const steps = runs.filter((run) => !isPresent(run) && !includes(inTree, run.edits[0]!.id));
+  const steps = runs.filter((run) => isPresent(run) === includes(inTree, run.edits[0]!.id));
   for (const run of steps.toSorted((a, b) => b.edits.at(-1)!.id - a.edits.at(-1)!.id)) {
-    const isStep = run.edits.at(-1)!.adds
-      ? direct.has(run.edits.at(-1)!.hunk)
-      : run.edits.some(({ hunk }) => involved.has(hunk));
-    for (const edit of isStep ? run.edits : []) {
+    const last = run.edits.at(-1)!;
+    const edits = run.edits.filter(({ adds }, i) => !isPresent(run) || !adds || i > 0);
+    const isStep = last.adds === isPresent(run) ? edits.some(({ hunk }) => involved.has(hunk)) : direct.has(last.hunk);
+    for (const edit of isStep ? edits : []) {
       ids.push(idsOf(edit, run));
       involved.add(edit.hunk);
     }
