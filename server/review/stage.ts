@@ -36,7 +36,7 @@ import { attributesOf, ignoredAmong } from "./noise.ts";
 import { type Patched, patchOf } from "./patch.ts";
 import { filesBeyond, gitCheckoutOf, onDisk } from "./range.ts";
 
-interface StageResult {
+export interface StageResult {
   readonly staged: number;
   /** Of those, the ones that the person has typed in. They were staged as the agent wrote them. */
   readonly typed?: number;
