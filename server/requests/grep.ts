@@ -42,7 +42,7 @@ export const request = defineRequest({
       ignore_case: "",
       no_ignore: "",
       context: "",
-      declarations: "Show the whole function around each match",
+      declarations: "Show each match's function",
       output_mode: "",
       limit: "",
     },

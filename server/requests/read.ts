@@ -36,7 +36,7 @@ export const request = defineRequest({
   run: read,
   reply,
   tool: (format) => ({
-    description: `Read a file or image. Text ends in a newline unless noted. ${format.words.read}`.trim(),
+    description: `Read a file or image. Files end in a newline unless noted. ${format.words.read}`.trim(),
     offers: {
       path: "",
       paths: "Several files",

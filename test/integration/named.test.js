@@ -50,6 +50,11 @@ describe("a model is shown", () => {
     expect(numbersIn(await call(tool, params))).toEqual(expected);
   });
 
+  test("a doc comment that a blank line parts from its function", async () => {
+    const { call } = await start({ "f.js": `${"let y;\n".repeat(20)}\n/** About. */\n\n${fn("a")}` });
+    expect(numbersIn(await call("grep", { pattern: "a1", declarations: true }))).toBe("f.js 22 23 24 25 26");
+  });
+
   test("all of a Python function with a comment at the margin", async () => {
     const { call } = await start({
       "f.py": `x = 1\n\ndef a():\n    one\n\n# two\n    three\n\n${"y = 2\n".repeat(20)}`,

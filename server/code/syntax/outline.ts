@@ -75,6 +75,8 @@ export async function declarationsAround(
 function topLevelBlock(lines: Lines, line: number): Span {
   const startsBlock = (at: number): boolean => {
     if (!/^[}\s;]*$/.test(lines.text(at - 1)) || lines.head(at, 1) === "") return false;
+    // Some styles put a blank line under a doc comment.
+    if (lines.text(at - 2).endsWith("*/")) return false;
     let code = at;
     while (code < lines.count && /^(?:#|$)/.test(lines.text(code))) code++;
     return /^[^\s})\]]/.test(lines.text(code));
