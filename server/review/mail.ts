@@ -84,7 +84,7 @@ export async function deliver(review: ReviewContext, reader: Reader): Promise<De
         for (const message of taken)
           if (message.kind === "note") mailbox.remove(message);
           else mailbox.put({ ...message, state: "sent", to: author });
-        if (news && JSON.stringify(news.heard) !== JSON.stringify(heard)) mailbox.putHeard(author.caller, news.heard);
+        if (news) mailbox.putHeard(author.caller, news.heard);
         if (author.conversation === undefined || reader.isSubagent) return;
         if (taken.length === waiting.length) new Agents(worktree).silence(author.conversation);
         else if (taken[0]) new Agents(worktree).ring(author.conversation);

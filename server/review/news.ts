@@ -1,9 +1,11 @@
+import path from "node:path";
 import { maskSecrets } from "../config/secret-shapes.ts";
 import { type FileHistory, originOf } from "../history/file.ts";
 import type { Filter } from "../history/hunks.ts";
 import { type Loss, lossesIn } from "../history/losses.ts";
 import { type Author, operationOf } from "../history/operation.ts";
 import { authorOf, type Turn } from "../history/turns.ts";
+import { statOf } from "../platform/disk-file.ts";
 import type { Heard } from "../store/mailbox.ts";
 import { digestOfBytes } from "../text/digest.ts";
 import { looksBinary } from "../text/encoding.ts";
@@ -33,6 +35,8 @@ export interface Reader {
 
 const MOST_TURNS = 30;
 const MOST_TURNS_SEARCHED = 500;
+/** Some disks keep times to two seconds. */
+const CLOCK_SLACK_MS = 2000;
 /** With these, the news is some 300 tokens at most. */
 const QUOTED_CHARACTERS = 600;
 const NAMED_CHARACTERS = 120;
@@ -64,13 +68,14 @@ export async function newsFor(
   const operations = new Set(ownIds.map(({ id }) => id));
   const aside = new SetAside(review, turns.at(-1)!.time);
   const [items, lost, typed]: [Item[], Loss["ids"][], string[]] = [[], [], []];
-  const known = new Set(heard.typed);
-  for (const file of await filesOf(review, turns, operations)) {
+  const [known, names, time] = [new Set(heard.typed), new Set<string>(), Date.now()];
+  for (const file of await filesOf(review, turns, operations, heard)) {
     const filter: Filter = (edit) => {
       const origin = operations.has(operationOf(edit.id)) ? originOf(file, edit) : undefined;
       return origin?.worktree === review.stored.log.worktreeId && !origin.isUncertain;
     };
     for (const loss of lossesIn(file, filter)) {
+      names.add(review.stored.log.nameOf(file.path));
       const digests = loss.typed.map((line) =>
         digestOfBytes(`${file.path} ${file.weave.text.text(line)}`).slice(0, 10),
       );
@@ -82,7 +87,7 @@ export async function newsFor(
       for (const digest of digests) typed.push(digest);
     }
   }
-  return { text: wordsOf(review, reader, items), heard: { lost: union(lost.flat()), typed } };
+  return { text: wordsOf(review, reader, items), heard: { lost: union(lost.flat()), typed, time, names: [...names] } };
 }
 
 const isOwn = (by: Author | undefined, { author, isSubagent }: Reader): boolean =>
@@ -100,15 +105,24 @@ function turnsOf(review: ReviewContext, { author }: Reader): Turn[] {
   return turns;
 }
 
-async function filesOf(review: ReviewContext, turns: readonly Turn[], operations: ReadonlySet<number>) {
+async function filesOf(review: ReviewContext, turns: readonly Turn[], operations: ReadonlySet<number>, heard: Heard) {
   const working = new WorkingFiles(review.stored);
-  const named = [...new Set(turns.flatMap(({ files }) => files.map((file) => file.path)))];
+  // A file that is gone shows in the time of the folder that held it.
+  const changedAt = (real: string): number => Number(statOf(real)?.ctimeMs ?? changedAt(path.dirname(real)));
+  const mayHaveChanged = (real: string): boolean =>
+    changedAt(real) > (heard.time ?? 0) - CLOCK_SLACK_MS ||
+    review.scope.editors.all.some((editor) => editor.openFiles().has(real));
+  const written = [...new Set(turns.flatMap(({ files }) => files.map((file) => file.path)))];
+  const named = [
+    ...written.filter(mayHaveChanged),
+    ...(heard.names ?? []).map((name) => review.stored.log.pathNamed(name)),
+  ];
   const missing = named.filter((real) => !working.exists(real));
   // That finds the files which the person has renamed.
   if (missing.length > 0) await review.list(PENDING, missing);
   const { history } = review;
   const hasOwn = ({ origins }: FileHistory): boolean => Object.keys(origins).some((id) => operations.has(Number(id)));
-  const paths = [...new Set([...named, ...(missing.length > 0 ? history.state.open : [])])];
+  const paths = [...new Set([...named, ...(missing.length > 0 ? [...history.state.open].filter(mayHaveChanged) : [])])];
   const wanted = paths.filter((real) => review.shows(real) && history.at(real).some(hasOwn)).toSorted();
   const files = await working.see(history, wanted, review.scope);
   // One that has given up its name to another is not missing.

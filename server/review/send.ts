@@ -142,10 +142,12 @@ async function selectionIn(review: ReviewContext): Promise<Place | undefined> {
 }
 
 /** A busy one hears the bell at its next step, or is woken when its turn ends. */
-async function wake(open: Agents, { conversation, host, state }: Agent, top: string): Promise<boolean> {
+async function wake(open: Agents, { conversation, host, state, since }: Agent, top: string): Promise<boolean> {
   const dialect = hostNamed(host)?.hook;
   if (state === "working" || state === "waiting") return !!dialect && ("wake" in dialect || "takesWaiter" in dialect);
-  if (open.waiterOf(conversation) === undefined) return !!dialect && wakeByCommand(dialect, conversation, top);
+  const isOnItsWay = !!dialect && "takesWaiter" in dialect && Date.now() - since < ANSWER_MS;
+  if (open.waiterOf(conversation) === undefined && !isOnItsWay)
+    return !!dialect && wakeByCommand(dialect, conversation, top);
   for (const end = Date.now() + ANSWER_MS; open.isRinging(conversation) && Date.now() < end;) await sleep(10);
   return !open.isRinging(conversation);
 }

@@ -41,6 +41,9 @@ export interface Heard {
   readonly lost: readonly Span[];
   /** Digests of the lines that others wrote in their place. */
   readonly typed: readonly string[];
+  /** When its files were looked at, and which of them had lost something. The others matter only once they change. */
+  readonly time?: number;
+  readonly names?: readonly string[];
 }
 
 export const MAIL_FORMAT = 3;

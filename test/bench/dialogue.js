@@ -1,13 +1,13 @@
+import fs from "node:fs";
 import { text } from "node:stream/consumers";
-import { setTimeout as sleep } from "node:timers/promises";
 import { FakeEditor } from "../support/fake-editor.js";
 import { commit } from "../support/git.js";
 import { HookedAgent } from "../support/hooked-agent.js";
-import { EXECUTABLE } from "../support/sandbox.js";
+import { EXECUTABLE, until } from "../support/sandbox.js";
 import { sourceText } from "./corpus.js";
 import { atMost, inSandbox, median, timed } from "./measure.js";
 
-const ROUNDS = 9;
+const ROUNDS = 7;
 
 /** Our share of a send. `test:hosts` times the whole of it, to the model's request in each real host. */
 export async function* dialogue() {
@@ -23,7 +23,7 @@ export async function* dialogue() {
       const waiter = box.spawn(process.execPath, [EXECUTABLE, "hook", "claude"], { env: { HASHLINE_LSP_WAIT: "1" } });
       waiter.stdin.end(JSON.stringify({ hook_event_name: "Stop", session_id: agent.session, cwd: box.root }));
       await editor.request("hashline/comment", { path: "a.js", lines: [5, 5], text: "Why?" });
-      await sleep(1000);
+      await until(() => fs.readdirSync(box.home, { recursive: true }).some((name) => name.endsWith(".waiter")));
       const work = async () => {
         if (!(await editor.request("hashline/send", {})).woken) throw new Error("The waiter did not wake.");
         const { forModel } = await agent.prompt(await text(waiter.stderr));

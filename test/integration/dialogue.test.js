@@ -1,5 +1,6 @@
 import fs from "node:fs";
 import { text } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
 import { HookedAgent, sh } from "../support/hooked-agent.js";
 import { startMcp } from "../support/mcp-client.js";
 import { EXECUTABLE, Sandbox, until } from "../support/sandbox.js";
@@ -78,6 +79,17 @@ describe("what the agent hears of its work, once", () => {
     await begin(work);
     await (typeof deed === "string" ? asPerson(deed) : deed());
     expect([await told(), await told()]).toEqual([news, undefined]);
+  });
+
+  test("files that have been quiet for a while are heard of when they change, and only then", async () => {
+    await begin(`${WRITE}; mkdir d; echo x > d/n; echo x >> g`);
+    asPerson("git restore g");
+    await sleep(2100);
+    expect(await told()).toContain("discarded your changes to g");
+    asPerson(`${FIX}; rm -r d`);
+    expect(await told()).toBe(`${REWROTE}\n${dropped("discarded", "d/n (deleted or moved)")}`);
+    asPerson("touch g");
+    expect(await told()).toBeUndefined();
   });
 
   test("it is short however much happened", async () => {
