@@ -2,7 +2,7 @@ import { Lines } from "../text/lines.ts";
 import { includes, type Span, union } from "../text/span.ts";
 import type { Tree } from "./commits.ts";
 import type { EntryEdit, FileHistory } from "./file.ts";
-import { follow } from "./follow.ts";
+import { projected } from "./follow.ts";
 import { changesMode } from "./operation.ts";
 import { idsOf, idsWhere, isPresent, splitAt } from "./weave.ts";
 
@@ -15,7 +15,7 @@ export const namesOf = ({ path, entryEdits }: FileHistory): string[] => [
 /** The ids of the edits that lead from what a tree has to the file as it is, reviewed or not. It goes by text alone. */
 export function editsBeyond(file: FileHistory, tree: Tree): Span[] {
   const text = namesOf(file).map(tree).find(Boolean)?.text ?? Lines.EMPTY;
-  const inTree = idsWhere(follow(file.weave, text, Infinity), (_, run) => isPresent(run));
+  const inTree = idsWhere(projected(file.weave, text), (_, run) => isPresent(run));
   const runs = splitAt(file.weave, inTree)
     .runs.map((run) => ({ ...run, edits: run.edits.filter(({ dormant }) => !dormant) }))
     .filter(({ edits }) => edits.length > 0);

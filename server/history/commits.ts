@@ -1,7 +1,7 @@
 import { Lines } from "../text/lines.ts";
 import { includes, intersect, linesOf, type Span, subtract, union } from "../text/span.ts";
 import { type AnyEdit, editIds, type EntryEdit, type FileHistory, originOf } from "./file.ts";
-import { follow } from "./follow.ts";
+import { projected } from "./follow.ts";
 import type { Filter } from "./hunks.ts";
 import { changesMode, operationOf } from "./operation.ts";
 import {
@@ -42,15 +42,12 @@ export function takenIn(file: FileHistory, filter: Filter, tree: Tree, treeOf: (
     const own = entries.map(({ id }) => ({ start: id, end: id + 1 }));
     if (isSame || !text) return own;
 
-    inTree ??= follow(file.weave, text, Infinity);
+    inTree ??= projected(file.weave, text);
     const held = intersect(holdingIn(inTree), editIds(file, isOnBase));
     // Some edits show in no tree, as when git never had the removed line. They are in one made from this very file.
     const madeAfter = firstUncommittedIn(inTree, earlier ?? Lines.EMPTY);
     const isCovered = (edit: LineEdit): boolean => operationOf(edit.id) >= madeAfter && !originOf(file, edit).discards;
-    const heldAnyway = subtract(
-      holdingIn(follow(file.weave, earlier ?? Lines.EMPTY, Infinity)),
-      idsWhere(inTree, isCovered),
-    );
+    const heldAnyway = subtract(holdingIn(projected(file.weave, earlier ?? Lines.EMPTY)), idsWhere(inTree, isCovered));
     return [...own, ...subtract(held, heldAnyway)];
   });
   return withWhatTheyReplaced(file, filter, union(found), inTree ? holdingIn(inTree) : []);

@@ -1,9 +1,21 @@
+import { align } from "../text/align.ts";
 import { Lines } from "../text/lines.ts";
 import type { Plan } from "../text/plan.ts";
 import { countWhile, type Hunk, includes, lengthOf, union } from "../text/span.ts";
 import { Matcher, type Partners } from "./match.ts";
-import { changedLinesOf, type FileChange, operationOf } from "./operation.ts";
-import { asAbsent, asPresent, type LineEdit, type LineRun, sliceOf, splitAt, startsOf, type Weave } from "./weave.ts";
+import { changedLinesOf, type FileChange, isPending, operationOf } from "./operation.ts";
+import {
+  asAbsent,
+  asPresent,
+  idsWhere,
+  rewrite,
+  type LineEdit,
+  type LineRun,
+  sliceOf,
+  splitAt,
+  startsOf,
+  type Weave,
+} from "./weave.ts";
 
 /** Takes in what no agent wrote. `known` are the hunks that lead to the text, where an operation has them. */
 export function follow(earlier: Weave, text: Lines, now: number, known?: readonly Hunk[]): Weave {
@@ -12,6 +24,21 @@ export function follow(earlier: Weave, text: Lines, now: number, known?: readonl
   const matcher = new Matcher(weave, text);
   const { partners } = known ? matcher.byPlan(known) : matcher.byLooks();
   return withDoubts(weave, { text, runs: new Weaver(weave, text, now).weave(partners) }, matcher, now);
+}
+
+/**
+ * The weave as a commit or git's index has it. It sets out from the text with or without what is pending, whichever is
+ * nearer, or an old line could be taken for the agent's twin of it.
+ */
+export function projected(weave: Weave, text: Lines): Weave {
+  if (weave.text.sameBytes(text)) return weave;
+  const without = rewrite(weave, { ids: idsWhere(weave, isPending), typed: [] }, "before").weave;
+  const distanceFrom = (start: Weave): number => changedLinesOf(align(start.text, text));
+  return follow(
+    without.text.sameBytes(text) || distanceFrom(without) < distanceFrom(weave) ? without : weave,
+    text,
+    Infinity,
+  );
 }
 
 /** Takes in an agent's edit of the weave's text. Its lines get the ids from `firstId` on. */

@@ -1,4 +1,5 @@
 import fs from "node:fs";
+import * as fc from "fast-check";
 import { commit } from "../support/git.js";
 import { HookedAgent, sh } from "../support/hooked-agent.js";
 import { LoggedWorkspace } from "../support/logged-workspace.js";
@@ -101,6 +102,26 @@ describe("stage", () => {
     w.restart();
     await w.person("stage", { kept: true });
     expect([w.staged(), w.staged("g"), w.staged("h")]).toEqual([lines("OLD b Y d e"), lines("a b"), "60\n"]);
+  });
+
+  test("turn by turn, with a commit after each, gives each turn's text and takes no other off the list", async () => {
+    const word = fc.constantFrom("}", "x", "a", "b", "c", "d");
+    const edit = fc.tuple(fc.nat(8), fc.nat(2), fc.array(word, { maxLength: 3 }));
+    const turns = fc.array(edit, { minLength: 3, maxLength: 3 });
+    for (const edits of fc.sample(turns, { seed: 33, numRuns: 6 })) {
+      const texts = [["a", "}", "b", "}", "x", "c", "x", "d"]];
+      for (const [i, [at, count, words]] of edits.entries())
+        texts.push(texts.at(-1).toSpliced(at, count, `turn${i}`, ...words));
+      const [first, ...later] = texts.map((words) => lines(words.join(" ")));
+      const w = repository({ f: first });
+      const ids = [];
+      for (const text of later) ids.push(await w.turn(text));
+      for (const [i, turn] of ids.entries()) {
+        await w.person("stage", { turn });
+        expect([texts, i, w.staged()]).toEqual([texts, i, later[i]]);
+        w.git("commit", "-qm", "turn", "--allow-empty");
+      }
+    }
   });
 
   test("is previewed, and a restore takes it back, but not out of a commit", async () => {

@@ -1,6 +1,6 @@
 import * as fc from "fast-check";
 import { carry } from "../../server/history/carry.ts";
-import { withEdit } from "../../server/history/follow.ts";
+import { projected, withEdit } from "../../server/history/follow.ts";
 import { hunksOf, wholeOf } from "../../server/history/hunks.ts";
 import { firstIdOf } from "../../server/history/operation.ts";
 import { weaveOf, withStatus } from "../../server/history/weave.ts";
@@ -63,4 +63,15 @@ test("a change whose old lines were forgotten is not put beside them", () => {
   const { text, runs } = withEdit(weaveOf(before), planBetween(before, after), firstIdOf(1) + 1);
   const weave = { text, runs: runs.filter(({ lines }) => !lines) };
   expect(carry(weave, wholeOf(hunksOf(weave, () => true)[0]).ids, before)).toEqual({ needs: "history" });
+});
+
+test("the text that an edit was made on never seems to hold it, however alike its lines are", () => {
+  const text = fc.array(fc.constantFrom("}", "a", "b", "c"), { minLength: 2, maxLength: 8 }).map(textOf);
+  const property = fc.property(text, text, text, (before, between, after) => {
+    const first = withEdit(weaveOf(before), planBetween(before, between), firstIdOf(1) + 1);
+    const weave = withEdit(first, planBetween(between, after), firstIdOf(2) + 1);
+    fc.pre(!before.sameBytes(after));
+    expect(projected(weave, before).runs.filter(({ lines, edits }) => !lines && edits[0]?.adds)).toEqual([]);
+  });
+  fc.assert(property, options);
 });
