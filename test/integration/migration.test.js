@@ -4,7 +4,7 @@ import os from "node:os";
 import path from "node:path";
 import { FakeEditor } from "../support/fake-editor.js";
 import { HookedAgent, sh } from "../support/hooked-agent.js";
-import { answersOf, filesIn, installRelease, listOf, logOf, stateOf } from "../support/released-state.js";
+import { answersOf, filesIn, framedRecord, installRelease, listOf, logOf, stateOf } from "../support/released-state.js";
 import { sandbox } from "../support/sandbox.js";
 
 function upgraded() {
@@ -81,6 +81,18 @@ describe("what 7b88af2 stored", () => {
     fs.appendFileSync(record(12), "x");
     expect(await listOf(box)).toEqual(without(answers.changes, /^agents/));
     expect((await box.cliJson(["changes"])).warnings).toMatchObject([{ code: "W_LOG_INCOMPLETE" }]);
+  });
+
+  test("is uncertain unless it was confirmed, and is gone if it was dropped", async () => {
+    const { box, record } = upgraded();
+    const read = (id) => JSON.parse(fs.readFileSync(record(id), "utf8").split("\n")[1]);
+    const write = (id, fields) => box.write(record(id), framedRecord(`${JSON.stringify(fields)}\n`));
+    for (const id of [12, 13]) write(id, { ...read(id), act: { ...read(id).act, isUncertain: true } });
+    write(19, { ...read(11), act: { kind: "confirm", records: [13] } });
+    write(20, { ...read(11), act: { kind: "drop", records: [18], unreviewed: [] } });
+    const { changes } = await box.cliJson(["changes"]);
+    expect(changes.filter(({ uncertain }) => uncertain).map((change) => change.path)).toEqual(["agents"]);
+    expect(changes.filter((change) => change.new_text === "batch\n")).toEqual([]);
   });
 
   test("still lists a file whose old text is lost", async () => {

@@ -12,6 +12,8 @@ export const logOf = (box) => path.join(stateOf(box), "change+log");
 const digest = (text) => createHash("sha256").update(text).digest("hex").slice(0, 32);
 const digested = (text) => (text.length > 200 ? digest(text) : text);
 
+export const framedRecord = (body) => `hashline-log 1 ${digest(body)}\n${body}`;
+
 export function filesIn(folder, isWanted = () => true) {
   const names = fs.readdirSync(folder, { recursive: true }).toSorted();
   const files = names.filter((name) => isWanted(name) && fs.statSync(path.join(folder, name)).isFile());
@@ -34,7 +36,7 @@ export function installRelease(box) {
   for (const [name, stored] of Object.entries(fixture.log)) {
     const text = stored
       .replaceAll(/(?<="time":)\d+/g, (time) => Number(time) + Date.now() - fixture.time)
-      .replace(/^hashline-log 1 \w+\n(.*\n)/, (_, body) => `hashline-log 1 ${digest(body)}\n${body}`)
+      .replace(/^hashline-log 1 \w+\n(.*\n)/, (_, body) => framedRecord(body))
       .replaceAll(/^1 \w+(\s)(\{.*)/gm, (_, space, body) => `1 ${digest(body)}${space}${body}`);
     box.write(path.join(logOf(box), name.replace(/^seen\/\d+/, `seen/${Math.floor(Date.now() / 864e5)}`)), text);
   }

@@ -79,12 +79,11 @@ export class RecordImporter {
     }
     const encoded = log.encode({ ...operation, time: record.time, worktree: log.worktreeId });
     const follows = this.skipTo(record.id);
-    const staged = log.store.stage(log.serialize({ ...encoded, follows, record: record.id } as Imported));
-    try {
-      this.learn(record.id, log.store.publish(staged.path), operation.action);
-    } finally {
-      staged.release();
-    }
+    // Under a name that recovery passes over, or a kill here would have it added twice.
+    const file = path.join(log.store.stagingFolder, "import.tmp");
+    writePrivateFile(file, log.serialize({ ...encoded, follows, record: record.id } as Imported));
+    this.learn(record.id, log.store.publish(file), operation.action);
+    fs.rmSync(file);
   }
 
   /** Nothing tells whose a damaged record was, so each history reports it. */
