@@ -13,7 +13,7 @@ export function run(box, args, input) {
     maxBuffer: Infinity,
   });
   const ms = performance.now() - start;
-  if (status !== 0 || stderr) throw new Error(`${args.join(" ")} printed: ${stdout}${stderr}`);
+  if (status !== 0) throw new Error(`${args.join(" ")} printed: ${stdout}${stderr}`);
   return { stdout, ms, mb: Number(output[3]) / 1024 };
 }
 

@@ -41,7 +41,7 @@ export async function* history() {
         execFileSync(process.execPath, [worker, "100000", ...NAMES], { cwd: full.root, env: full.env });
         for (const box of [none, full, neighbour]) commit(box);
         // The first request holds the history to its limits.
-        run(full, ["changes"]);
+        run(full, ["changes", "--json"]);
         if (fs.readdirSync(full.home, { recursive: true }).length < 10_000) throw new Error("The history is empty");
 
         const boxes = { none, full, neighbour };

@@ -3,7 +3,7 @@ import { FakeEditor } from "../support/fake-editor.js";
 import { numbered } from "../support/rows.js";
 import { until } from "../support/sandbox.js";
 import { sourceText } from "./corpus.js";
-import { atMost, atMostTimes, inSandbox, median, race, Target, timed } from "./measure.js";
+import { atMost, inSandbox, median, race, Target, timed } from "./measure.js";
 
 const FILES = 1000;
 const PLUGIN = { plugin: { review: true } };
