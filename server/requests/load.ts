@@ -15,11 +15,14 @@ export interface Loaded {
 let loading: Promise<Record<string, Loaded> & Record<Method, Loaded>> | undefined;
 
 /** All at once, so that calls which wait for it keep their order. */
-export function loadRequests(): Promise<Record<Method, Loaded>> {
-  return (loading ??= Promise.all(
-    METHODS.map(async (method) => {
-      const { request } = await REQUESTS[method].load();
-      return [method, { request, schema: requestFields(request.fields) }];
-    }),
-  ).then(Object.fromEntries));
+export const loadRequests = (): Promise<Record<Method, Loaded>> => (loading ??= loadEach().then(Object.fromEntries));
+
+/** One after another, since Jest cannot link two imports that share modules at once. */
+async function loadEach(): Promise<[Method, unknown][]> {
+  const entries: [Method, unknown][] = [];
+  for (const method of METHODS) {
+    const { request } = await REQUESTS[method].load();
+    entries.push([method, { request, schema: requestFields(request.fields) }]);
+  }
+  return entries;
 }
