@@ -67,6 +67,7 @@ export async function reviewActions(
   return [
     keep!,
     isNewFile ? action("Delete this file, which the agent created", "hashline.revert", { ids }) : revert!,
+    action("Stage the agent's change", "hashline.stage", { ids }),
     ...(isPart ? pair(lines[0] === lines[1] ? "only this line" : "only the selected lines", { path, lines }) : []),
     ...(selected.some(({ isTyped }) => isTyped)
       ? [action("Revert it with your typing in it", "hashline.revert", { ids, typed: "revert" })]
@@ -82,7 +83,6 @@ export async function reviewActions(
     action("Show all the agent's changes", "hashline.changes", {}),
     ...talk,
     ...restoring,
-    action("Stage the agent's change", "hashline.stage", { ids }),
     ...(isPart ? [action("Stage only the selected lines", "hashline.stage", { path, lines })] : []),
     ...why,
   ];
