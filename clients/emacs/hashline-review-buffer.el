@@ -108,14 +108,15 @@ Point stays on its change, or goes to the next that is left."
 (defun hashline--refresh-review ()
   "Bring the review buffer up to date, if there is one."
   (when-let* ((buffer (get-buffer hashline--review-buffer))
-              ((hashline--live-p)))
-    (jsonrpc-async-request hashline--server :hashline/view
-                           (or (buffer-local-value 'hashline--view-params buffer) (make-hash-table))
+              ((hashline--live-p))
+              (params (buffer-local-value 'hashline--view-params buffer)))
+    (jsonrpc-async-request hashline--server :hashline/view params
                            :timeout nil :error-fn #'ignore
                            :success-fn (lambda (view)
                                          (when (buffer-live-p buffer)
                                            (with-current-buffer buffer
-                                             (hashline--draw-view view)))))))
+                                             (when (eq params hashline--view-params)
+                                               (hashline--draw-view view))))))))
 
 (add-hook 'hashline--changes-hook #'hashline--refresh-review)
 

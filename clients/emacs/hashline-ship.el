@@ -6,7 +6,7 @@
 
 ;;; Code:
 
-(require 'hashline-review)
+(require 'hashline-send)
 
 ;;;###autoload
 (defun hashline-stage ()

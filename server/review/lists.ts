@@ -80,7 +80,7 @@ export const changes = personsRequest({
           ...(!marks && noiseOf(listing)),
           group: groups.get(change.id),
           moved: moves.otherEnds(change)[0]?.change.id,
-          pieces: marks && !change.isBinary ? sidesOf(change, listing.file.weave.text) : undefined,
+          pieces: marks && !change.isBinary ? sidesOf(listing, change) : undefined,
         })),
       ),
       markdown: markdown ? markdownOf(review, listings) : undefined,

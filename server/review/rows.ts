@@ -8,7 +8,7 @@ import { type Chosen, everyChange, keyOf, narrowedTo } from "./choose.ts";
 import type { ListedComment } from "./comments.ts";
 import { isUncertain, type Listing, type ReviewContext } from "./context.ts";
 import { counted, escaped, placeName } from "./labels.ts";
-import { groupsAmong, noiseAmong } from "./noise.ts";
+import { groupsAmong, noiseAmong, perChange } from "./noise.ts";
 
 /** One line of the view. An editor draws it, and hands its picks to keep or revert. */
 export interface Row {
@@ -144,7 +144,7 @@ export class Layout {
       );
       if (isBinary) continue;
       if (!event) addContext(Math.max(shownUpTo, span.start - CONTEXT), span.start);
-      this.addLines(change, text, { uri, key, first });
+      this.addLines(listing, change, { uri, key, first });
       const next = Math.min(span.end + CONTEXT, starts[i + 1] ?? text.all.end);
       if (!event) addContext(span.end, Math.max(span.end, next));
       growth += lengthOf(span) - old.count;
@@ -152,12 +152,12 @@ export class Layout {
   }
 
   private addLines(
+    listing: Listing,
     change: AgentChange,
-    text: Lines,
     { uri, key, first }: { uri: string; key: string; first: number },
   ): void {
     const { span, old, event } = change;
-    const sides = sidesOf(change, text);
+    const sides = sidesOf(listing, change);
     const signed = (sign: string, [head, ...rest]: Pieces): Pieces => [sign + head, ...rest];
     for (const [n, pieces] of sides.old.entries())
       this.add("old", signed("-", pieces), { line: first, pick: event ? undefined : `${key}/-${n}` });
@@ -245,11 +245,11 @@ export class Layout {
 const picksOf = (some: readonly Chosen[]): string[] => some.map(({ listing, change }) => `${keyOf(listing, change)}/*`);
 
 /** A change's old and new lines as the person is to see them. */
-export function sidesOf({ old, span }: AgentChange, text: Lines): { old: Pieces[]; new: Pieces[] } {
+export const sidesOf = perChange(({ file }, { old, span }): { old: Pieces[]; new: Pieces[] } => {
   const linesIn = (lines: Lines, { start, end }: Span): string[] =>
     Array.from({ length: Math.min(end - start, MOST_LINES) }, (_, i) => shownLine(lines, start + i));
-  return changedWords(linesIn(old, old.all), linesIn(text, span));
-}
+  return changedWords(linesIn(old, old.all), linesIn(file.weave.text, span));
+});
 
 const shownLine = (text: Lines, line: number): string =>
   text

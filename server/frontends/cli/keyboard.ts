@@ -10,7 +10,7 @@ export class Keyboard {
     if (!stdin.isTTY) return (await this.line(question))?.trim();
     stdin.setRawMode(true);
     stdout.write(styled(`${question} `, "1;34"));
-    // Only the first key of a burst counts, so that a paste cannot answer for changes that were never shown.
+    // Several keys at once count as none, so that a paste cannot answer for changes that were never shown.
     const typed = await new Promise<string>((resolve) =>
       stdin.once("data", (bytes) => resolve(String(bytes))).resume(),
     );

@@ -26,8 +26,9 @@ end
 
 local function refresh()
   if is_open() and client.get() then
-    client.request("hashline/view", wanted, function(_, view)
-      if view and is_open() then
+    local asked = wanted
+    client.request("hashline/view", asked, function(_, view)
+      if view and is_open() and asked == wanted then
         view_buffer.fill(buf, view)
       end
     end)
