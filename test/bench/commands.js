@@ -22,6 +22,6 @@ let calls = 0;
 /** One event of a conversation in Claude Code. A call's end follows its start. */
 export function hook(box, hook_event_name, fields) {
   const tool_use_id = String(hook_event_name === "PreToolUse" ? ++calls : calls);
-  const event = { hook_event_name, session_id: "one", cwd: box.root, tool_use_id, ...fields };
+  const event = { hook_event_name, session_id: path.basename(box.base), cwd: box.root, tool_use_id, ...fields };
   return run(box, ["hook", "claude"], JSON.stringify(event));
 }
