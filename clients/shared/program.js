@@ -40,7 +40,7 @@ export class Waiters {
   }
 
   start(session_id, cwd, wake) {
-    const env = { ...process.env, HASHLINE_LSP_WAIT: "1" };
+    const env = { ...process.env, HASHLINE_LSP_WAIT: String(process.pid) };
     const waiter = spawnProgram(["hook", this.host], { env, stdio: ["pipe", "ignore", "pipe"] });
     let prompt = "";
     waiter.stdin.on("error", () => {}).end(JSON.stringify({ hook_event_name: "Stop", session_id, cwd }));

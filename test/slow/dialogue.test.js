@@ -251,6 +251,13 @@ describe("send", () => {
     expect([await told(), await told()]).toEqual(["The person says:\nLater", undefined]);
   });
 
+  test("a waiter whose host died while it was starting ends at once", async () => {
+    await begin();
+    const env = { HASHLINE_LSP_WAIT: sh(box, "echo $$").trim() };
+    const event = JSON.stringify({ hook_event_name: "Stop", session_id: "one", cwd: box.root });
+    expect(await box.cli(["hook", "claude"], event, { env })).toMatchObject({ status: 0, stderr: "" });
+  });
+
   test("of two conversations it goes to the one whose work it is on, or the person picks", async () => {
     await begin();
     const other = new HookedAgent(box, "two");

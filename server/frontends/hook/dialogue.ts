@@ -27,7 +27,10 @@ export async function converse(event: HookEvent, place: Place, { decision }: Ans
 
 export function speakerOf(event: HookEvent, place: Place): Speaker {
   const { root, worktree, conversation } = place;
-  const others = (conversation.tops ?? []).filter((top) => top !== worktree.top && fs.existsSync(top));
+  const { tops: worked = [], prompt } = conversation;
+  // It may have gone to another worktree since its turn began.
+  const tops = new Set(prompt && event.phase !== "prompt" ? [prompt.worktree.top, ...worked] : worked);
+  const others = [...tops].filter((top) => top !== worktree.top && fs.existsSync(top));
   const worktrees: Worktree[] = [worktree, ...others.map((top) => worktreeOf(top, [top]))];
   return { event, root, worktrees, conversation, update: (values) => place.update(values) };
 }

@@ -11,7 +11,7 @@ import { aroundOwnTool, ownToolIn } from "./own-tools.ts";
 import { Place } from "./place.ts";
 import { aroundCommand, aroundEdit, aroundOwnEdit, atBatchEnd, atPrompt, atTurnEnd } from "./watching.ts";
 
-/** Set for the process that a host keeps in the background, to be woken by. */
+/** Set for the process that a host keeps in the background, to be woken by. It holds the id of the process that started it. */
 const WAITER = "HASHLINE_LSP_WAIT";
 
 /** Answers the event on standard input. It prints nothing unless it has something to say, and never fails the call. */
@@ -48,7 +48,9 @@ export async function runHook(name: string): Promise<void> {
 /** The status 2 asks the host to start a turn, with what is on standard error. */
 async function wait(event: HookEvent): Promise<never> {
   const isOwn = event.author.conversation !== undefined && !event.agent;
-  const prompt = isOwn && (await (await import("./turn.ts")).waitForBell(speakerOf(event, new Place(event))));
+  const prompt =
+    isOwn &&
+    (await (await import("./turn.ts")).waitForBell(speakerOf(event, new Place(event)), Number(process.env[WAITER])));
   if (prompt) fs.writeSync(2, prompt);
   process.exit(prompt ? 2 : 0);
 }

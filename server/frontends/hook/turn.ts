@@ -6,7 +6,7 @@ import { orElse } from "../../platform/debug-log.ts";
 import { branchOf, checkoutOf } from "../../platform/git.ts";
 import { isInside } from "../../platform/paths.ts";
 import { tryTo } from "../../platform/system-error.ts";
-import { type Agent, Agents } from "../../store/agents.ts";
+import { Agents } from "../../store/agents.ts";
 import { Mailbox } from "../../store/mailbox.ts";
 import { OperationLog } from "../../store/operation-log.ts";
 import type { Answer, Speaker } from "./event.ts";
@@ -26,7 +26,13 @@ const storable = (text: string): string =>
 export async function beginTurn(speaker: Speaker): Promise<Answer> {
   const { event, root, worktrees, conversation } = speaker;
   const { author: by, prompt: typed = "" } = event;
-  setState(speaker, "working");
+  const agent = {
+    conversation: by.conversation!,
+    host: event.host.name,
+    state: "working",
+    pid: pidOfHost(event.host),
+  } as const;
+  for (const worktree of worktrees) tryTo(() => new Agents(worktree).put(agent));
   const isWaking = typed.includes(WAKE_PROMPT);
   // The end of a background command is not the person's next prompt.
   if (!isWaking && typed.trimStart().startsWith("<task-notification>")) return {};
@@ -54,8 +60,9 @@ export async function endTurn(speaker: Speaker): Promise<Answer> {
   const { event, root, worktrees, conversation } = speaker;
   const { author: by, phase, dialect } = event;
   const name = by.conversation!;
+  const checkouts = worktrees.map((worktree) => new Agents(worktree));
   if (phase === "conversationEnd") {
-    for (const worktree of worktrees) new Agents(worktree).remove(name);
+    for (const agents of checkouts) agents.remove(name);
     speaker.update({ hasEnded: true });
     return {};
   }
@@ -68,20 +75,17 @@ export async function endTurn(speaker: Speaker): Promise<Answer> {
       await answerThreads(new Mailbox(worktree), name, reply);
     }
   } finally {
-    setState(speaker, "done");
+    // The host may have died since it started this hook, so its process is not looked for again.
+    const known = checkouts.map((agents) => agents.get(name)).find(Boolean);
+    if (known) for (const agents of checkouts) agents.put({ ...known, state: "done" });
   }
   // It was sent after the agent's last step.
-  const rung = worktrees.map((each) => new Agents(each)).filter((agents) => agents.isRinging(name));
+  const rung = checkouts.filter((agents) => agents.isRinging(name));
   if (phase === "turnEnd" && rung.length > 0 && dialect.wake) {
     for (const agents of rung) agents.silence(name);
     await wakeByCommand(dialect, name, root);
   }
   return {};
-}
-
-function setState({ event: { author, host }, worktrees }: Speaker, state: Agent["state"]): void {
-  const agent = { conversation: author.conversation!, host: host.name, state, pid: pidOfHost(host) };
-  for (const worktree of worktrees) tryTo(() => new Agents(worktree).put(agent));
 }
 
 async function answerThreads(mailbox: Mailbox, conversation: string, reply: string): Promise<void> {

@@ -13,10 +13,16 @@ const CHECK_MS = 500;
  * Runs beside an idle host. Gives the prompt with which to wake it, once the person has sent something. Gives nothing
  * once the host or the conversation has ended, or a newer waiter has taken its place.
  */
-export function waitForBell({ event: { author, host, phase }, worktrees }: Speaker): Promise<string | undefined> {
+export function waitForBell(
+  { event: { author, host, phase }, worktrees }: Speaker,
+  starter: number,
+): Promise<string | undefined> {
   if (!host.hook.takesWaiter?.(optionsOfHost(host))) return Promise.resolve(undefined);
   const [conversation, token, pid] = [author.conversation!, randomUUID(), pidOfHost(host)];
-  const [hostPid, checkouts] = [pid ?? process.ppid, worktrees.map((worktree) => new Agents(worktree))];
+  // If the host died while this process was starting, another has become its parent.
+  const hasHost = (): boolean => isRunning(pid ?? process.ppid) && (!(starter > 1) || isRunning(starter));
+  if (!hasHost()) return Promise.resolve(undefined);
+  const checkouts = worktrees.map((worktree) => new Agents(worktree));
   for (const agents of checkouts) {
     if (phase !== "prompt" && !agents.get(conversation))
       agents.put({ conversation, host: host.name, state: "idle", pid });
@@ -29,7 +35,7 @@ export function waitForBell({ event: { author, host, phase }, worktrees }: Speak
   return new Promise((resolve) => {
     const check = (): void => {
       const [own] = checkouts;
-      if (!isRunning(hostPid) || own!.waiterOf(conversation) !== token) return resolve(undefined);
+      if (!hasHost() || own!.waiterOf(conversation) !== token) return resolve(undefined);
       const { state, since = 0 } = own!.get(conversation) ?? {};
       // One that starts with a turn is there for that turn's end, should it fail or be interrupted.
       if (phase === "prompt" && since < performance.timeOrigin) return;
