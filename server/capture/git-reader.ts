@@ -107,20 +107,14 @@ export class GitReader {
     if (id === blobId || (blobId.length > 40 && isBlob(bytes))) return true;
     const withLf = bytes.includes("\r\n") && !bytes.includes(0) && withEndings(bytes, "\n");
     if (withLf && isBlob(withLf)) return withEndings(withLf, "\r\n").equals(bytes);
-    const digest = fs.existsSync(this.lfsObject("")) && hash("sha256", bytes);
+    const digest = fs.existsSync(lfsObject(this.checkout!, "")) && hash("sha256", bytes);
     const pointer = `version https://git-lfs.github.com/spec/v1\noid sha256:${digest}\nsize ${bytes.length}\n`;
-    return digest !== false && isBlob(Buffer.from(pointer)) && fs.existsSync(this.lfsObject(digest));
+    return digest !== false && isBlob(Buffer.from(pointer)) && fs.existsSync(lfsObject(this.checkout!, digest));
   }
 
   /** What a checkout may have made of a blob: the file that LFS points at, or else the text with CRLF. */
   convertedFrom(blob: Buffer): Buffer {
-    const digest = /^oid sha256:([\da-f]{64})$/m.exec(blob.toString("latin1", 0, 200))?.[1];
-    const stats = digest && statsOfFile(this.lfsObject(digest));
-    return (stats && bytesOf(this.lfsObject(digest), stats)) || withEndings(blob, "\r\n");
-  }
-
-  private lfsObject(digest: string): string {
-    return path.join(this.checkout!.repository, "lfs/objects", digest.slice(0, 2), digest.slice(2, 4), digest);
+    return lfsFileOf(this.checkout!, blob) ?? withEndings(blob, "\r\n");
   }
 
   private async listing(args: readonly string[], names: readonly string[] | undefined): Promise<string[]> {
@@ -158,6 +152,16 @@ export class GitReader {
     });
   }
 }
+
+/** The file that a blob points at, if it is one of LFS's and has been fetched. */
+export function lfsFileOf(checkout: Checkout, blob: Buffer): Buffer | undefined {
+  const digest = /^oid sha256:([\da-f]{64})$/m.exec(blob.toString("latin1", 0, 200))?.[1];
+  const stats = digest && statsOfFile(lfsObject(checkout, digest));
+  return stats ? bytesOf(lfsObject(checkout, digest), stats) : undefined;
+}
+
+const lfsObject = ({ repository }: Checkout, digest: string): string =>
+  path.join(repository, "lfs/objects", digest.slice(0, 2), digest.slice(2, 4), digest);
 
 /** Mercurial's lines are regular expressions, until one of them says otherwise. One that we cannot read ignores nothing. */
 async function hgIgnoreOf(text: string): Promise<(name: string) => boolean> {

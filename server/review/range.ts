@@ -1,6 +1,6 @@
-import fs from "node:fs";
 import path from "node:path";
-import { blobIdOf, bytesOf, statsOfFile } from "../capture/copies.ts";
+import { blobIdOf, bytesOf } from "../capture/copies.ts";
+import { lfsFileOf } from "../capture/git-reader.ts";
 import { editsBeyond, namesOf } from "../history/beyond.ts";
 import { type AgentChange, changesOf } from "../history/changes.ts";
 import type { Tree } from "../history/commits.ts";
@@ -9,6 +9,7 @@ import { likeliest } from "../history/history.ts";
 import type { Filter } from "../history/hunks.ts";
 import { isPending, type Status } from "../history/operation.ts";
 import { seenAs } from "../history/settle.ts";
+import { statOf } from "../platform/disk-file.ts";
 import { entriesOf, indexTree } from "../platform/git-index.ts";
 import { type Checkout, checkoutOf, gitLines, headOf, renamesIn } from "../platform/git.ts";
 import { Lines } from "../text/lines.ts";
@@ -101,7 +102,7 @@ export async function filesBeyond(
     return seenAs({ ...file, path: real }, { ...sight, committed: () => undefined }, Infinity);
   };
   const tipTree =
-    after && indexTree(checkout, [...differing, ...differing.flatMap((each) => renamed.get(each) ?? [])], after);
+    after && treeOf(checkout, [...differing, ...differing.flatMap((each) => renamed.get(each) ?? [])], after);
   const files = tipTree
     ? differing.flatMap((real) => {
         const [all, found] = [history.at(real), tipTree(real)];
@@ -112,7 +113,7 @@ export async function filesBeyond(
 
   const formerNames = new Map([...renamed].map(([from, to]) => [to, from]));
   const allNames = files.flatMap((file) => [...namesOf(file), formerNames.get(file.path) ?? file.path]);
-  const baseTree = indexTree(checkout, allNames, base ? entriesOf(checkout, allNames, base) : new Map())!;
+  const baseTree = treeOf(checkout, allNames, base ? entriesOf(checkout, allNames, base) : new Map());
   return files
     .map((file): Beyond => {
       // The history of a file that the person renamed is still under its old name.
@@ -130,6 +131,15 @@ export async function filesBeyond(
     .toSorted((a, b) => (a.file.path < b.file.path ? -1 : 1));
 }
 
+function treeOf(checkout: Checkout, paths: readonly string[], entries: Map<string, string>): Tree {
+  const tree = indexTree(checkout, paths, entries);
+  return (real) => {
+    const found = tree?.(real);
+    const bytes = found && lfsFileOf(checkout, found.text.bytes);
+    return bytes ? { ...found, text: Lines.ofFile(bytes) } : found;
+  };
+}
+
 /** From each name that was given up to the last one. Commit by commit, since a file may change beyond recognition. */
 function renamesBetween(checkout: Checkout, base: string | undefined, tip: string | undefined): Map<string, string> {
   const renamed = new Map<string, string>();
@@ -139,15 +149,15 @@ function renamesBetween(checkout: Checkout, base: string | undefined, tip: strin
 }
 
 export function onDisk(real: string): ReturnType<Tree> {
-  const stats = statsOfFile(real);
-  const bytes = stats && bytesOf(real, stats);
-  return bytes && { text: Lines.ofFile(bytes), isExecutable: Boolean(Number(stats.mode) & 0o100) };
+  const stats = statOf(real);
+  const bytes = stats && (stats.isFile() || stats.isSymbolicLink()) ? bytesOf(real, stats) : undefined;
+  return bytes && { text: Lines.ofFile(bytes), isExecutable: Boolean(Number(stats!.mode) & 0o100) };
 }
 
 /** Asking git would run the repository's filters. A file that git converts only seems to differ, which costs a look. */
 function isOnDisk(real: string, entry: string | undefined): boolean {
   const found = onDisk(real);
-  if (!found || !entry) return !entry && !fs.lstatSync(real, { throwIfNoEntry: false });
+  if (!found || !entry) return !entry && !statOf(real);
   const id = blobIdOf(found.text.bytes, entry.length > 47 ? "sha256" : "sha1");
   return entry === `${found.isExecutable ? "100755" : "100644"} ${id}`;
 }

@@ -3,6 +3,7 @@ import * as fc from "fast-check";
 import { commit } from "../support/git.js";
 import { HookedAgent, sh } from "../support/hooked-agent.js";
 import { LoggedWorkspace } from "../support/logged-workspace.js";
+import { describeWith } from "../support/programs.js";
 import { sandbox } from "../support/sandbox.js";
 
 /** "a b" is two lines. */
@@ -181,6 +182,24 @@ describe("stage", () => {
   });
 });
 
+describeWith(["git-lfs"], "a file in LFS", () => {
+  test("is staged as a pointer without the person's line, and is only in the ranges that changed it", async () => {
+    const w = await hooked({ f: lines("a b c") }, "git lfs install --local; git lfs track f");
+    w.sh("sed -i s/a/mine/ f");
+    await w.agent.run("sed -i s/c/X/ f");
+    await w.cli("stage", "f");
+    expect([w.sh("git show :f"), w.sh("git cat-file --filters :f")]).toEqual([
+      expect.stringContaining("oid sha256:"),
+      lines("a b X"),
+    ]);
+    w.sh("git commit -qm staged");
+    expect([await w.cli("changes", "--range", "HEAD~..HEAD"), await w.cli("changes", "--range", "HEAD..")]).toEqual([
+      expect.stringMatching(/^f:3 .* kept/),
+      "",
+    ]);
+  });
+});
+
 describe("blame", () => {
   const blamed = async (w, path = "f") =>
     (await w.person("blame", { path })).lines.map(({ start, end, turn, state }) => [start, end, turn, state]);
@@ -248,6 +267,15 @@ describe("a range", () => {
     w.git("checkout", "-qf", "main");
     expect([await listed(w, "main..fix"), await listed(w, "main..")]).toEqual([COMMITTED, []]);
     for (const range of ["nowhere..", "--all"]) await expect(listed(w, range)).rejects.toThrow("knows no commit");
+  });
+
+  test("copes with a folder that has become a file", async () => {
+    const w = await branch();
+    await w.turn("x\n", "folder/g");
+    await w.person("keep");
+    fs.rmSync(w.box.path("folder"), { recursive: true });
+    w.box.write("folder", "");
+    expect(await listed(w, "main..")).toHaveLength(3);
   });
 
   test("follows the person's rename", async () => {
