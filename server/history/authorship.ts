@@ -36,6 +36,7 @@ export function withArrivals(
   ]);
   const left = union([
     ...sources.flatMap(({ base, tip }) => subtract(linesOnlyIn(start, tip), linesOnlyIn(start, base))),
+    ...(move && start !== before ? doubledIn(start, [before, move.tip]) : []),
     ...(isUnmerged === "before" ? markersIn(start) : []),
   ]);
 
@@ -66,6 +67,19 @@ function linesOnlyIn(text: Lines, other: Lines): Span[] {
     .flatMap(({ after }) => linesOf(after))
     .filter((line) => !text.hasWords(line) || !elsewhere.has(text.text(line)))
     .map((line) => ({ start: line, end: line + 1 }));
+}
+
+/** Where both sides added the same lines, our merge may have them twice, and git's once. */
+function doubledIn(merged: Lines, sides: readonly Lines[]): Span[] {
+  const countsOf = (text: Lines): Map<string, number> =>
+    linesOf(text.all).reduce(
+      (counts, line) => counts.set(text.text(line), (counts.get(text.text(line)) ?? 0) + 1),
+      new Map(),
+    );
+  const [own, ...others] = [merged, ...sides].map(countsOf);
+  const isDoubled = (text: string): boolean =>
+    others.every((counts) => counts.has(text) && own!.get(text)! > counts.get(text)!);
+  return linesOf(merged.all).flatMap((line) => (isDoubled(merged.text(line)) ? { start: line, end: line + 1 } : []));
 }
 
 function markersIn(text: Lines): Span[] {

@@ -219,9 +219,11 @@ function likeliestPairs(
     const [edge, inside] = isInsideHunk(i) ? [COST.splitHunk, COST.newInsideHunk] : [COST.edge, 0];
     const flipOut = Number(run !== undefined && isPresent(run));
     // A line that came and went between two texts is absent in both, whichever hunks around it come or go.
-    const isBystander = run?.lines !== undefined && run.edits.length !== 1;
+    const isBystander =
+      run?.lines !== undefined && (run.edits.length !== 1 || (!run.edits[0]!.adds && !!run.edits[0]!.dormant));
     const flipIn = 1 - flipOut;
-    // Of two lines that read the same, it is likelier the unreviewed one that is back, and else the one that left last.
+    // Of two lines that read the same, it is likelier an unreviewed one that comes or goes, and else the one that left last.
+    const outCost = flipOut * (COST.flip + Number(run?.edits.at(-1)?.dormant !== "away"));
     const inCost =
       flipIn * (COST.flip + 2 * Number(!run?.edits.some(isUnreviewed)) + Number(run?.flippedAt !== lastLeft));
     for (let state = i * width; state < (i + 1) * width; state++) {
@@ -229,7 +231,7 @@ function likeliestPairs(
       const below = state - flipped + width;
       if (run && j < lines && canPair(i, j)) reach(state, below + 2 + flipIn, inCost + (flipIn ^ flipped) * edge);
       if (isBystander) reach(state, state + width, 0);
-      else if (run) reach(state, below + flipOut, flipOut * COST.flip + (flipOut ^ flipped) * edge);
+      else if (run) reach(state, below + flipOut, outCost + (flipOut ^ flipped) * edge);
       if (j < lines) reach(state, state + 2, newCosts[j]! + inside);
       else if (!run && flipped) reach(state, state - 1, edge);
     }

@@ -22,10 +22,15 @@ export interface Sight {
  * That is all there is to a stash, a change of branch, another worktree, and the person's undo and redo.
  */
 export function seenAs(earlier: FileHistory, sight: Sight, now: number): FileHistory {
-  const { side, text } = sight;
-  const weave = side && text ? follow(earlier.weave, text, now) : earlier.weave;
-  const file = { ...earlier, side, weave };
-  return settleEntries(side ? settleLines(file, sight) : file, sight);
+  const { side } = sight;
+  const last = earlier.entryEdits.at(-1);
+  const isDeleted = last !== undefined && !last.to && isUnreviewed(last) && last.dormant !== "reverted";
+  // A stash of a deletion brings back the committed text, and its pop must not lose what else the file had.
+  const deletedText = isDeleted ? (earlier.deletedText ?? earlier.weave.text) : undefined;
+  const text = side ? sight.text : earlier.deletedText && deletedText;
+  const weave = text ? follow(earlier.weave, text, now) : earlier.weave;
+  const file = { ...earlier, side, weave, deletedText: side && deletedText };
+  return settleEntries(side || text ? settleLines(file, sight) : file, sight);
 }
 
 /** Which edits are dormant. It differs exactly when one has woken or fallen dormant. */
@@ -56,26 +61,32 @@ function settleLines(file: FileHistory, sight: Sight): FileHistory {
 
   const judge = new Judge(file, sight);
   const verdicts = new Map<string, Verdict>();
-  // Edits of a line that cancel out look the same whether all hold or none does. They go with the first of them.
-  const leaderOf = ({ index, edit }: Item): LineEdit | undefined => {
+  // Edits of a line that cancel out look the same whether all hold or none does. So each goes with its partner.
+  const partnerOf = ({ index, edit }: Item): LineEdit | undefined => {
     const run = runs[index]!;
     const isWith = (other: LineEdit): boolean =>
       !other.dormant === !edit.dormant && (!!edit.dormant || (verdicts.get(groupOf(other)) ?? "here") === "here");
     const edits = run.edits.filter((other) => other === edit || (isUnsettled(other) && isWith(other)));
     const last = edits.findLastIndex(({ adds }) => adds === isPresent(run));
-    return edits[0]!.adds !== isPresent(run) && edits.indexOf(edit) <= last ? edits[0] : undefined;
+    return edits[0]!.adds !== isPresent(run) && edits.indexOf(edit) <= last
+      ? edits[edit === edits[0] ? last : 0]
+      : undefined;
   };
-  const leaders = new Map<string, string>();
+  const followers = new Map<string, string[]>();
   for (const [key, items] of [...groups].toSorted(([, a], [, b]) => b[0]!.edit.hunk - a[0]!.edit.hunk)) {
-    const telling = items.filter((item) => !leaderOf(item));
+    const telling = items.filter((item) => !partnerOf(item));
     if (telling.length > 0) verdicts.set(key, judge.verdictOn(telling));
-    else leaders.set(key, groupOf(leaderOf(items[0]!)!));
+    for (const partner of telling.length > 0 ? [] : new Set(items.map((item) => groupOf(partnerOf(item)!))))
+      if (followers.get(partner)?.push(key) === undefined) followers.set(partner, [key]);
   }
+  // The loop also comes to the entries that it adds.
+  for (const [key, verdict] of verdicts)
+    for (const follower of followers.get(key) ?? []) if (!verdicts.has(follower)) verdicts.set(follower, verdict);
 
   const [woken, gone, spent]: [Span[], Span[], Set<LineEdit>] = [[], [], new Set()];
   for (const [key, items] of groups) {
     const { edit: first } = items[0]!;
-    const verdict = verdicts.get(key) ?? verdicts.get(leaders.get(key)!);
+    const verdict = verdicts.get(key);
     if (!verdict || (verdict === "here") === !first.dormant) continue;
     // Uncommitted work that a command threw away is back, so nothing is left to review.
     if (verdict === "undone" && originOf(file, first).discards) for (const { edit } of items) spent.add(edit);

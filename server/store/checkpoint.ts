@@ -20,8 +20,9 @@ interface Manifest extends Pick<HistoryState, "upTo" | "restorable" | "lost"> {
   readonly threads: readonly (readonly [string, Thread])[];
 }
 
-interface StoredFile extends Omit<FileHistory, "weave"> {
+interface StoredFile extends Omit<FileHistory, "weave" | "deletedText"> {
   readonly text: StoredText;
+  readonly deletedText?: StoredText;
   /** The text of an absent run is in base64. */
   readonly runs: readonly (Omit<LineRun, "lines"> & { readonly lines?: string })[];
 }
@@ -86,7 +87,10 @@ export class Checkpoint {
     const restorable = state.restorable[0]?.operations[0] ?? Infinity;
     this.files.flush((files) => {
       const stored = files.map((file) => this.encode(compacted(file, restorable)));
-      return [this.put(stored), ...stored.flatMap(({ text }) => text.blob ?? [])];
+      return [
+        this.put(stored),
+        ...stored.flatMap(({ text, deletedText }) => [text.blob ?? [], deletedText?.blob ?? []].flat()),
+      ];
     });
     this.turnPages.flush((turns) => [this.put(turns)]);
     const manifest: Manifest = {
@@ -123,6 +127,7 @@ export class Checkpoint {
     return {
       ...file,
       text: this.log.texts.store(this.log.nameOf(file.path), text),
+      deletedText: file.deletedText && this.log.texts.store(this.log.nameOf(file.path), file.deletedText),
       runs: runs.map((run) => ({ ...run, lines: run.lines?.bytes.toString("base64") })),
     };
   }
@@ -135,6 +140,7 @@ export class Checkpoint {
     try {
       return this.load<StoredFile[]>(digest)?.map(({ text, runs, ...file }) => ({
         ...file,
+        deletedText: file.deletedText && this.log.texts.load(file.deletedText),
         weave: { text: this.log.texts.load(text), runs: runs.map(decodeRun) },
       }));
     } catch (error) {

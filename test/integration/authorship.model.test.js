@@ -161,7 +161,8 @@ class Model {
 
   push(who) {
     if (!this.run(who, `git push -qf origin HEAD:refs/heads/${who}`)) return;
-    if (who === "person") this.mark(without(this.committed(), [...this.agent.pushed]), "reviewed");
+    const pending = this.committed().filter((line) => this.states.get(line) === "pending");
+    if (who === "person") this.mark(without(pending, [...this.agent.pushed]), "reviewed");
     else for (const line of this.committed()) this.agent.pushed.add(line);
   }
 

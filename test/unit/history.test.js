@@ -194,6 +194,16 @@ test.each([
   ["two edits are undone at once", ["agent a x c d e", "agent a y c d e", "person q a b c d e"], []],
   ["so are two that came to a deletion", ["agent a x c d e", "agent a c d e", "person q a b c d e"], []],
   ["and redone", ["agent a x c d e", "agent a c d e", "person a b c d e", "person a c d e"], ["2: b >"]],
+  [
+    "a rewritten line comes back without its earlier text",
+    ["agent a x b c d e", "agent a y b c d e", "person a b c d e", "person q a y b c d e"],
+    ["3: > y"],
+  ],
+  [
+    "the deletion of one of two like lines comes back",
+    ["person a } } b", "agent a } b", "person a } } b", "person q a } b"],
+    ["4: } >"],
+  ],
   ["a revert lists nothing", ["agent a x c d e", "revert"], []],
   ["the editor's undo of a revert lists it again", ["agent a x c d e", "revert", "person a x c d e"], ["2: b > x"]],
   ["one like line does not", ["agent a x y z c d e", "revert", "person a p y q c d e"], []],
@@ -305,6 +315,7 @@ test.each([
     { others: [["a b c", "a s c"]] },
     "a <<<<<<< 1 m ======= s >>>>>>> 2 c",
   ],
+  ["a line that both sides added", "a b u c", "a m u c", { move: ["a b c", "a m u c"] }, "a m u c"],
   ["a rule under a heading", "a", "a ======= b", {}, "a"],
 ])("git alone leaves this after %s", (_, before, after, { move, others = [] }, expected) => {
   const sourceOf = ([base, tip]) => ({ base: linesOf(expand(base)), tip: linesOf(expand(tip)) });

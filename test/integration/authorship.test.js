@@ -1,0 +1,191 @@
+import fs from "node:fs";
+import path from "node:path";
+import { HookedAgent, sh } from "../support/hooked-agent.js";
+import { describeWith } from "../support/programs.js";
+import { numbered } from "../support/rows.js";
+import { PROJECT, sandbox } from "../support/sandbox.js";
+
+const TEXT = numbered(20);
+const put = (line, text, file = "f") => `sed -i 's/^line ${line}$/${text}/' ${file}`;
+const [AGENT, MINE] = [put(5, "AGENT"), put(15, "MINE")];
+const COMMIT = "git commit -qam work";
+const REMOTE = `git clone -q --bare . ../origin.git; git remote add origin ../origin.git; git fetch -q; git branch -qu origin/main
+  git clone -q ../origin.git ../up; cd ../up; ${put(1, "UP")}; ${COMMIT}; git push -q`;
+const SIDE = `git checkout -qb side; ${put(5, "SIDE")}; echo colleague >> g; ${COMMIT}; git checkout -q main`;
+const CONFLICT = `${SIDE}; ${put(5, "MAIN")}; ${COMMIT}`;
+
+/** A step is a command of the person's, or one of the agent's after "agent: ". Nobody looks at the list in between. */
+async function play(steps, init = "git init -q -b main") {
+  const box = sandbox({ f: TEXT, g: TEXT });
+  // The git that comes with jj is new enough for a reftable.
+  if (init.includes("reftable")) box.env.PATH = `${path.dirname(sh(box, "command -v jj"))}:${box.env.PATH}`;
+  sh(box, `rm -rf .git; ${init}; git add -A; git commit -qm base`);
+  const [agent, told] = [new HookedAgent(box), []];
+  await agent.prompt("Begin");
+  for (const step of steps) {
+    if (step.startsWith("agent: ")) told.push((await agent.run(step.slice("agent: ".length))).forPerson);
+    else sh(box, step);
+  }
+  const list = async () =>
+    (await box.cliJson(["changes"])).changes.map(
+      ({ path: name, kind, old_text, new_text, typed }) =>
+        `${name}: ${kind ?? `${old_text}> ${new_text}`.replaceAll("\n", " ").trim()}${typed ? "!" : ""}`,
+    );
+  return { box, agent, list, told: told.join("") };
+}
+
+async function check(_, steps, expected, ...[init]) {
+  expect(await (await play(steps, init)).list()).toEqual(expected);
+}
+
+const LISTED = ["f: line 5 > AGENT"];
+const COMMITS = `agent: ${AGENT}; ${COMMIT}`;
+const PUSHES = `agent: git checkout -qb fix; ${AGENT}; ${COMMIT}; git push -qu origin fix`;
+
+describe("unread work stays listed", () => {
+  test.each([
+    ["through a reword", [COMMITS, "git commit -q --amend -m other"], LISTED],
+    ["a squash", [COMMITS, `${MINE}; ${COMMIT}; git reset -q --soft HEAD~2; git commit -qm both`], LISTED],
+    ["a cherry-pick", ["git branch other", COMMITS, "git checkout -q other; git cherry-pick main"], LISTED],
+    ["a push and a pull in one command", [REMOTE, `${PUSHES}; git pull -q`], LISTED],
+    ["the agent's push to the default branch", [REMOTE, `${COMMITS}; git pull -q --rebase; git push -q`], LISTED],
+    ["a deletion through a rebase", [REMOTE, `agent: sed -i 5d f; ${COMMIT}`, "git pull -q --rebase"], ["f: line 5 >"]],
+    [
+      "a worktree made, used and merged in two commands",
+      [
+        `agent: git worktree add -q ../t; cd ../t; sed -i 5d f; ${COMMIT}`,
+        "agent: git merge -q t; git worktree remove ../t",
+      ],
+      ["f: line 5 >"],
+    ],
+    ["the person's rename", [`agent: ${AGENT}`, "git mv f h"], ["h: line 5 > AGENT"]],
+    [
+      "the agent's own stash and pop",
+      [`agent: ${AGENT}; echo n > n`, "agent: git stash -qu", "agent: git stash pop -q"],
+      [...LISTED, "n: create"],
+    ],
+    ["the agent's formatter", [`agent: ${put(5, "x=1")}`, "agent: sed -i 's/=/ = /' f"], ["f: line 5 > x = 1"]],
+    [
+      "a side that it picked in a conflict",
+      [CONFLICT, "agent: git merge side || :", "agent: sed -i '/^[<=>]/d; /MAIN/d' f"],
+      ["f: <<<<<<< HEAD MAIN ======= >", "f: >>>>>>> side >"],
+    ],
+    ["a file that it rolled back", [`${MINE}; ${COMMIT}`, "agent: git checkout -q HEAD~1 -- f"], ["f: MINE > line 15"]],
+    [
+      "an edit inside an amend",
+      [`${MINE}; ${COMMIT}`, "agent: sed -i /MINE/d f; git commit -qa --amend -m x"],
+      ["f: MINE >"],
+    ],
+  ])("%s", check);
+});
+
+describe("nothing is listed", () => {
+  test.each([
+    [
+      "once others have merged it",
+      [
+        REMOTE,
+        PUSHES,
+        "cd ../up; git fetch -q; git merge -q --squash origin/fix; git commit -qm pr; git push -q",
+        "git fetch -q",
+      ],
+      [],
+    ],
+    ["after the pop of the person's stash", [`${MINE}; echo n > n; git stash -qu`, "agent: git stash pop -q"], []],
+    ["after its stash and the person's pop", [`${MINE}; echo n > n`, "agent: git stash -qu", "git stash pop -q"], []],
+    ["after an autostash", [REMOTE, MINE, "agent: git pull -q --rebase --autostash"], []],
+    ["when a merge stops", [CONFLICT, "agent: git merge side || :"], []],
+    ["or is given up", [CONFLICT, "agent: git merge side || :", "agent: git merge --abort"], []],
+    ["when a rebase stops and is given up", [CONFLICT, "agent: git rebase side || :", "agent: git rebase --abort"], []],
+    ["after an amend of the person's commit", [`${MINE}; ${COMMIT}`, "agent: git commit -q --amend -m x"], []],
+    ["after a squash of a branch", [SIDE, "agent: git merge -q --squash side"], []],
+    ["or a cherry-pick from it", [SIDE, "agent: git cherry-pick side"], []],
+    [
+      "after a checkout that renames, deletes and changes modes",
+      [
+        "git checkout -qb side; git mv f h; chmod +x g; echo > n; git add -A; git commit -qm s",
+        "agent: git checkout -q main",
+      ],
+      [],
+    ],
+    [
+      "when it merges what the person committed elsewhere",
+      ["git checkout -qb side", `agent: ${AGENT}`, `${COMMIT}; git checkout -q main`, "agent: git merge -q side"],
+      [],
+    ],
+  ])("%s", check);
+});
+
+describeWith(["jj"], "other ways to commit", () => {
+  test.each([
+    [
+      "jj",
+      ["jj git init --colocate", `agent: ${AGENT}`, "agent: jj status", "agent: jj commit -m work"],
+      LISTED,
+      undefined,
+    ],
+    [
+      "a reftable",
+      [COMMITS, "agent: git checkout -qb other HEAD~1", "git checkout -q main"],
+      LISTED,
+      "git init -q -b main --ref-format=reftable",
+    ],
+  ])("%s", check);
+});
+
+test.each([
+  ["its own", "keep --all", {}],
+  ["one that a script runs", "keep --all", { CLAUDECODE: "1" }],
+])("an agent's keep is refused: %s", async (_, words, env) => {
+  const { box, agent, list } = await play([`agent: ${AGENT}`]);
+  const command = `"${process.execPath}" ${path.join(PROJECT, "dist/hashline-lsp.cjs")} ${words} || :`;
+  if (env.CLAUDECODE) sh(box, `CLAUDECODE=1 ${command}`);
+  else await agent.run(command);
+  expect(await list()).toEqual(LISTED);
+});
+
+test.each([
+  ["commit", `${MINE}; ${COMMIT}`, "git reset -q --hard HEAD~1", "git checkout -q rescued"],
+  ["stash", `${MINE}; git stash -q`, "git stash drop -q", ""],
+])("the person is told how to get back a dropped %s", async (_, mine, command, then) => {
+  const { box, told } = await play([mine, `agent: ${command}`]);
+  sh(box, `${/To get it back: (.*)/.exec(told)[1]}; ${then}`);
+  expect(box.text("f")).toContain("MINE");
+});
+
+describe("git's index", () => {
+  const staged = (box) => sh(box, "git diff --cached -U0 | grep '^[-+][^-+]' || :");
+
+  test("loses the reverted lines, keeps the person's, and has both after a restore", async () => {
+    const { box } = await play([MINE, `agent: ${AGENT}; git add f`, put(10, "UNSTAGED")]);
+    await box.cliJson(["revert", "--all"]);
+    expect(staged(box)).toBe("-line 15\n+MINE\n");
+    await box.cliJson(["restore"]);
+    expect(staged(box)).toBe("-line 5\n+AGENT\n-line 15\n+MINE\n");
+  });
+
+  test.each([
+    "git rm -q f",
+    "echo n > n; git add n",
+    "git mv f h",
+    "chmod +x f; git add f",
+    "printf '\\0' > f; git add f",
+  ])("is as committed after a revert of %s", async (command) => {
+    const { box } = await play([`agent: ${command}`]);
+    await box.cliJson(["revert", "--all"]);
+    expect(sh(box, "git status --short")).toBe("");
+  });
+
+  test("does not get the work that a revert brings back", async () => {
+    const { box } = await play([MINE, "agent: git reset -q --hard"]);
+    await box.cliJson(["revert", "--all"]);
+    expect(sh(box, "git status --short")).toBe(" M f\n");
+  });
+
+  test("stops a revert while it is locked, with nothing half done", async () => {
+    const { box, list } = await play([`agent: ${AGENT}; git add f`]);
+    fs.writeFileSync(box.path(".git/index.lock"), "");
+    expect((await box.cli(["revert", "--all"])).stderr).toContain("index is locked");
+    expect([await list(), box.exists(".git/index.lock")]).toEqual([LISTED, true]);
+  });
+});
