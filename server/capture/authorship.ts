@@ -33,86 +33,107 @@ export interface Attributed {
 export function attribute(changes: readonly FileChange[], moves: GitMoves, trees: GitTrees): Attributed[] {
   const { base } = moves;
   if (!moves.isInvolved || changes.length === 0) return changes.map((change) => ({ own: { ...change, base } }));
-  const [move, others] = [moves.move(), moves.others()];
-  const commits = new Set([base, ...[move ?? [], others].flat().flatMap((pair) => [pair.base, ...pair.tips])]);
-  const names = new Set(changes.flatMap((change) => [pathBefore(change), pathAfter(change)]));
-  trees.fetch([...commits].flatMap((commit) => [...names].map((real): Wanted => [commit, real])));
+  const fetch = (commits: readonly (string | undefined)[], files: readonly FileChange[]): void => {
+    const names = new Set(files.flatMap((change) => [pathBefore(change), pathAfter(change)]));
+    trees.fetch([...new Set(commits)].flatMap((commit) => [...names].map((real): Wanted => [commit, real])));
+  };
+  const move = moves.move();
+  fetch([base, move?.base], changes);
+  const mixed = new Set(changes.filter((change) => !move || !isPlainCheckout(change, move, trees)));
+  const pairs = [move ?? [], mixed.size > 0 ? moves.others() : []].flat();
+  fetch(
+    pairs.flatMap((pair) => [pair.base, ...pair.tips]),
+    [...mixed],
+  );
   return changes.map((change) => {
-    const { arrived, own } = split(change, { move, others, isAbort: moves.isAbort }, trees);
+    const sources = (): FileSource[] => pairs.map((pair) => sourceOf(change, pair, pair === move, trees));
+    const { arrived, own }: Attributed = mixed.has(change)
+      ? split(change, sources(), moves.isAbort)
+      : { arrived: change };
     const committed = trees.textAt(base, pathAfter(change));
     const discards = (change.to ? committed && readsAs(committed, change.plan.after) : !committed) || undefined;
     return { arrived: arrived && { ...arrived, base }, own: own && { ...own, base, discards } };
   });
 }
 
-function split(
-  change: FileChange,
-  { move, others, isAbort }: { move?: CommitPair; others: readonly CommitPair[]; isAbort: boolean },
-  { textAt, treeOf }: GitTrees,
-): Attributed {
-  const { from, to, plan } = change;
-  const inTips = ({ tips }: CommitPair, real: string): Lines | undefined =>
-    tips.map((tip) => textAt(tip, real)).find(Boolean);
-  const sourceOf = (pair: CommitPair): Source => ({
-    base: textAt(pair.base, pathBefore(change)) ?? Lines.EMPTY,
-    tip: inTips(pair, pathAfter(change)) ?? Lines.EMPTY,
-  });
-  const pairs = move ? [move, ...others] : others;
-  const brings = (pair: CommitPair): boolean => !to || (!textAt(pair.base, to.path) && !!inTips(pair, to.path));
-  const takes = (pair: CommitPair): boolean => !from || (!!textAt(pair.base, from.path) && !inTips(pair, from.path));
-  const renamers = from?.path === to?.path ? [] : pairs.filter((pair) => brings(pair) && takes(pair));
-  const isWhole =
-    change.irreversible ||
-    (from ?? to)!.linkTarget !== undefined ||
-    looksBinary(plan.before) ||
-    looksBinary(plan.after);
+/** Most files of a checkout or a pull only go from the one commit's text to the other's. */
+const isPlainCheckout = (change: FileChange, { base, tips }: CommitPair, { textAt }: GitTrees): boolean =>
+  change.from?.path === change.to?.path &&
+  !changesMode(change) &&
+  textAt(base, pathBefore(change))?.sameBytes(change.plan.before) === true &&
+  textAt(tips[0], pathAfter(change))?.sameBytes(change.plan.after) === true;
 
-  if (from?.path !== to?.path && renamers.length === 0 && (!from || !to)) return { own: change };
+/** What a commit or a stash did to the file that a command changed. */
+interface FileSource extends Source {
+  /** It is the move from the commit that was checked out. */
+  readonly isMove: boolean;
+  /** It made, deleted or renamed the file just as the command did. */
+  readonly hasSameNames: boolean;
+  readonly changesMode: () => boolean;
+}
+
+function sourceOf(change: FileChange, pair: CommitPair, isMove: boolean, { textAt, treeOf }: GitTrees): FileSource {
+  const { from, to } = change;
+  const [oldName, newName] = [pathBefore(change), pathAfter(change)];
+  const inBase = (real: string): Lines | undefined => textAt(pair.base, real);
+  const inTip = (real: string): Lines | undefined => pair.tips.map((tip) => textAt(tip, real)).find(Boolean);
+  const bringsNew = !to || (!inBase(newName) && !!inTip(newName));
+  const takesOld = !from || (!!inBase(oldName) && !inTip(oldName));
+  return {
+    base: inBase(oldName) ?? Lines.EMPTY,
+    tip: inTip(newName) ?? Lines.EMPTY,
+    isMove,
+    hasSameNames: from?.path !== to?.path && bringsNew && takesOld,
+    changesMode: () => treeOf(pair.base)(oldName)?.isExecutable !== treeOf(pair.tips[0])(newName)?.isExecutable,
+  };
+}
+
+/** Names, lines and the mode are each git's or the command's own. */
+function split(change: FileChange, sources: readonly FileSource[], isAbort: boolean): Attributed {
+  const { from, to, plan } = change;
+  const namers = sources.filter(({ hasSameNames }) => hasSameNames);
+  const differing = sources.filter(({ base, tip }) => !base.sameBytes(tip));
+  const hasLines =
+    !change.irreversible && (from ?? to)!.linkTarget === undefined && ![plan.before, plan.after].some(looksBinary);
+
+  if ((!from || !to) && namers.length === 0) return { own: change };
   // A file that goes with a commit may have held uncommitted work.
   if (!to)
-    return isWhole || renamers.some((pair) => readsAs(sourceOf(pair).base, plan.before))
-      ? { arrived: change }
-      : { own: change };
-  const differing = pairs.filter((pair) => !sourceOf(pair).base.sameBytes(sourceOf(pair).tip));
-  if (
-    isWhole &&
-    (renamers.length > 0 ||
-      differing.some(
-        (pair) => pair === move || !looksBinary(sourceOf(pair).tip) || sourceOf(pair).tip.sameBytes(plan.after),
-      ))
-  )
-    return { arrived: change };
+    return !hasLines || namers.some(({ base }) => readsAs(base, plan.before)) ? { arrived: change } : { own: change };
+  const bringsBytes = ({ isMove, tip }: FileSource): boolean =>
+    isMove || !looksBinary(tip) || tip.sameBytes(plan.after);
+  if (!hasLines && (namers.length > 0 || differing.some(bringsBytes))) return { arrived: change };
 
   const text =
-    isWhole || (differing.length === 0 && !isAbort)
-      ? plan.before
-      : withArrivals(plan.before, plan.after, {
-          move: move && differing.includes(move) ? sourceOf(move) : undefined,
-          others: differing.filter((pair) => pair !== move).map(sourceOf),
+    hasLines && (differing.length > 0 || isAbort)
+      ? withArrivals(plan.before, plan.after, {
+          move: differing.find(({ isMove }) => isMove),
+          others: differing.filter(({ isMove }) => !isMove),
           isUnmerged: isAbort ? "before" : "after",
-        });
-  const isExecutable = (commit: string | undefined, real: string): boolean | undefined =>
-    treeOf(commit)(real)?.isExecutable;
-  const bringsMode =
-    changesMode(change) &&
-    pairs.some(
-      ({ base, tips }) =>
-        isExecutable(base, from!.path) !== isExecutable(tips[0], to.path) ||
-        (differing.length > 0 && !((from!.mode! ^ to.mode!) & 0o100)),
-    );
-  const side: Side = { ...(renamers.length > 0 ? to : from!), mode: bringsMode || !from ? to.mode : from.mode };
-  const isAllOwn = side.path === from?.path && !bringsMode && text.sameBytes(plan.before);
-  if (isAllOwn) return { own: change };
+        })
+      : plan.before;
+  // git writes a file anew, which resets all of its mode but the executable bit.
+  const isRewritten = (): boolean => differing.length > 0 && !((from!.mode! ^ to.mode!) & 0o100);
+  const bringsMode = changesMode(change) && (isRewritten() || sources.some((source) => source.changesMode()));
+  return inTwoSteps(
+    change,
+    { ...(namers.length > 0 ? to : from!), mode: bringsMode || !from ? to.mode : from.mode },
+    text,
+  );
+}
+
+/** `side` and `text` are the file as git alone would have left it. */
+function inTwoSteps(change: FileChange, side: Side, text: Lines): Attributed {
+  const { from, to, plan } = change;
+  const isAs = (other: Side | undefined, lines: Lines): boolean =>
+    side.path === other?.path && !changesMode({ from: side, to: other }) && text.sameBytes(lines);
+  if (isAs(from, plan.before)) return { own: change };
+  if (isAs(to, plan.after)) return { arrived: { ...change, to: side } };
   const planTo = (before: Lines, after: Lines): FileChange["plan"] =>
-    before.sameBytes(after)
-      ? planNothing(before)
-      : before.count === 0
-        ? planWhole(before, after)
-        : planBetween(before, after);
-  const hasOwn = side.path !== to.path || changesMode({ from: side, to }) || !text.sameBytes(plan.after);
+    before.sameBytes(after) ? planNothing(before) : (before.count === 0 ? planWhole : planBetween)(before, after);
   return {
-    arrived: { ...change, to: side, plan: hasOwn ? planTo(plan.before, text) : plan },
-    own: hasOwn ? { ...change, from: side, newFolder: undefined, plan: planTo(text, plan.after) } : undefined,
+    arrived: { ...change, to: side, plan: planTo(plan.before, text) },
+    own: { ...change, from: side, newFolder: undefined, plan: planTo(text, plan.after) },
   };
 }
 

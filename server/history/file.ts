@@ -19,6 +19,8 @@ export interface FileHistory {
   readonly origins: Readonly<Record<number, Origin>>;
   /** Its bytes are not known, so only what happened to it as a whole is. */
   readonly isOpaque?: boolean;
+  /** While a file that an agent deleted is there again: the text that it had then. */
+  readonly deletedText?: Lines;
 }
 
 /** An agent made the file, deleted or renamed it, or changed its mode. */

@@ -167,9 +167,12 @@ export class Matcher {
           strays.set(key, [{ offset, near }]);
       }
     }
+    const copies = new Map<string, number>();
+    for (let line = 1; strays.size > 0 && line <= text.count; line++)
+      if (strays.has(text.text(line))) copies.set(text.text(line), (copies.get(text.text(line)) ?? 0) + 1);
     for (let line = 1; strays.size > 0 && line <= text.count; line++) {
       const [stray, twin] = taken[line] ? [] : (strays.get(text.text(line)) ?? []);
-      if (!stray || twin) continue;
+      if (!stray || twin || copies.get(text.text(line))! > 1) continue;
       // One line far from its place may be the person's own, which only reads the same.
       const hasCompany = [1, 2].some((i) => line + i <= text.count && strays.has(text.text(line + i)));
       if (!(Math.abs(line - stray.near) <= NEARBY || hasCompany) || !this.move(stray.offset, line, taken)) continue;

@@ -56,7 +56,11 @@ export function createService(parts: ServiceParts): Service {
   });
   // A history that cannot be read or written says so elsewhere, and must not fail an edit that has landed.
   const tidyOne = async (stored: StoredHistory): Promise<void> =>
-    tidy(stored, { ...workspace.settings, denied: deniedIn(stored.log.worktree) }).catch(swallow);
+    tidy(stored, {
+      ...workspace.settings,
+      denied: deniedIn(stored.log.worktree),
+      source: uriOf ? "editor" : "files",
+    }).catch(swallow);
   let localServers: Promise<LocalServers> | undefined;
   const state: State = {
     workspace,

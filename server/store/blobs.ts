@@ -11,9 +11,12 @@ export class Blobs {
   /** How much this process has added to the disk. */
   written = 0;
   private readonly folder: string;
+  private readonly flush: boolean;
 
-  constructor(folder: string) {
+  /** What can be worked out again after a power cut need not wait for the disk. */
+  constructor(folder: string, { flush = true } = {}) {
     this.folder = folder;
+    this.flush = flush;
   }
 
   /** One that is there already is checked, since more will rest on it. */
@@ -21,7 +24,7 @@ export class Blobs {
     const digest = digestOfBytes(bytes);
     if (this.renew(digest) && this.get(digest)) return digest;
     const deflated = deflateRawSync(bytes, { level: 1 });
-    writePrivateFile(path.join(this.folder, digest), deflated, { flush: true });
+    writePrivateFile(path.join(this.folder, digest), deflated, { flush: this.flush });
     this.written += deflated.length;
     return digest;
   }

@@ -53,7 +53,7 @@ export class Checkpoint {
     const fallback = (): HistoryState => (spare ??= replayed(upTo));
     this.log = log;
     this.upTo = upTo;
-    this.states = new Blobs(path.join(log.store.folder, "states"));
+    this.states = new Blobs(path.join(log.store.folder, "states"), { flush: false });
     this.files = new StoredTable(
       new Map(Object.entries(files)),
       (real) => log.nameOf(real),

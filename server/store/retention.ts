@@ -14,6 +14,8 @@ export interface Limits {
   readonly logMegabytes: number;
   /** The files that the person has denied. The fingerprint changes with their rules, and is missing if those are unknown. */
   readonly denied: { has(real: string): boolean; readonly fingerprint: string | undefined };
+  /** An editor may have rules that other processes lack, which is no change of rules. */
+  readonly source: "editor" | "files";
 }
 
 /** The file `limits`: what the last sweep found. */
@@ -24,7 +26,7 @@ export interface LimitsNote {
   readonly bytes: number;
   /** Unreviewed work alone is past the limit. */
   readonly isFull?: boolean;
-  readonly rules?: string;
+  readonly rules?: Partial<Record<Limits["source"], string>>;
 }
 
 const DAY_MS = 24 * 60 * 60_000;
@@ -42,24 +44,24 @@ export async function tidy(stored: StoredHistory, limits: Limits): Promise<void>
   if (!store.exists) return;
   const most = limits.logMegabytes * MEGABYTE;
   const readNote = (): LimitsNote => store.note("limits") ?? { sweptAt: Date.now(), left: 0, bytes: 0 };
+  const { fingerprint } = limits.denied;
   const isSweepDue = ({ sweptAt, left, bytes, rules }: LimitsNote): boolean =>
     Date.now() - sweptAt > Math.min(1, limits.logDays) * DAY_MS ||
     bytes > Math.max(most, left + HEADROOM * most) ||
-    (rules !== undefined && (limits.denied.fingerprint ?? rules) !== rules);
-  const [floor, earlier] = [store.note<{ upTo: number }>("floor")?.upTo ?? 0, readNote()];
+    (fingerprint !== undefined && fingerprint !== rules?.[limits.source]);
+  const floor = store.note<{ upTo: number }>("floor")?.upTo ?? 0;
   const isDue = store.has(floor + CHECKPOINT_EVERY) || texts.blobs.written > HEADROOM * most;
-  if (!isDue && earlier.rules !== undefined && !isSweepDue(earlier)) return;
+  if (!isDue && !isSweepDue(readNote())) return;
 
   const lock = await FileLock.acquire(path.join(store.folder, "lock"), AbortSignal.timeout(1000));
   try {
     stored.catchUp();
     if (stored.firstUnknown !== undefined) return;
     const note = { ...readNote(), bytes: readNote().bytes + stored.newBytes };
-    const rules = limits.denied.fingerprint ?? note.rules ?? "";
+    const rules = { ...note.rules, ...(fingerprint && { [limits.source]: fingerprint }) };
     stored.save();
     texts.blobs.written = 0;
-    const isSwept = isSweepDue(note) || note.rules === undefined;
-    const left = isSwept ? new Sweep(stored, limits).run() : undefined;
+    const left = isSweepDue(note) ? new Sweep(stored, limits).run() : undefined;
     const swept = left !== undefined && { sweptAt: Date.now(), left, bytes: left, isFull: left > most };
     store.putNote("limits", { ...note, ...swept, rules });
   } finally {
@@ -126,8 +128,9 @@ class Sweep {
     // The second time clears the states that the first one replaced.
     if (this.released.size > 0 || dropping.length > 0) [1, 2].forEach(() => stored.save());
     for (const name of sizes.keys()) {
-      const age = this.startedAt - (blobs.statOf(name)?.mtimeMs ?? 0);
-      if (!uses.get(name) && age > (this.released.has(name) ? 0 : GRACE_MS) && !this.isStaged(name)) blobs.remove(name);
+      const age = this.startedAt - Math.floor(blobs.statOf(name)?.mtimeMs ?? 0);
+      if (!uses.get(name) && age >= (this.released.has(name) ? 0 : GRACE_MS) && !this.isStaged(name))
+        blobs.remove(name);
     }
     return bytes;
   }

@@ -7,10 +7,15 @@ import { Workspace } from "../../config/workspace.ts";
 import { Discovery } from "../../editors/bridge/discovery.ts";
 import type { FileChange } from "../../history/operation.ts";
 import { isInside } from "../../platform/paths.ts";
-import { createService } from "../../requests/service.ts";
+import { createService, type Service } from "../../requests/service.ts";
 import { messageOf } from "../../text/refusal.ts";
 
-// This is loaded only when a command has changed something.
+// This is loaded only when a command or a rule has changed something.
+
+export function serviceFor(root: string, { top }: Finding["worktree"]): Service {
+  const workspace = new Workspace(isInside(top, root) ? [root] : [root, top]);
+  return createService({ workspace, editors: new Discovery() });
+}
 
 /** `tell` brings the editors up to date, and gives what the model should know. It waits until the watch's lock is free. */
 export function record(
@@ -23,8 +28,7 @@ export function record(
   const changesOf = (differences: readonly Difference[]): FileChange[] =>
     fileChangesOf(differences.map((each) => withoutWrites(each, known)));
   const [certain, uncertain] = [changesOf(finding.certain), changesOf(finding.uncertain)];
-  const workspace = new Workspace(isInside(worktree.top, root) ? [root] : [root, worktree.top]);
-  const { state, tidy } = createService({ workspace, editors: new Discovery() });
+  const { state, tidy } = serviceFor(root, worktree);
 
   async function tell(): Promise<string[]> {
     if (certain.length + uncertain.length === 0) return [];

@@ -51,11 +51,13 @@ export async function aroundCommand(event: HookEvent, place: Place, named: reado
   return { ...answer, forModel: [...(answer.forModel ?? []), ...(await unsavedNews(place))] };
 }
 
-/** A snapshot deletes the copies of files that the person has denied since the last. */
+/** Deletes the copies of files that the person has denied since the last snapshot. */
 async function obeyNewRules(event: HookEvent, place: Place): Promise<Answer> {
   const { rules } = readWatchState(place.worktree);
   if (rules === undefined || rules === (place.denied.fingerprint ?? rules)) return {};
-  return watching(event, place, (watch) => watch.catchUp(event.author, true));
+  const answer = await watching(event, place, (watch) => watch.catchUp(event.author, true));
+  await (await import("./recording.ts")).serviceFor(place.root, place.worktree).tidy();
+  return answer;
 }
 
 const LEAVES_A_JOB = /(?<![&>|<])&(?![&>])\s*(?:$|[\s)])|\b(?:nohup|setsid)\b/;
