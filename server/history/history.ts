@@ -5,6 +5,7 @@ import { includes, lengthOf } from "../text/span.ts";
 import { withClashes } from "./clashes.ts";
 import { type FileHistory, hasEdit, newFile, withAgentsChange, withFileStatus, withOthersChange } from "./file.ts";
 import {
+  type Action,
   changedLinesOf,
   type FileChange,
   firstIdOf,
@@ -114,7 +115,7 @@ export class History {
 
   private take({ id, action, worktree }: Operation, change: FileChange, firstId: number, turn?: number): void {
     const { from, to, plan, base } = change;
-    const known = this.fileOf(change, isAgents(action));
+    const known = this.fileOf(change, action);
     if (!known && !isAgents(action)) return;
     const path = pathBefore(change);
     let file = known ?? newFile(path, from, plan.before, change.irreversible);
@@ -144,14 +145,16 @@ export class History {
     this.put(file.path, [...others, file]);
   }
 
-  private fileOf({ from, to, plan, irreversible, reverts }: FileChange, isAgent: boolean): FileHistory | undefined {
+  private fileOf({ from, to, plan, irreversible, reverts }: FileChange, action: Action): FileHistory | undefined {
     const reverted =
       reverts && this.at(reverts.path).find((file) => hasEdit(file, ({ id }) => includes(reverts.ids, id)));
     if (reverted) return reverted;
     const files = this.at((from ?? to)!.path).filter(({ isOpaque }) => !isOpaque === !irreversible);
     if (files.length === 0) return undefined;
-    if (from || !isAgent) return likeliest(files, from ? plan.before : plan.after);
-    return files.slice(-1).find((last) => !this.keepsApart && continues(last, to!, plan.after));
+    if (from || !isAgents(action)) return likeliest(files, from ? plan.before : plan.after);
+    // An undo brings back the very file, whose earlier edits may be undone next.
+    if (this.keepsApart) return action.kind === "undo" ? likeliest(files, plan.after) : undefined;
+    return files.slice(-1).find((last) => continues(last, to!, plan.after));
   }
 
   private put(path: string, files: readonly FileHistory[]): void {

@@ -64,7 +64,8 @@ export class StoredHistory {
       if (!operation && ids.has(id))
         throw new Refusal("E_NOT_FOUND", "The history no longer has that text: it was too old, or is damaged.");
       const covers = (change: FileChange): boolean => {
-        if (!ids.has(id) && !paths.has(pathBefore(change)) && !paths.has(change.reverts?.path ?? "")) return false;
+        const names = [pathBefore(change), pathAfter(change), change.reverts?.path ?? ""];
+        if (!ids.has(id) && !names.some((name) => paths.has(name))) return false;
         paths.add(pathBefore(change)).add(pathAfter(change));
         return true;
       };

@@ -185,8 +185,8 @@ describe("after kill -9", () => {
   });
 
   test.each([
-    ["damaged", (text) => text.replace('"added":"', '"added":"A')],
-    ["of a newer format", (text) => text.replace("log 1", "log 2")],
+    ["damaged", (text) => text.replace('"pieces":["', '"pieces":["A')],
+    ["of a newer format", (text) => text.replace(/^\d+/, "999")],
   ])("a record that is %s is reported and kept, and changes no file", async (_, spoil) => {
     const box = await crash(STEPS[2]);
     const journal = `${box.home}/${journalsOf(box)[0]}`;
