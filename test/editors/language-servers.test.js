@@ -55,7 +55,7 @@ async function startAgent(box, file) {
 
 for (const driver of [neovimWithServers, emacsWithServers]) {
   describeWithServers(driver, () => {
-    // A server takes seconds to start, so the tests of a language share one, and run in order.
+    // A server takes seconds to start, so each language has one test, whose steps build on each other.
     describe.each(LANGUAGES)("with $server", ({ kind, setUp, declare, state, user, comment, updatesImports }) => {
       const LIB = `lib.${kind}`;
       const userFile = (i) => `user${i}.${kind}`;
@@ -78,16 +78,24 @@ for (const driver of [neovimWithServers, emacsWithServers]) {
       });
       afterAll(() => box.dispose());
 
-      test("on a cold start, a breaking edit is never called clean, and a rename is whole", async () => {
+      const steps = [];
+      const step = (name, run) => steps.push({ name, run });
+
+      test("a session of edits, renames and questions", async () => {
+        expect.hasAssertions();
+        for (const { name, run } of steps) await run().catch((cause) => Promise.reject(new Error(name, { cause })));
+      }, 600_000);
+
+      step("on a cold start, a breaking edit is never called clean, and a rename is whole", async () => {
         const hasty = await FakeEditor.start(box, { settings: { diagnosticsWaitMs: 1500 } });
         const { diagnostics } = await hasty.edit(LIB, [{ start: at(2, state("''")), text: state(0) }]);
         expect(["pending 0", "pending 1", "checked 1"]).toContain(`${diagnostics.status} ${diagnostics.added.length}`);
 
         expect((await renameTotal()).files).toHaveLength(USERS + 1);
         await agent.undo();
-      }, 120_000);
+      });
 
-      test("20 breaking edits each report their error, and 20 clean ones none", async () => {
+      step("20 breaking edits each report their error, and 20 clean ones none", async () => {
         for (let round = 0; round < 20; round++) {
           expect(await replace(LIB, 2, state(`'${round}'`))).toMatchObject({ status: "checked", added: [] });
           expect(await replace(LIB, 2, state(round))).toMatchObject({
@@ -95,9 +103,9 @@ for (const driver of [neovimWithServers, emacsWithServers]) {
             added: [{ path: LIB, line: 2, severity: "error" }],
           });
         }
-      }, 120_000);
+      });
 
-      test("a closed file is checked, and gets no buffer", async () => {
+      step("a closed file is checked, and gets no buffer", async () => {
         expect(await replace(userFile(0), 2, "total('text')")).toMatchObject({
           status: "checked",
           added: [{ path: userFile(0), line: 2 }],
@@ -106,31 +114,32 @@ for (const driver of [neovimWithServers, emacsWithServers]) {
         await agent.undo();
       });
 
-      test("an edit may import a file that was written a moment ago", async () => {
+      step("an edit may import a file that was written a moment ago", async () => {
         await agent.write(`fresh.${kind}`, `${declare("number")}\n`);
         const line = user[0].replace("\ufeff", "").replace("lib", "fresh");
         expect(await replace(userFile(0), 1, line)).toMatchObject({ status: "checked", added: [] });
         await agent.undo();
       });
 
-      test("an error caused in a closed caller is reported, and one in another open file at its unsaved line", async () => {
-        await editor.open(userFile(1));
-        await editor.open(userFile(2));
-        await editor.typeFirstLine(comment);
-        const { added } = await replace(LIB, 1, declare("string"));
-        expect(added.map((each) => `${each.path}:${each.line}`).toSorted()).toEqual(
-          expect.arrayContaining([`${userFile(0)}:2`, `${userFile(1)}:2`, `${userFile(2)}:3`]),
-        );
-        await agent.undo();
-      });
+      step(
+        "an error caused in a closed caller is reported, and one in another open file at its unsaved line",
+        async () => {
+          await editor.open(userFile(1));
+          await editor.open(userFile(2));
+          await editor.typeFirstLine(comment);
+          const { added } = await replace(LIB, 1, declare("string"));
+          expect(added.map((each) => `${each.path}:${each.line}`).toSorted()).toEqual(
+            expect.arrayContaining([`${userFile(0)}:2`, `${userFile(1)}:2`, `${userFile(2)}:3`]),
+          );
+          await agent.undo();
+        },
+      );
 
-      test("a rename covers open, unsaved and closed files, and one undo restores them", async () => {
+      step("a rename covers open, unsaved and closed files, and one undo restores them", async () => {
         const typed = await editor.text();
         await renameTotal();
         expect(await editor.text()).toBe(typed.replaceAll("total", "amount"));
-        expect(users.filter((name) => box.text(name) !== USER_TEXT.replaceAll("total", "amount"))).toEqual([
-          userFile(2),
-        ]);
+        expect(users.filter((name) => box.text(name) !== USER_TEXT.replaceAll("total", "amount"))).toEqual([]);
 
         await agent.undo();
         expect(await editor.text()).toBe(typed);
@@ -138,7 +147,7 @@ for (const driver of [neovimWithServers, emacsWithServers]) {
         expect(box.text(LIB)).toContain(declare("number"));
       });
 
-      test("definition, references and hover", async () => {
+      step("definition, references and hover", async () => {
         const point = { path: userFile(3), start: await anchor(userFile(3), 2), find: "total" };
         expect((await inspect({ action: "definition", ...point })).content).toContain(declare("number"));
         const declared = { path: LIB, start: await anchor(LIB, 1), find: "total" };
@@ -146,7 +155,7 @@ for (const driver of [neovimWithServers, emacsWithServers]) {
         expect((await inspect({ action: "hover", ...point })).content).toMatch(/n: (number|int)/);
       });
 
-      test("a renamed file's buffer keeps its unsaved text and undo, its server, and can be saved", async () => {
+      step("a renamed file's buffer keeps its unsaved text and undo, its server, and can be saved", async () => {
         const [typed, moved] = [await editor.text(), `moved é.${kind}`];
         await agent.edit(userFile(2), [{ op: "rename_file", to: moved }]);
         expect(await editor.files()).toContain(moved);
@@ -160,7 +169,7 @@ for (const driver of [neovimWithServers, emacsWithServers]) {
         expect(box.text(moved).replace("\ufeff", "")).toBe(typed.replaceAll("\n", "\r\n"));
       });
 
-      test("the person can revert a rename from the review list", async () => {
+      step("the person can revert a rename from the review list", async () => {
         await editor.open(userFile(5));
         await agent.edit(userFile(5), [{ op: "rename_file", to: "other.txt" }]);
         expect(await editor.files()).toContain("other.txt");
@@ -169,19 +178,22 @@ for (const driver of [neovimWithServers, emacsWithServers]) {
         expect(box.text(userFile(5))).toBe(USER_TEXT);
       });
 
-      test("a deleted file's buffer goes", async () => {
+      step("a deleted file's buffer goes", async () => {
         await agent.read(userFile(1));
         await agent.edit(userFile(1), [{ op: "delete_file" }]);
         expect(await editor.files()).not.toContain(userFile(1));
       });
 
-      test(`a file's rename ${updatesImports ? "updates" : "leaves"} its imports, and undo takes all back`, async () => {
-        await agent.edit(LIB, [{ op: "rename_file", to: `core.${kind}` }]);
-        expect(box.text(userFile(4))).toBe(updatesImports ? USER_TEXT.replace("lib", "core") : USER_TEXT);
-        await agent.undo();
-        expect(box.text(userFile(4))).toBe(USER_TEXT);
-        expect(await editor.files()).toContain(LIB);
-      });
+      step(
+        `a file's rename ${updatesImports ? "updates" : "leaves"} its imports, and undo takes all back`,
+        async () => {
+          await agent.edit(LIB, [{ op: "rename_file", to: `core.${kind}` }]);
+          expect(box.text(userFile(4))).toBe(updatesImports ? USER_TEXT.replace("lib", "core") : USER_TEXT);
+          await agent.undo();
+          expect(box.text(userFile(4))).toBe(USER_TEXT);
+          expect(await editor.files()).toContain(LIB);
+        },
+      );
     });
 
     test("a rename and an import update reach another TypeScript project of the repository", async () => {
