@@ -73,6 +73,19 @@ describe("a command's changes", () => {
     expect(await paths()).toEqual(["g"]);
   });
 
+  test("lose their stored text at the next prompt once a rule denies the file", async () => {
+    const { box, agent } = start();
+    await agent.run("echo hunter2 > a.key");
+    const { change_log: folder } = await box.cliJson(["doctor"]);
+    const stored = () =>
+      fs.readdirSync(`${folder}/operations`).map((name) => fs.readFileSync(`${folder}/operations/${name}`, "utf8"));
+    const text = Buffer.from("hunter2\n").toString("base64");
+    expect(stored().join()).toContain(text);
+    box.write(".claude/settings.json", JSON.stringify({ permissions: { deny: ["Read(*.key)"] } }));
+    await agent.event("UserPromptSubmit", { prompt: "Go on" });
+    expect(stored().join()).not.toContain(text);
+  });
+
   test("are listed once where commands overlap, and are uncertain with no end of their own", async () => {
     const { box, agent, changes, revert } = start();
     const [first, second] = [

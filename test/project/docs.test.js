@@ -8,6 +8,7 @@ import { serve } from "../support/serve.js";
 
 const PAGES = [
   "README.md",
+  "CHANGELOG.md",
   ...fs
     .readdirSync(path.join(PROJECT, "docs"), { recursive: true })
     .flatMap((name) => (name.endsWith(".md") ? `docs/${name}` : [])),
