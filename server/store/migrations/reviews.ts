@@ -1,7 +1,7 @@
 import { allOf, changesOf, reviewing } from "../../history/changes.ts";
 import { takenIn } from "../../history/commits.ts";
 import { editIds, type FileHistory, hasEdit, originOf, withFileStatus } from "../../history/file.ts";
-import { type Filter, hunksOf, partOf, wholeOf } from "../../history/hunks.ts";
+import { type Filter, hunksOf, type Member, partOf, wholeOf } from "../../history/hunks.ts";
 import { isUnreviewed, type Status, type StatusChange } from "../../history/operation.ts";
 import type { GitTrees } from "../../platform/git-trees.ts";
 import { gitLines, type Checkout } from "../../platform/git.ts";
@@ -26,6 +26,10 @@ export function chosenIds(
       const isAtEdge = start === end && lengthOf(span) > 0 && (start === span.start || end === span.end);
       if (isWithin && !part) return isAtEdge ? [] : wholeOf(hunk).ids;
       const own = intersect([hunk.span], part?.new.map((each) => shifted(each, span.start)) ?? [span]);
+      // Format 1 left out of a hunk what the person had typed over its edge.
+      const isAgentsOutside = ({ run, edits, line }: Member): boolean =>
+        edits.length > 0 && !run.lines && (line < span.start || line + run.count > span.end);
+      if (!part && own.length > 0 && !hunk.members.some(isAgentsOutside)) return wholeOf(hunk).ids;
       const isSame = start === span.start && end === span.end;
       const old = isSame ? part?.old.map((each) => shifted(each, 1)) : undefined;
       return isSame || own.length > 0 ? partOf(hunk, own, old).ids : [];
