@@ -1,11 +1,23 @@
+import { dirname } from "node:path";
 import type { BatchResult } from "../apply/results.ts";
 import { blockedAmong, takeBack } from "../apply/undo/take-back.ts";
 import { changesOf } from "../history/changes.ts";
+import { takenIn } from "../history/commits.ts";
+import { type AnyEdit, hasEdit, originOf } from "../history/file.ts";
 import type { Restorable } from "../history/history.ts";
 import { type Inverse, inverseOf } from "../history/inverse.ts";
-import { isReview, type Operation, operationOf, pathAfter, statusesBefore } from "../history/operation.ts";
+import {
+  isReview,
+  type Operation,
+  operationOf,
+  pathAfter,
+  type StatusChange,
+  statusesBefore,
+} from "../history/operation.ts";
 import { withIndexChanged } from "../platform/git-index.ts";
+import { checkoutOf, headOf } from "../platform/git.ts";
 import { Refusal } from "../text/refusal.ts";
+import { includes } from "../text/span.ts";
 import { personsRequest, type ReviewContext } from "./context.ts";
 import { counted } from "./labels.ts";
 import { withdrawRevert } from "./mail.ts";
@@ -30,7 +42,8 @@ export const restore = personsRequest({
       () => takeBack(review.context, action, inverses),
     );
     if (!result.success) return { ...result, restored: 0 };
-    review.record({ action, files: [], statuses: statusesBefore(operations, review.stored.log.newestFirst()) });
+    const statuses = statusesBefore(operations, review.stored.log.newestFirst());
+    review.record({ action, files: [], statuses: [...statuses, ...committedSince(review, statuses)] });
     withdrawRevert(review, last.key);
     return { ...result, restored: last.count };
   },
@@ -39,6 +52,24 @@ export const restore = personsRequest({
 
 export const lastRestorable = ({ history, stored }: ReviewContext): Restorable | undefined =>
   history.state.restorable.findLast(({ worktree }) => worktree === stored.log.worktreeId);
+
+/** Nobody noted who committed a kept change, so that commit must not count as the person's review. */
+function committedSince({ history, stored }: ReviewContext, statuses: readonly StatusChange[]): StatusChange[] {
+  const { treeOf } = stored.trees;
+  const headFor = (real: string): string | undefined => {
+    const checkout = checkoutOf(dirname(real));
+    return checkout && headOf(checkout);
+  };
+  return statuses.flatMap(({ path, ids: reopened, set }) =>
+    (set.review ? history.at(path) : []).flatMap((file) => {
+      const head = headFor(path);
+      const filter = (edit: AnyEdit): boolean =>
+        includes(reopened, edit.id) && !edit.agentDid && originOf(file, edit).base !== head;
+      const ids = head && hasEdit(file, filter) ? takenIn(file, filter, treeOf(head), treeOf) : [];
+      return ids.length > 0 ? { path, ids, set: { agentDid: "committed" as const } } : [];
+    }),
+  );
+}
 
 /** What the person has taken back already, by their editor's undo, needs nothing more. */
 async function inversesOf(review: ReviewContext, all: readonly Operation[]): Promise<Inverse[]> {

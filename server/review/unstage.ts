@@ -1,5 +1,5 @@
 import { namesOf as namesOfFile } from "../history/beyond.ts";
-import { takenIn } from "../history/commits.ts";
+import { takenIn, type Tree } from "../history/commits.ts";
 import { type AnyEdit, originOf } from "../history/file.ts";
 import { follow } from "../history/follow.ts";
 import { choiceOf } from "../history/inverse.ts";
@@ -38,30 +38,46 @@ function unstagingIn(checkout: Checkout, files: readonly ChosenFile[], trees: Gi
   );
   const [removed, added] = [new Set<string>(), new Map<string, string>()];
   for (const each of merged) {
-    const { ids } = choiceOf(each.selected);
-    const { file } = each.listing;
-    const staged = takenIn(file, ({ id }: AnyEdit) => includes(ids, id), index, trees.treeOf);
-    const whole = each.selected.find(({ change, part }) => change.event && !part)?.change.event;
-    const event = whole?.edits.some(({ id }) => includes(staged, id)) ? whole : undefined;
     const name = namesOf(each).find((real) => entries.has(real));
-    const { base } = originOf(file, each.selected[0]!.change.edits[0]!);
-    const committed = (real: string): string | undefined =>
-      base ? entriesOf(checkout, [real], base).get(real) : undefined;
-
-    const target = event ? event.was?.path : name;
-    let entry = name && event?.kind !== "delete" ? entries.get(name) : target && committed(target);
-    if (name && target && each.selected.some(({ change }) => change.isBinary && change.hunks.length > 0))
-      // A filter may have made the staged text, so its lines say nothing.
-      entry = committed(target) ?? entry;
-    else if (name && entry && event?.kind !== "delete" && event?.kind !== "create" && staged.length > 0) {
-      const { plan } = rewrite(follow(file.weave, index(name)!.text, Infinity), { ids: staged, typed: [] }, "before");
-      const mode = event?.was?.mode === undefined ? entry.slice(0, 6) : event.was.mode & 0o100 ? "100755" : "100644";
-      entry = `${mode} ${plan.hunks.length > 0 ? writeBlob(checkout, plan.after.bytes) : entry.slice(7)}`;
-    }
-    if (event && name && event.kind !== "delete") removed.add(name);
+    const { target, entry } = entryWithout(each, { checkout, index, trees, name, entry: name && entries.get(name) });
+    if (name && target !== name) removed.add(name);
     if (target && entry) added.set(target, entry);
   }
   return [...new Set([...removed, ...added.keys()])]
     .map((real) => ({ path: real, before: entries.get(real), after: added.get(real) }))
     .filter(({ before, after }) => before !== after);
+}
+
+/** How the index has one file: under which of its names, and as "MODE ID". */
+interface Staged {
+  readonly checkout: Checkout;
+  readonly index: Tree;
+  readonly trees: GitTrees;
+  readonly name: string | undefined;
+  readonly entry: string | undefined;
+}
+
+/** The name and the entry that the index is to have once the chosen changes are out of it. */
+function entryWithout(
+  { listing: { file }, selected }: ChosenFile,
+  { checkout, index, trees, name, entry }: Staged,
+): { target?: string; entry?: string } {
+  const chosen = choiceOf(selected).ids;
+  const ids = takenIn(file, ({ id }: AnyEdit) => includes(chosen, id), index, trees.treeOf);
+  const whole = selected.find(({ change, part }) => change.event && !part)?.change.event;
+  const event = whole?.edits.some(({ id }) => includes(ids, id)) ? whole : undefined;
+  const target = event ? event.was?.path : name;
+  if (!target) return {};
+  const { base } = originOf(file, selected[0]!.change.edits[0]!);
+  const committed = (): string | undefined => (base ? entriesOf(checkout, [target], base).get(target) : undefined);
+  if (!name || !entry || event?.kind === "delete") return { target, entry: committed() };
+  // A filter may have made the staged text, so its lines say nothing.
+  if (selected.some(({ change }) => change.isBinary && change.hunks.length > 0))
+    return { target, entry: committed() ?? entry };
+  if (ids.length === 0) return { target, entry };
+
+  const { plan } = rewrite(follow(file.weave, index(name)!.text, Infinity), { ids, typed: [] }, "before");
+  const [mode, blob] = entry.split(" ");
+  const oldMode = event?.was?.mode === undefined ? mode : event.was.mode & 0o100 ? "100755" : "100644";
+  return { target, entry: `${oldMode} ${plan.hunks.length > 0 ? writeBlob(checkout, plan.after.bytes) : blob}` };
 }

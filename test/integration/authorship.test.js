@@ -42,6 +42,14 @@ const LISTED = ["f: line 5 > AGENT"];
 const COMMITS = `agent: ${AGENT}; ${COMMIT}`;
 const PUSHES = `agent: git checkout -qb fix; ${AGENT}; ${COMMIT}; git push -qu origin fix`;
 
+test("a keep that is taken back after the agent's commit is listed again", async () => {
+  const { box, agent, list } = await play([`agent: ${AGENT}`]);
+  await box.cliJson(["keep", "--all"]);
+  await agent.run(COMMIT);
+  await box.cliJson(["restore"]);
+  expect(await list()).toEqual(LISTED);
+});
+
 describe("unread work stays listed", () => {
   test.each([
     ["through a reword", [COMMITS, "git commit -q --amend -m other"], LISTED],
