@@ -49,12 +49,16 @@ export async function tidy(stored: StoredHistory, limits: Limits): Promise<void>
     Date.now() - sweptAt > Math.min(1, limits.logDays) * DAY_MS ||
     bytes > Math.max(most, left + HEADROOM * most) ||
     (fingerprint !== undefined && fingerprint !== rules?.[limits.source]);
-  const floor = store.note<{ upTo: number }>("floor")?.upTo ?? 0;
-  const isDue = store.has(floor + CHECKPOINT_EVERY) || texts.blobs.written > HEADROOM * most;
-  if (!isDue && !isSweepDue(readNote())) return;
+  const isDue = (): boolean =>
+    store.has((store.note<{ upTo: number }>("floor")?.upTo ?? 0) + CHECKPOINT_EVERY) ||
+    texts.blobs.written > HEADROOM * most ||
+    isSweepDue(readNote());
+  if (!isDue()) return;
 
   const lock = await FileLock.acquire(path.join(store.folder, "lock"), AbortSignal.timeout(1000));
   try {
+    // Whoever had the lock may have done it.
+    if (!isDue()) return;
     stored.catchUp();
     if (stored.firstUnknown !== undefined) return;
     const note = { ...readNote(), bytes: readNote().bytes + stored.newBytes };

@@ -90,7 +90,9 @@ function distinctFiles(folders) {
 /** The server's own check, without the write that would follow it. */
 async function loadCheck() {
   const outfile = path.join(PROJECT, ".cache/bench/syntax-check.mjs");
-  const contents = ["code/syntax/new-errors", "text/lines", "text/align"].map((name) => `export * from "./${name}.ts";`);
+  const contents = ["code/syntax/new-errors", "text/lines", "text/align"].map(
+    (name) => `export * from "./${name}.ts";`,
+  );
   const stdin = { contents: contents.join("\n"), resolveDir: path.join(PROJECT, "server") };
   await build({ stdin, outfile, bundle: true, platform: "node", format: "esm", packages: "external" });
   const { align, firstNewError, Lines } = await import(pathToFileURL(outfile).href);
