@@ -126,7 +126,9 @@ class Model {
   amend = (who) => this.isUnpushed() && this.commitBy(who, "git add -A && git commit -q --amend -m amended");
   checkout = (who) => void this.run(who, `git checkout -q ${this.otherBranch()}`);
   /** Gives up at a conflict. */
-  tryTo = (who, command) => void (this.isClean() && this.run(who, `${command} || git reset -q --hard`));
+  tryTo(who, command) {
+    if (this.isClean()) this.run(who, `${command} || git reset -q --hard`);
+  }
   rebase = (who) => this.tryTo(who, `git rebase -q ${this.otherBranch()} || git rebase --abort`);
   cherryPick = (who) => this.tryTo(who, `git cherry-pick ${this.otherBranch()} || git cherry-pick --abort`);
   squashBranch = (who) => this.tryTo(who, `git merge -q --squash ${this.otherBranch()} && git commit -qm squash`);
