@@ -74,9 +74,12 @@ export const claude: Host = {
       return stringsIn(backgroundTaskId ?? taskId).map((task) => ({ task }))[0];
     },
     stepEvents: ["PostToolUse", "PostToolBatch"],
-    // Without its own screen, as under -p, it waits for the hook's end.
+    // Without its own screen, as under -p, it waits for the hook's end. So does Copilot CLI, which can load this plugin.
     takesWaiter: (options) =>
-      (process.env["CLAUDE_CODE_ENTRYPOINT"] ?? "cli") === "cli" && !options?.has("-p") && !options?.has("--print"),
+      process.env["CLAUDE_CODE_ENTRYPOINT"] === "cli" &&
+      !process.env["COPILOT_PLUGIN_ROOT"] &&
+      !options?.has("-p") &&
+      !options?.has("--print"),
     projectVariable: "CLAUDE_PROJECT_DIR",
     // The approval dialog prints a string argument whole. It would cut a hook's own message at ten lines.
     showsDiff: ["inArguments", "afterwards"],

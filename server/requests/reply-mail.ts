@@ -12,9 +12,9 @@ import type { OperationLog } from "../store/operation-log.ts";
 import { type Call, identityOf } from "./dispatch.ts";
 import type { Service } from "./service.ts";
 
-/** The rows leave this much room for the person's comments, and for news. */
+/** The rows leave this much room for the person's comments, and for news. Both also get what the notes leave. */
 const MAIL_BYTES = 8000;
-const NEWS_BYTES = 1500;
+const NEWS_BYTES = 800;
 /** For the lines that follow the last message. */
 const SPARE_BYTES = 300;
 const MOST_FILES = 50;

@@ -2,6 +2,7 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { makePrivateFolder, privacyProblem } from "../platform/folders.ts";
+import { readIfThere } from "../platform/git.ts";
 import { jsonFilesIn, readJsonFile, writeJsonFile } from "../platform/json-file.ts";
 import { errorCode } from "../platform/system-error.ts";
 import { digestOfBytes } from "../text/digest.ts";
@@ -25,7 +26,8 @@ const BELIEVED_MS = 24 * 60 * 60_000;
 
 export function isRunning(pid: number): boolean {
   try {
-    return process.kill(pid, 0);
+    // A process that has ended still takes signals until its parent has waited for it.
+    return process.kill(pid, 0) && !/^State:\s*Z/m.test(readIfThere(`/proc/${pid}/status`) ?? "");
   } catch (error) {
     return errorCode(error) === "EPERM";
   }

@@ -20,7 +20,9 @@ export async function* dialogue() {
     const [sends, prompts, told] = [[], [], []];
     for (let round = 0; round < ROUNDS; round++) {
       await agent.event("Stop", { last_assistant_message: "Done." });
-      const waiter = box.spawn(process.execPath, [EXECUTABLE, "hook", "claude"], { env: { HASHLINE_LSP_WAIT: "1" } });
+      const waiter = box.spawn(process.execPath, [EXECUTABLE, "hook", "claude"], {
+        env: { CLAUDE_CODE_ENTRYPOINT: "cli", HASHLINE_LSP_WAIT: "1" },
+      });
       waiter.stdin.end(JSON.stringify({ hook_event_name: "Stop", session_id: agent.session, cwd: box.root }));
       await editor.request("hashline/comment", { path: "a.js", lines: [5, 5], text: "Why?" });
       await until(() => fs.readdirSync(box.home, { recursive: true }).some((name) => name.endsWith(".waiter")));

@@ -109,15 +109,16 @@ describe.each(HOSTS)("$name", (host) => {
         expect(await listed(tool)).toEqual([tool]);
       });
 
-  test("what the person writes while an approval waits is not taken for the command's", async () => {
-    const { flags, env, dialog, tellsDuration, call = host.shell } = host.asking;
-    host.prepareScreen?.(box);
-    const terminal = await session.converseOnScreen([call("touch asked; echo new > asked")], flags, env);
-    await terminal.expectScreen(dialog);
-    box.write("mine", "mine\n");
-    await sleep(2000);
-    await terminal.answer(["Enter"], () => box.text("asked") === "new\n");
-    await until(async () => (await listed("asked")).length > 0);
-    expect(await listed("asked", "mine")).toEqual(tellsDuration ? ["asked"] : ["asked", "mine?"]);
-  });
+  if (host.asking)
+    test("what the person writes while an approval waits is not taken for the command's", async () => {
+      const { flags, env, dialog, tellsDuration, call = host.shell } = host.asking;
+      host.prepareScreen?.(box);
+      const terminal = await session.converseOnScreen([call("touch asked; echo new > asked")], flags, env);
+      await terminal.expectScreen(dialog);
+      box.write("mine", "mine\n");
+      await sleep(2000);
+      await terminal.answer(["Enter"], () => box.text("asked") === "new\n");
+      await until(async () => (await listed("asked")).length > 0);
+      expect(await listed("asked", "mine")).toEqual(tellsDuration ? ["asked"] : ["asked", "mine?"]);
+    });
 });

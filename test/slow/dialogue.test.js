@@ -206,7 +206,15 @@ describe("send", () => {
     const earlier = waiterFiles()
       .map((name) => box.text(`${box.home}/${name}`))
       .join();
-    const words = ["env", "HASHLINE_LSP_WAIT=1", process.execPath, EXECUTABLE, "hook", "claude"];
+    const words = [
+      "env",
+      "CLAUDE_CODE_ENTRYPOINT=cli",
+      "HASHLINE_LSP_WAIT=1",
+      process.execPath,
+      EXECUTABLE,
+      "hook",
+      "claude",
+    ];
     box.write(`${box.base}/host`, `set -- ${words.join(" ")}\n${through}`);
     const waiter = box.spawn("sh", [`${box.base}/host`]);
     waiter.stdin.end(JSON.stringify({ hook_event_name: "Stop", session_id: "one", cwd: box.root }));
@@ -251,9 +259,15 @@ describe("send", () => {
     expect([await told(), await told()]).toEqual(["The person says:\nLater", undefined]);
   });
 
+  test("a host that only borrows Claude Code's plugin gets no waiter, which would hold it up", async () => {
+    await begin();
+    const event = JSON.stringify({ hook_event_name: "Stop", session_id: "one", cwd: box.root });
+    expect(await box.cli(["hook", "claude"], event, { env: { HASHLINE_LSP_WAIT: "1" } })).toMatchObject({ status: 0 });
+  });
+
   test("a waiter whose host died while it was starting ends at once", async () => {
     await begin();
-    const env = { HASHLINE_LSP_WAIT: sh(box, "echo $$").trim() };
+    const env = { CLAUDE_CODE_ENTRYPOINT: "cli", HASHLINE_LSP_WAIT: sh(box, "echo $$").trim() };
     const event = JSON.stringify({ hook_event_name: "Stop", session_id: "one", cwd: box.root });
     expect(await box.cli(["hook", "claude"], event, { env })).toMatchObject({ status: 0, stderr: "" });
   });
