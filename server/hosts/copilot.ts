@@ -135,6 +135,7 @@ export const copilot: Host = {
       Edit: (input) => ("path" in input ? writes("path") : patches("input"))(input),
       Write: overwrites("path"),
     },
+    takesWaiter: () => true,
     shellTools: ["Bash"],
     harmlessTools:
       `Agent AskUserQuestion Glob Grep TodoWrite WebFetch WebSearch exit_plan_mode list_agents list_bash lsp
