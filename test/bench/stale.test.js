@@ -2,9 +2,13 @@ import { numbered } from "../support/rows.js";
 import { sandbox } from "../support/sandbox.js";
 import { applyHunks } from "./formats/hunks.js";
 import { readHistory } from "./revisions.js";
+import { loadStaleChecks } from "./stale-checks.js";
 import { Following, followingReport } from "./stale-following.js";
 import stale, { measureStaleEdits, staleReport } from "./stale.js";
 import { tinyRepository } from "./tiny-repository.js";
+
+// It registers its clean-up, which no test may do from within.
+await loadStaleChecks();
 
 const revisionsOf = (commits, options) =>
   readHistory({ repository: tinyRepository(sandbox(), commits), limit: 10, include: [], ...options }).revisions;

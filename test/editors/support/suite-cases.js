@@ -52,8 +52,8 @@ export const CASES = [
   {
     title: "Latin-1",
     before: latin1(`${FRENCH}\nb\n${FRENCH}\n`),
-    ops: [{ start: at(1, FRENCH), end: B, text: "Crème brûlée" }],
-    after: latin1(`Crème brûlée\n${FRENCH}\n`),
+    ops: [{ start: at(1, FRENCH), end: B, text: "Crème légère" }],
+    after: latin1(`Crème légère\n${FRENCH}\n`),
   },
   { title: "an empty file", before: "", ops: [{ op: "insert_head", text: "one\ntwo" }], after: "one\ntwo\n" },
   { title: "deleting every line", before: ABC, ops: [{ start: A, end: C, text: "" }], after: "" },

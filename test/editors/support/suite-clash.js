@@ -1,4 +1,5 @@
 import { execFileSync } from "node:child_process";
+import { setTimeout as sleep } from "node:timers/promises";
 import { HookedAgent } from "../../support/hooked-agent.js";
 import { numbered } from "../../support/rows.js";
 import { until } from "../../support/sandbox.js";
@@ -54,6 +55,8 @@ export function clashSuite(driver) {
   test("a forced save over a change that the buffer never showed is a clash", async () => {
     const { box, editor, terminal, shell } = await startWithTyping(driver);
     const end = await shell.begin(`sed -i 's/line 7/seven/' '${FILE}'`);
+    // Text that is saved over before any process has read it cannot be known.
+    await sleep(1000);
     await editor.forceSave();
     await expectDisk(box, FILE, numbered(9).replace("line 2", "mine line 2"));
     await end();
