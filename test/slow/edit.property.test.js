@@ -69,21 +69,22 @@ test("any edits, followed by as many undos, restore the exact bytes", async () =
   const edits = fc.array(fc.tuple(steps, finalNewline), { minLength: 1, maxLength: 6 });
   const property = fc.asyncProperty(files, edits, fc.boolean(), async (file, walks, isOpen) => {
     const caller = `${run++}`;
-    box.write("f", isOpen ? `${textOf(file)}on disk` : textOf(file));
-    if (isOpen) editor.open("f", textOf(file));
-    const current = () => (isOpen ? editor.text("f") : box.text("f"));
+    const name = `f${caller}`;
+    box.write(name, isOpen ? `${textOf(file)}on disk` : textOf(file));
+    if (isOpen) editor.open(name, textOf(file));
+    const current = () => (isOpen ? editor.text(name) : box.text(name));
     const versions = [];
     for (const [walk, final_newline] of walks) {
       const before = current();
-      await editor.read("f", { caller });
-      const { status } = await editor.edit("f", opsFor(linesOf(before), walk).ops, { final_newline, caller });
+      await editor.read(name, { caller });
+      const { status } = await editor.edit(name, opsFor(linesOf(before), walk).ops, { final_newline, caller });
       if (status === "applied") versions.push(before);
     }
     for (const version of versions.toReversed()) {
       await editor.undo({ caller });
       expect(current()).toBe(version);
     }
-    if (isOpen) editor.close("f");
+    if (isOpen) editor.close(name);
   });
   await fc.assert(property, { seed: 3, numRuns: 200 });
 });
