@@ -110,6 +110,9 @@ function checkUntouched(
 ): void {
   const { weave } = state;
   const isTouched = ({ id, isTyped, hunks, event, span, old }: AgentChange): boolean => {
+    // Moving lines about can tear a change in two, and an undo takes back all of it or nothing.
+    const whole = written.find((change) => change.id === id)!;
+    if (!event && (lengthOf(span) < lengthOf(whole.span) || old.count !== whole.old.count)) return true;
     if (event || lengthOf(span) > 0 || hunks.length !== 1) return isTyped;
     // A deletion at the top has no line above it to lose, but those typed there may be the deleted ones again.
     const isAtTop = written[0]!.id === id && written[0]!.span.start === 1;
