@@ -26,6 +26,8 @@ export interface OwnEdit {
 
 /** An agent's undo looks no further back. */
 const OPERATIONS_SEARCHED = 10_000;
+/** One call's operations are written in a row, with at most a few of other processes between them. */
+const MOST_BETWEEN = 50;
 
 /** By default, the caller's last edit that is neither undone nor known to be stale. */
 export function findEdit({ histories, author, ownEdits }: Context, wanted: string | undefined): OwnEdit | undefined {
@@ -36,7 +38,7 @@ export function findEdit({ histories, author, ownEdits }: Context, wanted: strin
     for (const operation of stored.log.newestFirst()) {
       const { action } = operation;
       if (action.kind === "undo") undone.add(action.editId);
-      if (++searched > OPERATIONS_SEARCHED) break;
+      if (++searched > OPERATIONS_SEARCHED || (operations[0]?.id ?? 0) - operation.id > MOST_BETWEEN) break;
       if (action.kind !== "edit" || action.by.caller !== author.caller) continue;
       if (!undone.has(action.editId) && !ownEdits.stale.has(action.editId)) id ??= action.editId;
       if (action.editId === id) operations.unshift(operation);
