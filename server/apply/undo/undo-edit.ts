@@ -67,7 +67,9 @@ export function undoEdit(context: Context, { id, parts, isUndone }: OwnEdit): Pr
     return filesOf(stored.replay(ids, { untilLast: true })).flatMap((then): Inverse | [] => {
       const written = changesOf(then, filter);
       if (written.length === 0) return [];
-      const file = now.find((each) => hasEdit(each, (edit) => edit.id === written[0]!.id));
+      const later = now.find((each) => hasEdit(each, (edit) => edit.id === written[0]!.id));
+      // Where the text is again as the edit left it, nothing that happened meanwhile needs to be understood.
+      const file = later?.weave.text.sameBytes(then.weave.text) ? { ...later, weave: then.weave } : later;
       const isDeleted = written[0]!.event?.kind === "delete";
       if (!file || isDeleted === (file.side !== undefined))
         throw stale(isDeleted ? "Another file has taken its place." : "The file is gone.");
