@@ -123,12 +123,10 @@ export const copilot: Host = {
     },
     announcesWholeBatch: true,
     replyOf({ transcript_path: file }) {
-      const last = readIfThere(String(file))
-        ?.match(/^\{"type":"(?:assistant|user)\.message".*\}$/gm)
-        ?.at(-1);
-      return stringsIn(
-        last?.startsWith('{"type":"assistant') && fieldOf(fieldOf(JSON.parse(last), "data"), "content"),
-      )[0];
+      // It may start the hook before it has written its last message.
+      for (let tries = 0; tries < 10 && !lastReplyIn(file); tries++)
+        Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 100);
+      return lastReplyIn(file);
     },
     fileTools: {
       Read: reads("path"),
@@ -151,4 +149,11 @@ export const copilot: Host = {
 function loadSettings(settings: SettingsFiles, root: string): void {
   settings.load(homeFolder(), "settings.json");
   settings.load(root, ".github/copilot/settings.json", ".github/copilot/settings.local.json");
+}
+
+function lastReplyIn(file: unknown): string | undefined {
+  const last = readIfThere(String(file))
+    ?.match(/^\{"type":"(?:assistant|user)\.message".*\}$/gm)
+    ?.at(-1);
+  return stringsIn(last?.startsWith('{"type":"assistant') && fieldOf(fieldOf(JSON.parse(last), "data"), "content"))[0];
 }
