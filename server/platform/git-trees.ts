@@ -3,7 +3,8 @@ import { LRUCache } from "lru-cache";
 import type { Tree } from "../history/commits.ts";
 import { MAX_FILE_BYTES } from "../text/limits.ts";
 import { Lines } from "../text/lines.ts";
-import { byCheckout, type Checkout, checkoutOf, git, gitLines, readBlobs } from "./git.ts";
+import { entriesOf } from "./git-index.ts";
+import { byCheckout, checkoutOf, git, readBlobs } from "./git.ts";
 import { relativeTo } from "./paths.ts";
 
 export type Wanted = readonly [commit: string | undefined, path: string];
@@ -44,10 +45,9 @@ export class GitTrees {
     for (const [checkout, own] of byCheckout(distinct, ([, file]) => file)) {
       const listed = own.length > MOST_BY_NAME ? new Map<string, Map<string, string>>() : undefined;
       const names = own.map(([commit, file]) => {
-        const name = relativeTo(checkout.top, file);
-        if (!listed) return `${commit}:${name}`;
-        if (!listed.has(commit!)) listed.set(commit!, blobIdsIn(checkout, commit!));
-        return listed.get(commit!)!.get(name) ?? "0".repeat(40);
+        if (!listed) return `${commit}:${relativeTo(checkout.top, file)}`;
+        if (!listed.has(commit!)) listed.set(commit!, entriesOf(checkout, [], commit));
+        return listed.get(commit!)!.get(file)?.split(" ")[1] ?? "0".repeat(40);
       });
       for (const [i, blob] of readBlobs(checkout, names).entries())
         this.known.set(keyOf(own[i]!), { lines: blob && Lines.ofFile(Buffer.from(blob)) });
@@ -57,10 +57,5 @@ export class GitTrees {
 
 /** git reads a file's folders again for each name, so beyond this one listing of the commit is quicker. */
 const MOST_BY_NAME = 500;
-
-function blobIdsIn(checkout: Checkout, commit: string): Map<string, string> {
-  const entries = gitLines(checkout, ["ls-tree", "-r", "-z", commit], undefined, "\0") ?? [];
-  return new Map(entries.map((entry) => [entry.slice(entry.indexOf("\t") + 1), /\w+(?=\t)/.exec(entry)![0]]));
-}
 
 const keyOf = (wanted: Wanted): string => wanted.join(" ");

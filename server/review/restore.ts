@@ -56,13 +56,9 @@ export const lastRestorable = ({ history, stored }: ReviewContext): Restorable |
 /** Nobody noted who committed a kept change, so that commit must not count as the person's review. */
 function committedSince({ history, stored }: ReviewContext, statuses: readonly StatusChange[]): StatusChange[] {
   const { treeOf } = stored.trees;
-  const headFor = (real: string): string | undefined => {
-    const checkout = checkoutOf(dirname(real));
-    return checkout && headOf(checkout);
-  };
   return statuses.flatMap(({ path, ids: reopened, set }) =>
     (set.review ? history.at(path) : []).flatMap((file) => {
-      const head = headFor(path);
+      const head = headOf(checkoutOf(dirname(path)));
       const filter = (edit: AnyEdit): boolean =>
         includes(reopened, edit.id) && !edit.agentDid && originOf(file, edit).base !== head;
       const ids = head && hasEdit(file, filter) ? takenIn(file, filter, treeOf(head), treeOf) : [];
