@@ -17,7 +17,7 @@ const CONFLICT = `${SIDE}; ${put(5, "MAIN")}; ${COMMIT}`;
 /** A step is a command of the person's, or one of the agent's after "agent: ". Nobody looks at the list in between. */
 async function play(steps, init = "git init -q -b main") {
   const box = sandbox({ f: TEXT, g: TEXT });
-  // The git that comes with jj is new enough for a reftable.
+  // A reftable needs git 2.45, which `.ci/run` installs beside jj.
   if (init.includes("reftable")) box.env.PATH = `${path.dirname(sh(box, "command -v jj"))}:${box.env.PATH}`;
   sh(box, `rm -rf .git; ${init}; git add -A; git commit -qm base`);
   const [agent, told] = [new HookedAgent(box), []];
