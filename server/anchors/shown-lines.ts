@@ -1,3 +1,4 @@
+import { addTo, getOrMake } from "../text/maps.ts";
 import { clamp, includes, type Span } from "../text/span.ts";
 import type { Moment } from "./clock.ts";
 import type { Identity, LineTracker } from "./line-tracker.ts";
@@ -96,10 +97,7 @@ export class ShownLines {
     const { tracker } = this;
     const byPage = new Map<number, Span[]>();
     for (const span of spans) {
-      for (let page = pageOf(span.start); page * PAGE < span.end; page++) {
-        if (!byPage.has(page)) byPage.set(page, []);
-        byPage.get(page)!.push(clamp(span, { start: page * PAGE, end: (page + 1) * PAGE }));
-      }
+      for (let page = pageOf(span.start); page * PAGE < span.end; page++) addTo(byPage, page, clamp(span, { start: page * PAGE, end: (page + 1) * PAGE }));
     }
     const source = { kind: "tracked", version: tracker.version } as const;
     for (const parts of byPage.values()) {
@@ -204,8 +202,7 @@ export class ShownLines {
   }
 
   private flagsOf(page: number): Uint8Array {
-    if (!this.forgotten.has(page)) this.forgotten.set(page, new Uint8Array(PAGE).fill(Number(this.startsForgotten)));
-    return this.forgotten.get(page)!;
+    return getOrMake(this.forgotten, page, () => new Uint8Array(PAGE).fill(Number(this.startsForgotten)));
   }
 }
 

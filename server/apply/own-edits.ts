@@ -2,6 +2,7 @@ import { LRUCache } from "lru-cache";
 import { MEGABYTE } from "../text/limits.ts";
 import type { Plan } from "../text/plan.ts";
 import type { FileView, SavedLines } from "../anchors/file-view.ts";
+import { addTo } from "../text/maps.ts";
 
 /** The lines that an edit replaced in one file, as the tracker knew them. They mean something only to that same view. */
 export interface Replaced {
@@ -53,10 +54,7 @@ export class OwnEdits {
   restoredBy(editId: string, view: FileView | undefined, { after, hunks: undone }: Plan): Map<number, SavedLines> {
     const { hunks = [] } = this.replaced.get(editId)?.findLast((file) => view && file.view.deref() === view) ?? {};
     const byText = new Map<string, SavedLines[]>();
-    for (const { bytes, saved } of hunks.toReversed().filter((each) => each.bytes.length > 0)) {
-      const text = bytes.toString("latin1");
-      if (byText.get(text)?.push(saved) === undefined) byText.set(text, [saved]);
-    }
+    for (const { bytes, saved } of hunks.toReversed().filter((each) => each.bytes.length > 0)) addTo(byText, bytes.toString("latin1"), saved);
     const restores = new Map<number, SavedLines>();
     for (const hunk of undone) {
       const saved = byText.get(after.raw(hunk.after).toString("latin1"))?.pop();

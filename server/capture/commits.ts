@@ -6,6 +6,7 @@ import { isPending, isUnreviewed, type Status, type StatusChange } from "../hist
 import { indexTree } from "../platform/git-index.ts";
 import type { GitTrees, Wanted } from "../platform/git-trees.ts";
 import { type Checkout, checkoutOf, gitLines, headOf } from "../platform/git.ts";
+import { getOrMake } from "../text/maps.ts";
 import { subtract } from "../text/span.ts";
 import { type GitState, gitStateOf } from "./git-state.ts";
 
@@ -118,16 +119,14 @@ export class CommitJudge {
     const { checkout } = this.placeOf(real);
     const base = Object.values(origins).at(-1)?.base;
     if (!checkout || base === undefined) return [];
-    const key = `${checkout.top} ${base}`;
-    if (!this.newNames.has(key)) {
+    return getOrMake(this.newNames, `${checkout.top} ${base}`, () => {
       const listed = (...args: string[]): string[] => gitLines(checkout, args, undefined, "\0") ?? [];
       const names = [
         ...listed("diff-index", "-z", "--cached", "--name-only", "--no-renames", "--diff-filter=A", base),
         ...listed("ls-files", "-z", "--others", "--exclude-standard"),
       ];
-      this.newNames.set(key, names.length > MOST_NEW_NAMES ? [] : names.map((name) => path.join(checkout.top, name)));
-    }
-    return this.newNames.get(key)!;
+      return names.length > MOST_NEW_NAMES ? [] : names.map((name) => path.join(checkout.top, name));
+    });
   }
 
   /** An agent's commit that was reset and unstaged is no more, and whoever commits its lines next does so afresh. */
@@ -157,12 +156,10 @@ export class CommitJudge {
   }
 
   private placeOf(real: string): { checkout?: Checkout; head?: string } {
-    const folder = path.dirname(real);
-    if (!this.checkouts.has(folder)) {
+    return getOrMake(this.checkouts, path.dirname(real), (folder) => {
       const checkout = checkoutOf(folder);
-      this.checkouts.set(folder, { checkout, head: headOf(checkout) });
-    }
-    return this.checkouts.get(folder)!;
+      return { checkout, head: headOf(checkout) };
+    });
   }
 }
 

@@ -2,6 +2,7 @@ import { type FileChange, isRename, type Side } from "../history/operation.ts";
 import { digestOfBytes } from "../text/digest.ts";
 import { looksBinary } from "../text/encoding.ts";
 import { Lines } from "../text/lines.ts";
+import { addTo } from "../text/maps.ts";
 import { mergeInto } from "../text/merge.ts";
 import { planBetween } from "../text/plan-between.ts";
 import { planNothing, planWhole } from "../text/plan.ts";
@@ -86,7 +87,7 @@ function renamesAmong(differences: readonly Difference[]): Map<Difference, Diffe
     for (const each of come.length > sources.size ? gone.filter((other) => !taken.has(other)) : []) {
       const parts = partsOf(each.old!.bytes!);
       sizes.set(each, parts.length);
-      for (const part of parts) (holders.get(part) ?? holders.set(part, []).get(part)!).push(each);
+      for (const part of parts) addTo(holders, part, each);
     }
     for (const each of holders.size > 0 ? come.filter((other) => !sources.has(other)) : []) {
       const parts = partsOf(each.now!.bytes!);

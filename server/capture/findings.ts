@@ -4,6 +4,7 @@ import type { Author } from "../history/operation.ts";
 import type { Checkout } from "../platform/git.ts";
 import { isInside } from "../platform/paths.ts";
 import { type Worktree, worktreeOf } from "../store/worktree.ts";
+import { getOrMake } from "../text/maps.ts";
 import { type Difference, differencesOf } from "./differences.ts";
 import { type Command, gitUserAmong, ownerOf, type Run } from "./evidence.ts";
 import type { KnownWrite } from "./file-changes.ts";
@@ -55,9 +56,7 @@ export class Findings {
   of({ id, by, command }: Pick<Command, "id" | "by" | "command">, folder: string): Finding {
     const worktree = this.worktreeOf(folder);
     const key = `${id}\0${worktree.top}`;
-    if (!this.byKey.has(key))
-      this.byKey.set(key, { by, command, worktree, certain: [], uncertain: [], git: [], ...this.common });
-    return this.byKey.get(key)!;
+    return getOrMake(this.byKey, key, () => ({ by, command, worktree, certain: [], uncertain: [], git: [], ...this.common }));
   }
 
   /** Gives each change to the command that made it. Returns what the person must know of changes that are not listed. */
@@ -110,12 +109,11 @@ export class Findings {
 
   /** A worktree that has disappeared stays its own, unless it lay inside another. */
   private worktreeOf(folder: string): Worktree {
-    if (!this.worktrees.has(folder)) {
+    return getOrMake(this.worktrees, folder, () => {
       const found = worktreeOf(folder, [this.home.top]);
       const isOwn =
         !fs.existsSync(folder) && !isInside(folder, this.home.top) && found.storeFolder !== this.home.storeFolder;
-      this.worktrees.set(folder, isOwn ? { ...this.home, top: folder } : found);
-    }
-    return this.worktrees.get(folder)!;
+      return isOwn ? { ...this.home, top: folder } : found;
+    });
   }
 }

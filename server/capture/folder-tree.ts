@@ -5,6 +5,7 @@ import { VERSION_CONTROL_FOLDERS } from "../platform/folders.ts";
 import { checkoutOf } from "../platform/git.ts";
 import { isInside, realPath, relativeTo } from "../platform/paths.ts";
 import { spellName, systemPath } from "../platform/raw-names.ts";
+import { addTo } from "../text/maps.ts";
 import { GitReader } from "./git-reader.ts";
 
 /** Each folder with a stamp that changes when a name in it does. Names start at the top, which is "". */
@@ -220,8 +221,7 @@ export function byCheckout(names: readonly string[], tops: { has(name: string): 
   const groups = new Map<string, string[]>();
   for (const name of names) {
     const top = nearest(parentOf(name), tops) ?? "";
-    if (!groups.has(top)) groups.set(top, []);
-    groups.get(top)!.push(top ? name.slice(top.length + 1) : name);
+    addTo(groups, top, top ? name.slice(top.length + 1) : name);
   }
   return [...groups];
 }

@@ -1,9 +1,8 @@
-import path from "node:path";
 import { newEdit } from "../apply/transaction.ts";
 import { maskSecrets } from "../config/secret-shapes.ts";
 import type { FileHistory } from "../history/file.ts";
 import { type FileChange, pathAfter, pathBefore, type StatusChange } from "../history/operation.ts";
-import { checkoutOf, gitLines } from "../platform/git.ts";
+import { byCheckout, gitLines } from "../platform/git.ts";
 import { OperationLog } from "../store/operation-log.ts";
 import type { Histories } from "../store/histories.ts";
 import { joinTurn } from "../store/join-turn.ts";
@@ -69,15 +68,13 @@ function startOf(checkout: GitMoves["checkout"], { refs }: GitState): GitState {
   return { stamp: "", head, refs: Object.fromEntries(others), stashes: [], incoming: [] };
 }
 
-const isIn = ({ checkout }: GitMoves, real: string, tops: Map<string, string | undefined>): boolean => {
-  const folder = path.dirname(real);
-  if (!tops.has(folder)) tops.set(folder, checkoutOf(folder)?.top);
-  return tops.get(folder) === checkout.top;
-};
+function heldBy<T>({ checkout }: GitMoves, items: readonly T[], fileOf: (item: T) => string): T[] {
+  return byCheckout(items, fileOf).find(([{ top }]) => top === checkout.top)?.[1] ?? [];
+}
 
 function openFilesOf(stored: StoredHistory, moves: GitMoves): FileHistory[] {
-  const [history, tops] = [stored.catchUp(), new Map<string, string | undefined>()];
-  return [...history.state.open].filter((real) => isIn(moves, real, tops)).flatMap((real) => history.at(real));
+  const history = stored.catchUp();
+  return heldBy(moves, [...history.state.open], (real) => real).flatMap((real) => history.at(real));
 }
 
 /** In the order given, since a name must be freed before it is taken. */
@@ -86,9 +83,9 @@ function attributeAll(
   moves: readonly GitMoves[],
   { trees }: StoredHistory,
 ): Attributed[] {
-  const [steps, tops] = [new Map<FileChange, Attributed>(), new Map<string, string | undefined>()];
+  const steps = new Map<FileChange, Attributed>();
   for (const each of moves) {
-    const own = changes.filter((change) => isIn(each, pathAfter(change), tops));
+    const own = heldBy(each, changes, pathAfter);
     for (const [i, step] of attribute(own, each, trees).entries()) steps.set(own[i]!, step);
   }
   return changes.map((change) => steps.get(change) ?? { own: change });

@@ -9,6 +9,7 @@ import {
   parseTree,
   printParseErrorCode,
 } from "jsonc-parser";
+import { sleepSync } from "../platform/deadline.ts";
 import { utf16Encoding } from "../text/encoding.ts";
 import { messageOf, Refusal } from "../text/refusal.ts";
 import { statOf } from "../platform/disk-file.ts";
@@ -87,7 +88,7 @@ export class ConfigFile {
 
   private readText(): string {
     // An editor that saves by way of a backup renames the file away first.
-    if (this.lastGood && !statOf(this.path)) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, SAVE_GAP_MS);
+    if (this.lastGood && !statOf(this.path)) sleepSync(SAVE_GAP_MS);
     this.exists = true;
     // Most users have no file, and asking is far cheaper than failing. A link to nothing is a file that went missing.
     this.exists = statOf(this.path) !== undefined || isBehindDanglingLink(this.path);

@@ -1,4 +1,5 @@
 import { Lines } from "../text/lines.ts";
+import { addTo } from "../text/maps.ts";
 import { includes, intersect, linesOf, type Span, subtract, union } from "../text/span.ts";
 import { type AnyEdit, editIds, type EntryEdit, type FileHistory, originOf } from "./file.ts";
 import { projected } from "./follow.ts";
@@ -85,8 +86,7 @@ function withWhatTheyReplaced(file: FileHistory, filter: Filter, found: Span[], 
   const starts = startsOf(runs);
   const hunks = new Map<number, Item[]>();
   for (const [index, run] of runs.entries())
-    for (const edit of run.edits.filter(filter))
-      if (hunks.get(edit.hunk)?.push({ run, index, edit }) === undefined) hunks.set(edit.hunk, [{ run, index, edit }]);
+    for (const edit of run.edits.filter(filter)) addTo(hunks, edit.hunk, { run, index, edit });
 
   const settled = new Set<number>();
   const isIn = ({ index, edit }: Item): boolean => settled.has(index) || includes(found, edit.id);

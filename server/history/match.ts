@@ -1,5 +1,6 @@
 import { align } from "../text/align.ts";
 import { Lines } from "../text/lines.ts";
+import { addTo } from "../text/maps.ts";
 import { withSlack } from "../text/slide.ts";
 import { countWhile, type Hunk, includes, joinHunks, lengthOf, type Span, union } from "../text/span.ts";
 import { hunksBetween, runsAround, trace } from "../text/trace.ts";
@@ -162,9 +163,7 @@ export class Matcher {
       for (let offset = this.offsets[index]!; offset < this.offsets[index]! + count; offset++) {
         if (partners[offset]! > 0) near = partners[offset]!;
         const cell = isWanted && partners[offset] === 0 ? this.cellAt(offset)! : undefined;
-        const key = cell?.lines.hasWords(cell.line) ? cell.lines.text(cell.line) : undefined;
-        if (key !== undefined && strays.get(key)?.push({ offset, near }) === undefined)
-          strays.set(key, [{ offset, near }]);
+        if (cell?.lines.hasWords(cell.line)) addTo(strays, cell.lines.text(cell.line), { offset, near });
       }
     }
     const copies = new Map<string, number>();

@@ -1,5 +1,6 @@
 import { align } from "../text/align.ts";
 import type { Lines } from "../text/lines.ts";
+import { addTo } from "../text/maps.ts";
 import { withSlack } from "../text/slide.ts";
 import { countWhile, joinHunks, type Span, union } from "../text/span.ts";
 import { type AnyEdit, type EntryEdit, type FileHistory, originOf, withFileStatus } from "./file.ts";
@@ -56,8 +57,7 @@ function settleLines(file: FileHistory, sight: Sight): FileHistory {
   const { runs } = file.weave;
   const groups = new Map<string, Item[]>();
   for (const [index, { edits }] of runs.entries())
-    for (const edit of edits.filter(isUnsettled))
-      if (groups.get(groupOf(edit))?.push({ index, edit }) === undefined) groups.set(groupOf(edit), [{ index, edit }]);
+    for (const edit of edits.filter(isUnsettled)) addTo(groups, groupOf(edit), { index, edit });
 
   const judge = new Judge(file, sight);
   const verdicts = new Map<string, Verdict>();
@@ -77,7 +77,7 @@ function settleLines(file: FileHistory, sight: Sight): FileHistory {
     const telling = items.filter((item) => !partnerOf(item));
     if (telling.length > 0) verdicts.set(key, judge.verdictOn(telling));
     for (const partner of telling.length > 0 ? [] : new Set(items.map((item) => groupOf(partnerOf(item)!))))
-      if (followers.get(partner)?.push(key) === undefined) followers.set(partner, [key]);
+      addTo(followers, partner, key);
   }
   // The loop also comes to the entries that it adds.
   for (const [key, verdict] of verdicts)

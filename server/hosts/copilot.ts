@@ -1,5 +1,6 @@
 import path from "node:path";
 import { escapeGlob } from "../config/globs.ts";
+import { sleepSync } from "../platform/deadline.ts";
 import { readIfThere } from "../platform/git.ts";
 import { expandHome } from "../platform/paths.ts";
 import { digestOfBytes } from "../text/digest.ts";
@@ -125,7 +126,7 @@ export const copilot: Host = {
     replyOf({ transcript_path: file }) {
       // It may start the hook before it has written its last message.
       for (let tries = 0; tries < 10 && !lastReplyIn(file); tries++)
-        Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 100);
+        sleepSync(100);
       return lastReplyIn(file);
     },
     fileTools: {

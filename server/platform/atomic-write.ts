@@ -3,6 +3,7 @@ import path from "node:path";
 import type { BigIntStats } from "node:fs";
 import { promisify } from "node:util";
 import { Refusal } from "../text/refusal.ts";
+import { sleepSync } from "./deadline.ts";
 import { type DiskFile, READ_FLAGS, readDiskFile, sameVersion, statOf } from "./disk-file.ts";
 import type { FileLock } from "./file-lock.ts";
 import { realPath } from "./paths.ts";
@@ -57,7 +58,7 @@ export async function stageWrite(write: DiskWrite, lock: FileLock): Promise<Comm
           process.platform === "win32" && ["EPERM", "EACCES", "EBUSY"].includes(errorCode(error) ?? "");
         if (!isOpenElsewhere && errorCode(error) !== "EBUSY") throw error;
         if (!isOpenElsewhere || attempt === RENAME_ATTEMPTS) return inPlace();
-        Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, attempt * RENAME_PAUSE_MS);
+        sleepSync(attempt * RENAME_PAUSE_MS);
       }
     }
   };

@@ -33,3 +33,6 @@ export class Pulse {
     return (await within(Math.max(50, askedAt + this.patienceMs - Date.now()), answer)) !== GAVE_UP;
   }
 }
+
+/** Blocks the whole process, for the few callers that cannot await. */
+export const sleepSync = (ms: number): void => void Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);

@@ -2,6 +2,7 @@ import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
+import { groupBy, memoized } from "../text/maps.ts";
 import { isMissing } from "./system-error.ts";
 import { swallow } from "./debug-log.ts";
 
@@ -32,13 +33,10 @@ export function checkoutOf(folder: string): Checkout | undefined {
 
 /** Sorts things by the checkout that holds the file of each. Those outside any are left out. */
 export function byCheckout<T>(items: readonly T[], fileOf: (item: T) => string): [Checkout, T[]][] {
-  const [checkouts, byTop] = [new Map<string, Checkout | undefined>(), new Map<string, [Checkout, T[]]>()];
-  for (const item of items) {
-    const folder = path.dirname(fileOf(item));
-    const checkout = checkouts.get(folder) ?? checkouts.set(folder, checkoutOf(folder)).get(folder);
-    if (checkout && byTop.get(checkout.top)?.[1].push(item) === undefined) byTop.set(checkout.top, [checkout, [item]]);
-  }
-  return [...byTop.values()];
+  const checkoutAt = memoized(checkoutOf);
+  const holderOf = (item: T): Checkout | undefined => checkoutAt(path.dirname(fileOf(item)));
+  const groups = groupBy(items.filter(holderOf), (item) => holderOf(item)!.top);
+  return [...groups.values()].map((own) => [holderOf(own[0]!)!, own]);
 }
 
 const OBJECT_ID = /^[0-9a-f]{40,64}$/;

@@ -20,6 +20,7 @@ import { KeyedMutex } from "../platform/keyed-mutex.ts";
 import { Review, type ReviewSource } from "../review/review.ts";
 import { moment } from "../anchors/clock.ts";
 import { SeenGuard } from "../anchors/seen-guard.ts";
+import { getOrMake } from "../text/maps.ts";
 
 /** The product, without a front end. Agents' requests reach it through `dispatch`, and the person's through `review`. */
 export interface Service {
@@ -48,7 +49,7 @@ export function createService(parts: ServiceParts): Service {
   // A rule that is missed meanwhile purges its copies once it is seen.
   const rules = new LRUCache<string, DeniedFiles>({ max: 100, ttl: 1000, ttlResolution: 0 });
   const deniedIn = ({ top }: Worktree): DeniedFiles =>
-    rules.get(top) ?? rules.set(top, deniedFiles(top, [new Policy([top], workspace.policy.rules)])).get(top)!;
+    getOrMake(rules, top, () => deniedFiles(top, [new Policy([top], workspace.policy.rules)]));
   const histories = new Histories({
     roots: () => workspace.policy.folders,
     isDenied: (worktree, real) => deniedIn(worktree).has(real),

@@ -4,6 +4,7 @@ import { originOf } from "../history/file.ts";
 import { type AgentHunk, joinParts, type Part, partOf } from "../history/hunks.ts";
 import { placeOf, type Selected } from "../history/inverse.ts";
 import { digestOfBytes } from "../text/digest.ts";
+import { addTo, groupBy } from "../text/maps.ts";
 import { Refusal } from "../text/refusal.ts";
 import { intersect, lengthOf, linesOf, type Span, subtract, through, union } from "../text/span.ts";
 import { type Listing, optional, PENDING, type ReviewContext, type Selection } from "./context.ts";
@@ -153,7 +154,7 @@ export const keyOf = perChange(
 function picked(listings: readonly Listing[], picks: readonly string[]): Chosen[] {
   const byKey = new Map<string, string[]>();
   for (const [key = "", what = ""] of picks.map((pick) => pick.split("/")))
-    if (byKey.get(key)?.push(what) === undefined) byKey.set(key, [what]);
+    addTo(byKey, key, what);
   const ids = new Set([...byKey.keys()].map((key) => Number.parseInt(key)));
   const found = everyChange(listings).filter(
     ({ listing, change }) => ids.has(change.id) && byKey.has(keyOf(listing, change)),
@@ -245,9 +246,7 @@ function sameLinesAt(end: Chosen, { listing, change }: Chosen, { ids }: Part): C
 export const placesOf = (chosen: readonly Selected[]): Span[] => union(chosen.map(({ change }) => placeOf(change)));
 
 export function byFile(chosen: readonly Chosen[]): ChosenFile[] {
-  const files = new Map<Listing, Chosen[]>();
-  for (const each of chosen) if (files.get(each.listing)?.push(each) === undefined) files.set(each.listing, [each]);
-  return [...files].map(([listing, selected]) => ({
+  return [...groupBy(chosen, ({ listing }) => listing)].map(([listing, selected]) => ({
     listing,
     selected: selected.toSorted(
       (a, b) => a.change.span.start - b.change.span.start || a.change.span.end - b.change.span.end,

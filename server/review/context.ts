@@ -12,6 +12,7 @@ import { statOf } from "../platform/disk-file.ts";
 import { isInside, locateName, showPath } from "../platform/paths.ts";
 import type { LimitsNote } from "../store/retention.ts";
 import type { StoredHistory } from "../store/stored-history.ts";
+import { memoized } from "../text/maps.ts";
 import { messageOf, Refusal, type Warning } from "../text/refusal.ts";
 import { someOf } from "../text/some-of.ts";
 import type { WorkingFiles } from "./working-files.ts";
@@ -85,7 +86,7 @@ export class ReviewContext {
   readonly uriOf: ReviewParts["uriOf"];
   readonly other: ReviewParts["other"];
   private readonly parts: ReviewParts;
-  private readonly located = new Map<string, readonly string[]>();
+  private readonly realsOf = memoized((given: string) => locateName(given, this.scope.rules.policy.roots[0]));
 
   constructor(parts: ReviewParts) {
     this.parts = parts;
@@ -113,11 +114,6 @@ export class ReviewContext {
   names = (given: string, real: string): boolean => this.realsOf(given).some((name) => isInside(real, name));
 
   exists = (given: string): boolean => this.realsOf(given).some((real) => statOf(real) || this.history.at(real).length);
-
-  private realsOf(given: string): readonly string[] {
-    if (!this.located.has(given)) this.located.set(given, locateName(given, this.scope.rules.policy.roots[0]));
-    return this.located.get(given)!;
-  }
 
   turnOf(file: FileHistory, change: Pick<AgentChange, "edits">): Turn | undefined {
     return this.history.turns.get(originOf(file, lastEditOf(change)).turn);

@@ -1,6 +1,7 @@
 import { originOf } from "../history/file.ts";
 import type { Turn } from "../history/turns.ts";
 import { headOf } from "../platform/git.ts";
+import { addTo } from "../text/maps.ts";
 import { byFile, type Chosen, everyChange } from "./choose.ts";
 import { type Listing, personsRequest, type ReviewContext, stateOf } from "./context.ts";
 import { counted, escaped, escapedLines, placeName, STATE_NAMES } from "./labels.ts";
@@ -25,7 +26,7 @@ function byTurn(review: ReviewContext, listings: readonly Listing[]): [Turn, Cho
   const found = new Map<number, Chosen[]>();
   for (const each of everyChange(listings))
     for (const id of new Set(each.change.edits.map((edit) => originOf(each.listing.file, edit).turn)))
-      if (found.get(id)?.push(each) === undefined) found.set(id, [each]);
+      addTo(found, id, each);
   return [...found]
     .toSorted(([a], [b]) => a - b)
     .flatMap(([id, own]): [Turn, Chosen[]][] => {

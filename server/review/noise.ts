@@ -3,6 +3,7 @@ import type { AgentChange } from "../history/changes.ts";
 import { byCheckout, gitLines } from "../platform/git.ts";
 import { relativeTo } from "../platform/paths.ts";
 import { digestOfBytes } from "../text/digest.ts";
+import { addTo, getOrMake } from "../text/maps.ts";
 import { isUncertain, type Listing } from "./context.ts";
 
 // What makes a large change long without making it hard: files that nobody reads, and one edit made many times.
@@ -50,7 +51,7 @@ export function noiseAmong(listings: readonly Listing[]): (listing: Listing) => 
 /** The view is laid out again after each key, and the changes of an untouched file are then the same objects. */
 export function perChange<T>(work: (listing: Listing, change: AgentChange) => T): typeof work {
   const known = new WeakMap<AgentChange, T>();
-  return (listing, change) => known.get(change) ?? known.set(change, work(listing, change)).get(change)!;
+  return (listing, change) => getOrMake(known, change, () => work(listing, change));
 }
 
 /** The group of each change that has a like among these, by the change's id. */
@@ -59,7 +60,7 @@ export function groupsAmong(listings: readonly Listing[]): Map<number, string> {
   for (const listing of listings)
     for (const change of listing.changes) {
       const edit = editOf(listing, change);
-      if (edit !== undefined && alike.get(edit)?.push(change.id) === undefined) alike.set(edit, [change.id]);
+      if (edit !== undefined) addTo(alike, edit, change.id);
     }
   const groups = new Map<number, string>();
   for (const [edit, ids] of [...alike].filter(([, { length }]) => length > 1)) {

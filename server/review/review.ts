@@ -7,6 +7,7 @@ import { checkoutOf } from "../platform/git.ts";
 import { isInside, resolvePath } from "../platform/paths.ts";
 import { asRefusal } from "../platform/system-error.ts";
 import type { StoredHistory } from "../store/stored-history.ts";
+import { getOrMake } from "../text/maps.ts";
 import { messageOf, Refusal } from "../text/refusal.ts";
 import { ReviewContext } from "./context.ts";
 import { WorkingFiles } from "./working-files.ts";
@@ -60,12 +61,11 @@ export class Review {
     } catch (error) {
       throw new Refusal("E_IO", `The history cannot be read, so what agents changed is not known: ${messageOf(error)}`);
     }
-    if (!this.files.has(stored)) this.files.set(stored, new WorkingFiles(stored));
     return new ReviewContext({
       context,
       scope,
       stored,
-      files: this.files.get(stored)!,
+      files: getOrMake(this.files, stored, () => new WorkingFiles(stored)),
       warnings,
       uriOf: (real) => this.source.uriOf?.(real) ?? pathToFileURL(real).href,
       other: (other) => this.contextOf(narrow, other, false),

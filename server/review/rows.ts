@@ -3,6 +3,7 @@ import { relativeTo } from "../platform/paths.ts";
 import { changedWords, type Pieces } from "../text/changed-words.ts";
 import { headingsOf } from "../text/headings.ts";
 import type { Lines } from "../text/lines.ts";
+import { groupBy } from "../text/maps.ts";
 import { lengthOf, type Span } from "../text/span.ts";
 import { type Chosen, everyChange, keyOf, narrowedTo } from "./choose.ts";
 import type { ListedComment } from "./comments.ts";
@@ -73,10 +74,7 @@ export class Layout {
     const plain = listings.filter((listing) => !noteOn(listing));
     const commented = new Set(this.comments.map(({ uri }) => uri));
     const groupOf = groupsAmong(plain.filter(({ path }) => !commented.has(this.review.uriOf(path))));
-    const members = new Map<string | undefined, Chosen[]>();
-    for (const each of everyChange(plain))
-      if (members.get(groupOf.get(each.change.id))?.push(each) === undefined)
-        members.set(groupOf.get(each.change.id), [each]);
+    const members = groupBy(everyChange(plain), ({ change }) => groupOf.get(change.id));
     const groups = [...members].filter(([group, { length }]) => group !== undefined && length >= SMALLEST_GROUP);
     const grouped = new Set(groups.flatMap(([, own]) => own.map(({ change }) => change)));
 

@@ -13,6 +13,7 @@ import { asStored, folderId } from "../platform/same-file.ts";
 import { tryTo } from "../platform/system-error.ts";
 import type { StoredHistory } from "../store/stored-history.ts";
 import { Lines } from "../text/lines.ts";
+import { getOrMake } from "../text/maps.ts";
 import { planNothing } from "../text/plan.ts";
 
 /** What is under a name now. The text is missing if it cannot be read. */
@@ -41,8 +42,7 @@ export class WorkingFiles {
     top !== undefined && folderId(top) === worktreeId;
 
   pendingIn(file: FileHistory): readonly AgentChange[] {
-    if (!this.pending.has(file)) this.pending.set(file, changesOf(file, isPending));
-    return this.pending.get(file)!;
+    return getOrMake(this.pending, file, () => changesOf(file, isPending));
   }
 
   /**

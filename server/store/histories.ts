@@ -3,6 +3,7 @@ import { type FileChange, isAgents, type NewOperation, pathAfter, pathBefore } f
 import { tryTo } from "../platform/system-error.ts";
 import { MEGABYTE } from "../text/limits.ts";
 import { Lines } from "../text/lines.ts";
+import { getOrMake, groupBy, memoized } from "../text/maps.ts";
 import { planNothing } from "../text/plan.ts";
 import { messageOf } from "../text/refusal.ts";
 import { joinTurn } from "./join-turn.ts";
@@ -50,8 +51,7 @@ export class Histories {
 
   at(worktree: Worktree): StoredHistory {
     const key = `${worktree.top}\0${worktree.storeFolder}`;
-    if (!this.known.has(key)) this.known.set(key, new StoredHistory(new OperationLog(worktree)));
-    return this.known.get(key)!;
+    return getOrMake(this.known, key, () => new StoredHistory(new OperationLog(worktree)));
   }
 
   /** Those of the roots, and any other that this process has used. */
@@ -101,13 +101,8 @@ export class Histories {
   }
 
   private split(files: readonly FileChange[]): Map<StoredHistory, FileChange[]> {
-    const [byFolder, parts] = [new Map<string, StoredHistory>(), new Map<StoredHistory, FileChange[]>()];
-    for (const file of files) {
-      const folder = path.dirname(pathAfter(file));
-      const history = byFolder.get(folder) ?? byFolder.set(folder, this.of(folder)).get(folder)!;
-      if (parts.get(history)?.push(file) === undefined) parts.set(history, [file]);
-    }
-    return parts;
+    const historyOf = memoized((folder: string) => this.of(folder));
+    return groupBy(files, (file) => historyOf(path.dirname(pathAfter(file))));
   }
 
   /** A change whose text may not be stored is still listed, as one that cannot be reverted. */

@@ -8,6 +8,7 @@ import { isInside, relativeTo } from "../platform/paths.ts";
 import { folderId } from "../platform/same-file.ts";
 import { isMissing } from "../platform/system-error.ts";
 import { Lines } from "../text/lines.ts";
+import { memoized } from "../text/maps.ts";
 import { planBetween } from "../text/plan-between.ts";
 import { addsUp, type Plan } from "../text/plan.ts";
 import type { Hunk } from "../text/span.ts";
@@ -94,17 +95,16 @@ export class OperationLog {
   /** Stores its texts, and adds what only this moment can tell. */
   encode({ files, ...operation }: Omit<Operation, "id">): StoredOperation {
     const { blobs } = this.texts;
-    const [written, bases] = [blobs.written, new Map<string, string | undefined>()];
+    const { written } = blobs;
+ const headAt = memoized((folder: string) => headOf(checkoutOf(folder)));
     const plans = files.map(({ plan }) => (addsUp(plan) ? plan : planBetween(plan.before, plan.after)));
     const moves = operation.action.kind === "edit" ? movesAmong(plans) : [];
     const changes = files.map((file, i): StoredChange => {
       const { plan: _, ...change } = file;
-      const folder = path.dirname(pathAfter(change));
-      if (!bases.has(folder)) bases.set(folder, headOf(checkoutOf(folder)));
       return {
         ...change,
         moves: moves[i],
-        base: "base" in change ? change.base : bases.get(folder),
+        base: "base" in change ? change.base : headAt(path.dirname(pathAfter(change))),
         hunks: plans[i]!.hunks.flatMap(({ before, after }) => [before.start, before.end, after.start, after.end]),
         texts: this.texts.storePlan(this.nameOf(pathBefore(change)), this.nameOf(pathAfter(change)), plans[i]!),
       };

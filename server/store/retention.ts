@@ -6,6 +6,7 @@ import { FileLock } from "../platform/file-lock.ts";
 import { writePrivateFile } from "../platform/json-file.ts";
 import { looksBinary } from "../text/encoding.ts";
 import { MEGABYTE } from "../text/limits.ts";
+import { memoized } from "../text/maps.ts";
 import type { StoredOperation } from "./operation-log.ts";
 import { BLOCK_BYTES, type StoredHistory } from "./stored-history.ts";
 
@@ -147,8 +148,7 @@ class Sweep {
   /** A change that was reverted long ago will not come back by the editor's undo, so its file need not be looked at. */
   private closeOldReverts(): void {
     const { history, log } = this.stored;
-    const isOld = (id: number): boolean => (log.read(id)?.time ?? 0) < this.oldest;
-    const verdicts = new Map<number, boolean>();
+    const isOld = memoized((id: number) => (log.read(id)?.time ?? 0) < this.oldest);
     const statuses = [...history.state.open]
       .flatMap((real) => history.at(real))
       .map((file) => {
@@ -157,7 +157,7 @@ class Sweep {
           ({ dormant, review, changedAt = 0 }) =>
             dormant === "reverted" &&
             review === "pending" &&
-            (verdicts.get(changedAt) ?? verdicts.set(changedAt, isOld(changedAt)).get(changedAt)!),
+            isOld(changedAt),
         );
         return { path: file.path, ids, set: { review: "kept" as const } };
       })

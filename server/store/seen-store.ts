@@ -9,6 +9,7 @@ import { MEGABYTE } from "../text/limits.ts";
 import type { Worktree } from "./worktree.ts";
 import { framed, unframed } from "../platform/json-file.ts";
 import { tryTo } from "../platform/system-error.ts";
+import { getOrMake } from "../text/maps.ts";
 
 /** What one reply showed one caller of one file. */
 export interface SeenEntry {
@@ -92,9 +93,7 @@ export class SeenStore {
 
   /** The name holds nothing absolute, so it lasts when the worktree is moved or mounted elsewhere. */
   locate(real: string): { folder: string; name: string } {
-    const parent = path.dirname(real);
-    if (!this.worktrees.has(parent)) this.worktrees.set(parent, this.worktreeOf(parent));
-    const { top, storeFolder } = this.worktrees.get(parent, { allowStale: true })!;
+    const { top, storeFolder } = getOrMake(this.worktrees, path.dirname(real), this.worktreeOf);
     const inner = fileKey(real).split(path.sep).slice(top.split(path.sep).length);
     return { folder: path.join(storeFolder, "seen"), name: digestOfBytes([folderId(top), ...inner].join("/")) };
   }

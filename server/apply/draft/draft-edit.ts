@@ -4,6 +4,7 @@ import { fileKey } from "../../platform/same-file.ts";
 import { about, aboutAsync } from "../../platform/system-error.ts";
 import { blankLines, blanksFrom, gapBeside } from "../../text/gaps.ts";
 import { Lines, whole } from "../../text/lines.ts";
+import { getOrMake, memoized } from "../../text/maps.ts";
 import { Refusal } from "../../text/refusal.ts";
 import type { Span } from "../../text/span.ts";
 import type { Guard } from "../results.ts";
@@ -57,7 +58,7 @@ class Drafter {
   async openFiles({ entries, dryRun }: Edit, ops: readonly Op[]): Promise<void> {
     const { scope, drafts } = this;
     const purpose = dryRun ? "check" : "change";
-    const locate = once((path) => locateToChange(scope, path));
+    const locate = memoized((path) => locateToChange(scope, path));
     checkListedOnce(entries.flatMap(({ path }) => (path !== undefined && entries.length > 1 ? locate(path) : [])));
 
     const fileOps = new Map<string, FileDraft>();
@@ -68,7 +69,7 @@ class Drafter {
       this.targets.set(op, draft);
     }
     for (const draft of fileOps.values()) draft.warnings.push(...danglingWarnings(draft, fileOps));
-    const open = once(async (path) => {
+    const open = memoized(async (path) => {
       const file = locate(path);
       const draft =
         drafts.get(file.real) ?? fileOps.get(file.real) ?? new FileDraft(await scope.snapshots.text(file, purpose));
@@ -95,7 +96,7 @@ class Drafter {
       draft.context ??= this.targets.get(op)!.context;
       drafts.set(draft.snapshot.file.real, draft);
     }
-    const source = once(async (path) => {
+    const source = memoized(async (path) => {
       const file = scope.rules.locate(path);
       return drafts.get(file.real)?.snapshot ?? requireNotBinary(await scope.snapshots.text(file, "check"));
     });
@@ -113,8 +114,7 @@ class Drafter {
           await aboutAsync(snapshot.file.shown, () => resolveName(this.context, this.scope, snapshot, wanted)),
         );
       }
-      if (!byFile.has(snapshot)) byFile.set(snapshot, { wanted: [], draft: this.targets.get(op)! });
-      byFile.get(snapshot)!.wanted.push({
+      getOrMake(byFile, snapshot, () => ({ wanted: [], draft: this.targets.get(op)! })).wanted.push({
         range,
         op: op.number,
         retryKey: op.retryKey,
@@ -329,9 +329,3 @@ function checkListedOnce(files: readonly { real: string; shown: string }[]): voi
 
 const conflict = ({ number: op }: Op, problem: string, { snapshot }: FileDraft): Refusal =>
   new Refusal("E_EDIT_CONFLICT", `Op ${op} ${problem}. Leave one of them out.`, { op }).about(snapshot.file.shown);
-
-/** Thousands of ops can name one path. */
-function once<T>(compute: (path: string) => T): (path: string) => T {
-  const known = new Map<string, T>();
-  return (path) => known.get(path) ?? known.set(path, compute(path)).get(path)!;
-}

@@ -8,6 +8,7 @@ import { type Candidate, fits } from "../../anchors/candidates.ts";
 import { BEGINNING } from "../../anchors/clock.ts";
 import type { FileView } from "../../anchors/file-view.ts";
 import type { Ambiguous, Stale } from "../../anchors/resolve.ts";
+import { getOrMake } from "../../text/maps.ts";
 
 export interface Unresolved {
   readonly range: AnchorRange;
@@ -33,8 +34,7 @@ export function unresolvedRefusal(view: FileView, failed: readonly Unresolved[],
     const places = resolution.kind === "stale" ? [withChangesBeside(foreign, resolution)] : resolution.spans;
     const ends = [...places, ...(resolution.kind === "stale" ? [resolution.span] : [])].flatMap(endsOf);
     if (resolution.kind === "stale") ends.push(...resolution.ends.flatMap(({ rivals = [] }) => rivals));
-    if (!retries.has(retryKey)) retries.set(retryKey, []);
-    retries.get(retryKey)!.push(...ends);
+    getOrMake(retries, retryKey, () => []).push(...ends);
     // A hashed anchor means its number literally, so the call covered what is there now too.
     // Words may mean the lines that have their numbers now.
     const literal =

@@ -10,6 +10,7 @@ import type { Relay, ServerDocument, ServerState } from "./relay.ts";
 import type { Counting } from "./server-text.ts";
 import type { TimeLimit } from "./time-limit.ts";
 import { PatternList, patternsOf } from "../../config/globs.ts";
+import { getOrMake } from "../../text/maps.ts";
 
 export const PULL = "textDocument/diagnostic";
 export const PUSH = "textDocument/publishDiagnostics";
@@ -204,8 +205,7 @@ export class LanguageServer {
   }
 
   private realPathOf(uri: string): string | undefined {
-    if (!this.pathOfUri.has(uri)) this.pathOfUri.set(uri, realPathOfUri(uri));
-    return this.pathOfUri.get(uri);
+    return getOrMake(this.pathOfUri, uri, realPathOfUri);
   }
 }
 
@@ -213,8 +213,8 @@ const compiled = new WeakMap<readonly string[], PatternList>();
 
 /** The globs are lines of a .gitignore in each root. */
 export function isNamedBy(globs: readonly string[], roots: readonly string[], real: string): boolean {
-  if (!compiled.has(globs)) compiled.set(globs, new PatternList(globs.flatMap(patternsOf), { ignoreCase: false }));
-  return roots.some((root) => isInside(real, root) && compiled.get(globs)!.verdictOn(relativeTo(root, real)) === true);
+  const list = getOrMake(compiled, globs, () => new PatternList(globs.flatMap(patternsOf), { ignoreCase: false }));
+  return roots.some((root) => isInside(real, root) && list.verdictOn(relativeTo(root, real)) === true);
 }
 
 export const kindsNamedBy = (globs: readonly string[]): string[] =>

@@ -11,6 +11,7 @@ import { patternArguments, type Search } from "./ripgrep.ts";
 import type { Selection } from "./selection.ts";
 import type { Walk } from "./walk.ts";
 import { swallow } from "../../platform/debug-log.ts";
+import { getOrMake } from "../../text/maps.ts";
 
 /** A search that has given all that it found. */
 export interface Finished {
@@ -107,11 +108,7 @@ export async function noteLateNuls(walk: Walk, finished: Finished): Promise<void
 export async function noteLinks(walk: Walk, { selection, matched, omissions, signal }: Finished): Promise<void> {
   if (matched.size > 0) return;
   const links = new Map<string, string | undefined>([[walk.folder, undefined]]);
-  const linkTo = (name: string): string | undefined => {
-    if (!links.has(name))
-      links.set(name, linkTo(path.dirname(name)) ?? (linkTargetOf(name) === undefined ? undefined : name));
-    return links.get(name);
-  };
+  const linkTo = (name: string): string | undefined => getOrMake(links, name, () => linkTo(path.dirname(name)) ?? (linkTargetOf(name) === undefined ? undefined : name));
   const onFile = (name: string): boolean => {
     const link = linkTo(path.dirname(name));
     if (link === undefined || !selection.takes(name)) return false;

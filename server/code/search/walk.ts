@@ -6,6 +6,7 @@ import { ancestorsOf, isInside, realPath, relativeTo } from "../../platform/path
 import { pathSplitter } from "./output.ts";
 import { ripgrep, type Run } from "./ripgrep.ts";
 import { tryTo } from "../../platform/system-error.ts";
+import { getOrMake } from "../../text/maps.ts";
 
 /** One folder to search, and what decides which of its files are visited. */
 export class Walk {
@@ -45,9 +46,7 @@ export class Walk {
   worktreeOf(real: string): string | undefined {
     const folder = path.dirname(real);
     if (folder.length <= this.folder.length || this.roots.includes(folder)) return undefined;
-    if (!this.worktrees.has(folder))
-      this.worktrees.set(folder, this.worktreeOf(folder) ?? (isWorktree(folder) ? folder : undefined));
-    return this.worktrees.get(folder);
+    return getOrMake(this.worktrees, folder, () => this.worktreeOf(folder) ?? (isWorktree(folder) ? folder : undefined));
   }
 
   /** Outside a repository the workspace's own ignore files still count, and those above it do not. */

@@ -1,5 +1,6 @@
 import { diffChars } from "diff";
 import type { Lines } from "../../text/lines.ts";
+import { addTo } from "../../text/maps.ts";
 import { Refusal, type RefusalCode } from "../../text/refusal.ts";
 import { linesOf, type Span, through, union } from "../../text/span.ts";
 import type { Declaration } from "./declarations/find.ts";
@@ -86,10 +87,7 @@ type Index = Map<string, Declaration[]>;
 function indexByName(declarations: readonly Declaration[]): Index {
   const index: Index = new Map();
   for (const declaration of declarations) {
-    for (const last of new Set(declaration.names.flatMap((name) => partsOf(name).slice(-1)))) {
-      if (!index.has(last)) index.set(last, []);
-      index.get(last)!.push(declaration);
-    }
+    for (const last of new Set(declaration.names.flatMap((name) => partsOf(name).slice(-1)))) addTo(index, last, declaration);
   }
   return index;
 }

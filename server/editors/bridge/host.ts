@@ -3,6 +3,7 @@ import net from "node:net";
 import os from "node:os";
 import { messageOf } from "../../text/refusal.ts";
 import { VERSION } from "../../platform/version.ts";
+import { getOrMake } from "../../text/maps.ts";
 import { type HostedEditor, serveConnection } from "./host-connection.ts";
 import { BRIDGE_PROTOCOL, type Silence } from "./messages.ts";
 import { foldersOf } from "./mounts.ts";
@@ -91,7 +92,7 @@ export class BridgeHost {
   }
 
   private foldersOf(roots: readonly string[]): ReturnType<typeof foldersOf> {
-    return this.folders.get(roots) ?? this.folders.set(roots, foldersOf(roots)).get(roots)!;
+    return getOrMake(this.folders, roots, foldersOf);
   }
 
   private serve(client: net.Socket): void {

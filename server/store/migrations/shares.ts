@@ -1,4 +1,5 @@
 import { type Author, pathAfter, type Side } from "../../history/operation.ts";
+import { addTo, getOrMake } from "../../text/maps.ts";
 import type { OldChange, OldRecord } from "./old-log.ts";
 import { isProject, type Place, type Places } from "./places.ts";
 
@@ -13,8 +14,7 @@ const PAUSE_MS = 2 * 60_000;
 export function sharesOf(records: readonly OldRecord[], places: Places): Share[] {
   const shares = new Map<string, Share>();
   const shareOf = ({ root, worktree }: Place): Share => {
-    const key = worktree?.top ?? root.id;
-    return shares.get(key) ?? shares.set(key, { root, worktree, records: [] }).get(key)!;
+    return getOrMake(shares, worktree?.top ?? root.id, () => ({ root, worktree, records: [] }));
   };
   const prompts = new Map<string | undefined, OldRecord>();
   /** By caller, the records of its turn, where no prompt began that. */
@@ -44,7 +44,7 @@ export function sharesOf(records: readonly OldRecord[], places: Places): Share[]
     for (const change of files) {
       const share = shareOf(places.of(pathAfter(change), roots));
       const own = share.worktree ? translated(change, (file) => places.of(file, roots).real) : change;
-      if (parts.get(share)?.push(own) === undefined) parts.set(share, [own]);
+      addTo(parts, share, own);
     }
     const turn = "by" in act && record.id < Infinity ? turnUpTo(record, act.by) : [];
     for (const [share, own] of parts) {
