@@ -97,7 +97,8 @@ export class ShownLines {
     const { tracker } = this;
     const byPage = new Map<number, Span[]>();
     for (const span of spans) {
-      for (let page = pageOf(span.start); page * PAGE < span.end; page++) addTo(byPage, page, clamp(span, { start: page * PAGE, end: (page + 1) * PAGE }));
+      for (let page = pageOf(span.start); page * PAGE < span.end; page++)
+        addTo(byPage, page, clamp(span, { start: page * PAGE, end: (page + 1) * PAGE }));
     }
     const source = { kind: "tracked", version: tracker.version } as const;
     for (const parts of byPage.values()) {

@@ -54,7 +54,8 @@ export class OwnEdits {
   restoredBy(editId: string, view: FileView | undefined, { after, hunks: undone }: Plan): Map<number, SavedLines> {
     const { hunks = [] } = this.replaced.get(editId)?.findLast((file) => view && file.view.deref() === view) ?? {};
     const byText = new Map<string, SavedLines[]>();
-    for (const { bytes, saved } of hunks.toReversed().filter((each) => each.bytes.length > 0)) addTo(byText, bytes.toString("latin1"), saved);
+    for (const { bytes, saved } of hunks.toReversed().filter((each) => each.bytes.length > 0))
+      addTo(byText, bytes.toString("latin1"), saved);
     const restores = new Map<number, SavedLines>();
     for (const hunk of undone) {
       const saved = byText.get(after.raw(hunk.after).toString("latin1"))?.pop();

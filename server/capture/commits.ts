@@ -3,7 +3,7 @@ import { reviewing } from "../history/changes.ts";
 import { takenIn } from "../history/commits.ts";
 import { type AnyEdit, editIds, type FileHistory, hasEdit, originOf, withFileStatus } from "../history/file.ts";
 import { isPending, isUnreviewed, type Status, type StatusChange } from "../history/operation.ts";
-import { indexTree } from "../platform/git-index.ts";
+import { entriesOf, indexTree } from "../platform/git-index.ts";
 import type { GitTrees, Wanted } from "../platform/git-trees.ts";
 import { type Checkout, checkoutOf, gitLines, headOf } from "../platform/git.ts";
 import { getOrMake } from "../text/maps.ts";
@@ -136,8 +136,9 @@ export class CommitJudge {
     if (!checkout || !file.side || !hasEdit(file, filter)) return [];
     const { treeOf } = this.trees;
     const loose = subtract(editIds(file, filter), takenIn(file, filter, treeOf(head), treeOf));
-    const index = loose.length > 0 ? indexTree(checkout, [file.path]) : undefined;
-    const ids = index ? subtract(loose, takenIn(file, filter, index, treeOf)) : [];
+    const entries = loose.length > 0 ? entriesOf(checkout, [file.path]) : undefined;
+    if (!entries || entries.get(file.path) === "unmerged") return [];
+    const ids = subtract(loose, takenIn(file, filter, indexTree(checkout, [file.path], entries), treeOf));
     return ids.length > 0 ? [{ path: file.path, ids, set: { agentDid: false } }] : [];
   }
 

@@ -39,10 +39,10 @@ export async function differencesOf(snapshot: Snapshot, since: number): Promise<
 
   const listed = based.flatMap((change): ChangedEntry | [] => {
     const { name, old, now, stats } = change;
-    if (old?.source === "denied" || now?.source === "denied") return [];
     // Its commits went with the checkout, or are safe in the repository that it was a worktree of.
     if (!now && old?.source === "commit" && isGone(nearest(parentOf(name), before))) return [];
-    if (staysIgnored(change)) return old?.source === "copy" && !old.isOutput ? change : [];
+    if (staysIgnored(change))
+      return (old?.source === "copy" || old?.source === "denied") && !old.isOutput ? change : [];
     if (old || !wasHidden(parentOf(name)) || isSince(stats!.birthtimeMs)) return change;
     // It was there all along, in a folder that was ignored.
     return isSince(stats!.mtimeMs) ? { ...change, old: { ...now!, source: "nowhere" } } : [];
@@ -62,16 +62,21 @@ export async function differencesOf(snapshot: Snapshot, since: number): Promise<
 
   let room = MOST_BYTES;
   const sizeOfBoth = ({ old, now }: ChangedEntry): number => (old ? sizeOf(old) : 0) + (now ? sizeOf(now) : 0);
-  const affordable = new Set(
-    listed.toSorted((a, b) => sizeOfBoth(a) - sizeOfBoth(b)).filter((change) => (room -= sizeOfBoth(change)) >= 0),
+  const readable = new Set(
+    listed
+      .filter((change) => !isDenied(change))
+      .toSorted((a, b) => sizeOfBoth(a) - sizeOfBoth(b))
+      .filter((change) => (room -= sizeOfBoth(change)) >= 0),
   );
   const heads = new Map([...[...before].map(([top, { git }]) => [top, git.head] as const), ...bases]);
-  const committed = await committedBytes(snapshot, [...affordable], heads);
+  const committed = await committedBytes(snapshot, [...readable], heads);
   return listed.flatMap((change): Difference | [] => {
     const { name, old, now, stats, bytes } = change;
     const file = tree.pathOf(name);
-    const was = affordable.has(change) && old?.source === "copy" ? snapshot.copies.get(old.id) : committed.get(name);
-    const is = bytes ?? (affordable.has(change) ? stats && bytesOf(systemPath(file), stats) : undefined);
+    const was = readable.has(change) && old?.source === "copy" ? snapshot.copies.get(old.id) : committed.get(name);
+    const is =
+      (isDenied(change) ? undefined : bytes) ??
+      (readable.has(change) ? stats && bytesOf(systemPath(file), stats) : undefined);
     // An ignored file is listed only for text that it has lost.
     if (staysIgnored(change) && was && is?.subarray(0, was.length).equals(was)) return [];
     const { ctimeMs, ctimeNs = 0n } = stats ?? statsOfFolder(tree.pathOf(nearest(name, tree.watched) ?? "")) ?? {};
@@ -87,6 +92,9 @@ export async function differencesOf(snapshot: Snapshot, since: number): Promise<
     };
   });
 }
+
+/** Its change is listed, but its bytes are not read. */
+const isDenied = ({ old, now }: ChangedEntry): boolean => old?.source === "denied" || now?.source === "denied";
 
 const staysIgnored = ({ old, now }: ChangedEntry): boolean => old?.isIgnored !== false && now?.isIgnored !== false;
 

@@ -56,7 +56,15 @@ export class Findings {
   of({ id, by, command }: Pick<Command, "id" | "by" | "command">, folder: string): Finding {
     const worktree = this.worktreeOf(folder);
     const key = `${id}\0${worktree.top}`;
-    return getOrMake(this.byKey, key, () => ({ by, command, worktree, certain: [], uncertain: [], git: [], ...this.common }));
+    return getOrMake(this.byKey, key, () => ({
+      by,
+      command,
+      worktree,
+      certain: [],
+      uncertain: [],
+      git: [],
+      ...this.common,
+    }));
   }
 
   /** Gives each change to the command that made it. Returns what the person must know of changes that are not listed. */

@@ -1,12 +1,12 @@
 import { execFile } from "node:child_process";
-import { hash } from "node:crypto";
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { swallow } from "../platform/debug-log.ts";
 import { type Checkout, gitOptions, readIfThere } from "../platform/git.ts";
+import { lfsFileOf, lfsPointerOf } from "../platform/lfs.ts";
 import { spellName } from "../platform/raw-names.ts";
-import { blobIdOf, bytesOf, statsOfFile } from "./copies.ts";
+import { blobIdOf } from "./copies.ts";
 
 /** Where there is no repository, nothing else would keep these out. */
 const USUAL_IGNORES = "node_modules/\n.venv/\n__pycache__/\n";
@@ -107,14 +107,13 @@ export class GitReader {
     if (id === blobId || (blobId.length > 40 && isBlob(bytes))) return true;
     const withLf = bytes.includes("\r\n") && !bytes.includes(0) && withEndings(bytes, "\n");
     if (withLf && isBlob(withLf)) return withEndings(withLf, "\r\n").equals(bytes);
-    const digest = fs.existsSync(lfsObject(this.checkout!, "")) && hash("sha256", bytes);
-    const pointer = `version https://git-lfs.github.com/spec/v1\noid sha256:${digest}\nsize ${bytes.length}\n`;
-    return digest !== false && isBlob(Buffer.from(pointer)) && fs.existsSync(lfsObject(this.checkout!, digest));
+    const pointer = lfsPointerOf(this.checkout!, bytes);
+    return pointer !== undefined && isBlob(pointer);
   }
 
   /** What a checkout may have made of a blob: the file that LFS points at, or else the text with CRLF. */
   convertedFrom(blob: Buffer): Buffer {
-    return lfsFileOf(this.checkout!, blob) ?? withEndings(blob, "\r\n");
+    return lfsFileOf(this.checkout!, blob)?.bytes ?? withEndings(blob, "\r\n");
   }
 
   private async listing(args: readonly string[], names: readonly string[] | undefined): Promise<string[]> {
@@ -152,16 +151,6 @@ export class GitReader {
     });
   }
 }
-
-/** The file that a blob points at, if it is one of LFS's and has been fetched. */
-export function lfsFileOf(checkout: Checkout, blob: Buffer): Buffer | undefined {
-  const digest = /^oid sha256:([\da-f]{64})$/m.exec(blob.toString("latin1", 0, 200))?.[1];
-  const stats = digest && statsOfFile(lfsObject(checkout, digest));
-  return stats ? bytesOf(lfsObject(checkout, digest), stats) : undefined;
-}
-
-const lfsObject = ({ repository }: Checkout, digest: string): string =>
-  path.join(repository, "lfs/objects", digest.slice(0, 2), digest.slice(2, 4), digest);
 
 /** Mercurial's lines are regular expressions, until one of them says otherwise. One that we cannot read ignores nothing. */
 async function hgIgnoreOf(text: string): Promise<(name: string) => boolean> {

@@ -215,8 +215,8 @@ export class Watch {
   private deniedIn({ tree }: Snapshot): DeniedFiles {
     const own = this.parts.denied();
     if (tree.pathOf("") === this.parts.worktree.top) return own;
-    const { has, fingerprint } = deniedFiles(tree.pathOf(""));
-    return { has: (file) => has(file) || own.has(file), fingerprint };
+    const other = deniedFiles(tree.pathOf(""));
+    return { ...other, has: (file) => other.has(file) || own.has(file) };
   }
 
   private async logChanges(snapshots: readonly Snapshot[], runs: readonly Run[], now: number): Promise<void> {

@@ -18,7 +18,13 @@ import {
 } from "./weave.ts";
 
 /** What a commit, or git's index, holds at a path. Nothing if it has no such file. */
-export type Tree = (path: string) => { readonly text: Lines; readonly isExecutable: boolean } | undefined;
+export type Tree = (path: string) => TreeFile | undefined;
+
+export interface TreeFile {
+  readonly text: Lines;
+  readonly isExecutable: boolean;
+  readonly isInLfs?: boolean;
+}
 
 /**
  * The ids of the edits that a tree has taken in: it is as they left it, and the commit that they were made on was not.

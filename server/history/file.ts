@@ -4,7 +4,7 @@ import { includes, type Span, union } from "../text/span.ts";
 import { follow, withEdit } from "./follow.ts";
 import { hunksOf, partOf } from "./hunks.ts";
 import { changesMode, type FileChange, isPending, operationOf, type Side, type Status } from "./operation.ts";
-import { idsWhere, type LineRun, rewrite, type Weave, weaveOf, withStatus } from "./weave.ts";
+import { idsWhere, type LineEdit, type LineRun, rewrite, type Weave, weaveOf, withStatus } from "./weave.ts";
 
 /** All that is known of one file at one moment. It is plain data, and is never changed in place. */
 export interface FileHistory {
@@ -109,6 +109,15 @@ export function withOthersChange(earlier: FileHistory, change: FileChange, opera
   return { ...file, path: to.path, side: to, weave: follow(file.weave, plan.after, operation, known) };
 }
 
+/** What is left of a file whose text may no longer be stored. Its pending changes stay listed, as one that cannot be reverted. */
+export function withoutText(file: FileHistory): FileHistory[] {
+  const id = editIds(file, isPending).at(-1)?.start;
+  if (id === undefined) return [];
+  const [side, ofEntry] = [{ path: file.path }, file.entryEdits.filter(isPending)];
+  const entryEdits = ofEntry.length > 0 ? ofEntry : [{ id, from: side, to: side, review: "pending" as const }];
+  return [{ ...newFile(file.path, file.side, Lines.EMPTY, true), entryEdits, origins: file.origins }];
+}
+
 /** Absent lines with nothing to review are kept only so that they are known when they come back. */
 const MOST_REMEMBERED = 2000;
 
@@ -117,7 +126,12 @@ export function compacted(file: FileHistory, restorable: number): FileHistory {
   const isNeeded = ({ review, dormant, changedAt = 0 }: Status): boolean =>
     (review === "pending" && dormant !== "reverted") || changedAt >= restorable;
   const isOpen = hasEdit(file, isNeeded);
-  const spare = file.weave.runs.filter(({ lines, edits }) => lines && !edits.some(isNeeded));
+  // A deletion has no other lines, so once it was forgotten nothing would show that it had yet to be staged.
+  const isKeptDeletion = ({ isDeletion, review, dormant }: LineEdit): boolean =>
+    !!isDeletion && review === "kept" && !dormant;
+  const spare = file.weave.runs.filter(
+    ({ lines, edits }) => lines && !edits.some(isNeeded) && !edits.some(isKeptDeletion),
+  );
   // A line that an agent wrote and nobody removed is on another branch, and worth more than one that was replaced.
   const worthOf = ({ edits, flippedAt = 0 }: LineRun): number => flippedAt + (edits.at(-1)?.adds ? 2 ** 40 : 0);
   const forgotten = new Set([

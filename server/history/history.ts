@@ -3,7 +3,15 @@ import { Lines } from "../text/lines.ts";
 import { Refusal } from "../text/refusal.ts";
 import { includes, lengthOf } from "../text/span.ts";
 import { withClashes } from "./clashes.ts";
-import { type FileHistory, hasEdit, newFile, withAgentsChange, withFileStatus, withOthersChange } from "./file.ts";
+import {
+  type FileHistory,
+  hasEdit,
+  newFile,
+  withAgentsChange,
+  withFileStatus,
+  withOthersChange,
+  withoutText,
+} from "./file.ts";
 import {
   type Action,
   changedLinesOf,
@@ -108,9 +116,14 @@ export class History {
     state.upTo = id;
   }
 
-  /** Drops what is known of a path, but for the files that are to stay. */
-  forget(path: string, stays: (file: FileHistory) => boolean): void {
-    this.put(path, this.at(path).filter(stays));
+  forget(path: string): void {
+    this.put(path, []);
+  }
+
+  /** Drops the path's text, and keeps it on the list if anything there is pending. */
+  purge(path: string): void {
+    const left = this.at(path).flatMap(withoutText);
+    this.put(path, left.slice(-1));
   }
 
   private take({ id, action, worktree }: Operation, change: FileChange, firstId: number, turn?: number): void {

@@ -125,8 +125,7 @@ export const copilot: Host = {
     announcesWholeBatch: true,
     replyOf({ transcript_path: file }) {
       // It may start the hook before it has written its last message.
-      for (let tries = 0; tries < 10 && !lastReplyIn(file); tries++)
-        sleepSync(100);
+      for (let tries = 0; tries < 10 && !lastReplyIn(file); tries++) sleepSync(100);
       return lastReplyIn(file);
     },
     fileTools: {

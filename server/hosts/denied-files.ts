@@ -3,6 +3,7 @@ import { Workspace } from "../config/workspace.ts";
 import { swallow } from "../platform/debug-log.ts";
 import { checkoutOf } from "../platform/git.ts";
 import { digestOfBytes } from "../text/digest.ts";
+import type { Host, HostRule } from "./host.ts";
 import { matcherOf, type PathMatcher, type PathSet } from "./path-sets.ts";
 import { SettingsFiles } from "./settings-files.ts";
 import { HOSTS } from "./table.ts";
@@ -13,6 +14,8 @@ export interface DeniedFiles {
   readonly has: (real: string) => boolean;
   /** Changes with the rules. Undefined while our own settings cannot be read, which is no reason to purge anything. */
   readonly fingerprint: string | undefined;
+  /** The settings files of the hosts that deny anything. */
+  readonly sources: readonly string[];
 }
 
 /**
@@ -25,10 +28,17 @@ export function deniedFiles(
 ): DeniedFiles {
   // A host that is started in a subfolder and one that is started at the top read different files.
   const roots = [...new Set([root, checkoutOf(root)?.top ?? root])];
-  const rules = HOSTS.flatMap((host) =>
+  const sources: string[] = [];
+  const rulesIn = (host: Host, folder: string): HostRule[] => {
     // One host's broken file must not leave every agent's changes without copies, so what can be read of it binds.
-    roots.flatMap((each) => host.rulesOf?.(new SettingsFiles(), { roots: [each] }) ?? []),
-  ).filter(({ effect, access, isDefault }) => effect === "deny" && access === "read" && !isDefault);
+    const settings = new SettingsFiles();
+    const denials = (host.rulesOf?.(settings, { roots: [folder] }) ?? []).filter(
+      ({ effect, access, isDefault }) => effect === "deny" && access === "read" && !isDefault,
+    );
+    if (denials.length > 0) sources.push(...settings.consulted);
+    return denials;
+  };
+  const rules = HOSTS.flatMap((host) => roots.flatMap((folder) => rulesIn(host, folder)));
   const matchers = rules.flatMap(({ paths }) => readablePartsOf(paths));
   const all = JSON.stringify([policies.map((policy) => policy.rules.denyPaths), rules]);
   return {
@@ -36,6 +46,7 @@ export function deniedFiles(
       policies.some((policy) => policy.denies({ real, given: real })) ||
       matchers.some((matches) => matches(real, false)),
     fingerprint: policies.some((policy) => policy.rules.unreadable) ? undefined : digestOfBytes(all),
+    sources,
   };
 }
 

@@ -9,10 +9,13 @@ import { swallow } from "../platform/debug-log.ts";
 export class SettingsFiles {
   /** By name alone: a parser's message may quote a key or a token. */
   readonly unreadable: string[] = [];
+  /** Every file that was asked for, whether or not it is there. */
+  readonly consulted: string[] = [];
   private readonly layers = new Map<string, unknown>();
 
   load(folder: string, ...names: string[]): void {
     for (const file of names.map((name) => path.resolve(folder, name))) {
+      this.consulted.push(file);
       if (this.layers.has(file) || !fs.existsSync(file)) continue;
       try {
         const text = new TextDecoder().decode(fs.readFileSync(file));
@@ -48,6 +51,7 @@ export class SettingsFiles {
 
   /** None if there is no such file. */
   linesOf(file: string): string[] {
+    this.consulted.push(file);
     try {
       return fs.existsSync(file) ? new TextDecoder().decode(fs.readFileSync(file)).split(/\r?\n/) : [];
     } catch (error) {

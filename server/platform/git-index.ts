@@ -1,10 +1,12 @@
 import fs from "node:fs";
 import path from "node:path";
-import type { Tree } from "../history/commits.ts";
+import type { Tree, TreeFile } from "../history/commits.ts";
 import type { IndexChange } from "../history/operation.ts";
 import { Lines } from "../text/lines.ts";
+import { memoized } from "../text/maps.ts";
 import { Refusal } from "../text/refusal.ts";
 import { type Checkout, checkoutOf, git, gitLines, readBlobs } from "./git.ts";
+import { lfsFileOf } from "./lfs.ts";
 import { relativeTo } from "./paths.ts";
 import { errorCode } from "./system-error.ts";
 
@@ -22,20 +24,23 @@ export function entriesOf(checkout: Checkout, paths: readonly string[], commit?:
   return new Map(entries);
 }
 
-/** What the index holds of these files. Nothing if one of them has a conflict. */
-export function indexTree(
-  checkout: Checkout,
-  paths: readonly string[],
-  entries = entriesOf(checkout, paths),
-): Tree | undefined {
-  const found = paths.filter((real) => entries.has(real));
-  if (found.some((real) => entries.get(real) === "unmerged")) return undefined;
-  const blobs = readBlobs(
-    checkout,
-    found.map((real) => entries.get(real)!.split(" ")[1]!),
-  );
-  const texts = new Map(found.map((real, i) => [real, blobs[i] && Lines.ofFile(blobs[i])]));
-  return (real) => texts.get(real) && { text: texts.get(real)!, isExecutable: entries.get(real)!.startsWith("100755") };
+/** A file as git has it, or as LFS does where git has a pointer. */
+export function treeFileOf(checkout: Checkout, blob: Lines): Pick<TreeFile, "text" | "isInLfs"> {
+  const text = lfsFileOf(checkout, blob.bytes);
+  return { text: text ?? blob, isInLfs: text !== undefined };
+}
+
+/** What these entries hold of the files. One with a conflict is left out. */
+export function indexTree(checkout: Checkout, paths: readonly string[], entries: Map<string, string>): Tree {
+  const found = paths.filter((real) => (entries.get(real) ?? "unmerged") !== "unmerged");
+  const ids = found.map((real) => entries.get(real)!.split(" ")[1]!);
+  const blobs = new Map(readBlobs(checkout, ids).map((blob, i) => [found[i]!, blob]));
+  return memoized((real) => {
+    const blob = blobs.get(real);
+    return (
+      blob && { ...treeFileOf(checkout, Lines.ofFile(blob)), isExecutable: entries.get(real)!.startsWith("100755") }
+    );
+  });
 }
 
 /** Stores the bytes, and gives their object id. With a name, they are converted as `git add` would convert that file. */

@@ -3,8 +3,9 @@ import { LRUCache } from "lru-cache";
 import type { Tree } from "../history/commits.ts";
 import { MAX_FILE_BYTES } from "../text/limits.ts";
 import { Lines } from "../text/lines.ts";
-import { entriesOf } from "./git-index.ts";
-import { byCheckout, checkoutOf, git, readBlobs } from "./git.ts";
+import { memoized } from "../text/maps.ts";
+import { entriesOf, treeFileOf } from "./git-index.ts";
+import { byCheckout, checkoutOf, readBlobs } from "./git.ts";
 import { relativeTo } from "./paths.ts";
 
 export type Wanted = readonly [commit: string | undefined, path: string];
@@ -25,14 +26,13 @@ export class GitTrees {
   treeOf =
     (commit: string | undefined): Tree =>
     (file) => {
-      const text = this.textAt(commit, file);
+      const blob = this.textAt(commit, file);
+      const checkout = blob && checkoutOf(path.dirname(file));
       return (
-        text && {
-          text,
+        checkout && {
+          ...treeFileOf(checkout, blob),
           get isExecutable() {
-            const checkout = checkoutOf(path.dirname(file))!;
-            const entry = git(checkout, ["ls-tree", commit!, "--", relativeTo(checkout.top, file)]);
-            return entry?.toString().startsWith("100755") === true;
+            return entriesOf(checkout, [file], commit).get(file)?.startsWith("100755") === true;
           },
         }
       );
@@ -43,12 +43,12 @@ export class GitTrees {
     const unknown = wanted.filter((each) => each[0] !== undefined && !this.known.has(keyOf(each)));
     const distinct = [...new Map(unknown.map((each) => [keyOf(each), each])).values()];
     for (const [checkout, own] of byCheckout(distinct, ([, file]) => file)) {
-      const listed = own.length > MOST_BY_NAME ? new Map<string, Map<string, string>>() : undefined;
-      const names = own.map(([commit, file]) => {
-        if (!listed) return `${commit}:${relativeTo(checkout.top, file)}`;
-        if (!listed.has(commit!)) listed.set(commit!, entriesOf(checkout, [], commit));
-        return listed.get(commit!)!.get(file)?.split(" ")[1] ?? "0".repeat(40);
-      });
+      const filesOf = memoized((commit: string | undefined) => entriesOf(checkout, [], commit));
+      const names = own.map(([commit, file]) =>
+        own.length > MOST_BY_NAME
+          ? (filesOf(commit).get(file)?.split(" ")[1] ?? "0".repeat(40))
+          : `${commit}:${relativeTo(checkout.top, file)}`,
+      );
       for (const [i, blob] of readBlobs(checkout, names).entries())
         this.known.set(keyOf(own[i]!), { lines: blob && Lines.ofFile(Buffer.from(blob)) });
     }

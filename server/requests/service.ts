@@ -20,6 +20,9 @@ import { KeyedMutex } from "../platform/keyed-mutex.ts";
 import { Review, type ReviewSource } from "../review/review.ts";
 import { moment } from "../anchors/clock.ts";
 import { SeenGuard } from "../anchors/seen-guard.ts";
+import { openCommands } from "../capture/watch-state.ts";
+import { hasEdit } from "../history/file.ts";
+import { isPending } from "../history/operation.ts";
 import { getOrMake } from "../text/maps.ts";
 
 /** The product, without a front end. Agents' requests reach it through `dispatch`, and the person's through `review`. */
@@ -49,7 +52,7 @@ export function createService(parts: ServiceParts): Service {
   // A rule that is missed meanwhile purges its copies once it is seen.
   const rules = new LRUCache<string, DeniedFiles>({ max: 100, ttl: 1000, ttlResolution: 0 });
   const deniedIn = ({ top }: Worktree): DeniedFiles =>
-    getOrMake(rules, top, () => deniedFiles(top, [new Policy([top], workspace.policy.rules)]));
+    getOrMake<string, DeniedFiles>(rules, top, () => deniedFiles(top, [new Policy([top], workspace.policy.rules)]));
   const histories = new Histories({
     roots: () => workspace.policy.folders,
     isDenied: (worktree, real) => deniedIn(worktree).has(real),
@@ -60,6 +63,7 @@ export function createService(parts: ServiceParts): Service {
     tidy(stored, {
       ...workspace.settings,
       denied: deniedIn(stored.log.worktree),
+      mayBeAgentsRules: () => mayBeAgentsWork(stored, deniedIn(stored.log.worktree).sources),
       source: uriOf ? "editor" : "files",
     }).catch(swallow);
   let localServers: Promise<LocalServers> | undefined;
@@ -104,4 +108,12 @@ export function createService(parts: ServiceParts): Service {
     startedAt: Date.now(),
     review: new Review({ contextFor, uriOf, tidy: tidyOne }),
   };
+}
+
+/** One of the files has an agent's pending change, or a command that is still running may have changed it. */
+function mayBeAgentsWork(stored: StoredHistory, files: readonly string[]): boolean {
+  if (files.length === 0) return false;
+  const history = stored.catchUp();
+  const isChanged = files.some((real) => history.at(real).some((file) => hasEdit(file, isPending)));
+  return isChanged || openCommands(stored.log.worktree).some(({ isBackground }) => !isBackground);
 }

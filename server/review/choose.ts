@@ -153,8 +153,7 @@ export const keyOf = perChange(
 
 function picked(listings: readonly Listing[], picks: readonly string[]): Chosen[] {
   const byKey = new Map<string, string[]>();
-  for (const [key = "", what = ""] of picks.map((pick) => pick.split("/")))
-    addTo(byKey, key, what);
+  for (const [key = "", what = ""] of picks.map((pick) => pick.split("/"))) addTo(byKey, key, what);
   const ids = new Set([...byKey.keys()].map((key) => Number.parseInt(key)));
   const found = everyChange(listings).filter(
     ({ listing, change }) => ids.has(change.id) && byKey.has(keyOf(listing, change)),

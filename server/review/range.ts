@@ -1,6 +1,5 @@
 import path from "node:path";
 import { blobIdOf, bytesOf } from "../capture/copies.ts";
-import { lfsFileOf } from "../capture/git-reader.ts";
 import { editsBeyond, namesOf } from "../history/beyond.ts";
 import { type AgentChange, changesOf } from "../history/changes.ts";
 import type { Tree } from "../history/commits.ts";
@@ -102,7 +101,7 @@ export async function filesBeyond(
     return seenAs({ ...file, path: real }, { ...sight, committed: () => undefined }, Infinity);
   };
   const tipTree =
-    after && treeOf(checkout, [...differing, ...differing.flatMap((each) => renamed.get(each) ?? [])], after);
+    after && indexTree(checkout, [...differing, ...differing.flatMap((each) => renamed.get(each) ?? [])], after);
   const files = tipTree
     ? differing.flatMap((real) => {
         const [all, found] = [history.at(real), tipTree(real)];
@@ -113,7 +112,7 @@ export async function filesBeyond(
 
   const formerNames = new Map([...renamed].map(([from, to]) => [to, from]));
   const allNames = files.flatMap((file) => [...namesOf(file), formerNames.get(file.path) ?? file.path]);
-  const baseTree = treeOf(checkout, allNames, base ? entriesOf(checkout, allNames, base) : new Map());
+  const baseTree = indexTree(checkout, allNames, base ? entriesOf(checkout, allNames, base) : new Map());
   return files
     .map((file): Beyond => {
       // The history of a file that the person renamed is still under its old name.
@@ -129,15 +128,6 @@ export async function filesBeyond(
     })
     .filter(({ ids }) => ids.length > 0)
     .toSorted((a, b) => (a.file.path < b.file.path ? -1 : 1));
-}
-
-function treeOf(checkout: Checkout, paths: readonly string[], entries: Map<string, string>): Tree {
-  const tree = indexTree(checkout, paths, entries);
-  return (real) => {
-    const found = tree?.(real);
-    const bytes = found && lfsFileOf(checkout, found.text.bytes);
-    return bytes ? { ...found, text: Lines.ofFile(bytes) } : found;
-  };
 }
 
 /** From each name that was given up to the last one. Commit by commit, since a file may change beyond recognition. */

@@ -173,7 +173,7 @@ class Index {
     this.entries = entriesOf(checkout, names);
     const unmerged = names.find((real) => this.entries.get(real) === "unmerged");
     if (unmerged) throw refusal("It has a merge conflict. Resolve that with git").about(review.show(unmerged));
-    const tree = indexTree(checkout, names, this.entries)!;
+    const tree = indexTree(checkout, names, this.entries);
     this.stored = (real) => tree(real)?.text;
     this.filtered = attributesOf(names, ["filter", "ident", "working-tree-encoding"]);
     this.hasModes = gitLines(checkout, ["config", "--bool", "core.fileMode"])?.[0] !== "false";
@@ -262,7 +262,7 @@ class Index {
     if (selected.some(({ change }) => change.isBinary))
       throw refusal("It is binary, and has other changes too. Add it with git");
 
-    const committed = this.review.stored.trees.textAt(headOf(this.checkout), name ?? path);
+    const committed = this.review.stored.trees.treeOf(headOf(this.checkout))(name ?? path)?.text;
     const carried = carry(weave, ids, before, committed);
     if ("needs" in carried) throw this.needing(chosen, carried.needs);
     const added = selected.map(({ change }) => change.written.bytes).filter((bytes) => !isAscii(bytes));

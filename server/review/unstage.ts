@@ -8,6 +8,8 @@ import { rewrite } from "../history/weave.ts";
 import { entriesOf, indexTree, writeBlob } from "../platform/git-index.ts";
 import type { GitTrees } from "../platform/git-trees.ts";
 import { byCheckout, type Checkout, headOf } from "../platform/git.ts";
+import { storeInLfs } from "../platform/lfs.ts";
+import { looksBinary } from "../text/encoding.ts";
 import { includes } from "../text/span.ts";
 import type { ChosenFile } from "./choose.ts";
 
@@ -30,7 +32,7 @@ const namesOf = ({ listing }: ChosenFile): string[] => namesOfFile(listing.file)
 function unstagingIn(checkout: Checkout, files: readonly ChosenFile[], trees: GitTrees): IndexChange[] {
   const entries = entriesOf(checkout, files.flatMap(namesOf));
   const merged = files.filter((each) => namesOf(each).every((real) => entries.get(real) !== "unmerged"));
-  const index = indexTree(checkout, merged.flatMap(namesOf), entries)!;
+  const index = indexTree(checkout, merged.flatMap(namesOf), entries);
   trees.fetch(
     merged.flatMap(({ listing: { file } }) =>
       Object.values(file.origins).map(({ base }) => [base, file.path] as const),
@@ -74,10 +76,13 @@ function entryWithout(
   // A filter may have made the staged text, so its lines say nothing.
   if (selected.some(({ change }) => change.isBinary && change.hunks.length > 0))
     return { target, entry: committed() ?? entry };
-  if (ids.length === 0) return { target, entry };
+  const { text, isInLfs } = index(name)!;
+  if (ids.length === 0 || (looksBinary(text) && !event)) return { target, entry };
 
-  const { plan } = rewrite(follow(file.weave, index(name)!.text, Infinity), { ids, typed: [] }, "before");
+  const { plan } = rewrite(follow(file.weave, text, Infinity), { ids, typed: [] }, "before");
   const [mode, blob] = entry.split(" ");
   const oldMode = event?.was?.mode === undefined ? mode : event.was.mode & 0o100 ? "100755" : "100644";
-  return { target, entry: `${oldMode} ${plan.hunks.length > 0 ? writeBlob(checkout, plan.after.bytes) : blob}` };
+  if (plan.hunks.length === 0) return { target, entry: `${oldMode} ${blob}` };
+  const { bytes } = plan.after;
+  return { target, entry: `${oldMode} ${writeBlob(checkout, isInLfs ? storeInLfs(checkout, bytes) : bytes)}` };
 }

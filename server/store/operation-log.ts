@@ -96,7 +96,7 @@ export class OperationLog {
   encode({ files, ...operation }: Omit<Operation, "id">): StoredOperation {
     const { blobs } = this.texts;
     const { written } = blobs;
- const headAt = memoized((folder: string) => headOf(checkoutOf(folder)));
+    const headAt = memoized((folder: string) => headOf(checkoutOf(folder)));
     const plans = files.map(({ plan }) => (addsUp(plan) ? plan : planBetween(plan.before, plan.after)));
     const moves = operation.action.kind === "edit" ? movesAmong(plans) : [];
     const changes = files.map((file, i): StoredChange => {

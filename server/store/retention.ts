@@ -15,6 +15,8 @@ export interface Limits {
   readonly logMegabytes: number;
   /** The files that the person has denied. The fingerprint changes with their rules, and is missing if those are unknown. */
   readonly denied: { has(real: string): boolean; readonly fingerprint: string | undefined };
+  /** Asked of new rules. An agent must not be able to have its own way back purged. */
+  readonly mayBeAgentsRules: () => boolean;
   /** An editor may have rules that other processes lack, which is no change of rules. */
   readonly source: "editor" | "files";
 }
@@ -40,11 +42,13 @@ const HEADROOM = 0.1;
 const LARGE_BYTES = MEGABYTE / 4;
 
 /** Writes a checkpoint if one is due, and keeps the history within its limits. Nearly always this reads two small files. */
-export async function tidy(stored: StoredHistory, limits: Limits): Promise<void> {
+export async function tidy(stored: StoredHistory, given: Limits): Promise<void> {
   const { store, texts } = stored.log;
   if (!store.exists) return;
-  const most = limits.logMegabytes * MEGABYTE;
   const readNote = (): LimitsNote => store.note("limits") ?? { sweptAt: Date.now(), left: 0, bytes: 0 };
+  const isInDoubt = given.denied.fingerprint !== readNote().rules?.[given.source] && given.mayBeAgentsRules();
+  const limits = isInDoubt ? { ...given, denied: { ...given.denied, fingerprint: undefined } } : given;
+  const most = limits.logMegabytes * MEGABYTE;
   const { fingerprint } = limits.denied;
   const isSweepDue = ({ sweptAt, left, bytes, rules }: LimitsNote): boolean =>
     Date.now() - sweptAt > Math.min(1, limits.logDays) * DAY_MS ||
@@ -154,10 +158,7 @@ class Sweep {
       .map((file) => {
         const ids = editIds(
           file,
-          ({ dormant, review, changedAt = 0 }) =>
-            dormant === "reverted" &&
-            review === "pending" &&
-            isOld(changedAt),
+          ({ dormant, review, changedAt = 0 }) => dormant === "reverted" && review === "pending" && isOld(changedAt),
         );
         return { path: file.path, ids, set: { review: "kept" as const } };
       })
@@ -227,8 +228,7 @@ class Sweep {
       return {
         bytes: onDisk(stats?.size),
         blobs,
-        drop:
-          isOpen && !isPurged ? undefined : () => history.forget(real, ({ isOpaque }) => isPurged && isOpaque === true),
+        drop: isPurged ? () => history.purge(real) : isOpen ? undefined : () => history.forget(real),
         isExpired: isPurged || (!isOpen && isOld && history.at(real).every(isSpent)),
         isAuthorship: true,
       };

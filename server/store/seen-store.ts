@@ -93,7 +93,7 @@ export class SeenStore {
 
   /** The name holds nothing absolute, so it lasts when the worktree is moved or mounted elsewhere. */
   locate(real: string): { folder: string; name: string } {
-    const { top, storeFolder } = getOrMake(this.worktrees, path.dirname(real), this.worktreeOf);
+    const { top, storeFolder } = getOrMake<string, Worktree>(this.worktrees, path.dirname(real), this.worktreeOf);
     const inner = fileKey(real).split(path.sep).slice(top.split(path.sep).length);
     return { folder: path.join(storeFolder, "seen"), name: digestOfBytes([folderId(top), ...inner].join("/")) };
   }

@@ -1,11 +1,11 @@
-interface Store<Key, Value> {
+interface MapLike<Key, Value> {
   has(key: Key): boolean;
   get(key: Key): Value | undefined;
   set(key: Key, value: Value): unknown;
 }
 
 /** The key's value, which is made and stored the first time. */
-export function getOrMake<Key, Value>(map: Store<Key, Value>, key: Key, make: (key: Key) => NoInfer<Value>): Value {
+export function getOrMake<Key, Value>(map: MapLike<Key, Value>, key: Key, make: (key: Key) => NoInfer<Value>): Value {
   const known = map.get(key);
   if (known !== undefined || map.has(key)) return known!;
   const value = make(key);

@@ -16,21 +16,18 @@ for (const [setUp, programs, servers] of [
     [...programs, ...(ARE_ALL_INSTALLED ? [] : ["the language servers of .ci/run"])],
     `With ${setUp}`,
     () => {
-      // A server takes seconds to start, so its tests share one, and run in order.
+      // A server takes seconds to start, so its tests share one, and each leaves the files as it found them.
       describe.each(servers)("$name", (server) => {
         const reported = server.provesNothing ? /^(at once|pending)$/ : /^(at once|later)$/;
-        let project;
-        beforeAll(async () => void (project = await ServerProject.start(server, setUp)), MS);
+        let project, whenCold;
+        beforeAll(async () => {
+          project = await ServerProject.start(server, setUp);
+          whenCold = await project.breakOpenFile({ waits: false });
+          await project.settled();
+        }, 2 * MS);
         afterAll(() => project?.box.dispose());
 
-        test(
-          "a cold start never calls a breaking edit clean",
-          async () => {
-            expect(await project.breakOpenFile({ waits: false })).toMatch(/^(at once|pending)$/);
-            await project.settled();
-          },
-          MS,
-        );
+        test("a cold start never calls a breaking edit clean", () => expect(whenCold).toMatch(/^(at once|pending)$/));
 
         test.each(["breakOpenFile", "breakClosedFile", "breakClosedCaller"])(
           "%s is reported",
@@ -49,6 +46,7 @@ for (const [setUp, programs, servers] of [
             expect(reply).not.toMatch(/error:|W_LATE/);
             expect(reply).toMatch(server.provesNothing ? /Not checked: .*does not say/ : /No new errors|pending/);
             if (!server.provesNothing) expect(await project.settled()).toContain("No problems");
+            await project.call("undo", {});
           },
           MS,
         );
@@ -83,6 +81,8 @@ for (const [setUp, programs, servers] of [
             });
             expect(reply).not.toMatch(/Failed|error:|W_NAME_LEFT/);
             await until(() => [lib, user].every((name) => box.text(name).includes("amount(")));
+            await project.call("undo", {});
+            await until(() => [lib, user].every((name) => box.text(name).includes("total(")));
           },
           MS,
         );

@@ -1,5 +1,5 @@
 import fs from "node:fs";
-import { HookedAgent } from "../support/hooked-agent.js";
+import { HookedAgent, sh } from "../support/hooked-agent.js";
 import { commit, git } from "../support/git.js";
 import { startMcp } from "../support/mcp-client.js";
 import { numbered } from "../support/rows.js";
@@ -84,6 +84,33 @@ describe("a command's changes", () => {
     box.write(".claude/settings.json", JSON.stringify({ permissions: { deny: ["Read(*.key)"] } }));
     await agent.event("UserPromptSubmit", { prompt: "Go on" });
     expect(stored().join()).not.toContain(text);
+    expect((await box.cliJson(["changes"])).changes).toMatchObject([{ path: "a.key", irreversible: true }]);
+  });
+
+  const DENY_F = `mkdir .claude; echo '${JSON.stringify({ permissions: { deny: ["Read(f)"] } })}' > .claude/settings.json`;
+
+  test.each(["echo x >> f", "rm f", "git checkout -q f"])(
+    "are listed in a file that the host denies: %s",
+    async (command) => {
+      const { box, agent, changes } = start();
+      sh(box, `${DENY_F}; git add -A; git commit -qm rule; echo mine >> f`);
+      await agent.run("true");
+      await agent.run("true");
+      expect(await changes()).toEqual([]);
+      await agent.run(command);
+      expect(await changes()).toMatchObject([{ path: "f", irreversible: true }]);
+    },
+  );
+
+  test("keep their way back under a rule that the agent wrote, until the person keeps that", async () => {
+    const { box, agent, changes } = start();
+    await agent.run("sed -i 1d f");
+    await agent.run(DENY_F);
+    await agent.prompt("Go on");
+    const ofFile = async () => (await changes()).filter(({ path }) => path === "f");
+    expect(await ofFile()).toMatchObject([{ old_text: "line 1\n" }]);
+    await box.cli(["keep", ".claude"]);
+    expect(await ofFile()).toMatchObject([{ irreversible: true }]);
   });
 
   test("are listed once where commands overlap, and are uncertain with no end of their own", async () => {

@@ -198,6 +198,24 @@ describeWith(["git-lfs"], "a file in LFS", () => {
       "",
     ]);
   });
+
+  test("leaves the list when the person commits it", async () => {
+    const w = await hooked({ f: lines("a b c") }, "git lfs install --local; git lfs track f");
+    await w.agent.run("sed -i s/c/X/ f");
+    expect(await w.cli("changes")).toMatch(/^f:3 /);
+    w.sh("git commit -qam mine");
+    expect(await w.cli("changes")).toBe("");
+  });
+
+  test.each(["s/c/X/", "/c/d"])("is reverted in the index too, beside the person's staged line: %s", async (edit) => {
+    const w = await hooked({ f: lines("a b c d") }, "git lfs install --local; git lfs track f");
+    w.sh("sed -i s/a/mine/ f");
+    await w.agent.run(`sed -i ${edit} f; git add f`);
+    await w.cli("revert", "f");
+    expect(w.sh("git cat-file --filters :f; git lfs fsck --objects >&2; git diff --name-only")).toBe(
+      lines("mine b c d"),
+    );
+  });
 });
 
 describe("blame", () => {

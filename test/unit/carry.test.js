@@ -1,9 +1,10 @@
 import * as fc from "fast-check";
 import { carry } from "../../server/history/carry.ts";
+import { compacted } from "../../server/history/file.ts";
 import { projected, withEdit } from "../../server/history/follow.ts";
 import { hunksOf, wholeOf } from "../../server/history/hunks.ts";
 import { firstIdOf } from "../../server/history/operation.ts";
-import { weaveOf, withStatus } from "../../server/history/weave.ts";
+import { idsWhere, weaveOf, withStatus } from "../../server/history/weave.ts";
 import { Lines } from "../../server/text/lines.ts";
 import { planBetween } from "../../server/text/plan-between.ts";
 
@@ -63,6 +64,15 @@ test("a change whose old lines were forgotten is not put beside them", () => {
   const { text, runs } = withEdit(weaveOf(before), planBetween(before, after), firstIdOf(1) + 1);
   const weave = { text, runs: runs.filter(({ lines }) => !lines) };
   expect(carry(weave, wholeOf(hunksOf(weave, () => true)[0]).ids, before)).toEqual({ needs: "history" });
+});
+
+test("a checkpoint forgets no kept deletion, however many there are", () => {
+  const all = Array.from({ length: 4200 }, (_, i) => `line ${i}`);
+  const [before, after] = [textOf(all), textOf(all.filter((_, i) => i % 2))];
+  const edited = withEdit(weaveOf(before), planBetween(before, after), firstIdOf(1) + 1);
+  const ids = idsWhere(edited, () => true);
+  const file = { weave: withStatus(edited, ids, { review: "kept" }), entryEdits: [], origins: {} };
+  expect(carry(compacted(file, Infinity).weave, ids, before).text.sameBytes(after)).toBe(true);
 });
 
 test("the text that an edit was made on never seems to hold it, however alike its lines are", () => {

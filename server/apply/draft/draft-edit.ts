@@ -58,7 +58,8 @@ class Drafter {
   async openFiles({ entries, dryRun }: Edit, ops: readonly Op[]): Promise<void> {
     const { scope, drafts } = this;
     const purpose = dryRun ? "check" : "change";
-    const locate = memoized((path) => locateToChange(scope, path));
+    // Thousands of ops can name one path.
+    const locate = memoized((path: string) => locateToChange(scope, path));
     checkListedOnce(entries.flatMap(({ path }) => (path !== undefined && entries.length > 1 ? locate(path) : [])));
 
     const fileOps = new Map<string, FileDraft>();
@@ -69,7 +70,7 @@ class Drafter {
       this.targets.set(op, draft);
     }
     for (const draft of fileOps.values()) draft.warnings.push(...danglingWarnings(draft, fileOps));
-    const open = memoized(async (path) => {
+    const open = memoized(async (path: string) => {
       const file = locate(path);
       const draft =
         drafts.get(file.real) ?? fileOps.get(file.real) ?? new FileDraft(await scope.snapshots.text(file, purpose));
@@ -96,7 +97,7 @@ class Drafter {
       draft.context ??= this.targets.get(op)!.context;
       drafts.set(draft.snapshot.file.real, draft);
     }
-    const source = memoized(async (path) => {
+    const source = memoized(async (path: string) => {
       const file = scope.rules.locate(path);
       return drafts.get(file.real)?.snapshot ?? requireNotBinary(await scope.snapshots.text(file, "check"));
     });

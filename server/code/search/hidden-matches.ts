@@ -108,7 +108,8 @@ export async function noteLateNuls(walk: Walk, finished: Finished): Promise<void
 export async function noteLinks(walk: Walk, { selection, matched, omissions, signal }: Finished): Promise<void> {
   if (matched.size > 0) return;
   const links = new Map<string, string | undefined>([[walk.folder, undefined]]);
-  const linkTo = (name: string): string | undefined => getOrMake(links, name, () => linkTo(path.dirname(name)) ?? (linkTargetOf(name) === undefined ? undefined : name));
+  const linkTo = (name: string): string | undefined =>
+    getOrMake(links, name, () => linkTo(path.dirname(name)) ?? (linkTargetOf(name) === undefined ? undefined : name));
   const onFile = (name: string): boolean => {
     const link = linkTo(path.dirname(name));
     if (link === undefined || !selection.takes(name)) return false;

@@ -46,7 +46,11 @@ export class Walk {
   worktreeOf(real: string): string | undefined {
     const folder = path.dirname(real);
     if (folder.length <= this.folder.length || this.roots.includes(folder)) return undefined;
-    return getOrMake(this.worktrees, folder, () => this.worktreeOf(folder) ?? (isWorktree(folder) ? folder : undefined));
+    return getOrMake(
+      this.worktrees,
+      folder,
+      () => this.worktreeOf(folder) ?? (isWorktree(folder) ? folder : undefined),
+    );
   }
 
   /** Outside a repository the workspace's own ignore files still count, and those above it do not. */

@@ -87,7 +87,8 @@ type Index = Map<string, Declaration[]>;
 function indexByName(declarations: readonly Declaration[]): Index {
   const index: Index = new Map();
   for (const declaration of declarations) {
-    for (const last of new Set(declaration.names.flatMap((name) => partsOf(name).slice(-1)))) addTo(index, last, declaration);
+    for (const last of new Set(declaration.names.flatMap((name) => partsOf(name).slice(-1))))
+      addTo(index, last, declaration);
   }
   return index;
 }
