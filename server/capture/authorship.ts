@@ -13,12 +13,13 @@ import {
   type StatusChange,
 } from "../history/operation.ts";
 import type { GitTrees, Wanted } from "../platform/git-trees.ts";
-import { gitLines } from "../platform/git.ts";
+import { blobsBetween, gitLines } from "../platform/git.ts";
 import { looksBinary } from "../text/encoding.ts";
 import { Lines } from "../text/lines.ts";
 import { planBetween } from "../text/plan-between.ts";
 import { planNothing, planWhole } from "../text/plan.ts";
 import { remotesOf, reviewsByCommit, textsToJudge } from "./commits.ts";
+import { isBlob } from "./copies.ts";
 import type { CommitPair, GitMoves } from "./drawn-on.ts";
 
 /** One file's change in two steps. Either may be missing. */
@@ -33,35 +34,30 @@ export interface Attributed {
 export function attribute(changes: readonly FileChange[], moves: GitMoves, trees: GitTrees): Attributed[] {
   const { base } = moves;
   if (!moves.isInvolved || changes.length === 0) return changes.map((change) => ({ own: { ...change, base } }));
-  const fetch = (commits: readonly (string | undefined)[], files: readonly FileChange[]): void => {
-    const names = new Set(files.flatMap((change) => [pathBefore(change), pathAfter(change)]));
-    trees.fetch([...new Set(commits)].flatMap((commit) => [...names].map((real): Wanted => [commit, real])));
-  };
   const move = moves.move();
-  fetch([base, move?.base], changes);
-  const mixed = new Set(changes.filter((change) => !move || !isPlainCheckout(change, move, trees)));
-  const pairs = [move ?? [], mixed.size > 0 ? moves.others() : []].flat();
-  fetch(
-    pairs.flatMap((pair) => [pair.base, ...pair.tips]),
-    [...mixed],
-  );
+  const checkedOut = move ? blobsBetween(moves.checkout, move.base, move.tips[0]!) : new Map();
+  const mixed = new Set(changes.filter((change) => !isPlainCheckout(change, checkedOut)));
+  const pairs = mixed.size > 0 ? [move ?? [], moves.others()].flat() : [];
+  const names = [...mixed].flatMap((change) => [pathBefore(change), pathAfter(change)]);
+  const commits = new Set([base, ...pairs.flatMap((pair) => [pair.base, ...pair.tips])]);
+  trees.fetch([...commits].flatMap((commit) => names.map((real): Wanted => [commit, real])));
   return changes.map((change) => {
-    const sources = (): FileSource[] => pairs.map((pair) => sourceOf(change, pair, pair === move, trees));
-    const { arrived, own }: Attributed = mixed.has(change)
-      ? split(change, sources(), moves.isAbort)
-      : { arrived: change };
+    if (!mixed.has(change)) return { arrived: { ...change, base } };
+    const sources = pairs.map((pair) => sourceOf(change, pair, pair === move, trees));
+    const { arrived, own } = split(change, sources, moves.isAbort);
     const committed = trees.textAt(base, pathAfter(change));
     const discards = (change.to ? committed && readsAs(committed, change.plan.after) : !committed) || undefined;
     return { arrived: arrived && { ...arrived, base }, own: own && { ...own, base, discards } };
   });
 }
 
-/** Most files of a checkout or a pull only go from the one commit's text to the other's. */
-const isPlainCheckout = (change: FileChange, { base, tips }: CommitPair, { textAt }: GitTrees): boolean =>
-  change.from?.path === change.to?.path &&
-  !changesMode(change) &&
-  textAt(base, pathBefore(change))?.sameBytes(change.plan.before) === true &&
-  textAt(tips[0], pathAfter(change))?.sameBytes(change.plan.after) === true;
+/** Most files of a checkout or a pull only go from the one commit's text to the other's, which their ids show. */
+function isPlainCheckout(change: FileChange, checkedOut: ReadonlyMap<string, readonly string[]>): boolean {
+  const { from, to, plan, irreversible } = change;
+  const [oldId, newId] = checkedOut.get(pathAfter(change)) ?? [];
+  if (!oldId || !newId || irreversible || from?.path !== to?.path || changesMode(change)) return false;
+  return isBlob(plan.before.bytes, oldId) && isBlob(plan.after.bytes, newId);
+}
 
 /** What a commit or a stash did to the file that a command changed. */
 interface FileSource extends Source {

@@ -6,7 +6,7 @@ import { swallow } from "../platform/debug-log.ts";
 import { type Checkout, gitOptions, readIfThere } from "../platform/git.ts";
 import { lfsFileOf, lfsPointerOf } from "../platform/lfs.ts";
 import { spellName } from "../platform/raw-names.ts";
-import { blobIdOf } from "./copies.ts";
+import { isBlob } from "./copies.ts";
 
 /** Where there is no repository, nothing else would keep these out. */
 const USUAL_IGNORES = "node_modules/\n.venv/\n__pycache__/\n";
@@ -103,12 +103,11 @@ export class GitReader {
 
   /** Whether the blob, or what is `convertedFrom` it, is exactly these bytes, whose own id is `id`. */
   canRebuild(bytes: Buffer, id: string, blobId: string): boolean {
-    const isBlob = (stored: Buffer): boolean => blobIdOf(stored, blobId.length > 40 ? "sha256" : "sha1") === blobId;
-    if (id === blobId || (blobId.length > 40 && isBlob(bytes))) return true;
+    if (id === blobId || (blobId.length > 40 && isBlob(bytes, blobId))) return true;
     const withLf = bytes.includes("\r\n") && !bytes.includes(0) && withEndings(bytes, "\n");
-    if (withLf && isBlob(withLf)) return withEndings(withLf, "\r\n").equals(bytes);
+    if (withLf && isBlob(withLf, blobId)) return withEndings(withLf, "\r\n").equals(bytes);
     const pointer = lfsPointerOf(this.checkout!, bytes);
-    return pointer !== undefined && isBlob(pointer);
+    return pointer !== undefined && isBlob(pointer, blobId);
   }
 
   /** What a checkout may have made of a blob: the file that LFS points at, or else the text with CRLF. */

@@ -1,5 +1,5 @@
 import path from "node:path";
-import { blobIdOf, bytesOf } from "../capture/copies.ts";
+import { bytesOf, isBlob } from "../capture/copies.ts";
 import { editsBeyond, namesOf } from "../history/beyond.ts";
 import { type AgentChange, changesOf } from "../history/changes.ts";
 import type { Tree } from "../history/commits.ts";
@@ -148,6 +148,6 @@ export function onDisk(real: string): ReturnType<Tree> {
 function isOnDisk(real: string, entry: string | undefined): boolean {
   const found = onDisk(real);
   if (!found || !entry) return !entry && !statOf(real);
-  const id = blobIdOf(found.text.bytes, entry.length > 47 ? "sha256" : "sha1");
-  return entry === `${found.isExecutable ? "100755" : "100644"} ${id}`;
+  const [mode, id] = entry.split(" ");
+  return mode === (found.isExecutable ? "100755" : "100644") && isBlob(found.text.bytes, id!);
 }
