@@ -15,6 +15,8 @@ import {
 } from "./host.ts";
 import { fieldOf, type SettingsFiles } from "./settings-files.ts";
 
+const TURN = "x-codex-turn-metadata";
+
 export const codex: Host = {
   name: "codex",
   title: "Codex",
@@ -47,13 +49,11 @@ export const codex: Host = {
   },
 
   callOf(meta) {
+    if (!meta[TURN] && !meta[CODEX_SANDBOX]) return undefined;
     // An odd value in one field must not hide the others.
     const word = z.catch(z.optional(z.string()), undefined);
-    const turn = z
-      .object({ session_id: word, thread_id: word, sandbox_mode: word })
-      .safeParse(meta["x-codex-turn-metadata"]).data;
+    const turn = z.object({ session_id: word, thread_id: word, sandbox_mode: word }).safeParse(meta[TURN]).data;
     const cwd = z.object({ sandboxCwd: z.string() }).safeParse(meta[CODEX_SANDBOX]).data?.sandboxCwd;
-    if (!turn && !meta[CODEX_SANDBOX]) return undefined;
     const { thread_id: thread, session_id: conversation = thread } = turn ?? {};
     const writable = entriesIn(meta).flatMap(({ access, path: place }) =>
       access === "write" ? (place.path ?? []) : [],

@@ -53,14 +53,16 @@ export const opencode: Host = {
   },
 
   callOf: (meta) =>
-    z
-      .object({
-        conversation: z.string(),
-        agent: z.optional(z.string()),
-        isReadOnly: z.optional(z.boolean()),
-        progress: z.optional(z.object({ batch: z.optional(z.string()), rewinds: z.number() })),
-      })
-      .safeParse(meta[CALL]).data,
+    meta[CALL] === undefined
+      ? undefined
+      : z
+          .object({
+            conversation: z.string(),
+            agent: z.optional(z.string()),
+            isReadOnly: z.optional(z.boolean()),
+            progress: z.optional(z.object({ batch: z.optional(z.string()), rewinds: z.number() })),
+          })
+          .safeParse(meta[CALL]).data,
 
   rulesOf(settings, { roots, meta = {} }) {
     const rules = z.array(z.object({ pattern: z.string(), action: z.string() }));
