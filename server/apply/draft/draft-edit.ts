@@ -4,9 +4,11 @@ import { fileKey } from "../../platform/same-file.ts";
 import { about, aboutAsync } from "../../platform/system-error.ts";
 import { blankLines, blanksFrom, gapBeside } from "../../text/gaps.ts";
 import { Lines, whole } from "../../text/lines.ts";
-import { getOrMake, memoized } from "../../text/maps.ts";
+import { getOrMake, groupBy, memoized } from "../../text/maps.ts";
+import { planEdit } from "../../text/plan.ts";
 import { Refusal } from "../../text/refusal.ts";
-import type { Span } from "../../text/span.ts";
+import { rewriteLines } from "../../text/replacements.ts";
+import { countWhile, type Span, union } from "../../text/span.ts";
 import type { Guard } from "../results.ts";
 import { resolveName } from "./named.ts";
 import type { Change } from "../change.ts";
@@ -14,7 +16,17 @@ import { type Context, rowOptions, withView } from "../context.ts";
 import { FileDraft } from "./file-draft.ts";
 import { filesUnder, locateEntry, locateNewName, locateToChange, withFoldersAsFiles } from "./paths.ts";
 import { importUpdates } from "./import-updates.ts";
-import { type ChangeOp, copiedBy, type Edit, type FindOp, isNamed, type LinesOp, type Op, type Target } from "./ops.ts";
+import {
+  type ChangeOp,
+  copiedBy,
+  type Edit,
+  type FindOp,
+  type IndentOp,
+  isNamed,
+  type LinesOp,
+  type Op,
+  type Target,
+} from "./ops.ts";
 import { replacementOfFind, replacementOfIndent, type Showing } from "./partial-ops.ts";
 import { place, placeChange, type PlacedOp } from "./placing.ts";
 import { type FileEdits, symbolRenameEdits } from "./rename-symbol.ts";
@@ -29,7 +41,7 @@ export async function draftEdit(context: Context, scope: Scope, given: Edit): Pr
   const ops = edit.entries.flatMap((entry) => entry.ops);
   await drafter.openFiles(edit, ops);
   await drafter.resolvePlaces(ops);
-  for (const op of ops) await drafter.place(op);
+  for (const op of drafter.indentMovedLines(ops)) await drafter.place(op);
   await drafter.updateImports(ops.filter(({ kind }) => kind === "rename_file"));
   return drafter.finish();
 }
@@ -37,6 +49,8 @@ export async function draftEdit(context: Context, scope: Scope, given: Edit): Pr
 const folderOf = (op: Op): string | undefined => ("folder" in op ? op.folder : undefined);
 
 const isFileOp = ({ kind }: Op): boolean => kind === "delete_file" || kind === "rename_file";
+
+const isIndent = (op: Op): op is Op & IndentOp => op.kind === "indent" || op.kind === "dedent";
 
 const isDeletion = (op: LinesOp | ChangeOp): boolean => op.source.kind === "typed" && op.source.text.count === 0;
 
@@ -48,6 +62,8 @@ class Drafter {
   private readonly targets = new Map<Op, FileDraft>();
   private readonly sources = new Map<Op, Snapshot>();
   private readonly resolved = new Map<Target, { span: Span; guard: Guard; nameLine?: number }>();
+  /** A file's text with the indentation that its moved lines are to have. */
+  private readonly indented = new Map<Snapshot, Lines>();
 
   constructor(context: Context, scope: Scope) {
     this.context = context;
@@ -132,6 +148,33 @@ class Drafter {
       for (const [range, resolved] of ranges) this.resolved.set(range, resolved);
       draft.warnings.push(...warnings);
     }
+  }
+
+  /** Lines that a call both moves and indents arrive indented. Gives the ops that are left to place. */
+  indentMovedLines(ops: readonly Op[]): Op[] {
+    const spanOf = (range: Target): Span => this.resolved.get(range)!.span;
+    const moves = groupBy(
+      ops.filter((op) => copiedBy(op)?.move),
+      (op) => this.sources.get(op),
+    );
+    const done = new Set<Op>();
+    for (const [draft, indents] of groupBy(ops.filter(isIndent), (op) => this.targets.get(op)!)) {
+      const { snapshot } = draft;
+      const moved = union((moves.get(snapshot) ?? []).map((op) => spanOf(copiedBy(op)!.from)));
+      const isMoved = ({ start, end }: Span): boolean =>
+        end <= (moved[countWhile(moved, (each) => each.start <= start) - 1]?.end ?? 0);
+      const inside = indents.filter(({ range }) => isMoved(spanOf(range)));
+      if (inside.length === 0) continue;
+      about(snapshot.file.shown, () => {
+        const replacements = inside.map((op) =>
+          this.show(draft, (showing) => replacementOfIndent(op, spanOf(op.range), showing)),
+        );
+        const { rewrites } = rewriteLines(snapshot.lines, replacements);
+        this.indented.set(snapshot, planEdit(snapshot.lines, rewrites).after);
+      });
+      for (const op of inside) done.add(op);
+    }
+    return ops.filter((op) => !done.has(op));
   }
 
   async place(op: Op): Promise<void> {
@@ -220,8 +263,10 @@ class Drafter {
     if (source.kind === "copied") {
       const donor = this.sources.get(op)!;
       const from = this.spanOf(source.from, donor, draft, true);
+      const indented = source.move ? this.indented.get(donor) : undefined;
+      const isIndented = indented?.raw(from).equals(donor.lines.raw(from)) === false;
       const placed = {
-        ...at({ lines: donor.lines, span: from }),
+        ...at({ lines: isIndented ? indented : donor.lines, span: from }),
         isReported: source.move || isNamed(source.from) || isNamed(op.range),
       };
       this.placeBeside(op, span, { ...placed, origin: source.move ? "moved" : "copied" }, draft);
