@@ -19,7 +19,8 @@ export const blobIdOf = (bytes: Buffer, algorithm = "sha1"): string =>
   createHash(algorithm).update(`blob ${bytes.length}\0`).update(bytes).digest("hex");
 
 /** In a repository of either hash. */
-export const isBlob = (bytes: Buffer, id: string): boolean => blobIdOf(bytes, id.length > 40 ? "sha256" : "sha1") === id;
+export const isBlob = (bytes: Buffer, id: string): boolean =>
+  blobIdOf(bytes, id.length > 40 ? "sha256" : "sha1") === id;
 
 /** Undefined unless the name is a file or a link. A folder that may not be entered is an error. */
 export function statsOfFile(file: string | Buffer): fs.BigIntStats | undefined {

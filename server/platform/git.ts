@@ -96,7 +96,8 @@ export function readBlobs(checkout: Checkout, names: readonly string[]): (Buffer
 
 /** By real path, the old and the new object id of each file that differs between two commits. */
 export function blobsBetween(checkout: Checkout, from: string | undefined, to: string): Map<string, string[]> {
-  const fields = (from && gitLines(checkout, ["diff-tree", "-r", "-z", "--no-renames", from, to], undefined, "\0")) || [];
+  const fields =
+    (from && gitLines(checkout, ["diff-tree", "-r", "-z", "--no-renames", from, to], undefined, "\0")) || [];
   const names = fields.filter((_, i) => i % 2 === 1);
   return new Map(names.map((name, i) => [path.join(checkout.top, name), fields[2 * i]!.split(" ").slice(2, 4)]));
 }
