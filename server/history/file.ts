@@ -104,9 +104,17 @@ export function withOthersChange(earlier: FileHistory, change: FileChange, opera
     const { weave } = rewrite(file.weave, { ids: reverts.ids, typed: [] }, "before", operation);
     file = withFileStatus({ ...file, weave }, reverts.ids, { dormant: "reverted", changedAt: operation });
   }
-  if (!to) return { ...file, side: undefined };
+  if (!to) return { ...file, side: undefined, weave: asDeleted(file, operation) };
   const known = from && file.weave.text.sameBytes(plan.before) && plan.hunks.length > 0 ? plan.hunks : undefined;
   return { ...file, path: to.path, side: to, weave: follow(file.weave, plan.after, operation, known) };
+}
+
+/** When the revert of a deletion is taken back, so is what it did to the file's lines. */
+function asDeleted({ weave, entryEdits }: FileHistory, operation: number): Weave {
+  const last = entryEdits.at(-1);
+  if (!last || last.to || last.dormant !== "reverted") return weave;
+  const ids = idsWhere(weave, ({ dormant, changedAt }) => dormant === "reverted" && changedAt === last.changedAt);
+  return rewrite(weave, { ids, typed: [] }, "after", operation).weave;
 }
 
 /** What is left of a file whose text may no longer be stored. Its pending changes stay listed, as one that cannot be reverted. */

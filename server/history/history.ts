@@ -188,7 +188,8 @@ function continues({ entryEdits, weave }: FileHistory, side: Side, text: Lines):
 
 /** Of the files that have had one name, the one that this text has most in common with. Of equals, the last. */
 export function likeliest(files: readonly FileHistory[], text: Lines): FileHistory | undefined {
-  if (files.length <= 1 || files.at(-1)!.weave.text.sameBytes(text)) return files.at(-1);
+  const same = files.length <= 1 ? files[0] : files.findLast(({ weave }) => weave.text.sameBytes(text));
+  if (same) return same;
   const scores = files.map(({ weave }, i) => {
     const shared = align(weave.text, text).reduce((count, { after }) => count - lengthOf(after), text.count);
     // One that has given up the name must have most of the text, or it is chance.

@@ -82,7 +82,7 @@ function selectedAgain(
   return again.length === selected.length ? again : undefined;
 }
 
-function withBomAsBefore(plan: Plan, file: FileHistory, selected: readonly Selected[]): Plan {
+export function withBomAsBefore(plan: Plan, file: FileHistory, selected: readonly Selected[]): Plan {
   const edits = selected.flatMap(({ change, part }) => (part ? [] : change.edits));
   const first = edits.filter((edit) => originOf(file, edit).hadBom !== undefined).toSorted((a, b) => a.id - b.id)[0];
   return first ? planWhole(plan.before, Lines.join([whole(plan.after)], originOf(file, first).hadBom!)) : plan;

@@ -1,8 +1,9 @@
+import { readsAs } from "../history/authorship.ts";
 import { namesOf as namesOfFile } from "../history/beyond.ts";
 import { takenIn, type Tree } from "../history/commits.ts";
 import { type AnyEdit, originOf } from "../history/file.ts";
 import { follow } from "../history/follow.ts";
-import { choiceOf } from "../history/inverse.ts";
+import { choiceOf, withBomAsBefore } from "../history/inverse.ts";
 import type { IndexChange } from "../history/operation.ts";
 import { rewrite } from "../history/weave.ts";
 import { entriesOf, indexTree, writeBlob } from "../platform/git-index.ts";
@@ -38,16 +39,34 @@ function unstagingIn(checkout: Checkout, files: readonly ChosenFile[], trees: Gi
       Object.values(file.origins).map(({ base }) => [base, file.path] as const),
     ),
   );
+  // Where several files have had a name, its entry is that of the one which was staged as it is.
+  const whole = new Map(
+    merged.filter((each) => isStagedWhole(each, index, trees)).map((each) => [each.listing.file.path, each]),
+  );
   const [removed, added] = [new Set<string>(), new Map<string, string>()];
   for (const each of merged) {
-    const name = namesOf(each).find((real) => entries.has(real));
-    const { target, entry } = entryWithout(each, { checkout, index, trees, name, entry: name && entries.get(name) });
+    const isWhole = whole.get(each.listing.file.path) === each;
+    const names = isWhole ? [each.listing.file.path] : namesOf(each).filter((real) => !whole.has(real));
+    const name = names.find((real) => entries.has(real));
+    const own: Tree = (real) => (names.includes(real) ? index(real) : undefined);
+    const staged = { checkout, index: own, trees, name, entry: name && entries.get(name), isWhole };
+    const { target, entry } = entryWithout(each, staged);
     if (name && target !== name) removed.add(name);
     if (target && entry) added.set(target, entry);
   }
   return [...new Set([...removed, ...added.keys()])]
     .map((real) => ({ path: real, before: entries.get(real), after: added.get(real) }))
     .filter(({ before, after }) => before !== after);
+}
+
+const baseOf = ({ listing, selected }: ChosenFile): string | undefined =>
+  originOf(listing.file, selected[0]!.change.edits[0]!).base;
+
+function isStagedWhole(chosen: ChosenFile, index: Tree, trees: GitTrees): boolean {
+  const { path, side, weave } = chosen.listing.file;
+  const text = side && index(path)?.text;
+  if (!text || trees.treeOf(baseOf(chosen))(path)?.text.sameBytes(text)) return false;
+  return side.linkTarget === undefined ? readsAs(text, weave.text) : text.bytes.toString() === side.linkTarget;
 }
 
 /** How the index has one file: under which of its names, and as "MODE ID". */
@@ -57,20 +76,22 @@ interface Staged {
   readonly trees: GitTrees;
   readonly name: string | undefined;
   readonly entry: string | undefined;
+  readonly isWhole: boolean;
 }
 
 /** The name and the entry that the index is to have once the chosen changes are out of it. */
 function entryWithout(
-  { listing: { file }, selected }: ChosenFile,
-  { checkout, index, trees, name, entry }: Staged,
+  each: ChosenFile,
+  { checkout, index, trees, name, entry, isWhole }: Staged,
 ): { target?: string; entry?: string } {
+  const [{ file }, selected, base] = [each.listing, each.selected, baseOf(each)];
   const chosen = choiceOf(selected).ids;
   const ids = takenIn(file, ({ id }: AnyEdit) => includes(chosen, id), index, trees.treeOf);
   const whole = selected.find(({ change, part }) => change.event && !part)?.change.event;
-  const event = whole?.edits.some(({ id }) => includes(ids, id)) ? whole : undefined;
+  const event =
+    whole?.edits.some(({ id }) => includes(ids, id)) || (isWhole && whole?.kind !== "mode") ? whole : undefined;
   const target = event ? event.was?.path : name;
   if (!target) return {};
-  const { base } = originOf(file, selected[0]!.change.edits[0]!);
   const committed = (): string | undefined => (base ? entriesOf(checkout, [target], base).get(target) : undefined);
   if (!name || !entry || event?.kind === "delete") return { target, entry: committed() };
   // A filter may have made the staged text, so its lines say nothing.
@@ -79,7 +100,8 @@ function entryWithout(
   const { text, isInLfs } = index(name)!;
   if (ids.length === 0 || (looksBinary(text) && !event)) return { target, entry };
 
-  const { plan } = rewrite(follow(file.weave, text, Infinity), { ids, typed: [] }, "before");
+  const lines = rewrite(follow(file.weave, text, Infinity), { ids, typed: [] }, "before");
+  const plan = withBomAsBefore(lines.plan, file, selected);
   const [mode, blob] = entry.split(" ");
   const oldMode = event?.was?.mode === undefined ? mode : event.was.mode & 0o100 ? "100755" : "100644";
   if (plan.hunks.length === 0) return { target, entry: `${oldMode} ${blob}` };

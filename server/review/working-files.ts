@@ -1,3 +1,4 @@
+import { dirname } from "node:path";
 import { CommitJudge } from "../capture/commits.ts";
 import { openCommands } from "../capture/watch-state.ts";
 import type { Scope } from "../editors/scope.ts";
@@ -9,6 +10,7 @@ import { dormancyOf, seenAs } from "../history/settle.ts";
 import { swallow } from "../platform/debug-log.ts";
 import { type DiskFile, refreshDiskFile, statOf } from "../platform/disk-file.ts";
 import { entryAt } from "../platform/file-entries.ts";
+import { realPath } from "../platform/paths.ts";
 import { asStored, folderId } from "../platform/same-file.ts";
 import { tryTo } from "../platform/system-error.ts";
 import type { StoredHistory } from "../store/stored-history.ts";
@@ -36,7 +38,9 @@ export class WorkingFiles {
     this.judge = new CommitJudge(stored.trees);
   }
 
-  exists = (real: string): boolean => statOf(real)?.isDirectory() === false && asStored(real) === real;
+  /** Under this very name: not in another case, nor by way of a link that has taken its folder's place. */
+  exists = (real: string): boolean =>
+    statOf(real)?.isDirectory() === false && asStored(real) === real && realPath(dirname(real)) === dirname(real);
 
   isLiving = (worktreeId: string, top: string | undefined): boolean =>
     top !== undefined && folderId(top) === worktreeId;
@@ -149,10 +153,14 @@ const NOTHING: Found = {};
 function holdsPendingLines(file: FileHistory, side: Side, text: Lines): boolean {
   const worktree = Object.values(file.origins)[0]?.worktree ?? "";
   const { weave } = seenAs(file, { side, text, worktree, committed: () => undefined }, Infinity);
-  const own = weave.runs.filter(({ lines, edits }) => !lines && edits.some((edit) => edit.adds && isPending(edit)));
+  const holds = (adds: boolean): boolean =>
+    weave.runs.some(
+      ({ lines, edits }) => !lines === adds && edits.some((edit) => edit.adds === adds && isPending(edit)),
+    );
   const kept = weave.runs.reduce(
     (sum, { lines, count, bornAt }) => sum + (lines || bornAt === Infinity ? 0 : count),
     0,
   );
-  return own.length > 0 && 2 * kept > text.count;
+  // Any file lacks the lines that were removed, so it must then have most of the others.
+  return 2 * kept > text.count && (holds(true) || (holds(false) && 2 * kept > file.weave.text.count));
 }
