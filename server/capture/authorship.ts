@@ -39,12 +39,12 @@ export function attribute(changes: readonly FileChange[], moves: GitMoves, trees
   const mixed = new Set(changes.filter((change) => !isPlainCheckout(change, checkedOut)));
   const pairs = mixed.size > 0 ? [move ?? [], moves.others()].flat() : [];
   const names = [...mixed].flatMap((change) => [pathBefore(change), pathAfter(change)]);
-  const commits = new Set([base, ...pairs.flatMap((pair) => [pair.base, ...pair.tips])]);
+  const commits = new Set([base, moves.before.head, ...pairs.flatMap((pair) => [pair.base, ...pair.tips])]);
   trees.fetch([...commits].flatMap((commit) => names.map((real): Wanted => [commit, real])));
   return changes.map((change) => {
     if (!mixed.has(change)) return { arrived: { ...change, base } };
     const sources = pairs.map((pair) => sourceOf(change, pair, pair === move, trees));
-    const { arrived, own } = split(change, sources, moves.isAbort);
+    const { arrived, own } = split(change, sources, moves.isAbort, trees.textAt(moves.before.head, pathBefore(change)));
     const committed = trees.textAt(base, pathAfter(change));
     const discards = (change.to ? committed && readsAs(committed, change.plan.after) : !committed) || undefined;
     return { arrived: arrived && { ...arrived, base }, own: own && { ...own, base, discards } };
@@ -84,8 +84,13 @@ function sourceOf(change: FileChange, pair: CommitPair, isMove: boolean, { textA
   };
 }
 
-/** Names, lines and the mode are each git's or the command's own. */
-function split(change: FileChange, sources: readonly FileSource[], isAbort: boolean): Attributed {
+/** Names, lines and the mode are each git's or the command's own. `committed` is the file in the commit that it began on. */
+function split(
+  change: FileChange,
+  sources: readonly FileSource[],
+  isAbort: boolean,
+  committed = Lines.EMPTY,
+): Attributed {
   const { from, to, plan } = change;
   const namers = sources.filter(({ hasSameNames }) => hasSameNames);
   const differing = sources.filter(({ base, tip }) => !base.sameBytes(tip));
@@ -94,20 +99,23 @@ function split(change: FileChange, sources: readonly FileSource[], isAbort: bool
 
   if ((!from || !to) && namers.length === 0) return { own: change };
   // A file that goes with a commit may have held uncommitted work.
-  if (!to)
-    return !hasLines || namers.some(({ base }) => readsAs(base, plan.before)) ? { arrived: change } : { own: change };
-  const bringsBytes = ({ isMove, tip }: FileSource): boolean =>
-    isMove || !looksBinary(tip) || tip.sameBytes(plan.after);
-  if (!hasLines && (namers.length > 0 || differing.some(bringsBytes))) return { arrived: change };
+  const isAsCommitted = ({ base }: FileSource): boolean =>
+    hasLines ? readsAs(base, plan.before) : !looksBinary(base) || change.irreversible || base.sameBytes(plan.before);
+  if (!to) return namers.some(isAsCommitted) ? { arrived: change } : { own: change };
 
-  const text =
-    hasLines && (differing.length > 0 || isAbort)
-      ? withArrivals(plan.before, plan.after, {
-          move: differing.find(({ isMove }) => isMove),
-          others: differing.filter(({ isMove }) => !isMove),
-          isUnmerged: isAbort ? "before" : "after",
-        })
-      : plan.before;
+  const move = differing.find(({ isMove }) => isMove);
+  let text = plan.before;
+  if (hasLines && (differing.length > 0 || isAbort)) {
+    const others = differing.filter((source) => source !== move);
+    text = withArrivals(plan.before, plan.after, { move, others, isUnmerged: isAbort ? "before" : "after" });
+  } else if (!hasLines) {
+    // Bytes come whole. Where git has neither side as the disk does, a filter or a link hides what happened.
+    const wasClean = committed.sameBytes(plan.before);
+    if (looksBinary(plan.after) && differing.some(({ tip }) => tip.sameBytes(plan.after)))
+      text = wasClean ? plan.after : text;
+    else if (move && wasClean && looksBinary(committed)) text = move.tip;
+    else if (move || namers.length > 0 || differing.some(({ tip }) => !looksBinary(tip))) return { arrived: change };
+  }
   // git writes a file anew, which resets all of its mode but the executable bit.
   const isRewritten = (): boolean => differing.length > 0 && !((from!.mode! ^ to.mode!) & 0o100);
   const bringsMode = changesMode(change) && (isRewritten() || sources.some((source) => source.changesMode()));
@@ -126,7 +134,9 @@ function inTwoSteps(change: FileChange, side: Side, text: Lines): Attributed {
   if (isAs(from, plan.before)) return { own: change };
   if (isAs(to, plan.after)) return { arrived: { ...change, to: side } };
   const planTo = (before: Lines, after: Lines): FileChange["plan"] =>
-    before.sameBytes(after) ? planNothing(before) : (before.count === 0 ? planWhole : planBetween)(before, after);
+    before.sameBytes(after)
+      ? planNothing(before)
+      : (before.count === 0 || looksBinary(after) ? planWhole : planBetween)(before, after);
   return {
     arrived: { ...change, to: side, plan: planTo(plan.before, text) },
     own: { ...change, from: side, newFolder: undefined, plan: planTo(text, plan.after) },
@@ -150,11 +160,8 @@ export function agentsCommits(
   trees: GitTrees,
   command: string,
 ): StatusChange[] {
-  const parents = new Set([...moves.made.values()].flat());
   const steps: { commit: string | undefined; did: Status["agentDid"] }[] = [
-    ...[...moves.made.keys()]
-      .filter((commit) => !parents.has(commit))
-      .map((commit) => ({ commit, did: "committed" as const })),
+    ...moves.newTips.map((commit) => ({ commit, did: "committed" as const })),
     ...moves.pushes.map(({ commit, isDefault }) => ({
       commit,
       did: isDefault ? ("merged" as const) : ("pushed" as const),

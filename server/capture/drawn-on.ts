@@ -1,5 +1,5 @@
 import path from "node:path";
-import { type Checkout, gitLines, readIfThere } from "../platform/git.ts";
+import { branchOf, type Checkout, gitLines, readIfThere } from "../platform/git.ts";
 import { defaultBranchesIn } from "./commits.ts";
 import type { GitState } from "./git-state.ts";
 
@@ -28,26 +28,18 @@ export class GitMoves {
     this.before = before;
     this.after = after;
     this.command = command;
-    const moved = Object.keys(after.refs).filter(
-      (name) => name.startsWith("refs/remotes/") && after.refs[name] !== before.refs[name] && !name.endsWith("/HEAD"),
+    const moved = refsIn(after, "remotes").filter(
+      ([name, commit]) => commit !== before.refs[name] && !name.endsWith("/HEAD"),
     );
-    const pushed = new Set(moved.filter((name) => this.wasPushed(name)));
+    const pushed = new Set(moved.filter(([name]) => this.wasPushed(name)).map(([, commit]) => commit));
     const defaults = defaultBranchesIn(after).map((name) => after.refs[name]);
-    this.pushes = [...pushed]
-      .map((name) => after.refs[name]!)
-      .map((commit) => ({ commit, isDefault: defaults.includes(commit) }));
+    this.pushes = [...pushed].map((commit) => ({ commit, isDefault: defaults.includes(commit) }));
 
+    // A commit is the command's own unless it was here before, or was fetched.
     const fetchHead = readIfThere(path.join(checkout.gitFolder, "FETCH_HEAD"))?.match(/^\w{40,}/gm) ?? [];
-    const fetched = [...moved.filter((name) => !pushed.has(name)).map((name) => after.refs[name]!), ...fetchHead];
-    const own = new Set(this.pushes.map(({ commit }) => commit));
-    const known = [...tipsOf(before), ...fetched.filter((commit) => !own.has(commit))];
-    const tips = [
-      after.head,
-      ...Object.keys(after.refs)
-        .filter((name) => name.startsWith("refs/heads/"))
-        .map((name) => after.refs[name]),
-    ];
-    const lines = after.stamp === before.stamp ? [] : this.commits(tips, known, "--parents");
+    const fetched = [...moved.map(([, commit]) => commit), ...fetchHead].filter((commit) => !pushed.has(commit));
+    const tips = [after.head, ...refsIn(after, "heads").map(([, commit]) => commit), ...pushed];
+    const lines = after.stamp === before.stamp ? [] : this.commits(tips, [...tipsOf(before), ...fetched], "--parents");
     this.made = new Map(lines.map((line) => line.split(" ")).map(([commit, ...parents]) => [commit!, parents]));
     let base = after.head;
     while (base !== undefined && this.made.has(base)) base = this.made.get(base)![0];
@@ -56,7 +48,13 @@ export class GitMoves {
 
   /** Whether git had a hand in the command at all. */
   get isInvolved(): boolean {
-    return this.after.stamp !== this.before.stamp || /\b(?:git|jj|gh)\b/.test(this.command);
+    return this.after.stamp !== this.before.stamp || NAMES_GIT.test(this.command);
+  }
+
+  /** The last of each line of commits that it made. */
+  get newTips(): string[] {
+    const parents = new Set([...this.made.values()].flat());
+    return [...this.made.keys()].filter((commit) => !parents.has(commit));
   }
 
   /** The commits that existed before, and that what is checked out now rests on. */
@@ -78,31 +76,61 @@ export class GitMoves {
     return { base: isRewritten ? this.mergeBase(head, this.base) : head, tips: [this.base] };
   }
 
+  /** All else that it may have drawn on: what it merged, picked or named, and stashes. */
   others(): CommitPair[] {
     const { before, after, base } = this;
     const commits = [before.head, ...this.parents, ...before.incoming, ...after.incoming, ...this.named()];
     const pairs = [...new Set(commits)].flatMap((commit): CommitPair[] => {
       const common = commit && base && commit !== base ? this.mergeBase(base, commit) : commit;
       if (commit === undefined || common === commit) return [];
-      const given =
-        this.isAbort && common && before.incoming.includes(commit) ? [{ base: commit, tips: [common] }] : [];
-      return [{ base: common, tips: [commit] }, { base: `${commit}^`, tips: [commit] }, ...given];
+      const asMerged = { base: common, tips: [commit] };
+      const asPicked = { base: `${commit}^`, tips: [commit] };
+      const isGivenUp = this.isAbort && common && before.incoming.includes(commit);
+      return isGivenUp ? [asMerged, asPicked, { base: commit, tips: [common] }] : [asMerged, asPicked];
     });
-    const stashes = before.stashes.filter((stash) => !after.stashes.includes(stash) || /\bapply\b/.test(this.command));
+    // A stash stays when it is applied, when its pop meets a conflict, and when a file is taken from it.
+    const stashes = before.stashes.filter(
+      (stash) => !after.stashes.includes(stash) || /\b(?:stash|apply)\b/.test(this.command),
+    );
     return [
       ...pairs,
       ...stashes.slice(0, MOST_SOURCES).map((stash) => ({ base: `${stash}^`, tips: [stash, `${stash}^3`] })),
     ];
   }
 
+  /** For each stash and each other branch on which it left work: the command as if it had ended there, and that work. */
+  detours(): { moves: GitMoves; tips: string[] }[] {
+    const { checkout, before, after, command } = this;
+    if (!NAMES_GIT.test(command)) return [];
+    const between = (start: string | undefined, end: string | undefined): GitMoves =>
+      new GitMoves(checkout, { ...before, head: start }, { ...after, head: end }, command);
+    // Worktrees share branches and stashes. The log of this one's HEAD, and a stash's subject, say which are from here.
+    const tips = this.newTips.filter((tip) => tip !== after.head);
+    const visited =
+      (tips.length > 0 && gitLines(checkout, ["rev-list", "-g", `-n${MOST_VISITED}`, "HEAD", "--"])) || [];
+    const branches = tips
+      .filter((tip) => visited.includes(tip))
+      .map((tip) => {
+        const [name = ""] = refsIn(after, "heads").find(([, commit]) => commit === tip) ?? [];
+        return { moves: between(before.refs[name] ?? before.head, tip), tips: [tip] };
+      });
+    const stashes = after.stashes
+      .filter((stash) => !before.stashes.includes(stash))
+      .flatMap((stash) => {
+        const [, parents = "", subject = ""] = gitLines(checkout, ["rev-list", "-n1", "--format=%P%n%s", stash]) ?? [];
+        const [base, , ...untracked] = parents.split(" ");
+        const isFromHere = subject.includes(` ${branchOf(checkout) ?? "(no branch)"}: `);
+        return isFromHere ? { moves: between(before.head, base), tips: [stash, ...untracked] } : [];
+      });
+    return [...branches, ...stashes].slice(0, MOST_SOURCES);
+  }
+
   /** The newest of each line of unpushed commits that nothing leads to any more. A rewritten commit is not lost. */
   droppedCommits(): string[] {
     const { before, after } = this;
     const tips = new Set(tipsOf(before).filter((commit) => !tipsOf(after).includes(commit)));
-    const local = Object.entries(before.refs)
-      .filter(([name]) => name.startsWith("refs/remotes/"))
-      .map(([, commit]) => commit);
-    const lost = tips.size > 0 ? this.commits([...tips], [...tipsOf(after), ...local], "--no-merges") : [];
+    const pushed = refsIn(before, "remotes").map(([, commit]) => commit);
+    const lost = tips.size > 0 ? this.commits([...tips], [...tipsOf(after), ...pushed], "--no-merges") : [];
     return lost.length > this.made.size ? lost.filter((commit) => tips.has(commit)) : [];
   }
 
@@ -111,6 +139,7 @@ export class GitMoves {
     const words = new Set(
       this.command.split(/[\s"';&|():=]+|\.{2,3}/).filter((word) => /^(?!HEAD)\w[\w./^~-]*$/.test(word)),
     );
+    if (words.has("pull")) words.add("FETCH_HEAD");
     const refOf = (word: string): string | undefined =>
       ["heads", "remotes", "tags"].map((kind) => this.before.refs[`refs/${kind}/${word}`]).find(Boolean);
     const others = [...words]
@@ -143,6 +172,11 @@ export class GitMoves {
 
 const MOST_SOURCES = 8;
 const MOST_WORDS = 200;
+const MOST_VISITED = 1000;
+const NAMES_GIT = /\b(?:git|jj|gh)\b/;
+
+const refsIn = ({ refs }: GitState, kind: "heads" | "remotes"): [name: string, commit: string][] =>
+  Object.entries(refs).filter(([name]) => name.startsWith(`refs/${kind}/`));
 
 const tipsOf = ({ head, refs, incoming }: GitState): string[] => [
   ...(head ? [head] : []),

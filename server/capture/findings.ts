@@ -109,7 +109,7 @@ export class Findings {
     for (const name of new Set([...was.keys(), ...checkouts.keys()])) {
       const [before, after] = [was.get(name), checkouts.get(name)];
       const top = tree.pathOf(name);
-      if (gitUser && before && before.git.stamp !== after?.git.stamp) this.of(gitUser, top);
+      if (gitUser && before?.git.stamp !== after?.git.stamp) this.of(gitUser, top);
       for (const { git } of this.all.filter(({ worktree }) => worktree.top === this.worktreeOf(top).top))
         git.push({ checkout: (after ?? before)!.checkout, before: before?.git, after: after?.git });
     }

@@ -13,6 +13,7 @@ import { GitMoves } from "./drawn-on.ts";
 import type { KnownWrite } from "./file-changes.ts";
 import type { Finding } from "./findings.ts";
 import type { GitState } from "./git-state.ts";
+import { workLeftBehind } from "./left-behind.ts";
 
 /** What a command or a host's edit tool did to one worktree, whatever git had to do with it. */
 export interface CommandChanges extends Pick<Finding, "by" | "command" | "worktree" | "git"> {
@@ -35,7 +36,24 @@ export function logCommand(histories: Histories, found: CommandChanges): string[
     if (statuses.length > 0) stored.log.append({ action: { kind: "observe" }, files: [], statuses });
   };
 
+  const allowed = (files: readonly FileChange[]): FileChange[] => histories.withoutForbiddenText(stored.log, files);
+  const logEdit = (files: readonly FileChange[], isUncertain?: true): void => {
+    if (files.length === 0) return;
+    const shown = maskSecrets(command.slice(0, 10 * LONGEST_COMMAND)).slice(0, LONGEST_COMMAND);
+    const action = {
+      ...newEdit({ author: by }),
+      isWatched: true as const,
+      isUncertain,
+      command: shown.toWellFormed() || undefined,
+    };
+    joinTurn(stored.log, by);
+    stored.log.append({ action, files });
+  };
+
   note((files, each) => earlierReviews(files, each, stored.trees));
+  // Without its text, nothing could tell when such work is checked out.
+  for (const files of moved.flatMap((each) => workLeftBehind(each, [...certain, ...uncertain], stored.trees)))
+    logEdit(allowed(files).filter(({ irreversible }) => !irreversible));
   for (const changes of [certain, uncertain]) {
     const steps = attributeAll(changes, moves, stored);
     // The history follows only the files that agents have written in.
@@ -43,27 +61,17 @@ export function logCommand(histories: Histories, found: CommandChanges): string[
     const history = arrived.length > 0 ? stored.catchUp() : undefined;
     const known = arrived.filter((change) => history!.at(pathBefore(change)).length > 0);
     if (known.length > 0) stored.log.append({ action: { kind: "observe" }, files: known });
-    const files = steps.flatMap((step) => step.own ?? []);
-    const action = {
-      ...newEdit({ author: by }),
-      isWatched: true as const,
-      isUncertain: changes === uncertain || undefined,
-      command:
-        maskSecrets(command.slice(0, 10 * LONGEST_COMMAND))
-          .slice(0, LONGEST_COMMAND)
-          .toWellFormed() || undefined,
-    };
-    if (files.length > 0) joinTurn(stored.log, by);
-    if (files.length > 0) stored.log.append({ action, files: histories.withoutForbiddenText(stored.log, files) });
+    logEdit(allowed(steps.flatMap((step) => step.own ?? [])), changes === uncertain || undefined);
   }
   note((files, each) => agentsCommits(files, each, stored.trees, command));
   const changed = new Set([...certain, ...uncertain].flatMap((change) => [pathBefore(change), pathAfter(change)]));
   return moved.flatMap((each) => droppedWork(each, changed));
 }
 
-/** A checkout that the command made began at the oldest commit that its `HEAD` has been on. */
+/** A checkout that the command made began at the oldest commit that its `HEAD` has been on, unless it made that too. */
 function startOf(checkout: GitMoves["checkout"], { refs }: GitState): GitState {
-  const head = gitLines(checkout, ["rev-list", "--walk-reflogs", "HEAD"])?.at(-1);
+  const oldest = gitLines(checkout, ["log", "-g", "--no-show-signature", "--format=%H %gs", "HEAD", "--"])?.at(-1);
+  const head = /^(\w+) (?!commit)/.exec(oldest ?? "")?.[1];
   const others = Object.entries(refs).filter(([name]) => !name.startsWith("refs/heads/"));
   return { stamp: "", head, refs: Object.fromEntries(others), stashes: [], incoming: [] };
 }

@@ -1,6 +1,7 @@
 import { align } from "../text/align.ts";
+import { looksBinary } from "../text/encoding.ts";
 import { type Excerpt, Lines } from "../text/lines.ts";
-import { mergeInto } from "../text/merge.ts";
+import { merge, mergeInto } from "../text/merge.ts";
 import { planBetween } from "../text/plan-between.ts";
 import { includes, linesOf, type Span, subtract, union } from "../text/span.ts";
 import { joined } from "./weave.ts";
@@ -54,6 +55,27 @@ export function withArrivals(
   const pieces = parts.map(({ lines, span }) => Lines.ofPiece(lines.raw(span))).filter(({ count }) => count > 0);
   const bom = start.bytes.subarray(0, start.bomLength);
   return Lines.ofFile(Buffer.concat([bom, joined(pieces, start.endingNear(1)).bytes]));
+}
+
+/**
+ * What a command had to start from when it made `tip` on `start`: that text, with the uncommitted work which `tip` took
+ * along or wrote over. That work leads from `committed` to `working`. A text is missing where there is no such file.
+ */
+export function withWorkTaken(
+  start: Lines | undefined,
+  tip: Lines | undefined,
+  committed: Lines | undefined,
+  working: Lines | undefined,
+): Lines | undefined {
+  if (committed && working ? readsAs(committed, working) : committed === working) return start;
+  if (!working) return tip && start;
+  if (tip && readsAs(working, tip)) return tip;
+  if (!start || !tip || !committed || looksBinary(working)) return working;
+  const changed = union(align(committed, tip).map(({ before }) => ({ start: before.start, end: before.end + 1 })));
+  const hunks = align(committed, working).filter(({ before }) =>
+    linesOf({ ...before, end: before.end + 1 }).some((line) => includes(changed, line)),
+  );
+  return merge(start, { before: committed, after: working, hunks }).plan.after;
 }
 
 /** Git may convert line endings on the way to the disk. */

@@ -3,8 +3,9 @@ import path from "node:path";
 import { HookedAgent, sh } from "../support/hooked-agent.js";
 import { describeWith } from "../support/programs.js";
 import { numbered } from "../support/rows.js";
-import { PROJECT, sandbox } from "../support/sandbox.js";
+import { EXECUTABLE, sandbox } from "../support/sandbox.js";
 
+const HASHLINE = `"${process.execPath}" ${EXECUTABLE}`;
 const TEXT = numbered(20);
 const put = (line, text, file = "f") => `sed -i 's/^line ${line}$/${text}/' ${file}`;
 const [AGENT, MINE] = [put(5, "AGENT"), put(15, "MINE")];
@@ -12,6 +13,8 @@ const COMMIT = "git commit -qam work";
 const REMOTE = `git clone -q --bare . ../origin.git; git remote add origin ../origin.git; git fetch -q; git branch -qu origin/main
   git clone -q ../origin.git ../up; cd ../up; ${put(1, "UP")}; ${COMMIT}; git push -q`;
 const SIDE = `git checkout -qb side; ${put(5, "SIDE")}; echo colleague >> g; ${COMMIT}; git checkout -q main`;
+const BINARY = `printf '\\0a' > v; git add v; ${COMMIT}; git checkout -qb side; printf '\\0b' > v; ${COMMIT}; git checkout -q main`;
+const onBranch = (command) => `git checkout -qb fix; ${command}; ${COMMIT}; git checkout -q main`;
 const CONFLICT = `${SIDE}; ${put(5, "MAIN")}; ${COMMIT}`;
 
 /** A step is a command of the person's, or one of the agent's after "agent: ". Nobody looks at the list in between. */
@@ -28,7 +31,7 @@ async function play(steps, init = "git init -q -b main") {
   }
   const list = async () =>
     (await box.cliJson(["changes"])).changes.map(
-      ({ path: name, kind, old_text, new_text, typed }) =>
+      ({ path: name, binary, kind = binary && "binary", old_text, new_text, typed }) =>
         `${name}: ${kind ?? `${old_text}> ${new_text}`.replaceAll("\n", " ").trim()}${typed ? "!" : ""}`,
     );
   return { box, agent, list, told: told.join("") };
@@ -50,6 +53,18 @@ test("a keep that is taken back after the agent's commit is listed again", async
   expect(await list()).toEqual(LISTED);
 });
 
+test.each([
+  ["a link in place of a file", ["agent: rm f; ln -s g f"]],
+  ["a folder in place of a link", ["mkdir e; echo 1 > e/x; ln -s e d", "agent: rm d; mkdir d; echo 2 > d/x"]],
+  ["a deletion after a kept edit", [`agent: ${AGENT}`, `${HASHLINE} keep --all`, "agent: rm f"]],
+])("a restore lists again what a turn's revert took back: %s", async (_, steps) => {
+  const { box } = await play(steps);
+  const { changes } = await box.cliJson(["changes"]);
+  await box.cliJson(["revert", "--turn", "last"]);
+  expect(await box.cliJson(["restore"])).toMatchObject({ success: true });
+  expect((await box.cliJson(["changes"])).changes).toEqual(changes);
+});
+
 describe("unread work stays listed", () => {
   test.each([
     ["through a reword", [COMMITS, "git commit -q --amend -m other"], LISTED],
@@ -67,6 +82,43 @@ describe("unread work stays listed", () => {
       ["f: line 5 >"],
     ],
     ["the person's rename", [`agent: ${AGENT}`, "git mv f h"], ["h: line 5 > AGENT"]],
+    ["also of a file that only lost lines", ["agent: sed -i 5d f", "git mv f h"], ["h: line 5 >"]],
+    [
+      "a branch that one command makes and leaves",
+      [`agent: ${onBranch("sed -i 5d f; rm g")}`, "git merge -q fix"],
+      ["f: line 5 >", "g: delete"],
+    ],
+    ["one that takes the person's work along", [MINE, `agent: ${onBranch(AGENT)}`, "git checkout -q fix"], LISTED],
+    [
+      "one that goes round the person's work",
+      [MINE, `agent: git stash -q; ${onBranch(AGENT)}; git stash pop -q`, "git checkout -qf fix"],
+      LISTED,
+    ],
+    [
+      "one that is pushed and deleted",
+      [REMOTE, `agent: ${onBranch(AGENT)}; git push -q origin fix; git branch -qD fix`, "git checkout -q fix"],
+      LISTED,
+    ],
+    [
+      "an edit that the same command stashes",
+      [MINE, `agent: ${AGENT}; echo n > n; git stash -qu`, "git stash pop -q"],
+      [...LISTED, "n: create"],
+    ],
+    [
+      "the first commit of a new repository",
+      ["rm -rf .git", `agent: ${AGENT}`, "agent: git init -q; git add -A; git commit -qm a"],
+      LISTED,
+    ],
+    [
+      "the loss of a binary file to a reset",
+      [BINARY, "printf '\\0mine' > v", "agent: git reset -q --hard side"],
+      ["v: binary"],
+    ],
+    [
+      "a binary file written after a checkout",
+      [BINARY, "agent: git checkout -q side; printf '\\0c' > v"],
+      ["v: binary"],
+    ],
     [
       "the agent's own stash and pop",
       [`agent: ${AGENT}; echo n > n`, "agent: git stash -qu", "agent: git stash pop -q"],
@@ -101,6 +153,33 @@ describe("nothing is listed", () => {
     ],
     ["after the pop of the person's stash", [`${MINE}; echo n > n; git stash -qu`, "agent: git stash pop -q"], []],
     ["after its stash and the person's pop", [`${MINE}; echo n > n`, "agent: git stash -qu", "git stash pop -q"], []],
+    [
+      "when the pop stops at a conflict",
+      [`${put(5, "MINE")}; git stash -q; ${put(5, "MAIN")}; ${COMMIT}`, "agent: git stash pop || :"],
+      [],
+    ],
+    ["after a checkout from a stash", [`${MINE}; git stash -q`, "agent: git checkout stash@{0} -- f"], []],
+    [
+      "after a stash of what the person staged",
+      [
+        `${MINE}; git add f; ${put(2, "TOO")}`,
+        "agent: git stash -q --staged",
+        "git checkout -q f; git stash pop -q; " + put(2, "TOO"),
+      ],
+      [],
+    ],
+    [
+      "after a stash in another worktree",
+      ["git worktree add -q ../t; cd ../t; " + MINE, "agent: cd ../t; git stash -q", "git stash pop -q"],
+      [],
+    ],
+    [
+      "after a rebase of a branch that it leaves again",
+      [`${SIDE}; ${MINE}; ${COMMIT}`, "agent: git rebase -q main side; git checkout -q main", "git checkout -q side"],
+      [],
+    ],
+    ["after a pull that squashes", [REMOTE, "agent: git pull -q --squash"], []],
+    ["after a checkout of a binary file", [BINARY, "agent: git checkout -q side"], []],
     ["after an autostash", [REMOTE, MINE, "agent: git pull -q --rebase --autostash"], []],
     ["when a merge stops", [CONFLICT, "agent: git merge side || :"], []],
     ["or is given up", [CONFLICT, "agent: git merge side || :", "agent: git merge --abort"], []],
@@ -146,7 +225,7 @@ test.each([
   ["one that a script runs", "keep --all", { CLAUDECODE: "1" }],
 ])("an agent's keep is refused: %s", async (_, words, env) => {
   const { box, agent, list } = await play([`agent: ${AGENT}`]);
-  const command = `"${process.execPath}" ${path.join(PROJECT, "dist/hashline-lsp.cjs")} ${words} || :`;
+  const command = `${HASHLINE} ${words} || :`;
   if (env.CLAUDECODE) sh(box, `CLAUDECODE=1 ${command}`);
   else await agent.run(command);
   expect(await list()).toEqual(LISTED);
@@ -178,8 +257,17 @@ describe("git's index", () => {
     "git mv f h",
     "chmod +x f; git add f",
     "printf '\\0' > f; git add f",
+    "mv f h; git add h",
+    "rm f; ln -s g f; git add f",
+    "printf '\\357\\273\\277x\\n' > f; git add f",
   ])("is as committed after a revert of %s", async (command) => {
     const { box } = await play([`agent: ${command}`]);
+    await box.cliJson(["revert", "--all"]);
+    expect(sh(box, "git status --short")).toBe("");
+  });
+
+  test("is as committed after a revert of a new file under a name that was freed", async () => {
+    const { box } = await play(["agent: git mv f h", "agent: echo n > f; git add f"]);
     await box.cliJson(["revert", "--all"]);
     expect(sh(box, "git status --short")).toBe("");
   });

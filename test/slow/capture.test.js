@@ -70,6 +70,7 @@ describe("the old bytes are exact", () => {
     ["a private mode", "chmod 600 g", "rm g", "g"],
     ["a change that keeps size and time", "cp -p g ../g", "tr 1 7 < ../g > g; touch -r ../g g", "g"],
     ["a file that becomes a folder", "", "rm g; mkdir g; echo x > g/n", "g g/n"],
+    ["a folder that becomes a link", "mkdir d e; echo 1 > d/x; echo 2 > e/x", "rm -r d; ln -s e d", "d d/x"],
     ["odd names", `echo 1 > ':é*'; echo 2 > 'a\nb'; ${COMMIT}`, "rm :* a?b", ":é* a\nb"],
     ["a SHA-256 repository", `rm -rf .git; git init -q --object-format=sha256; ${COMMIT}`, "rm g", "g"],
   ]);
