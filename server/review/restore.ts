@@ -1,12 +1,12 @@
 import { dirname } from "node:path";
 import type { BatchResult } from "../apply/results.ts";
 import { blockedAmong, takeBack } from "../apply/undo/take-back.ts";
-import { changesOf } from "../history/changes.ts";
 import { takenIn } from "../history/commits.ts";
 import { type AnyEdit, hasEdit, originOf } from "../history/file.ts";
 import type { Restorable } from "../history/history.ts";
-import { type Inverse, inverseOf } from "../history/inverse.ts";
+import { type Inverse, inverseOf, type Selected } from "../history/inverse.ts";
 import {
+  type FileChange,
   isReview,
   type Operation,
   operationOf,
@@ -18,7 +18,7 @@ import { withIndexChanged } from "../platform/git-index.ts";
 import { checkoutOf, headOf } from "../platform/git.ts";
 import { Refusal } from "../text/refusal.ts";
 import { includes } from "../text/span.ts";
-import { personsRequest, type ReviewContext } from "./context.ts";
+import { type Listing, personsRequest, type ReviewContext } from "./context.ts";
 import { counted } from "./labels.ts";
 import { withdrawRevert } from "./mail.ts";
 import { stillStaged } from "./unstage.ts";
@@ -67,39 +67,43 @@ function committedSince({ history, stored }: ReviewContext, statuses: readonly S
   );
 }
 
-/** What the person has taken back already, by their editor's undo, needs nothing more. */
+/** Takes a revert's own edits for an agent's, and reverts those. It refuses to go over later work. */
 async function inversesOf(review: ReviewContext, all: readonly Operation[]): Promise<Inverse[]> {
-  const own = all.filter(({ files }) => files.length > 0);
-  if (own.length === 0) return [];
-  const operations = own.map(({ id }) => id);
-  const isOwn = ({ id }: { id: number }): boolean => operations.includes(operationOf(id));
-  const listings = await review.list({ operations, filter: (edit) => isOwn(edit) && !edit.dormant });
-  const inverses = listings.map(({ file, path, changes }) => {
+  const operations = all.filter(({ files }) => files.length > 0).map(({ id }) => id);
+  if (operations.length === 0) return [];
+  const isOwn = ({ id }: AnyEdit): boolean => operations.includes(operationOf(id));
+
+  const inText = await review.list({ operations, filter: (edit) => isOwn(edit) && !edit.dormant });
+  const inverses = inText.map(({ file, path, changes }) => {
     if (changes.some(({ isTyped }) => isTyped)) throw overtaken().about(review.show(path));
     const selected = changes.map((change) => ({ change }));
-    const inverse = inverseOf(file, isOwn, selected, (now) => {
-      if (!now || now.some(({ change }) => change.isTyped)) throw overtaken();
-    });
-    return { ...inverse, reverts: undefined };
+    return { ...inverseOf(file, isOwn, selected, refuseTyped), reverts: undefined };
   });
   const [blocked] = blockedAmong(inverses);
   if (blocked) throw overtaken().about(review.show(blocked.to!.path));
 
-  // A change that has left the text is as good as restored only if that text is as it was before.
-  const dormant = await review.list({ operations, filter: (edit) => isOwn(edit) && Boolean(edit.dormant) });
-  for (const { file, path } of dormant) {
-    const isBack = changesOf(file, (edit) => isOwn(edit) && Boolean(edit.dormant)).every(({ event, hunks, old }) =>
-      event
-        ? event.was?.path === file.side?.path &&
-          (event.kind !== "delete" ||
-            own.some(({ files }) =>
-              files.some((each) => pathAfter(each) === path && each.plan.before.sameBytes(file.weave.text)),
-            ))
-        : hunks.every(({ span }) => file.weave.text.raw(span).equals(old.bytes)),
-    );
-    if (!isBack) throw overtaken().about(review.show(path));
-  }
+  // What has left the text needs nothing more if the person undid it, but they may also have written over it.
+  const gone = await review.list({ operations, filter: (edit) => isOwn(edit) && Boolean(edit.dormant) });
+  const written = all.flatMap(({ files }) => files);
+  const overwritten = gone.find((listing) => !isAsBefore(listing, written));
+  if (overwritten) throw overtaken().about(review.show(overwritten.path));
   return inverses;
+}
+
+/** Whether the file is, at each of these changes, as it was before the revert that wrote them. */
+function isAsBefore({ file, path, changes }: Listing, written: readonly FileChange[]): boolean {
+  const { text } = file.weave;
+  const hasOldBytes = (): boolean =>
+    written.some((each) => pathAfter(each) === path && each.plan.before.sameBytes(text));
+  return changes.every(({ event, hunks, old }) =>
+    event
+      ? event.was?.path === file.side?.path && (event.kind !== "delete" || hasOldBytes())
+      : hunks.every(({ span }) => text.raw(span).equals(old.bytes)),
+  );
+}
+
+function refuseTyped(now: readonly Selected[] | undefined): void {
+  if (!now || now.some(({ change }) => change.isTyped)) throw overtaken();
 }
 
 const overtaken = (): Refusal =>

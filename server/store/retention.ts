@@ -89,13 +89,46 @@ interface Item {
   readonly isAuthorship?: boolean;
 }
 
+/**
+ * All that has expired, and as much more as brings the rest under the limit: large things first, authorship last.
+ * `sizes` are the blobs', which items share. It also gives the bytes that are left, and how many items use each blob.
+ */
+function whatToDrop(
+  items: readonly Item[],
+  sizes: ReadonlyMap<string, number>,
+  most: number,
+): { dropping: Item[]; bytes: number; uses: Map<string, number> } {
+  const sizeOf = (blobs: readonly string[]): number => sum(blobs.map((blob) => sizes.get(blob) ?? 0));
+  const uses = new Map<string, number>();
+  for (const blob of items.flatMap((item) => item.blobs)) uses.set(blob, (uses.get(blob) ?? 0) + 1);
+  let bytes = sum(items.map((item) => item.bytes)) + sizeOf([...uses.keys()]);
+
+  const goal = bytes > most ? (1 - HEADROOM) * most : most;
+  const rankOf = (item: Item): number => {
+    const size = item.bytes + sizeOf(item.blobs);
+    return size > LARGE_BYTES ? size : item.isAuthorship ? -1 : 0;
+  };
+  const ordered = items.toSorted((a, b) => +b.isExpired - +a.isExpired || rankOf(b) - rankOf(a));
+  const dropping: Item[] = [];
+  for (const item of ordered.filter(({ drop }) => drop)) {
+    if (!item.isExpired && bytes <= goal) break;
+    dropping.push(item);
+    bytes -= item.bytes;
+    for (const blob of item.blobs) {
+      uses.set(blob, uses.get(blob)! - 1);
+      if (uses.get(blob) === 0) bytes -= sizeOf([blob]);
+    }
+  }
+  return { dropping, bytes, uses };
+}
+
 /** Drops reviewed text, and never anything unreviewed. The checkpoint must be up to date. */
 class Sweep {
   private readonly stored: StoredHistory;
   private readonly limits: Limits;
   private readonly oldest: number;
   private readonly startedAt = Date.now();
-  /** Those that no longer need to be spared for being new. */
+  /** The blobs of what it has dropped or purged. They go at once, however new they are. */
   private readonly released = new Set<string>();
 
   constructor(stored: StoredHistory, limits: Limits) {
@@ -111,28 +144,8 @@ class Sweep {
     this.closeOldReverts();
     const items = [...this.operations(), ...this.files()];
     const sizes = new Map(blobs.names().map((name) => [name, onDisk(blobs.statOf(name)?.size)]));
-    const uses = new Map<string, number>();
-    for (const blob of items.flatMap((item) => item.blobs)) uses.set(blob, (uses.get(blob) ?? 0) + 1);
-    let bytes = sum([...items.map((item) => item.bytes), ...[...uses.keys()].map((blob) => sizes.get(blob) ?? 0)]);
-
-    const most = limits.logMegabytes * MEGABYTE;
-    const goal = bytes > most ? (1 - HEADROOM) * most : most;
-    const largeSizeOf = (item: Item): number => {
-      const size = item.bytes + sum(item.blobs.map((blob) => sizes.get(blob) ?? 0));
-      return size > LARGE_BYTES ? size : item.isAuthorship ? -1 : 0;
-    };
-    const ordered = items.toSorted((a, b) => +b.isExpired - +a.isExpired || largeSizeOf(b) - largeSizeOf(a));
-    const dropping: Item[] = [];
-    for (const item of ordered.filter(({ drop }) => drop)) {
-      if (!item.isExpired && bytes <= goal) break;
-      dropping.push(item);
-      bytes -= item.bytes;
-      for (const blob of item.blobs) {
-        this.released.add(blob);
-        if (uses.set(blob, uses.get(blob)! - 1).get(blob) === 0) bytes -= sizes.get(blob) ?? 0;
-      }
-    }
-
+    const { dropping, bytes, uses } = whatToDrop(items, sizes, limits.logMegabytes * MEGABYTE);
+    for (const blob of dropping.flatMap((item) => item.blobs)) this.released.add(blob);
     for (const { drop } of dropping) drop!();
     // The second time clears the states that the first one replaced.
     if (this.released.size > 0 || dropping.length > 0) [1, 2].forEach(() => stored.save());
