@@ -10,6 +10,11 @@ export interface CommitPair {
   readonly tips: readonly string[];
 }
 
+/** A branch or a stash that holds a command's work, and the command as if it had ended there. */
+export interface Detour extends Pick<CommitPair, "tips"> {
+  readonly moves: GitMoves;
+}
+
 /** What one command did with a checkout's commits. It goes by which commits exist and what they rest on. */
 export class GitMoves {
   readonly checkout: Checkout;
@@ -98,31 +103,9 @@ export class GitMoves {
     ];
   }
 
-  /** For each stash and each other branch on which it left work: the command as if it had ended there, and that work. */
-  detours(): { moves: GitMoves; tips: string[] }[] {
-    const { checkout, before, after, command } = this;
-    if (!NAMES_GIT.test(command)) return [];
-    const between = (start: string | undefined, end: string | undefined): GitMoves =>
-      new GitMoves(checkout, { ...before, head: start }, { ...after, head: end }, command);
-    // Worktrees share branches and stashes. The log of this one's HEAD, and a stash's subject, say which are from here.
-    const tips = this.newTips.filter((tip) => tip !== after.head);
-    const visited =
-      (tips.length > 0 && gitLines(checkout, ["rev-list", "-g", `-n${MOST_VISITED}`, "HEAD", "--"])) || [];
-    const branches = tips
-      .filter((tip) => visited.includes(tip))
-      .map((tip) => {
-        const [name = ""] = refsIn(after, "heads").find(([, commit]) => commit === tip) ?? [];
-        return { moves: between(before.refs[name] ?? before.head, tip), tips: [tip] };
-      });
-    const stashes = after.stashes
-      .filter((stash) => !before.stashes.includes(stash))
-      .flatMap((stash) => {
-        const [, parents = "", subject = ""] = gitLines(checkout, ["rev-list", "-n1", "--format=%P%n%s", stash]) ?? [];
-        const [base, , ...untracked] = parents.split(" ");
-        const isFromHere = subject.includes(` ${branchOf(checkout) ?? "(no branch)"}: `);
-        return isFromHere ? { moves: between(before.head, base), tips: [stash, ...untracked] } : [];
-      });
-    return [...branches, ...stashes].slice(0, MOST_SOURCES);
+  /** Where it left work that is not checked out. Worktrees share branches and stashes, so each must be from this one. */
+  detours(): Detour[] {
+    return NAMES_GIT.test(this.command) ? [...this.leftBranches(), ...this.newStashes()].slice(0, MOST_SOURCES) : [];
   }
 
   /** The newest of each line of unpushed commits that nothing leads to any more. A rewritten commit is not lost. */
@@ -132,6 +115,39 @@ export class GitMoves {
     const pushed = refsIn(before, "remotes").map(([, commit]) => commit);
     const lost = tips.size > 0 ? this.commits([...tips], [...tipsOf(after), ...pushed], "--no-merges") : [];
     return lost.length > this.made.size ? lost.filter((commit) => tips.has(commit)) : [];
+  }
+
+  private leftBranches(): Detour[] {
+    const { checkout, before, after, command } = this;
+    const tips = this.newTips.filter((tip) => tip !== after.head);
+    if (tips.length === 0) return [];
+    const visited = gitLines(checkout, ["rev-list", "--walk-reflogs", `-n${MOST_VISITED}`, "HEAD", "--"]) ?? [];
+    // A worktree that came and went has taken its log along, so the main one speaks for it.
+    const hadWorktree =
+      checkout.gitFolder === checkout.repository && /worktree add\b.*worktree remove\b/s.test(command);
+    return tips
+      .filter((tip) => hadWorktree || visited.includes(tip))
+      .map((tip) => {
+        const [name = ""] = refsIn(after, "heads").find(([, commit]) => commit === tip) ?? [];
+        return { moves: this.between(before.refs[name] ?? before.head, tip), tips: [tip] };
+      });
+  }
+
+  private newStashes(): Detour[] {
+    const { checkout, before, after, command } = this;
+    const stashes = /\bstash\b/.test(command) ? after.stashes.filter((stash) => !before.stashes.includes(stash)) : [];
+    // It then holds ignored folders, and no snapshot says what those had before.
+    const hasIgnored = /\bstash\b[^;&|\n]* (?:-[a-z]*a|--all)/.test(command);
+    return stashes.flatMap((stash) => {
+      const [, parents = "", subject = ""] = gitLines(checkout, ["rev-list", "-n1", "--format=%P%n%s", stash]) ?? [];
+      const [base, , untracked] = parents.split(" ");
+      if (!subject.includes(` ${branchOf(checkout) ?? "(no branch)"}: `)) return [];
+      return { moves: this.between(before.head, base), tips: untracked && !hasIgnored ? [stash, untracked] : [stash] };
+    });
+  }
+
+  private between(start: string | undefined, end: string | undefined): GitMoves {
+    return new GitMoves(this.checkout, { ...this.before, head: start }, { ...this.after, head: end }, this.command);
   }
 
   /** A squash, a cherry-pick and a checkout of a file leave no trace of their source but its name in the command. */

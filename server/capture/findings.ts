@@ -21,6 +21,8 @@ export interface Finding {
   readonly uncertain: Difference[];
   /** No state where the checkout was not there. */
   readonly git: { readonly checkout: Checkout; readonly before?: GitState; readonly after?: GitState }[];
+  /** Every file that changed meanwhile, by anyone's hand. */
+  readonly allChanged: string[];
   /** What was logged or saved from this date on is among the differences too. */
   readonly since: number;
   readonly saves: readonly KnownWrite[];
@@ -41,6 +43,7 @@ const MOST_NEW_FILES = 10_000;
 export class Findings {
   private readonly byKey = new Map<string, Finding>();
   private readonly worktrees = new Map<string, Worktree>();
+  private readonly allChanged: string[] = [];
   private readonly home: Worktree;
   private readonly common: Pick<Finding, "since" | "saves">;
 
@@ -60,6 +63,7 @@ export class Findings {
       by,
       command,
       worktree,
+      allChanged: this.allChanged,
       certain: [],
       uncertain: [],
       git: [],
@@ -88,6 +92,7 @@ export class Findings {
       const content = readContent(file);
       found.push({ path: file, top: path.dirname(file), old: content, now: content, time: content?.time });
     }
+    for (const { path: file } of found) this.allChanged.push(file);
     const tooMany = new Set(found.filter(({ old }) => !old).slice(MOST_NEW_FILES));
     if (tooMany.size > 0)
       warnings.push(`${tooMany.size} new files in ${top} are not listed, being past ${MOST_NEW_FILES}.`);

@@ -13,21 +13,31 @@ const PLAIN_FILE = 0o100644;
 
 /**
  * What a command wrote and left in a stash, or on a branch that is not checked out. No snapshot saw it, so it is read
- * from git. `changes` are those that the snapshots did see.
+ * from git. `changes` are the command's that the snapshots did see, and `allChanged` has anyone's.
  */
-export function workLeftBehind(moves: GitMoves, changes: readonly FileChange[], trees: GitTrees): FileChange[][] {
+export function workLeftBehind(
+  moves: GitMoves,
+  changes: readonly FileChange[],
+  allChanged: readonly string[],
+  trees: GitTrees,
+): FileChange[][] {
   const { checkout, before } = moves;
+  const detours = moves.detours();
+  if (detours.length === 0) return [];
+  const known = changes.filter(({ irreversible }) => !irreversible);
   const earlier = new Map([
-    ...changes.map((change) => [pathAfter(change), undefined] as const),
-    ...changes.map((change) => [pathBefore(change), change.from && change.plan.before] as const),
+    ...known.map((change) => [pathAfter(change), undefined] as const),
+    ...known.map((change) => [pathBefore(change), change.from && change.plan.before] as const),
   ]);
+  // Without a file's earlier text, the person's work in it would look like the command's.
+  const unknown = new Set(allChanged.filter((real) => !earlier.has(real)));
   const workingText = (real: string): Lines | undefined => {
     const bytes = earlier.has(real) ? earlier.get(real)?.bytes : readContent(real)?.bytes;
     return bytes && Lines.ofFile(bytes);
   };
   const textIn = (commit: string | undefined, real: string): Lines | undefined => trees.treeOf(commit)(real)?.text;
 
-  return moves.detours().map(({ moves: detour, tips }) => {
+  return detours.map(({ moves: detour, tips }) => {
     const [tip, untracked] = tips;
     const differing = [...blobsBetween(checkout, detour.base, tip!).keys()];
     const added = untracked ? entriesOf(checkout, [], untracked) : [];
@@ -36,7 +46,9 @@ export function workLeftBehind(moves: GitMoves, changes: readonly FileChange[], 
       ...added,
     ]);
     // Links and submodules have no lines.
-    const files = [...differing, ...new Map(added).keys()].filter((real) => entries.get(real)?.startsWith("100"));
+    const files = [...differing, ...new Map(added).keys()].filter(
+      (real) => entries.get(real)?.startsWith("100") && !unknown.has(real),
+    );
     const start = detour.before.head;
     trees.fetch([before.head, start, ...tips].flatMap((commit) => files.map((real): Wanted => [commit, real])));
     const found = files.flatMap((real) => {

@@ -16,7 +16,7 @@ import type { GitState } from "./git-state.ts";
 import { workLeftBehind } from "./left-behind.ts";
 
 /** What a command or a host's edit tool did to one worktree, whatever git had to do with it. */
-export interface CommandChanges extends Pick<Finding, "by" | "command" | "worktree" | "git"> {
+export interface CommandChanges extends Pick<Finding, "by" | "command" | "worktree" | "git" | "allChanged"> {
   readonly certain: readonly FileChange[];
   readonly uncertain: readonly FileChange[];
 }
@@ -52,7 +52,9 @@ export function logCommand(histories: Histories, found: CommandChanges): string[
 
   note((files, each) => earlierReviews(files, each, stored.trees));
   // Without its text, nothing could tell when such work is checked out.
-  for (const files of moved.flatMap((each) => workLeftBehind(each, [...certain, ...uncertain], stored.trees)))
+  for (const files of moved.flatMap((each) =>
+    workLeftBehind(each, [...certain, ...uncertain], found.allChanged, stored.trees),
+  ))
     logEdit(allowed(files).filter(({ irreversible }) => !irreversible));
   for (const changes of [certain, uncertain]) {
     const steps = attributeAll(changes, moves, stored);

@@ -65,6 +65,15 @@ test.each([
   expect((await box.cliJson(["changes"])).changes).toEqual(changes);
 });
 
+test("what the person stashes while an approval waits stays theirs", async () => {
+  const { box, agent, list } = await play([MINE]);
+  const end = await agent.call("Bash", { command: "git stash list" });
+  sh(box, "git stash -q; sleep 1.2");
+  await end("PostToolUse", { duration_ms: 10 });
+  sh(box, "git stash pop -q");
+  expect(await list()).toEqual([]);
+});
+
 describe("unread work stays listed", () => {
   test.each([
     ["through a reword", [COMMITS, "git commit -q --amend -m other"], LISTED],
@@ -80,6 +89,11 @@ describe("unread work stays listed", () => {
         "agent: git merge -q t; git worktree remove ../t",
       ],
       ["f: line 5 >"],
+    ],
+    [
+      "or made, used and removed in one",
+      [`agent: git worktree add -q ../t; (cd ../t; ${AGENT}; ${COMMIT}); git worktree remove ../t`, "git merge -q t"],
+      LISTED,
     ],
     ["the person's rename", [`agent: ${AGENT}`, "git mv f h"], ["h: line 5 > AGENT"]],
     ["also of a file that only lost lines", ["agent: sed -i 5d f", "git mv f h"], ["h: line 5 >"]],
@@ -176,6 +190,11 @@ describe("nothing is listed", () => {
     [
       "after a rebase of a branch that it leaves again",
       [`${SIDE}; ${MINE}; ${COMMIT}`, "agent: git rebase -q main side; git checkout -q main", "git checkout -q side"],
+      [],
+    ],
+    [
+      "after a stash of ignored folders",
+      ["echo b > .git/info/exclude; mkdir b; echo 1 > b/x", "agent: git stash -qa", "git stash pop -q"],
       [],
     ],
     ["after a pull that squashes", [REMOTE, "agent: git pull -q --squash"], []],
