@@ -1,5 +1,5 @@
 import { emptyState, History, type HistoryState } from "../history/history.ts";
-import { type FileChange, type Operation, pathAfter, pathBefore } from "../history/operation.ts";
+import { type FileChange, isRename, type Operation, pathAfter, pathBefore } from "../history/operation.ts";
 import { statOf } from "../platform/disk-file.ts";
 import { GitTrees } from "../platform/git-trees.ts";
 import { folderId } from "../platform/same-file.ts";
@@ -64,6 +64,9 @@ export class StoredHistory {
       if (!operation && ids.has(id))
         throw new Refusal("E_NOT_FOUND", "The history no longer has that text: it was too old, or is damaged.");
       const covers = (change: FileChange): boolean => {
+        // A rename in another worktree does not take the file from this one.
+        const isForeignRename = isRename(change) && operation?.worktree !== log.worktreeId;
+        if (isForeignRename && statOf(pathBefore(change)) && !statOf(pathAfter(change))) return false;
         const names = [pathBefore(change), pathAfter(change), change.reverts?.path ?? ""];
         if (!ids.has(id) && !names.some((name) => paths.has(name))) return false;
         paths.add(pathBefore(change)).add(pathAfter(change));

@@ -56,6 +56,10 @@ test("a keep that is taken back after the agent's commit is listed again", async
 test.each([
   ["a link in place of a file", ["agent: rm f; ln -s g f"]],
   ["a folder in place of a link", ["mkdir e; echo 1 > e/x; ln -s e d", "agent: rm d; mkdir d; echo 2 > d/x"]],
+  [
+    "an edit of a file that another worktree has renamed",
+    [`agent: ${AGENT}; ${COMMIT}`, "git worktree add -q ../t", "agent: cd ../t; git mv f h"],
+  ],
   ["a deletion after a kept edit", [`agent: ${AGENT}`, `${HASHLINE} keep --all`, "agent: rm f"]],
 ])("a restore lists again what a turn's revert took back: %s", async (_, steps) => {
   const { box } = await play(steps);
