@@ -16,16 +16,18 @@ import type { GitState } from "./git-state.ts";
 import { workLeftBehind } from "./left-behind.ts";
 
 /** What a command or a host's edit tool did to one worktree, whatever git had to do with it. */
-export interface CommandChanges extends Pick<Finding, "by" | "command" | "worktree" | "git" | "allChanged"> {
+export interface CommandChanges extends Pick<Finding, "by" | "command" | "worktree" | "git"> {
   readonly certain: readonly FileChange[];
   readonly uncertain: readonly FileChange[];
+  /** Every file that changed meanwhile, if others may have been at work too. */
+  readonly allChanged?: readonly string[];
 }
 
 const LONGEST_COMMAND = 2000;
 
 /** Puts it in the history, and gives what the person should be told. It throws if the history cannot be written. */
 export function logCommand(histories: Histories, found: CommandChanges): string[] {
-  const { by, command = "", worktree, certain, uncertain } = found;
+  const { by, command = "", worktree, certain, uncertain, allChanged = [] } = found;
   const stored = histories.at(worktree);
   const moves = found.git.flatMap(({ checkout, before, after }) =>
     after ? new GitMoves(checkout, before ?? startOf(checkout, after), after, command) : [],
@@ -53,7 +55,7 @@ export function logCommand(histories: Histories, found: CommandChanges): string[
   note((files, each) => earlierReviews(files, each, stored.trees));
   // Without its text, nothing could tell when such work is checked out.
   for (const files of moved.flatMap((each) =>
-    workLeftBehind(each, [...certain, ...uncertain], found.allChanged, stored.trees),
+    workLeftBehind(each, [...certain, ...uncertain], allChanged, stored.trees),
   ))
     logEdit(allowed(files).filter(({ irreversible }) => !irreversible));
   for (const changes of [certain, uncertain]) {
