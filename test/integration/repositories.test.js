@@ -1,10 +1,11 @@
 import fs from "node:fs";
 import path from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { FakeEditor } from "../support/fake-editor.js";
 import { sh } from "../support/hooked-agent.js";
 import { filesIn, stateOf } from "../support/released-state.js";
 import { numbered } from "../support/rows.js";
-import { sandbox } from "../support/sandbox.js";
+import { sandbox, until } from "../support/sandbox.js";
 
 const TEXT = numbered(20);
 
@@ -91,4 +92,22 @@ test.each([
   expect((await run(folder, line)).status).toBe(0);
   expect([stores(), await listed("other")]).toEqual([others, ["f five"]]);
   expect(fs.readdirSync(path.join(stateOf(box), "by+repository"))).toHaveLength(1);
+});
+
+test.each([
+  ["lacks the change", ":"],
+  ["has it under another name", "rm tree/f; cp f tree/h"],
+])("an editor comes to rest when a second worktree %s", async (_, script) => {
+  const { box, shell, edit } = start();
+  await edit("work", "f", "five");
+  shell(`cd work; git worktree add -q tree; ${script}`);
+  await edit("work/tree", "sub/g", "five");
+  const { change_log: folder } = await box.cliJson(["doctor"]);
+  const count = () => fs.readdirSync(`${folder}/operations`).length;
+  await FakeEditor.start(box, { plugin: { review: true } });
+  await until(() => count() > 2);
+  await sleep(1000);
+  const settled = count();
+  await sleep(1000);
+  expect(count()).toBe(settled);
 });

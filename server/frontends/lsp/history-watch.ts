@@ -1,5 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
+import type { Operation } from "../../history/operation.ts";
 import { checkoutOf } from "../../platform/git.ts";
 import { folderId } from "../../platform/same-file.ts";
 import { tryTo } from "../../platform/system-error.ts";
@@ -22,11 +23,12 @@ export class HistoryWatch {
   }
 
   /** Call again after each ring. */
-  follow({ store, worktree }: OperationLog): void {
+  follow(log: OperationLog): void {
+    const { store, worktree } = log;
     // Only at the start: a person who has it forgotten must not find it back at once.
     const mail = mailFolderOf(worktree);
     if (this.isNew(mail)) tryTo(() => (store.prepare(), fs.mkdirSync(mail, { recursive: true, mode: 0o700 })));
-    this.watch(store.operationFolder, () => this.ring("operation"));
+    this.watch(store.operationFolder, (_, name) => isLook(log.read(Number(name))) || this.ring("operation"));
     this.watch(mail, (_, name) => /\.(?:message|agent)$/.test(name ?? ".agent") && this.ring("operation"));
   }
 
@@ -57,3 +59,9 @@ export class HistoryWatch {
     });
   }
 }
+
+/** It only notes how a worktree had some files. Two worktrees that differ would answer each other's notes for ever. */
+const isLook = (operation: Operation | undefined): boolean =>
+  operation?.action.kind === "observe" &&
+  !operation.statuses?.length &&
+  operation.files.every(({ from, to, plan }) => from && to && plan.hunks.length === 0);
