@@ -108,13 +108,17 @@ export class GitMoves {
     return NAMES_GIT.test(this.command) ? [...this.leftBranches(), ...this.newStashes()].slice(0, MOST_SOURCES) : [];
   }
 
-  /** The newest of each line of unpushed commits that nothing leads to any more. A rewritten commit is not lost. */
+  /** The newest of each line of unpushed commits that nothing leads to any more. A rewritten or squashed commit is not lost. */
   droppedCommits(): string[] {
     const { before, after } = this;
     const tips = new Set(tipsOf(before).filter((commit) => !tipsOf(after).includes(commit)));
     const pushed = refsIn(before, "remotes").map(([, commit]) => commit);
     const lost = tips.size > 0 ? this.commits([...tips], [...tipsOf(after), ...pushed], "--no-merges") : [];
-    return lost.length > this.made.size ? lost.filter((commit) => tips.has(commit)) : [];
+    if (lost.length <= this.made.size) return [];
+    const treeOf = (commit: string): string | undefined =>
+      gitLines(this.checkout, ["rev-parse", `${commit}^{tree}`])?.[0];
+    const squashed = new Set(this.newTips.slice(0, MOST_SOURCES).map(treeOf));
+    return lost.filter((commit) => tips.has(commit) && !squashed.has(treeOf(commit)));
   }
 
   private leftBranches(): Detour[] {

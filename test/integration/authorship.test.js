@@ -263,6 +263,15 @@ test.each([
   expect(box.text("f")).toContain("MINE");
 });
 
+test("a squash drops no commit", async () => {
+  const { told } = await play([
+    `${MINE}; ${COMMIT}`,
+    COMMITS,
+    "agent: git reset -q --soft HEAD~2; git commit -qm both",
+  ]);
+  expect(told).toBe("");
+});
+
 describe("git's index", () => {
   const staged = (box) => sh(box, "git diff --cached -U0 | grep '^[-+][^-+]' || :");
 
