@@ -3,11 +3,12 @@ import type { AgentChange } from "../history/changes.ts";
 import { originOf } from "../history/file.ts";
 import { type AgentHunk, joinParts, type Part, partOf } from "../history/hunks.ts";
 import { placeOf, type Selected } from "../history/inverse.ts";
+import { isPending } from "../history/operation.ts";
 import { digestOfBytes } from "../text/digest.ts";
 import { addTo, groupBy } from "../text/maps.ts";
 import { Refusal } from "../text/refusal.ts";
 import { intersect, lengthOf, linesOf, type Span, subtract, through, union } from "../text/span.ts";
-import { type Listing, optional, PENDING, type ReviewContext, type Selection } from "./context.ts";
+import { type Listing, optional, PENDING, type ReviewContext, type Selection, stateOf } from "./context.ts";
 import { groupsAmong, perChange } from "./noise.ts";
 import { ofRange } from "./range.ts";
 
@@ -73,12 +74,19 @@ interface Place {
 /** The list from which a request chooses. With `all`, a turn also has what has since been reverted or is away. */
 export async function selectionOf(
   review: ReviewContext,
-  { turn, range }: ChoiceParams,
+  { turn, range, conversation }: ChoiceParams,
   { all = false } = {},
 ): Promise<Selection> {
-  if (range === undefined) return turn === undefined ? PENDING : review.ofTurns([review.turn(turn)], { all });
-  if (turn !== undefined) throw new Refusal("E_BAD_SHAPE", 'Send "range" or "turn", not both.');
-  return ofRange(review, range);
+  if (range !== undefined && turn !== undefined) throw new Refusal("E_BAD_SHAPE", 'Send "range" or "turn", not both.');
+  if (range !== undefined) return ofRange(review, range);
+  if (turn !== undefined) return review.ofTurns([review.turn(turn)], { all });
+  if (conversation === undefined) return PENDING;
+  // In the list of all, its lines are one change with another conversation's right beside them.
+  const turns = [...review.history.turns.newestFirst()].filter(({ by }) =>
+    isConversation(by.conversation, conversation),
+  );
+  const { filter } = review.ofTurns(turns);
+  return { filter: (edit) => isPending(edit) && filter(edit) };
 }
 
 /** The changes that a request names, in groups that go together or not at all. */
@@ -95,6 +103,13 @@ export async function choose(
     places?.map(({ path }) => path),
   );
   const all = places && (hasMoves(named) || group !== undefined) ? await review.list(selection) : named;
+  // A revert chooses from what is pending, and a range only confines that.
+  const ranged = range === undefined || selection.listings ? undefined : (await ofRange(review, range)).listings!;
+  if (ranged && picks && picked(ranged, picks).some(({ change }) => stateOf(change) !== "pending"))
+    throw new Refusal(
+      "E_NOT_FOUND",
+      "Only unread changes are reverted in a range. To take that back, revert its turn.",
+    );
   const chosen = picks
     ? picked(all, picks)
     : !places
@@ -110,7 +125,6 @@ export async function choose(
       isConversation(review.history.turns.get(originOf(file, edit).turn)?.by.conversation, conversation),
     );
   const groups = group === undefined ? undefined : groupsAmong(all);
-  const ranged = range === undefined || selection.listings ? undefined : (await ofRange(review, range)).listings!;
   const inRange = ranged && new Set(everyChange(ranged).map(({ change }) => change.id));
   const wanted = ids && new Set(ids);
   return new Moves(all).complete(

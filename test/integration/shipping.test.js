@@ -315,7 +315,9 @@ describe("a range", () => {
       "1 committed without keeping",
       "1 kept",
     ]);
-    await w.person("keep", { range: "main..", picks: targets[sections[1].target].picks });
+    const { picks } = targets[sections[1].target];
+    await expect(w.revert({ range: "main..", picks })).rejects.toThrow("revert its turn");
+    await w.person("keep", { range: "main..", picks });
     expect((await w.changes({ range: "main.." })).map(({ state }) => state)).toEqual(["kept", "kept", "pending"]);
   });
 
@@ -414,6 +416,52 @@ test("several agents are told apart by conversation and by worktree", async () =
   expect(w.sh("git show :f")).toBe(lines("ONE b c d e"));
   await w.box.cli(["review", "--by", "worktree"], "n\na\n");
   expect(w.sh("git -C ../side status --short")).toBe("M  f\n");
+});
+
+describe("a turn or a conversation by itself", () => {
+  /** The second script is another conversation's turn. */
+  async function twoTurns(first, second) {
+    const w = await hooked({ f: lines("a b c") });
+    await w.agent.run(first);
+    const two = new HookedAgent(w.box, "two");
+    await two.prompt("Other");
+    await two.run(second);
+    const listed = async (...args) =>
+      (await w.box.cliJson(["changes", ...args])).changes.map((each) => `${each.old_text}>${each.new_text}`);
+    return { ...w, two, listed };
+  }
+
+  test("is known by its own id, prompt and agent", async () => {
+    const w = await twoTurns("sed -i s/a/A/ f", "sed -i s/c/C/ f");
+    const [{ id }] = (await w.box.cliJson(["turns"])).turns;
+    expect(await w.cli("changes", "--turn", "last")).toBe(`f:3  +1 -1, turn ${id}\n`);
+    expect(await w.cli("changes", "--turn", "last", "--markdown")).toContain("Other");
+    expect(await w.cli("view", "--turn", "last", "--by", "conversation")).toContain("conversation two");
+    await w.cli("revert", "--turn", "last", "--comment", "Too loud");
+    expect((await w.two.prompt("Go on")).forModel).toContain("Too loud");
+  });
+
+  test.each([
+    ["a line beside an earlier one", "sed -i '1a X' f", "sed -i '2a Y' f", [">X\n"]],
+    ["a line beside an earlier deletion", "sed -i 2d f", "sed -i '1a Y' f", ["b\n>"]],
+    ["an earlier line rewritten", "sed -i s/b/X/ f", "sed -i s/X/Y/ f", []],
+    ["a line of an earlier new file", "seq 3 > n", "sed -i s/3/Y/ n", [">1\n2\n"]],
+    ["an earlier new file renamed", "seq 3 > n", "mv n m", []],
+  ])("is kept as it was shown: %s", async (_, first, second, left) => {
+    const w = await twoTurns(first, second);
+    for (const choice of ["--turn=last", "--conversation=two"]) {
+      await w.box.cli(["review", choice], "y\n");
+      expect(await w.listed()).toEqual(left);
+      expect((await w.box.cli(["restore"])).status).toBe(0);
+    }
+  });
+
+  test("has none of another conversation's lines right beside it", async () => {
+    const w = await twoTurns("sed -i '1a X' f", "sed -i '2a Y' f");
+    expect(await w.listed("--conversation", "one")).toEqual([">X\n"]);
+    await w.cli("keep", "--conversation", "one");
+    expect(await w.listed()).toEqual([">Y\n"]);
+  });
 });
 
 describe("the command line", () => {

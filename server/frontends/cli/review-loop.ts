@@ -115,7 +115,8 @@ export class ReviewLoop {
     { target: { checkout }, isWhole }: Step,
   ): Promise<boolean> {
     const { person } = this;
-    const choice = { picks, checkout, turn: this.params["turn"], range: this.params["range"] };
+    const { turn, range, conversation } = this.params;
+    const choice = { picks, checkout, turn, range, conversation };
     this.lastCheckout = checkout;
     if (key !== "r") return tell(await person.ask(key === "a" ? "stage" : "keep", choice));
 
