@@ -3,17 +3,16 @@ import path from "node:path";
 import * as z from "zod/mini";
 import { type FileHistory, originOf } from "../history/file.ts";
 import { operationOf, type Status } from "../history/operation.ts";
-import { seenAs } from "../history/settle.ts";
 import { isPresent, type LineEdit, type LineRun, startsOf } from "../history/weave.ts";
-import { checkoutOf, headOf, renamesIn } from "../platform/git.ts";
+import { checkoutOf, renamesIn } from "../platform/git.ts";
 import { relativeTo } from "../platform/paths.ts";
-import { align } from "../text/align.ts";
 import type { Lines } from "../text/lines.ts";
 import { Refusal } from "../text/refusal.ts";
 import { clamp, describeSpans, lengthOf, linesOf, type Span, subtract, through } from "../text/span.ts";
 import { CHOICE, pathField } from "./choose.ts";
 import { optional, personsRequest, type ReviewContext } from "./context.ts";
 import { brief, escaped, escapedLines, localTime, STATE_NAMES } from "./labels.ts";
+import { baseOf, renamesByText, seenAt } from "./renames.ts";
 
 export interface BlamedLines {
   readonly start: number;
@@ -101,26 +100,24 @@ export function authoredIn(file: FileHistory): { file: FileHistory; edit: LineEd
 const authorOf = ({ edits }: LineRun): LineEdit | undefined =>
   edits.filter(({ dormant }) => !dormant).findLast(({ adds }, i, all) => adds && all[i - 1]?.adds !== false);
 
-const MOST_COMPARED = 200;
-
 /** After the person's rename, what is known of a reviewed file is still under the name that it had. */
 function formerHistories(review: ReviewContext, real: string, text: Lines): FileHistory[] {
   const { history, stored } = review;
   const gone = review.knownPaths().filter((each) => !fs.existsSync(each));
   if (gone.length === 0) return [];
-  const isAlike = (name: string): boolean =>
-    history.at(name).some(({ weave }) => {
-      const differing = align(weave.text, text).reduce((sum, { after }) => sum + lengthOf(after), 0);
-      return 2 * differing < text.count;
-    });
-  // Git knows nothing of a rename that is not committed.
-  const isUncommitted = !stored.trees.textAt(headOf(checkoutOf(path.dirname(real))), real);
-  const lately = isUncommitted ? gone.slice(-MOST_COMPARED).filter(isAlike).slice(-1) : [];
-  const sight = { side: { path: real }, text, worktree: stored.log.worktreeId, committed: () => undefined };
-  return [...lately, ...formerNames(review, lately[0] ?? real).filter((name) => gone.includes(name))]
+  const [alike] = renamesByText(
+    review,
+    gone,
+    () => [real],
+    () => () => ({ text }),
+  ).keys();
+  // A file that was there beside the other is no more than its like.
+  const lately = alike && !stored.trees.textAt(baseOf(review, alike), real) ? [alike] : [];
+  const names = [real, ...lately].flatMap((name) => formerNames(review, name)).filter((name) => gone.includes(name));
+  return [...new Set([...lately, ...names])]
     .flatMap((name) => history.at(name).slice(-1))
     .filter(({ isOpaque }) => !isOpaque)
-    .map((file) => seenAs(file, sight, Infinity));
+    .map((file) => seenAt(review, file, real, text));
 }
 
 function formerNames({ history }: ReviewContext, real: string): string[] {

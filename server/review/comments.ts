@@ -1,8 +1,10 @@
 import * as z from "zod/mini";
 import { lastEditOf } from "../history/changes.ts";
-import { type Author, operationOf } from "../history/operation.ts";
+import type { AnyEdit } from "../history/file.ts";
+import { type Author, isPending, operationOf } from "../history/operation.ts";
 import { authorOf } from "../history/turns.ts";
 import { swallow } from "../platform/debug-log.ts";
+import { Agents } from "../store/agents.ts";
 import { fingerprintsOf, Mailbox, type Message, type Place } from "../store/mailbox.ts";
 import { align } from "../text/align.ts";
 import { Lines } from "../text/lines.ts";
@@ -10,8 +12,10 @@ import { planNothing } from "../text/plan.ts";
 import { Refusal } from "../text/refusal.ts";
 import { clamp, follow, lengthOf, shifted, type Span, through } from "../text/span.ts";
 import { runHolding, trace } from "../text/trace.ts";
-import { CHOICE, everyChange, onLines } from "./choose.ts";
+import { authoredIn } from "./blame.ts";
+import { CHOICE, type Chosen, everyChange, onLines } from "./choose.ts";
 import { optional, PENDING, personsRequest, type ReviewContext } from "./context.ts";
+import { newNameOf } from "./renames.ts";
 
 export interface ListedComment extends Pick<Message, "text" | "state" | "reply" | "earlier"> {
   readonly id: number;
@@ -125,21 +129,32 @@ export async function authorAt(
   { path, lines }: Place,
   exact = false,
 ): Promise<Author | undefined> {
+  const file = await review.fileAt(path);
+  if (!file) return undefined;
   const listings = await review.list(PENDING, [path]);
-  const [chosen] = [
-    ...(lines ? listings.flatMap((listing) => onLines(listing, [lines])) : []),
-    ...everyChange(exact ? [] : listings).toSorted((a, b) => lastEditOf(b.change).id - lastEditOf(a.change).id),
-  ];
-  if (chosen)
-    return authorOf(review.turnOf(chosen.listing.file, chosen.change)!, operationOf(lastEditOf(chosen.change).id));
-  if (exact) return undefined;
-  return review.history.turns.get(Object.values(review.history.at(path).at(-1)?.origins ?? {}).at(-1)?.turn)?.by;
+  const lastOf = (some: readonly Chosen[]): AnyEdit[] => some.map(({ change }) => lastEditOf(change));
+  const written = lines ? authoredIn(file).filter(({ span }) => lengthOf(clamp(span, lines)) > 0) : [];
+  const likeliestFirst = [
+    written.map(({ edit }) => edit),
+    lines ? lastOf(listings.flatMap((listing) => onLines(listing, [lines]))) : [],
+    exact ? [] : lastOf(everyChange(listings)),
+    exact ? [] : [...file.weave.runs.flatMap(({ edits }) => edits), ...file.entryEdits],
+  ].flatMap((edits) => edits.toSorted((a, b) => b.id - a.id));
+  const open = new Set(new Agents(review.stored.log.worktree).all().map(({ conversation }) => conversation));
+  for (const edit of likeliestFirst) {
+    const turn = review.history.turns.get(file.origins[operationOf(edit.id)]?.turn);
+    // Whoever did reviewed work may have gone long ago, and a comment for them would wait for ever.
+    if (turn && (isPending(edit) || open.has(turn.by.conversation ?? ""))) return authorOf(turn, operationOf(edit.id));
+  }
+  return undefined;
 }
 
-/** An agent may have renamed the file since. */
-function pathOf({ history, exists }: ReviewContext, { path }: Place): string {
+/** An agent or the person may have renamed the file since. */
+function pathOf(review: ReviewContext, { path }: Place): string {
+  const { history, exists } = review;
   const files = exists(path) ? [] : [...history.state.open].flatMap((real) => history.at(real));
-  return files.find(({ side, entryEdits }) => side && entryEdits.some(({ from }) => from?.path === path))?.path ?? path;
+  const moved = files.find(({ side, entryEdits }) => side && entryEdits.some(({ from }) => from?.path === path));
+  return moved?.path ?? newNameOf(review, path) ?? path;
 }
 
 /** Where the lines are now. If the file is gone there is no text, and they are where they were. */

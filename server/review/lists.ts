@@ -1,3 +1,4 @@
+import { dirname } from "node:path";
 import * as z from "zod/mini";
 import { type AgentChange, type FileEvent, lastEditOf } from "../history/changes.ts";
 import { editIds, originOf } from "../history/file.ts";
@@ -148,8 +149,9 @@ export const original = personsRequest({
   operands: ["path"],
   usage: '{"path": a file}',
   async run(review, params) {
-    const listing = (await review.list(PENDING, [params.path])).at(-1);
     const { snapshots, rules } = review.scope;
+    const isBelow = ({ path }: Listing): boolean => review.names(params.path, dirname(path));
+    const listing = (await review.list(PENDING, [params.path])).findLast((each) => !isBelow(each));
     const lines = listing
       ? patchedOf(listing).plan.before
       : (await snapshots.text(rules.locate(params.path), "show")).lines;

@@ -13,6 +13,7 @@ import { someOf } from "../text/some-of.ts";
 import { describeSpans, subtract, through, union } from "../text/span.ts";
 import { PENDING, type ReviewContext } from "./context.ts";
 import { escaped } from "./labels.ts";
+import { newNameOf } from "./renames.ts";
 import { SetAside } from "./set-aside.ts";
 import { WorkingFiles } from "./working-files.ts";
 
@@ -81,7 +82,7 @@ export async function newsFor(
       );
       const isNews = subtract(loss.ids, heard.lost).length > 0 || digests.some((each) => !known.has(each));
       const kind = isNews ? kindOf(review, reader, file, loss) : undefined;
-      if (kind && !loss.isReverted && aside.holds(file, loss, filter)) continue;
+      if (kind && !loss.isReverted && (aside.holds(file, loss, filter) || newNameOf(review, file.path))) continue;
       if (kind) items.push({ kind, file, loss });
       lost.push(loss.ids);
       for (const digest of digests) typed.push(digest);

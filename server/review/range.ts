@@ -1,5 +1,5 @@
 import path from "node:path";
-import { bytesOf, isBlob } from "../capture/copies.ts";
+import { isBlob } from "../capture/copies.ts";
 import { editsBeyond, namesOf } from "../history/beyond.ts";
 import { type AgentChange, changesOf } from "../history/changes.ts";
 import type { Tree } from "../history/commits.ts";
@@ -7,15 +7,14 @@ import type { FileHistory } from "../history/file.ts";
 import { likeliest } from "../history/history.ts";
 import type { Filter } from "../history/hunks.ts";
 import { isPending, type Status } from "../history/operation.ts";
-import { seenAs } from "../history/settle.ts";
 import { statOf } from "../platform/disk-file.ts";
 import { entriesOf, indexTree } from "../platform/git-index.ts";
-import { type Checkout, checkoutOf, gitLines, headOf, renamesIn } from "../platform/git.ts";
-import { Lines } from "../text/lines.ts";
+import { type Checkout, checkoutOf, git, gitLines, headOf, renamesIn } from "../platform/git.ts";
 import { Refusal } from "../text/refusal.ts";
 import { includes, lengthOf, type Span } from "../text/span.ts";
 import { type Listing, listingOf, type ReviewContext, type Selection } from "./context.ts";
 import { ignoredAmong } from "./noise.ts";
+import { addedSince, baseOf, onDisk, renamesByText, seenAt } from "./renames.ts";
 
 /** A commit, or nothing before the first; and what is compared with it. */
 interface Ends {
@@ -84,29 +83,33 @@ export async function filesBeyond(
 ): Promise<Beyond[]> {
   // That takes in what has been committed or renamed since the last look.
   await review.list();
-  const { history, stored } = review;
-  const known = review
-    .knownPaths()
-    .filter((real) => isWanted(real) && checkoutOf(path.dirname(real))?.top === checkout.top);
-  const renamed = renamesBetween(checkout, base, typeof tip === "object" ? tip.commit : headOf(checkout));
-  const names = [...known, ...renamed.keys(), ...renamed.values()];
-  const before = base ? entriesOf(checkout, names, base) : new Map<string, string>();
-  const after = tip === "files" ? undefined : entriesOf(checkout, names, tip === "index" ? undefined : tip.commit);
-  const differing = known.filter((real) =>
-    after ? after.get(real) !== before.get(real) && after.get(real) !== "unmerged" : !isOnDisk(real, before.get(real)),
-  );
+  const { history } = review;
+  const commit = typeof tip === "object" ? tip.commit : undefined;
+  const all = review.knownPaths().filter((real) => checkoutOf(path.dirname(real))?.top === checkout.top);
+  const before = base ? entriesOf(checkout, all, base) : new Map<string, string>();
+  const after = tip === "files" ? undefined : entriesOf(checkout, all, commit);
+  const treeAtTip = (names: readonly string[]): Tree =>
+    after ? indexTree(checkout, names, entriesOf(checkout, names, commit)) : onDisk;
 
-  const project = (file: FileHistory, real: string, found: ReturnType<Tree>): FileHistory => {
-    const sight = { side: found && { path: real }, text: found?.text, worktree: stored.log.worktreeId };
-    return seenAs({ ...file, path: real }, { ...sight, committed: () => undefined }, Infinity);
-  };
-  const tipTree =
-    after && indexTree(checkout, [...differing, ...differing.flatMap((each) => renamed.get(each) ?? [])], after);
-  const files = tipTree
+  const renamed = renamesBetween(checkout, base, commit ?? headOf(checkout));
+  const gone = all.filter((real) => !renamed.has(real) && !after?.has(real) && !statOf(real));
+  // A file that went before the base was not renamed after it, whatever a new one looks like.
+  const wasThere = (real: string): boolean =>
+    before.has(real) || !!git(checkout, ["merge-base", "--is-ancestor", base ?? "", baseOf(review, real) ?? ""]);
+  for (const [from, to] of renamesByText(review, gone, () => addedSince(checkout, base, commit), treeAtTip))
+    if (wasThere(from)) renamed.set(from, to);
+
+  const differs = (real: string): boolean =>
+    after ? after.get(real) !== before.get(real) && after.get(real) !== "unmerged" : !isOnDisk(real, before.get(real));
+  const differing = all.filter((real) =>
+    renamed.has(real) ? isWanted(real) || isWanted(renamed.get(real)!) : isWanted(real) && differs(real),
+  );
+  const tipTree = treeAtTip([...differing, ...differing.flatMap((each) => renamed.get(each) ?? [])]);
+  const files = after
     ? differing.flatMap((real) => {
-        const [all, found] = [history.at(real), tipTree(real)];
-        const file = found ? likeliest(all, found.text) : all.at(-1);
-        return file ? project(file, real, found) : [];
+        const text = tipTree(real)?.text;
+        const file = text ? likeliest(history.at(real), text) : history.at(real).at(-1);
+        return file ? seenAt(review, file, real, text) : [];
       })
     : await review.filesAt(differing);
 
@@ -118,7 +121,7 @@ export async function filesBeyond(
       // The history of a file that the person renamed is still under its old name.
       const isLeft = !file.side && file.entryEdits.every(({ to }) => to);
       const newName = isLeft ? renamed.get(file.path) : undefined;
-      const moved = newName === undefined ? file : project(file, newName, tipTree ? tipTree(newName) : onDisk(newName));
+      const moved = newName === undefined ? file : seenAt(review, file, newName, tipTree(newName)?.text);
       const oldName = formerNames.get(moved.path);
       const isPersons = oldName !== undefined && !namesOf(moved).includes(oldName);
       return {
@@ -136,12 +139,6 @@ function renamesBetween(checkout: Checkout, base: string | undefined, tip: strin
   for (const [from, to] of base && tip && base !== tip ? renamesIn(checkout, [`${base}..${tip}`]) : [])
     renamed.set(from, renamed.get(to) ?? to);
   return renamed;
-}
-
-export function onDisk(real: string): ReturnType<Tree> {
-  const stats = statOf(real);
-  const bytes = stats && (stats.isFile() || stats.isSymbolicLink()) ? bytesOf(real, stats) : undefined;
-  return bytes && { text: Lines.ofFile(bytes), isExecutable: Boolean(Number(stats!.mode) & 0o100) };
 }
 
 /** Asking git would run the repository's filters. A file that git converts only seems to differ, which costs a look. */

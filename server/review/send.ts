@@ -121,7 +121,7 @@ export const send = personsRequest({
     );
     const isLeft = !woken && recipients.every((each) => each.woken);
     const left = `the agent has ended or cannot be woken, so ${outcomes[0] ? "some of it" : "this"} goes with your next prompt`;
-    return [...outcomes, ...(isLeft ? [left] : [])].join("; ");
+    return [...new Set(outcomes), ...(isLeft ? [left] : [])].join("; ");
   },
 });
 

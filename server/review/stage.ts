@@ -34,7 +34,8 @@ import { isUncertain, listingOf, optional, personsRequest, type ReviewContext, t
 import { counted, escaped, turnLabel } from "./labels.ts";
 import { attributesOf, ignoredAmong } from "./noise.ts";
 import { type Patched, patchOf } from "./patch.ts";
-import { filesBeyond, gitCheckoutOf, onDisk } from "./range.ts";
+import { filesBeyond, gitCheckoutOf } from "./range.ts";
+import { onDisk } from "./renames.ts";
 
 export interface StageResult {
   readonly staged: number;

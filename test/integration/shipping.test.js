@@ -334,6 +334,47 @@ describe("a range", () => {
   });
 });
 
+describe("a reviewed file that the person renames", () => {
+  async function kept() {
+    const w = await hooked({ f: lines("a b c d") });
+    w.sh("git switch -qc fix");
+    await w.agent.run("sed -i s/b/X/ f; seq 5 > n");
+    await w.cli("keep", "--all");
+    const ranged = async (range) =>
+      (await w.box.cliJson(["changes", "--range", range])).changes.map(({ path }) => path);
+    const blamed = async (name) => (await w.box.cliJson(["blame", name])).lines.length;
+    return { ...w, ranged, blamed };
+  }
+
+  test("is staged, ranged and blamed under its new name, though git never had the old one", async () => {
+    const w = await kept();
+    w.sh("git mv f g; mv n m; echo mine >> m");
+    expect(await w.ranged("main..")).toEqual(["g", "m"]);
+    await w.cli("stage", "--kept");
+    expect(w.sh("git ls-files; git show :g :m")).toBe(lines("g m a X c d 1 2 3 4 5"));
+    w.sh("git commit -qm all");
+    expect([await w.ranged("main..HEAD"), await w.blamed("m")]).toEqual([["g", "m"], 1]);
+  });
+
+  test("is in the range when both its names were committed", async () => {
+    const w = await kept();
+    w.sh("git add .; git commit -qm one; git mv n m; git commit -qm two");
+    for (const range of ["main..", "main..HEAD"]) expect(await w.ranged(range)).toEqual(["f", "m"]);
+  });
+
+  test("is not taken for a later copy of it", async () => {
+    const w = await kept();
+    w.sh("mv n m; git add .; git commit -qm one; cp m copy");
+    expect([await w.cli("stage", "--kept"), w.sh("git status --short")]).toEqual(["", "?? copy\n"]);
+  });
+
+  test("is not taken for its like on another branch", async () => {
+    const w = await kept();
+    w.sh("git add .; git commit -qm one; git switch -qc other main; seq 5 > mine");
+    expect([await w.ranged("main.."), await w.blamed("mine")]).toEqual([[], 0]);
+  });
+});
+
 describe("a large change", () => {
   const headings = async (w, params) =>
     (await w.person("view", params)).rows.flatMap(({ kind, pieces, folded }) =>
@@ -477,6 +518,13 @@ describe("the command line", () => {
     expect(await w.cli("comments")).toMatch(new RegExp(`^${id}  f:2 .* Why\\?\n$`));
     await w.cli("comment", "--id", `${id}`, "--withdraw");
     expect(await w.cli("comments")).toBe("");
+  });
+
+  test("from a folder, describes with the repository's paths, and gives no file for a folder's original", async () => {
+    const w = await hooked({ f: "a\n", "sub/g": "a\n" });
+    await w.agent.run("echo b | tee -a f sub/g");
+    expect(await w.cli("--root", "sub", "changes", "--markdown")).toContain("- `f:2`\n- `sub/g:2`\n");
+    expect(await w.box.cli(["original", "sub"])).toMatchObject({ status: 1, stdout: "" });
   });
 
   test.each([

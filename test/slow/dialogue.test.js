@@ -68,6 +68,7 @@ describe("what the agent hears of its work, once", () => {
       sed("AGENT", "  AGENT;"),
       "Lines of yours were changed outside these tools.\nf (line 5):\n>   AGENT;",
     ],
+    ["a rename of kept work", `${WRITE}; seq 9 > n`, "hashline-lsp keep --all; git mv f h; mv n m", undefined],
     ["a line typed next to its own", WRITE, "sed -i '5a mine' f", undefined],
     [
       "another agent's checkout",
@@ -155,6 +156,34 @@ describe("threads", () => {
     expect(await told()).toContain('after "And this?" and the answer "No reason.":\n> line 9\nThen drop it.');
     await box.cli(["resolve", String(ids[0])]);
     expect(await threads()).toMatchObject([{ path: "g" }, { state: "sent", earlier: [{ text: "And this?" }] }]);
+  });
+
+  test.each([
+    ["right beside another's", "true"],
+    ["that is kept", "hashline-lsp keep --all"],
+  ])("a comment goes to whoever wrote a line %s", async (_, deed) => {
+    await begin();
+    const two = new HookedAgent(box, "two");
+    await two.prompt("Other");
+    await two.run("sed -i '5a TWO' f");
+    asPerson(deed);
+    await comment(5, "Mine");
+    expect([await told(two), await told()]).toEqual([undefined, expect.stringContaining("Mine")]);
+  });
+
+  test("a comment on the reviewed work of an agent that has gone does not wait for it", async () => {
+    await begin();
+    await box.cli(["edit"], JSON.stringify({ path: "g", ops: [{ op: "insert_tail", text: "OLD" }] }));
+    asPerson("hashline-lsp keep --all");
+    await comment(21, "Why?", "g");
+    expect(await told()).toContain("> OLD\nWhy?");
+  });
+
+  test("a comment follows the person's rename of a reviewed file", async () => {
+    await begin();
+    await comment(5, "Why?");
+    asPerson("hashline-lsp keep --all; git commit -qam all; git mv f h");
+    expect(await told()).toMatch(/^The person comments on h, line 5 .*\n> AGENT/);
   });
 
   test("a comment outlasts the history's operations and a moved folder", async () => {

@@ -56,4 +56,4 @@ export class Person {
   }
 }
 
-export const sentence = (line: string): string => `${line[0]!.toUpperCase()}${line.slice(1)}.`;
+export const sentence = (line: string): string => `${line[0]!.toUpperCase()}${line.slice(1)}${line.endsWith(".") ? "" : "."}`;
