@@ -9,6 +9,7 @@ import type { Filter } from "../history/hunks.ts";
 import { isPending, type NewOperation, operationOf, type Status } from "../history/operation.ts";
 import type { Turn } from "../history/turns.ts";
 import { statOf } from "../platform/disk-file.ts";
+import { checkoutOf } from "../platform/git.ts";
 import { isInside, locateName, showPath } from "../platform/paths.ts";
 import type { LimitsNote } from "../store/retention.ts";
 import type { StoredHistory } from "../store/stored-history.ts";
@@ -106,6 +107,12 @@ export class ReviewContext {
     const [root] = this.scope.rules.policy.roots;
     const isAbove = root !== undefined && !isInside(real, root) && isInside(root, this.top) && isInside(real, this.top);
     return isAbove ? path.relative(root, real).replaceAll(path.sep, "/") : showPath(real, root);
+  };
+
+  /** As git names it, for a patch or a description, which is not read in the person's folder. */
+  showFromTop = (real: string): string => {
+    const [root] = this.scope.rules.policy.roots;
+    return showPath(real, checkoutOf(root ?? this.top)?.top ?? root);
   };
 
   shows = (real: string): boolean => this.scope.rules.allows(real);

@@ -1,7 +1,6 @@
 import { originOf } from "../history/file.ts";
 import type { Turn } from "../history/turns.ts";
-import { checkoutOf, headOf } from "../platform/git.ts";
-import { showPath } from "../platform/paths.ts";
+import { headOf } from "../platform/git.ts";
 import { addTo } from "../text/maps.ts";
 import { byFile, type Chosen, everyChange } from "./choose.ts";
 import { type Listing, personsRequest, type ReviewContext, stateOf } from "./context.ts";
@@ -42,9 +41,6 @@ const MOST_PLACES = 50;
 export function markdownOf(review: ReviewContext, listings: readonly Listing[]): string {
   const all = everyChange(listings);
   if (all.length === 0) return "No changes by agents.\n";
-  // Its readers are not in the person's folder.
-  const top = checkoutOf(review.scope.rules.policy.roots[0] ?? review.top)?.top;
-  const nameOf = ({ path }: Listing): string => (top ? showPath(path, top) : review.show(path));
   const tally = (some: readonly Chosen[]): string =>
     STATES.map((state) => [state, some.filter(({ change }) => stateOf(change) === state).length] as const)
       .flatMap(([state, count]) => (count > 0 ? `${count} ${STATE_NAMES[state]}` : []))
@@ -61,11 +57,13 @@ export function markdownOf(review: ReviewContext, listings: readonly Listing[]):
   for (const [i, [turn, own]] of byTurn(review, listings).entries()) {
     blocks.push(`### Prompt ${i + 1}`, turn.prompt ? fenced(turn.prompt) : "Its text was not recorded.");
     if (turn.reply) blocks.push("The agent's reply:", fenced(turn.reply));
-    blocks.push(list(byFile(own).map(({ listing, selected }) => `${span(nameOf(listing))}: ${tally(selected)}`)));
+    blocks.push(
+      list(byFile(own).map(({ listing, selected }) => `${span(review.showFromTop(listing.path))}: ${tally(selected)}`)),
+    );
   }
   const unread = all.filter(({ change }) => stateOf(change) === "pending");
   const places = unread.map(({ listing, change: { span: lines, event, isBinary } }) =>
-    span(placeName(nameOf(listing), event || isBinary ? undefined : [lines.start, lines.end - 1])),
+    span(placeName(review.showFromTop(listing.path), event || isBinary ? undefined : [lines.start, lines.end - 1])),
   );
   if (unread.length > 0) blocks.push("### Still unread", list(places));
   return `${blocks.join("\n\n")}\n`;

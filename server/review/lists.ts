@@ -89,7 +89,7 @@ export const changes = personsRequest({
       diff: diff
         ? patchOf(
             listings.map((each) => patchedOf(each, { asWritten })),
-            review.show,
+            review.showFromTop,
             diff === true ? "utf8" : diff,
           )
         : undefined,

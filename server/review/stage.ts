@@ -12,7 +12,9 @@ import { rewrite } from "../history/weave.ts";
 import { entriesOf, indexTree, withIndexChanged, writeBlob } from "../platform/git-index.ts";
 import { byCheckout, type Checkout, git, gitLines, headOf } from "../platform/git.ts";
 import { relativeTo } from "../platform/paths.ts";
+import { align } from "../text/align.ts";
 import { Lines } from "../text/lines.ts";
+import { memoized } from "../text/maps.ts";
 import { planBetween } from "../text/plan-between.ts";
 import { Refusal } from "../text/refusal.ts";
 import { someOf } from "../text/some-of.ts";
@@ -86,7 +88,7 @@ export const stage = personsRequest({
         ...result,
         diff: patchOf(
           indexes.flatMap(({ patches }) => patches),
-          review.show,
+          review.showFromTop,
         ),
       };
     const index = indexes.flatMap((each) => each.store());
@@ -264,7 +266,8 @@ class Index {
       throw refusal("It is binary, and has other changes too. Add it with git");
 
     const committed = this.review.stored.trees.treeOf(headOf(this.checkout))(name ?? path)?.text;
-    const carried = carry(weave, ids, before, committed);
+    const due = selected.filter(unlessOvertaken(weave.text, before, committed));
+    const carried = carry(weave, choiceOf(due).ids, before, committed);
     if ("needs" in carried) throw this.needing(chosen, carried.needs);
     const added = selected.map(({ change }) => change.written.bytes).filter((bytes) => !isAscii(bytes));
     if (!isUtf8(before.bytes) && added.some(isUtf8))
@@ -288,6 +291,14 @@ class Index {
     const turn = this.review.history.turns.get(originOf(file, other).turn)!;
     return refusal(`A change at ${place} stands on one of ${turnLabel(turn)}. Stage that one first, or both`);
   }
+}
+
+/** Leaves out a change if what has since become of it is staged. As it was written, it would go in beside that. */
+function unlessOvertaken(text: Lines, staged: Lines, committed = Lines.EMPTY): (chosen: Chosen) => boolean {
+  const hunksFrom = memoized((other: Lines) => align(other, text));
+  const differs = (other: Lines, { start, end }: Span): boolean =>
+    hunksFrom(other).some(({ after }) => after.start <= end && start <= after.end);
+  return (each) => !isTyped(each) || differs(staged, each.change.span) || !differs(committed, each.change.span);
 }
 
 const eventOf = ({ selected }: ChosenFile): Chosen["change"]["event"] =>

@@ -21,6 +21,14 @@ async function start(driver) {
   return { box, agent, editor, terminal: editor.terminal };
 }
 
+describeWith(["nvim", "tmux"], "A comment on Neovim's command line", () => {
+  test("is added to the draft that is there", async () => {
+    const { editor, terminal } = await start(neovim);
+    await editor.command("1,3Hashline comment And this.");
+    await terminal.expectScreen("» Why? And this.");
+  });
+});
+
 const PLUGINS = [
   [neovim, ["nvim", "tmux"], (text) => `Hashline send ${text}`],
   [emacs, EMACS_PROGRAMS, (text) => `hashline-send\n${text}`],

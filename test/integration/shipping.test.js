@@ -66,6 +66,19 @@ describe("stage", () => {
     expect(w.staged()).toBe(lines("Q a X Y Z b"));
   });
 
+  test.each([
+    ["a later turn's rewrite", "a X c", "a Y c", true],
+    ["a later turn's deletion", "a X Y Z b c", "a X Z b c", true],
+    ["the person's rewrite", "a b X c", "a b P c", false],
+  ])("does not bring a line back beside %s that is staged", async (_, first, second, isAgents) => {
+    const w = repository({ f: lines("a b c") });
+    const turn = await w.turn(lines(first));
+    await (isAgents ? w.turn(lines(second)) : w.box.write("f", lines(second)));
+    w.git("add", "f");
+    await w.person("stage", { turn });
+    expect(w.staged()).toBe(lines(second));
+  });
+
   test("refuses a change that stands on another, and names it", async () => {
     const w = repository({ f: lines("a b c") });
     const first = await w.turn(lines("a X c"));
@@ -520,10 +533,15 @@ describe("the command line", () => {
     expect(await w.cli("comments")).toBe("");
   });
 
-  test("from a folder, describes with the repository's paths, and gives no file for a folder's original", async () => {
+  test("from a folder, describes and diffs with the repository's paths, and gives no file for a folder's original", async () => {
     const w = await hooked({ f: "a\n", "sub/g": "a\n" });
     await w.agent.run("echo b | tee -a f sub/g");
     expect(await w.cli("--root", "sub", "changes", "--markdown")).toContain("- `f:2`\n- `sub/g:2`\n");
+    for (const args of [
+      ["changes", "--diff"],
+      ["stage", "--all", "--dry-run"],
+    ])
+      expect((await w.cli("--root", "sub", ...args)).match(/^--- .*/gm)).toEqual(["--- a/f", "--- a/sub/g"]);
     expect(await w.box.cli(["original", "sub"])).toMatchObject({ status: 1, stdout: "" });
   });
 

@@ -30,7 +30,7 @@ end
 
 --- A draft that is there already is changed, and an empty text withdraws it. A comment that was sent is replied to.
 ---@param place hashline.Place
----@param text string Asked for if it is empty
+---@param text string Asked for if it is empty. Otherwise it is added to a draft, whose words the person has not been shown
 function M.write(place, text)
   with_thread(place, function(thread, checkout)
     local draft = thread and thread.state == "draft" and thread.text or nil
@@ -41,7 +41,7 @@ function M.write(place, text)
       end
     end
     if text ~= "" then
-      return leave(text)
+      return leave(draft and draft .. " " .. text or text)
     end
     local prompt = thread and not draft and "Reply to the agent: " or "Comment for the agent: "
     vim.ui.input({ prompt = prompt, default = draft }, leave)
