@@ -28,7 +28,7 @@ export interface ListedComment extends Pick<Message, "text" | "state" | "reply" 
   readonly changed?: { readonly old_text?: string; readonly new_text: string };
 }
 
-const LONGEST_COMMENT = 4000;
+export const LONGEST_COMMENT = 4000;
 export const commentText = z.string().check(z.maxLength(LONGEST_COMMENT));
 
 export const mailboxOf = ({ stored }: ReviewContext): Mailbox => new Mailbox(stored.log.worktree);

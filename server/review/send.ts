@@ -12,7 +12,7 @@ import type { Message, Place } from "../store/mailbox.ts";
 import { Refusal } from "../text/refusal.ts";
 import { through } from "../text/span.ts";
 import { isConversation } from "./choose.ts";
-import { authorAt, commentText, mailboxOf, placeAt } from "./comments.ts";
+import { authorAt, commentText, LONGEST_COMMENT, mailboxOf, placeAt } from "./comments.ts";
 import { optional, personsRequest, type ReviewContext } from "./context.ts";
 import { counted, escaped, turnLabel } from "./labels.ts";
 import { hasLeft } from "./mail.ts";
@@ -64,7 +64,7 @@ export async function listAgents(review: ReviewContext): Promise<ListedAgent[]> 
 export const send = personsRequest({
   fields: { text: optional(commentText), conversation: optional(z.string()) },
   operands: ["[text]"],
-  usage: 'an optional "text" of up to 4000 characters, and an optional "conversation"',
+  usage: `an optional "text" of up to ${LONGEST_COMMENT} characters, and an optional "conversation"`,
   async run(review, { text = "", conversation }): Promise<SendResult> {
     const [mailbox, open] = [mailboxOf(review), new Agents(review.stored.log.worktree)];
     const place = await selectionIn(review);

@@ -545,6 +545,13 @@ describe("the command line", () => {
     expect(await w.box.cli(["original", "sub"])).toMatchObject({ status: 1, stdout: "" });
   });
 
+  test("says how long a comment may be, and counts a folded file of one change", async () => {
+    const w = await hooked({ f: "a\n" });
+    expect((await w.box.cli(["comment", "f", "x".repeat(4001)])).stderr).toContain("up to 4000 characters");
+    await w.agent.run("echo x > yarn.lock");
+    expect((await w.box.cli(["review"], "q\n")).stdout).toContain("Keep this change");
+  });
+
   test.each([
     [2, ["stage"]],
     [2, ["stage", "f", "--all"]],

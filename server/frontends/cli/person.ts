@@ -56,4 +56,5 @@ export class Person {
   }
 }
 
-export const sentence = (line: string): string => `${line[0]!.toUpperCase()}${line.slice(1)}${line.endsWith(".") ? "" : "."}`;
+export const sentence = (line: string): string =>
+  `${line[0]!.toUpperCase()}${line.slice(1)}${line.endsWith(".") ? "" : "."}`;

@@ -2,6 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import * as z from "zod/mini";
 import { PERSONS_REQUESTS, type PersonsMethod } from "../../requests/table.ts";
+import { LONGEST_COMMENT } from "../../review/comments.ts";
 import type { PersonsRequest } from "../../review/context.ts";
 import {
   COMMON_OPTIONS,
@@ -61,6 +62,9 @@ const WANTED: Record<string, string> = {
   since: '"last" or a turn\'s id, from "turns"',
   ids: 'a change\'s id, from "changes --json"',
   id: 'a comment\'s id, from "comments --all"',
+  limit: "a number above 0",
+  text: `up to ${LONGEST_COMMENT} characters`,
+  comment: `up to ${LONGEST_COMMENT} characters`,
   by: "file, turn, conversation or worktree",
 };
 

@@ -70,7 +70,8 @@ export class ReviewLoop {
     const step = left[0]!;
     process.stdout.write(`\n${[...step.headings, ...step.rows].map(rowText).join("\n")}\n`);
     for (;;) {
-      const what = step.isWhole ? `these ${step.target.picks.length} changes` : "this change";
+      const { length } = step.target.picks;
+      const what = length > 1 ? `these ${length} changes` : "this change";
       const question = `(${count - left.length + 1}/${count}) Keep ${what} [${Object.keys(KEYS).join()},?]?`;
       const key = await this.person.keyboard.key(question);
       if (key === undefined || key === "q") return false;
