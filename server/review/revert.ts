@@ -9,9 +9,9 @@ import { withIndexChanged } from "../platform/git-index.ts";
 import { Refusal } from "../text/refusal.ts";
 import { someOf } from "../text/some-of.ts";
 import { describeSpans } from "../text/span.ts";
-import { byFile, CHOICE, CHOICE_USAGE, choose, type Chosen, isTyped, placesOf } from "./choose.ts";
+import { byFile, CHOICE, CHOICE_USAGE, choose, type Chosen, isTyped, placesOf, selectionOf } from "./choose.ts";
 import { commentText } from "./comments.ts";
-import { isUncertain, optional, PENDING, personsRequest, type ReviewContext } from "./context.ts";
+import { isUncertain, optional, personsRequest, type ReviewContext } from "./context.ts";
 import { counted, escaped, turnLabel } from "./labels.ts";
 import { tellOfRevert } from "./mail.ts";
 import { patchOfInverses } from "./patch.ts";
@@ -67,11 +67,11 @@ export const revert = personsRequest({
 });
 
 async function run(review: ReviewContext, params: z.output<z.ZodMiniObject<typeof fields>>): Promise<RevertResult> {
-  const { ids, turn, since, typed = "refuse" } = params;
+  const { ids, turn, since, conversation, typed = "refuse" } = params;
   if ([ids, turn, since].filter((way) => way !== undefined).length > 1)
     throw new Refusal("E_BAD_SHAPE", 'Send only one of "ids", "turn" and "since".');
   const { own, others } = turnsOf(review, params);
-  const selection = own.length > 0 ? review.ofTurns(own) : PENDING;
+  const selection = own.length > 0 ? review.ofTurns(own) : await selectionOf(review, { conversation });
   const all = await choose(review, selection, params);
   const found = new Set(all.flat().map(({ change }) => change.id));
   if (ids?.some((id) => !found.has(id)))
@@ -95,7 +95,7 @@ async function run(review: ReviewContext, params: z.output<z.ZodMiniObject<typeo
     ...(others.length > 0 && { other_turns: others.map((each) => ({ id: each.id, label: turnLabel(each) })) }),
   };
   const nothing = { kind: "batch" as const, success: true, files: [], warnings: [] };
-  if (params.dry_run) return { ...nothing, ...counts, diff: patchOfInverses(inverses, review.show) };
+  if (params.dry_run) return { ...nothing, ...counts, diff: patchOfInverses(inverses, review.showFromTop) };
   const doomed = [...inverses.keys()].filter(({ to }) => !to).map(({ from }) => review.show(from!.path));
   if (params.unless_deleting && doomed.length > 0) return { ...nothing, reverted: 0, skipped: 0, would_delete: doomed };
 

@@ -513,6 +513,9 @@ describe("a turn or a conversation by itself", () => {
   test("has none of another conversation's lines right beside it", async () => {
     const w = await twoTurns("sed -i '1a X' f", "sed -i '2a Y' f");
     expect(await w.listed("--conversation", "one")).toEqual([">X\n"]);
+    await w.cli("revert", "--conversation", "one");
+    expect(w.box.text("f")).toBe(lines("a Y b c"));
+    await w.cli("restore");
     await w.cli("keep", "--conversation", "one");
     expect(await w.listed()).toEqual([">Y\n"]);
   });
