@@ -55,7 +55,7 @@ const OPTIONS: Record<string, readonly [value: string, help: string]> = {
   "ignore-case": ["", "match either case"],
   "no-ignore": ["", "search ignored files too"],
   context: ["N", "lines around each match"],
-  declarations: ["", "name the declaration that holds each match"],
+  declarations: ["", "show the function that holds each match"],
   "files-with-matches": ["", "print only the names"],
   checksum: ["SUM", "that of the file as it was read"],
   verbatim: ["", "write text that looks like copied rows as it is"],
