@@ -5,8 +5,8 @@ import { type AnyEdit, editIds, type FileHistory, hasEdit, originOf, withFileSta
 import { isPending, isUnreviewed, type Status, type StatusChange } from "../history/operation.ts";
 import { entriesOf, indexTree } from "../platform/git-index.ts";
 import type { GitTrees, Wanted } from "../platform/git-trees.ts";
-import { type Checkout, checkoutOf, gitLines, headOf } from "../platform/git.ts";
-import { getOrMake } from "../text/maps.ts";
+import { addedSince, type Checkout, checkoutFinder, gitLines, headOf } from "../platform/git.ts";
+import { getOrMake, memoized } from "../text/maps.ts";
 import { subtract } from "../text/span.ts";
 import { type GitState, gitStateOf } from "./git-state.ts";
 
@@ -80,7 +80,8 @@ export function remotesOf(checkout: Checkout, state: GitState): Omit<Published, 
 /** Judges files against their checkouts as they are now, and asks git again only when something has moved. */
 export class CommitJudge {
   private readonly trees: GitTrees;
-  private readonly checkouts = new Map<string, { checkout?: Checkout; head?: string }>();
+  private checkoutOf = checkoutFinder();
+  private headOf = memoized(headOf);
   private readonly remotes = new Map<string, { state: GitState } & Omit<Published, "committed">>();
   private readonly current = new Set<string>();
   private readonly newNames = new Map<string, string[]>();
@@ -93,7 +94,8 @@ export class CommitJudge {
 
   /** Call this before each request. */
   refresh(): void {
-    for (const cache of [this.checkouts, this.current, this.newNames]) cache.clear();
+    [this.checkoutOf, this.headOf] = [checkoutFinder(), memoized(headOf)];
+    for (const cache of [this.current, this.newNames]) cache.clear();
   }
 
   headFor(real: string): string | undefined {
@@ -120,12 +122,8 @@ export class CommitJudge {
     const base = Object.values(origins).at(-1)?.base;
     if (!checkout || base === undefined) return [];
     return getOrMake(this.newNames, `${checkout.top} ${base}`, () => {
-      const listed = (...args: string[]): string[] => gitLines(checkout, args, undefined, "\0") ?? [];
-      const names = [
-        ...listed("diff-index", "-z", "--cached", "--name-only", "--no-renames", "--diff-filter=A", base),
-        ...listed("ls-files", "-z", "--others", "--exclude-standard"),
-      ];
-      return names.length > MOST_NEW_NAMES ? [] : names.map((name) => path.join(checkout.top, name));
+      const names = addedSince(checkout, base);
+      return names.length > MOST_NEW_NAMES ? [] : names;
     });
   }
 
@@ -157,10 +155,8 @@ export class CommitJudge {
   }
 
   private placeOf(real: string): { checkout?: Checkout; head?: string } {
-    return getOrMake(this.checkouts, path.dirname(real), (folder) => {
-      const checkout = checkoutOf(folder);
-      return { checkout, head: headOf(checkout) };
-    });
+    const checkout = this.checkoutOf(path.dirname(real));
+    return { checkout, head: this.headOf(checkout) };
   }
 }
 

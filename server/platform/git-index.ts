@@ -13,14 +13,18 @@ import { errorCode } from "./system-error.ts";
 /** More names than this are not put on a command line. */
 const MOST_NAMES = 200;
 
-/** By real path: each file's mode and object id, in the index or in a commit. One with a conflict has "unmerged". */
+/** By real path: the mode and object id of each of these files, or of all, in the index or a commit. Or "unmerged". */
 export function entriesOf(checkout: Checkout, paths: readonly string[], commit?: string): Map<string, string> {
-  const names = paths.length > MOST_NAMES ? [] : paths.map((real) => relativeTo(checkout.top, real));
+  const names = paths.map((real) => relativeTo(checkout.top, real));
+  const wanted = names.length > MOST_NAMES ? new Set(names) : undefined;
   const command = commit === undefined ? ["ls-files", "--stage", "-z"] : ["ls-tree", "-r", "-z", commit];
-  const entries = (gitLines(checkout, [...command, "--", ...names], undefined, "\0") ?? []).map((line) => {
-    const [, mode, id, stage = "0", name] = /^(\d+) (?:[a-z]+ )?(\w+)(?: (\d))?\t(.*)$/s.exec(line)!;
-    return [path.join(checkout.top, name!), stage === "0" ? `${mode} ${id}` : "unmerged"] as const;
-  });
+  const lines = gitLines(checkout, [...command, "--", ...(wanted ? [] : names)], undefined, "\0") ?? [];
+  const entries = lines
+    .filter((line) => wanted?.has(line.slice(line.indexOf("\t") + 1)) ?? true)
+    .map((line) => {
+      const [, mode, id, stage = "0", name] = /^(\d+) (?:[a-z]+ )?(\w+)(?: (\d))?\t(.*)$/s.exec(line)!;
+      return [path.join(checkout.top, name!), stage === "0" ? `${mode} ${id}` : "unmerged"] as const;
+    });
   return new Map(entries);
 }
 

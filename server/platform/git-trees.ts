@@ -43,7 +43,8 @@ export class GitTrees {
     const unknown = wanted.filter((each) => each[0] !== undefined && !this.known.has(keyOf(each)));
     const distinct = [...new Map(unknown.map((each) => [keyOf(each), each])).values()];
     for (const [checkout, own] of byCheckout(distinct, ([, file]) => file)) {
-      const filesOf = memoized((commit: string | undefined) => entriesOf(checkout, [], commit));
+      const paths = own.map(([, file]) => file);
+      const filesOf = memoized((commit: string | undefined) => entriesOf(checkout, paths, commit));
       const names = own.map(([commit, file]) =>
         own.length > MOST_BY_NAME
           ? (filesOf(commit).get(file)?.split(" ")[1] ?? "0".repeat(40))

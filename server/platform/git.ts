@@ -18,10 +18,18 @@ export interface Checkout {
 }
 
 /** The checkout that holds the folder, which need not exist. */
-export function checkoutOf(folder: string): Checkout | undefined {
+export const checkoutOf = (folder: string): Checkout | undefined => checkoutAt(folder, checkoutOf);
+
+/** `checkoutOf` for many folders at one moment. */
+export function checkoutFinder(): typeof checkoutOf {
+  const find: typeof checkoutOf = memoized((folder: string) => checkoutAt(folder, find));
+  return find;
+}
+
+function checkoutAt(folder: string, above: typeof checkoutOf): Checkout | undefined {
   const marker = path.join(folder, ".git");
   const stats = statIfThere(marker);
-  if (!stats) return folder === path.dirname(folder) ? undefined : checkoutOf(path.dirname(folder));
+  if (!stats) return folder === path.dirname(folder) ? undefined : above(path.dirname(folder));
   if (stats.isDirectory()) return { top: folder, gitFolder: marker, repository: marker };
 
   // A linked worktree's file points at REPOSITORY/worktrees/NAME, and a submodule's at the repository itself.
@@ -33,8 +41,8 @@ export function checkoutOf(folder: string): Checkout | undefined {
 
 /** Sorts things by the checkout that holds the file of each. Those outside any are left out. */
 export function byCheckout<T>(items: readonly T[], fileOf: (item: T) => string): [Checkout, T[]][] {
-  const checkoutAt = memoized(checkoutOf);
-  const holderOf = (item: T): Checkout | undefined => checkoutAt(path.dirname(fileOf(item)));
+  const find = checkoutFinder();
+  const holderOf = (item: T): Checkout | undefined => find(path.dirname(fileOf(item)));
   const groups = groupBy(items.filter(holderOf), (item) => holderOf(item)!.top);
   return [...groups.values()].map((own) => [holderOf(own[0]!)!, own]);
 }
@@ -100,6 +108,15 @@ export function blobsBetween(checkout: Checkout, from: string | undefined, to: s
     (from && gitLines(checkout, ["diff-tree", "-r", "-z", "--no-renames", from, to], undefined, "\0")) || [];
   const names = fields.filter((_, i) => i % 2 === 1);
   return new Map(names.map((name, i) => [path.join(checkout.top, name), fields[2 * i]!.split(" ").slice(2, 4)]));
+}
+
+/** The files that a commit lacks, and the index or a later commit has. With no `tip`, also those that git does not track. */
+export function addedSince(checkout: Checkout, base: string | undefined, tip?: string): string[] {
+  const listed = (...args: string[]): string[] => gitLines(checkout, args, undefined, "\0") ?? [];
+  const compared = tip ? ["diff-tree", "-r", base!, tip] : ["diff-index", "--cached", base!];
+  const added = base ? listed(...compared, "-z", "--name-only", "--no-renames", "--diff-filter=A") : [];
+  const untracked = tip ? [] : listed("ls-files", "-z", "--others", "--exclude-standard");
+  return [...added, ...untracked].map((name) => path.join(checkout.top, name));
 }
 
 /** The renames in the commits that these arguments of `git log` name, by real path and the newest first. */

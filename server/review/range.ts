@@ -9,12 +9,12 @@ import type { Filter } from "../history/hunks.ts";
 import { isPending, type Status } from "../history/operation.ts";
 import { statOf } from "../platform/disk-file.ts";
 import { entriesOf, indexTree } from "../platform/git-index.ts";
-import { type Checkout, checkoutOf, git, gitLines, headOf, renamesIn } from "../platform/git.ts";
+import { addedSince, type Checkout, checkoutOf, git, gitLines, headOf, renamesIn } from "../platform/git.ts";
 import { Refusal } from "../text/refusal.ts";
 import { includes, lengthOf, type Span } from "../text/span.ts";
 import { type Listing, listingOf, type ReviewContext, type Selection } from "./context.ts";
 import { ignoredAmong } from "./noise.ts";
-import { addedSince, baseOf, onDisk, renamesByText, seenAt } from "./renames.ts";
+import { baseOf, onDisk, renamesByText, seenAt } from "./renames.ts";
 
 /** A commit, or nothing before the first; and what is compared with it. */
 interface Ends {

@@ -4,7 +4,7 @@ import type { Tree } from "../history/commits.ts";
 import type { FileHistory } from "../history/file.ts";
 import { seenAs } from "../history/settle.ts";
 import { statOf } from "../platform/disk-file.ts";
-import { type Checkout, checkoutOf, gitLines, headOf } from "../platform/git.ts";
+import { addedSince, checkoutOf, gitLines, headOf } from "../platform/git.ts";
 import { Lines } from "../text/lines.ts";
 import { linesOf } from "../text/span.ts";
 import type { ReviewContext } from "./context.ts";
@@ -56,15 +56,6 @@ function isOnOtherBranch({ stored: { trees } }: ReviewContext, { path: real, ent
   const tips = gitLines(checkout, ["for-each-ref", "--no-merged=HEAD", "--format=%(objectname)", "refs/heads"]) ?? [];
   trees.fetch(tips.map((tip) => [tip, real]));
   return tips.some((tip) => trees.textAt(tip, real));
-}
-
-/** The files that a commit lacks, and the index or a later commit has. With no `tip`, also those that git does not track. */
-export function addedSince(checkout: Checkout, base: string | undefined, tip?: string): string[] {
-  const listed = (...args: string[]): string[] => gitLines(checkout, args, undefined, "\0") ?? [];
-  const compared = tip ? ["diff-tree", "-r", base!, tip] : ["diff-index", "--cached", base!];
-  const added = base ? listed(...compared, "-z", "--name-only", "--no-renames", "--diff-filter=A") : [];
-  const untracked = tip ? [] : listed("ls-files", "-z", "--others", "--exclude-standard");
-  return [...added, ...untracked].map((name) => path.join(checkout.top, name));
 }
 
 /** The commit that was checked out when an agent last changed the file. */

@@ -2,7 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { movesAmong } from "../history/moves.ts";
 import { type FileChange, type NewOperation, type Operation, pathAfter, pathBefore } from "../history/operation.ts";
-import { checkoutOf, headOf } from "../platform/git.ts";
+import { checkoutFinder, headOf } from "../platform/git.ts";
 import { framed, unframed } from "../platform/json-file.ts";
 import { isInside, relativeTo } from "../platform/paths.ts";
 import { folderId } from "../platform/same-file.ts";
@@ -96,7 +96,7 @@ export class OperationLog {
   encode({ files, ...operation }: Omit<Operation, "id">): StoredOperation {
     const { blobs } = this.texts;
     const { written } = blobs;
-    const headAt = memoized((folder: string) => headOf(checkoutOf(folder)));
+    const [checkoutOf, headIn] = [checkoutFinder(), memoized(headOf)];
     const plans = files.map(({ plan }) => (addsUp(plan) ? plan : planBetween(plan.before, plan.after)));
     const moves = operation.action.kind === "edit" ? movesAmong(plans) : [];
     const changes = files.map((file, i): StoredChange => {
@@ -104,7 +104,7 @@ export class OperationLog {
       return {
         ...change,
         moves: moves[i],
-        base: "base" in change ? change.base : headAt(path.dirname(pathAfter(change))),
+        base: "base" in change ? change.base : headIn(checkoutOf(path.dirname(pathAfter(change)))),
         hunks: plans[i]!.hunks.flatMap(({ before, after }) => [before.start, before.end, after.start, after.end]),
         texts: this.texts.storePlan(this.nameOf(pathBefore(change)), this.nameOf(pathAfter(change)), plans[i]!),
       };
