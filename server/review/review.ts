@@ -55,8 +55,9 @@ export class Review {
     const context = { ...narrow, openScope: () => narrow.openScope(undefined, roots.length > 0 ? whole : undefined) };
     const warnings = recovers ? await recover(context) : [];
     const scope = await context.openScope();
-    await this.source.tidy(stored);
     try {
+      stored.catchUp();
+      await this.source.tidy(stored);
       stored.catchUp();
     } catch (error) {
       throw new Refusal("E_IO", `The history cannot be read, so what agents changed is not known: ${messageOf(error)}`);

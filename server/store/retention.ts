@@ -35,6 +35,8 @@ export interface LimitsNote {
 const DAY_MS = 24 * 60 * 60_000;
 /** No question replays more operations than this. */
 const CHECKPOINT_EVERY = 32;
+/** Whoever has had to replay this many changes of files, as after a formatter's run, spares the next one that. */
+const MOST_REPLAYED = 500;
 /** Something this new may belong to an operation that is still on its way. */
 const GRACE_MS = 60_000;
 /** A sweep reads everything, so it goes this far below the limit, and waits for as much growth. */
@@ -56,6 +58,7 @@ export async function tidy(stored: StoredHistory, given: Limits): Promise<void> 
     (fingerprint !== undefined && fingerprint !== rules?.[limits.source]);
   const isDue = (): boolean =>
     store.has((store.note<{ upTo: number }>("floor")?.upTo ?? 0) + CHECKPOINT_EVERY) ||
+    stored.newChanges > MOST_REPLAYED ||
     texts.blobs.written > HEADROOM * most ||
     isSweepDue(readNote());
   if (!isDue()) return;

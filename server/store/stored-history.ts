@@ -23,6 +23,8 @@ export class StoredHistory {
   history!: History;
   /** About what the operations since the checkpoint take on disk. */
   newBytes = 0;
+  /** How many changes of files they hold. */
+  newChanges = 0;
   /** The first operation that a newer release wrote. Nothing from there on is known. */
   firstUnknown: number | undefined;
   private stamp: string | undefined;
@@ -39,7 +41,7 @@ export class StoredHistory {
       this.stamp = this.storedStamp();
       this.checkpoint = new Checkpoint(this.log, (upTo) => this.replayedUpTo(upTo));
       this.history = new History(this.checkpoint.state, this.trees.textAt);
-      this.newBytes = 0;
+      [this.newBytes, this.newChanges] = [0, 0];
     }
     this.firstUnknown = this.readOn(this.history, store.newest());
     return this.history;
@@ -48,7 +50,7 @@ export class StoredHistory {
   /** The caller must hold the store's lock, and have caught up. */
   save(): void {
     this.checkpoint.save();
-    [this.stamp, this.newBytes] = [this.storedStamp(), 0];
+    [this.stamp, this.newBytes, this.newChanges] = [this.storedStamp(), 0, 0];
   }
 
   /**
@@ -103,9 +105,11 @@ export class StoredHistory {
     for (let id = state.upTo + 1; id <= last; id++) {
       const stored = log.readFile(log.store.pathOf(id));
       if (stored === "newer") return id;
-      if (typeof stored === "object") history.add(log.decode(id, stored));
-      else if (stored === "damaged" || id > (floor ?? 0)) state.lost = [...state.lost, id];
-      if (typeof stored === "object") this.newBytes += BLOCK_BYTES + stored.blobBytes;
+      if (typeof stored === "object") {
+        history.add(log.decode(id, stored));
+        this.newBytes += BLOCK_BYTES + stored.blobBytes;
+        this.newChanges += stored.files.length;
+      } else if (stored === "damaged" || id > (floor ?? 0)) state.lost = [...state.lost, id];
       state.upTo = id;
     }
     return undefined;

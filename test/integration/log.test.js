@@ -374,6 +374,16 @@ describe("the store", () => {
     expect(await world.person("changes")).toMatchObject({ changes: listed, warnings: [] });
   });
 
+  test("one operation on many files is soon in a checkpoint too", async () => {
+    const names = Array.from({ length: 501 }, (_, i) => `f${i}`);
+    const world = start(Object.fromEntries(names.map((name) => [name, "a\n"])));
+    await world.agent("edit", { files: names.map((name) => ({ path: name, ops: [{ find: "a", text: "b" }] })) });
+    await world.changes();
+    fs.rmSync(path.join(world.logFolder, "operations/1"));
+    world.restart();
+    expect(await world.changes()).toHaveLength(501);
+  });
+
   test("one that others can write to is not believed", async () => {
     const world = start();
     await world.swap("f", "line 5", "five");
