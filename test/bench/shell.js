@@ -57,8 +57,6 @@ export async function* shell() {
       },
       { rounds: 15, warmUp: 2 },
     );
-    const thousand = await changeAThousand(box, 20_000);
-    commit(box);
     git(box, "checkout", "-qb", "other");
     change(box, 5000, 2000);
     commit(box);
@@ -70,6 +68,7 @@ export async function* shell() {
     const rebase = around(box, () => git(box, "rebase", "-q", "other"), "git rebase other");
     const { changes } = await box.cliJson(["changes"]);
     if (changes.length > 0) throw new Error(`A checkout and a rebase left ${changes.length} changes`);
+    const thousand = await changeAThousand(box, 20_000);
     return [
       atMostTimes("Both hooks around an idle command, 20k files", 1.2, ours, [
         "twice `node -e 0` and `git status`",
