@@ -15,7 +15,7 @@ export function followLogSetting(file: string): void {
   if (file !== (process.env[FROM_SETTING] ?? "")) process.env[FROM_SETTING] = file;
 }
 
-export function logEvent(event: string, fields: object): void {
+function logEvent(event: string, fields: object): void {
   const file = debugLogFile();
   if (file === undefined) return;
   const line = JSON.stringify({ time: new Date().toISOString(), pid: process.pid, event, ...fields });

@@ -6,7 +6,7 @@ import { type Hunk, lengthOf, shifted } from "./span.ts";
 const FURTHEST = 64;
 
 /** How many lines up and down each hunk could lie instead, without passing its neighbours. */
-export function slackOf(before: Lines, after: Lines, hunks: readonly Hunk[]): { up: number; down: number }[] {
+function slackOf(before: Lines, after: Lines, hunks: readonly Hunk[]): { up: number; down: number }[] {
   return hunks.map((hunk, i) => {
     if (lengthOf(hunk.before) * lengthOf(hunk.after) > 0) return { up: 0, down: 0 };
     const [text, { start, end }] = lengthOf(hunk.after) > 0 ? [after, hunk.after] : [before, hunk.before];
