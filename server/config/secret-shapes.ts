@@ -26,10 +26,13 @@ const KEYS: Readonly<Record<string, RegExp>> = {
   "an API key": /(?:gsk_|xai-|pplx-|r8_|dop_v1_|dckr_pat_|glsa_|hvs\.|sbp_)(?=[\w-]{0,40}\d)[\w-]{27,}/,
 };
 
+/** No letter or digit comes before a key, unless it ends an escape such as \n or %3D. */
+const KEY_START = /(?<![A-Za-z\d](?<!\\[nrt]|%[\dA-F]{2}))/.source;
+
 /** In each, the group `value` is the secret. */
 const CERTAIN: Readonly<Record<string, RegExp>> = {
   ...Object.fromEntries(
-    Object.entries(KEYS).map(([kind, { source }]) => [kind, new RegExp(`(?<![A-Za-z\\d])(?<value>${source})`, "dg")]),
+    Object.entries(KEYS).map(([kind, { source }]) => [kind, new RegExp(`${KEY_START}(?<value>${source})`, "dg")]),
   ),
   // A prompt may be cut before the key's last line.
   "a private key":
@@ -37,18 +40,27 @@ const CERTAIN: Readonly<Record<string, RegExp>> = {
   "an AWS secret key":
     /secret_?access_?key["']?\s{0,9}[:=]>?\s{0,9}["']?(?<value>(?!\S{30}EXAMPLEKEY)[a-z\d/+]{40})/dgi,
   "a registry token": /_authToken=(?<value>[\w+/=.-]{16,})/dg,
-  "a password in a URL": /:\/\/(?<user>[^\s:/@]{0,256}):(?<value>[^\s/@]{1,256})@(?<host>[\w.-]+|\[::1\])/dg,
+  "a password in a URL":
+    /:\/\/(?<user>[^\s:/@]{0,256}):(?!\d{1,5}[?#])(?<value>[^\s/@]{1,256}(?:@[\w!$%*.+-]{0,64})?)@(?<host>[\w.-]+|\[::1\])/dg,
 };
 
 const LIKELY: Readonly<Record<string, RegExp>> = {
   "a web token": /(?<![\w-])(?<value>eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,})/dg,
-  "a credential": /\b(?:Bearer|Authorization: (?:Basic|token)) (?<value>(?=[\w.~+/=-]{0,40}[\d=])[\w.~+/=-]{12,})/dg,
+  "a credential": /\b(?:Bearer|Authorization: (?:Basic|token)) (?<value>(?=[\w.~+/=-]{0,40}[\d=])[\w.~+/=-]{12,})/dgi,
+  "a login": /\bcurl [^\n|;&]{0,200}?(?<= )(?:-u|--user) ["']?[^\s:]{1,64}:(?<value>[^\s"']+)/dg,
+  "a password in a variable": /(?:PASSWORD|PASSWD|_PASS)=["']?(?<value>[^\s"'`$(<{][^\s"']{5,})/dg,
   "a named secret":
-    /(?:password|passwd|secret|token|(?:api|secret|access)[_-]?key)(?:["']? ?[:=] ?| is |(?<=--[\w-]{1,30}) )["']?(?<value>(?=[^\s"']{0,40}\d)[^\s"'$(<{][^\s"']{5,})/dgi,
+    /(?:password|passwd|secret|token|(?:api|secret|access|private)[_-]?key)(?:["']? {0,9}[:=] {0,9}| is |(?<=--[\w-]{1,30}) )["']?(?<value>(?=[^\s"']{0,40}\d)[^\s"'$(<{][^\s"']{5,})/dgi,
 };
 
-const PLACEHOLDER = /^(?:[$<{%[].*|[x*.]+|(?:my|your|db)?[_-]?(?:pass(?:word|wd)?|pwd|secret)|changeme|example)$/i;
-const LOCAL_HOST = /^(?:localhost|127\.0\.0\.1|\[::1\])$/;
+const PLACEHOLDERS = [
+  // A variable or a blank to fill in, but not a password such as %40b9 or $3cr3t.
+  /^(?:[<{[]|\$(?!\d+[a-z])|%(?![\da-f]{2}))/i,
+  /^(?:[x*.]+|(?:my|your|db)?[_-]?(?:pass(?:word|wd)?|pwd|secret|token)|changeme|example)$/i,
+  /^(?:[A-Z]+_){0,4}(?:PASSWORD|SECRET|TOKEN|KEY)(?:_[A-Z]+){0,4}$/,
+  /^[\w-]{0,16}x{16,}$/i,
+];
+const LOCAL_HOST = /^(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\]|host\.docker\.internal)$/;
 
 /** In the order of the text. It takes time in proportion to the text, and loads nothing. */
 export function secretsIn(text: string): Secret[] {
@@ -56,7 +68,7 @@ export function secretsIn(text: string): Secret[] {
     Object.entries(shapes).flatMap(([kind, shape]) =>
       [...text.matchAll(shape)].flatMap(({ groups, indices }) => {
         const { value = "", user, host = "" } = groups!;
-        if (PLACEHOLDER.test(value)) return [];
+        if (PLACEHOLDERS.some((placeholder) => placeholder.test(value))) return [];
         // Such as postgres:postgres@localhost, which opens nothing to a reader.
         const isHarmless = value === user && (LOCAL_HOST.test(host) || !host.includes("."));
         return isHarmless ? [] : { kind, start: indices!.groups!["value"]![0], value, isCertain: shapes === CERTAIN };

@@ -19,6 +19,17 @@ test.each([
   [`curl -H 'Authorization: Bearer ${random(30)}' x`, "curl -H 'Authorization: Bearer [secret]' x"],
   ["DB_PASSWORD=hunter22 make", "DB_PASSWORD=[secret] make"],
   ["login --token abc123def now", "login --token [secret] now"],
+  ["mongodb://admin:p@ssw0rd@db.example.org/x", "mongodb://admin:[secret]@db.example.org/x"],
+  [
+    "mysql://app:%40b9Xk@db.example.org mysql://app:$3cr3t@db",
+    "mysql://app:[secret]@db.example.org mysql://app:[secret]@db",
+  ],
+  [`printf 'a\\n${KEYS[0]}' x?key%3D${KEYS[1]}`, "printf 'a\\n[secret]' x?key%3D[secret]"],
+  [`curl -H 'authorization: bearer ${random(30)}'`, "curl -H 'authorization: bearer [secret]'"],
+  ["curl -u admin:hunter22 x", "curl -u admin:[secret] x"],
+  ["DB_PASS=hunter22 PRIVATE_KEY=0xab12cd34", "DB_PASS=[secret] PRIVATE_KEY=[secret]"],
+  ['{"password":   "hunter22"}', '{"password":   "[secret]"}'],
+  ["PGPASSWORD=correcthorse psql", "PGPASSWORD=[secret] psql"],
   ["the password is hunter22", "the password is [secret]"],
   [`-----BEGIN RSA PRIVATE KEY-----\n${random(64)}\n${random(9)}`, "-----BEGIN RSA PRIVATE KEY-----[secret]"],
 ])("%s is masked", (text, masked) => expect(maskSecrets(text)).toBe(masked));
@@ -31,4 +42,10 @@ test.each([
   "task-runner-with-a-very-long-name-in-many-words-2 hf_hub_download",
   "-----BEGIN PRIVATE KEY----- starts such a file",
   "http://localhost:3000/@me",
+  "http://localhost:3000?to=me@example.org",
+  "postgres://postgres:postgres@0.0.0.0/db postgres://postgres:postgres@host.docker.internal/db",
+  "postgres://app:YOUR_PASSWORD_HERE@db.example.org https://x-access-token:TOKEN@github.com _authToken=YOUR_OWN_NPM_TOKEN",
+  "https://app:$PASSWORD@example.org https://app:%PASSWORD%@example.org https://app:%s@example.org",
+  `ghp_${"x".repeat(36)} sk-ant-api03-${"X".repeat(40)} AKIA${"X".repeat(16)}`,
+  "docker run -u 1000:100000 --bypass=layer2x; git push -u origin:feature2",
 ])("%s holds no secret", (text) => expect(secretsIn(text)).toEqual([]));
