@@ -92,3 +92,47 @@ test("a save over a change that the buffer could not take in is a clash", async 
   await editor.settle();
   expect((await box.cliJson(["changes"])).changes).toMatchObject([{ start: 3, clash: true, agent_text: "x\n" }]);
 });
+
+test("a merge into a file that has changes to review raises no alarm", async () => {
+  const { box, editor } = await typing();
+  commit(box);
+  await editor.edit("f", [{ find: "c", text: "x" }]);
+  await new HookedAgent(box).run("sed -i s/x/y/ f");
+  expect(editor.sent("window/showMessage")).toMatchObject([{ type: 3, message: expect.stringContaining("merged") }]);
+});
+
+describe.each([
+  ["with a plugin", PLUGIN],
+  ["in Helix", { name: "helix", settings: { changeMarks: true } }],
+])("typing that is put back stays unsaved %s", (_, options) => {
+  test.each([TYPED, "b\nc\n"])("when %j is restored after taking the agent's side", async (typed) => {
+    const { box, editor } = await typing({ options, typed });
+    commit(box);
+    await new HookedAgent(box).run("sed -i s/a/x/ f");
+    const [{ id }] = (await editor.request("hashline/changes", {})).changes;
+    await editor.request("hashline/reapply", { ids: [id] });
+    // Or the plugin would go on showing the buffer as modified.
+    if (options.plugin) expect(editor.sent("hashline/acceptDisk").at(-1).savedVersion).toBeDefined();
+    await editor.request("hashline/restore", {});
+    expect([editor.text("f"), box.text("f")]).toEqual([typed, "x\nb\nc\n"]);
+  });
+
+  test("when an edit that removed it is undone, though the rest of that edit leaves the disk", async () => {
+    const { box, editor } = await typing({ options, typed: `typed\n${TEXT}` });
+    await editor.edit("f", [
+      { find: "typed\n", text: "" },
+      { find: "c", text: "x" },
+    ]);
+    expect(box.text("f")).toBe(EDITED);
+    await editor.undo();
+    expect([editor.text("f"), box.text("f")]).toEqual([`typed\n${TEXT}`, TEXT]);
+  });
+});
+
+test("an edit of typed lines that the person has saved since is undone on disk too", async () => {
+  const { box, editor } = await typing();
+  await editor.edit("f", [{ find: "typed", text: "x" }]);
+  editor.save("f");
+  await editor.undo();
+  expect(box.text("f")).toBe(TYPED);
+});

@@ -80,7 +80,7 @@ export class LspEditor extends Calls implements Editor {
     const buffer = await this.parts.buffers.atRest(path);
     if (!buffer) return undefined;
     this.reloadIfBehind(buffer);
-    this.notices.tellIfChangedUnder(buffer);
+    if (!this.awaitsCommand(buffer)) this.notices.tellIfChangedUnder(buffer);
     const { lines, revision, uri, unsaved, diskChanged, behind, usedAt } = buffer;
     const { whyNoEdits } = this.parts.traits;
     return { lines, revision, uri, version: buffer.document.version, unsaved, diskChanged, behind, whyNoEdits, usedAt };
@@ -90,11 +90,15 @@ export class LspEditor extends Calls implements Editor {
     const buffer = this.parts.buffers.at(path);
     if (!buffer || buffer.behind) return "outdated";
     if (buffer.recoded && !this.parts.traits.guardsEncoding) checkEncodable(buffer, plan, this.name);
-    const diskBefore = buffer.disk?.lines;
+    const [diskBefore, beforeTyping] = [buffer.disk?.lines, buffer.hasTyping && buffer.matchedDisk];
     const delivery = await this.sender.send(buffer, revision, plan, signal);
     if (delivery !== "landed") return delivery;
-    this.awaitingSave.set(plan, { buffer, plan, diskBefore });
-    // A rollback has brought the saved text back.
+    const withoutTyping = buffer.displaced.takeFrom(plan);
+    if (withoutTyping) buffer.tookEdit(undefined, { afterTyping: true });
+    else if (beforeTyping) buffer.displaced.note(plan, beforeTyping);
+    this.awaitingSave.set(plan, { buffer, plan, withoutTyping, diskBefore });
+    // A rollback, or the agent's side of a clash, has brought the saved text back.
+    buffer.look();
     if (buffer.equalsDisk && buffer.disk?.lines === diskBefore) await this.sync.accept(buffer);
     return delivery;
   }
@@ -137,6 +141,12 @@ export class LspEditor extends Calls implements Editor {
     const isOurs = this.sync.standsInForEditor || (this.parts.traits.plugin.acceptDisk && buffer.unsaved);
     if (isOurs && buffer.missesAgentsChange && !this.wasOffered(buffer)) this.offerDisk(buffer).catch(swallow);
     else this.notices.mark(buffer);
+  }
+
+  /** Its change is merged when it ends, and the person is told then if that fails. One in the background may never end. */
+  private awaitsCommand({ diskChanged, real }: OpenBuffer): boolean {
+    const command = diskChanged ? this.sync.runningCommand(real) : undefined;
+    return command !== undefined && !command.isUncertain;
   }
 
   private offerDisk(buffer: OpenBuffer, signal?: AbortSignal): Promise<MergeOutcome> {

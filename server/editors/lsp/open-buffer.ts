@@ -6,6 +6,7 @@ import type { Edit } from "../../history/operation.ts";
 import { showsFile } from "../../text/encoding.ts";
 import { Lines } from "../../text/lines.ts";
 import { type DiskFile, refreshDiskFile } from "../../platform/disk-file.ts";
+import { DisplacedTyping } from "./displaced-typing.ts";
 import { Document } from "./document.ts";
 import { swallow } from "../../platform/debug-log.ts";
 
@@ -42,6 +43,7 @@ export class OpenBuffer extends EventEmitter<{ activity: [] }> {
   readonly uri: string;
   readonly real: string;
   readonly document: Document;
+  readonly displaced: DisplacedTyping = new DisplacedTyping();
   revision: number = ++lastRevision;
   usedAt: number = Date.now();
   isClosed = false;

@@ -16,6 +16,8 @@ const SAVE_MS = 5000;
 export interface LandedEdit {
   readonly buffer: OpenBuffer;
   readonly plan: Plan;
+  /** What the disk gets of a plan that also puts the person's unsaved text back. */
+  readonly withoutTyping?: Plan;
   readonly diskBefore: Lines | undefined;
   readonly verbatim?: boolean;
 }
@@ -44,7 +46,7 @@ export async function saveEdit(
     saved = await isOnDisk(edit, false);
   }
   if (!saved && sync.writesFor(buffer)) {
-    const whyNot = await sync.write(buffer, edit.plan);
+    const whyNot = await sync.write(buffer, edit.withoutTyping ?? edit.plan);
     return { saved: whyNot === undefined, lines: buffer.lines, whyNot };
   }
   const lines = buffer.behind ? buffer.disk?.lines : buffer.lines;
