@@ -112,9 +112,10 @@ describe.each([
     const [{ id }] = (await editor.request("hashline/changes", {})).changes;
     await editor.request("hashline/reapply", { ids: [id] });
     // Or the plugin would go on showing the buffer as modified.
-    if (options.plugin) expect(editor.sent("hashline/acceptDisk").at(-1).savedVersion).toBeDefined();
+    expect("savedVersion" in (editor.sent("hashline/acceptDisk").at(-1) ?? {})).toBe("plugin" in options);
     await editor.request("hashline/restore", {});
     expect([editor.text("f"), box.text("f")]).toEqual([typed, "x\nb\nc\n"]);
+    expect(codes(await editor.read("f"))).toEqual([]);
   });
 
   test("when an edit that removed it is undone, though the rest of that edit leaves the disk", async () => {

@@ -74,6 +74,7 @@ export class DiskSync {
         return "the file is not UTF-8, so only the person's save can write it";
       if (lost.hunks.length > 0 || (!expected && edit.before.count > 0))
         return "it rests on text that the person has not saved, so ask them to save";
+      if (expected && plan.after.sameBytes(disk)) return undefined;
       let lock: FileLock | undefined;
       try {
         lock = await FileLock.acquire(lockPathOf(real, expected?.stats), AbortSignal.timeout(LOCK_MS));

@@ -41,6 +41,8 @@ export class LspEditor extends Calls implements Editor {
   private readonly awaitingSave = new WeakMap<Plan, LandedEdit>();
   /** The disk's text that was last offered to each buffer. */
   private readonly offered = new WeakMap<OpenBuffer, unknown>();
+  /** The texts that came onto the disk while an agent's command ran. */
+  private readonly commandsTexts = new WeakSet<object>();
 
   constructor(parts: EditorParts) {
     super(parts.traits.name);
@@ -80,7 +82,8 @@ export class LspEditor extends Calls implements Editor {
     const buffer = await this.parts.buffers.atRest(path);
     if (!buffer) return undefined;
     this.reloadIfBehind(buffer);
-    if (!this.awaitsCommand(buffer)) this.notices.tellIfChangedUnder(buffer);
+    this.noteCommand(buffer);
+    if (!this.isCommands(buffer)) this.notices.tellIfChangedUnder(buffer);
     const { lines, revision, uri, unsaved, diskChanged, behind, usedAt } = buffer;
     const { whyNoEdits } = this.parts.traits;
     return { lines, revision, uri, version: buffer.document.version, unsaved, diskChanged, behind, whyNoEdits, usedAt };
@@ -137,16 +140,22 @@ export class LspEditor extends Calls implements Editor {
 
   /** Brings an agent's change on disk into a buffer that will not be reloaded, as when the person typed first. */
   keepUp(buffer: OpenBuffer): void {
+    this.noteCommand(buffer);
     buffer.suspectCommand(() => this.sync.runningCommand(buffer.real));
     const isOurs = this.sync.standsInForEditor || (this.parts.traits.plugin.acceptDisk && buffer.unsaved);
     if (isOurs && buffer.missesAgentsChange && !this.wasOffered(buffer)) this.offerDisk(buffer).catch(swallow);
     else this.notices.mark(buffer);
   }
 
-  /** Its change is merged when it ends, and the person is told then if that fails. One in the background may never end. */
-  private awaitsCommand({ diskChanged, real }: OpenBuffer): boolean {
-    const command = diskChanged ? this.sync.runningCommand(real) : undefined;
-    return command !== undefined && !command.isUncertain;
+  /** Its hook will ask for a merge, and the person is told then if that fails. One in the background may never end. */
+  private noteCommand(buffer: OpenBuffer): void {
+    if (!buffer.diskChanged || !buffer.disk || this.isCommands(buffer)) return;
+    const command = this.sync.runningCommand(buffer.real);
+    if (command && !command.isUncertain) this.commandsTexts.add(buffer.disk.lines);
+  }
+
+  private isCommands({ disk }: OpenBuffer): boolean {
+    return disk !== undefined && this.commandsTexts.has(disk.lines);
   }
 
   private offerDisk(buffer: OpenBuffer, signal?: AbortSignal): Promise<MergeOutcome> {
