@@ -10,9 +10,11 @@ import { idsWhere, isPresent, type LineEdit, splitAt, type Weave } from "./weave
  * a hunk of its own, so that picking a side leaves the rest of the agent's change as it is.
  */
 export function withClashes(file: FileHistory, { after, hunks }: Plan, operation: number): FileHistory {
-  const holding = (weave: Weave) => idsWhere(weave, (edit, run) => isPending(edit) && edit.adds === isPresent(run));
-  const lost = subtract(holding(file.weave), holding(follow(file.weave, after, operation, hunks)));
-  const { runs } = splitAt(file.weave, lost);
+  const holding = (each: Weave) => idsWhere(each, (edit, run) => isPending(edit) && edit.adds === isPresent(run));
+  // Typing that the history has seen before must come back as new, in the hunk's place and not beside it.
+  const weave = { ...file.weave, runs: file.weave.runs.filter((run) => isPresent(run) || run.edits.length > 0) };
+  const lost = subtract(holding(weave), holding(follow(weave, after, operation, hunks)));
+  const { runs } = splitAt(weave, lost);
   const isLost = ({ id }: LineEdit): boolean => includes(lost, id);
 
   // An old line goes with the new one below it, which replaced it.

@@ -130,7 +130,10 @@ class Judge {
     const sizeOf = (some: readonly Item[]): number =>
       some.reduce((sum, { index }) => sum + weave.runs[index]!.count, 0);
     const added = items.filter(({ edit }) => edit.adds);
-    if (!first.dormant && (first.isClash || (added.length > 0 && added.every(holds)))) return "here";
+    // No text holds a clash, so only its worktree tells where it belongs.
+    if (first.isClash && first.dormant !== "reverted")
+      return isForeign(this.file, first, this.sight) ? "elsewhere" : "here";
+    if (!first.dormant && added.length > 0 && added.every(holds)) return "here";
 
     // Blank lines and braces may be anyone's.
     const tellingOf = (some: readonly Item[]): readonly Item[] => {

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { FakeEditor } from "../support/fake-editor.js";
 import { commit } from "../support/git.js";
-import { HookedAgent } from "../support/hooked-agent.js";
+import { HookedAgent, sh } from "../support/hooked-agent.js";
 import { codes } from "../support/rows.js";
 import { sandbox, until } from "../support/sandbox.js";
 
@@ -136,4 +136,23 @@ test("an edit of typed lines that the person has saved since is undone on disk t
   editor.save("f");
   await editor.undo();
   expect(box.text("f")).toBe(TYPED);
+});
+
+test("a clash is on the typed line, though an earlier edit has shown the history that typing", async () => {
+  const { box, editor } = await typing({ disk: "a\nb\nc\nd\n", shown: "a\nb\nc\nd\n", typed: "a\nmine\nc\nd\n" });
+  commit(box);
+  await editor.edit("f", [{ find: "d", text: "x" }]);
+  await new HookedAgent(box).run("sed -i y/abc/ABC/ f");
+  const clashes = (await editor.request("hashline/changes", {})).changes.filter(({ clash }) => clash);
+  await editor.request("hashline/reapply", { ids: clashes.map(({ id }) => id) });
+  expect([clashes, editor.text("f")]).toMatchObject([[{ start: 2, agent_text: "B\n" }], "A\nB\nC\nx\n"]);
+});
+
+test("a clash is listed only in its own worktree", async () => {
+  const { box } = await typing();
+  commit(box);
+  sh(box, "git worktree add -q ../other");
+  await new HookedAgent(box).run("sed -i s/a/x/ f");
+  expect((await box.cliJson(["changes", "--root", box.path("../other")])).changes).toEqual([]);
+  expect((await box.cliJson(["changes"])).changes).toMatchObject([{ clash: true, agent_text: "x\n" }]);
 });
