@@ -23,6 +23,7 @@ const KEYS: Readonly<Record<string, RegExp>> = {
   "a Shopify token": /shp(?:at|ca|pa|ss)_[A-Za-z\d]{32,}/,
   "a Slack token": /(?:xox[abeoprs]|xapp)-\d[A-Za-z\d-]{9,}|hooks\.slack\.com\/services\/T\w+\/B\w+\/(?!X+\b)\w{16,}/,
   "a Stripe key": /(?:[sr]k_(?:live|test)|whsec)_[A-Za-z\d]{20,}/,
+  "an age key": /AGE-SECRET-KEY-1[A-Z\d]{58}/,
   "an API key": /(?:gsk_|xai-|pplx-|r8_|dop_v1_|dckr_pat_|glsa_|hvs\.|sbp_)(?=[\w-]{0,40}\d)[\w-]{27,}/,
 };
 
@@ -50,7 +51,7 @@ const LIKELY: Readonly<Record<string, RegExp>> = {
   "a login": /\bcurl [^\n|;&]{0,200}?(?<= )(?:-u|--user) ["']?[^\s:]{1,64}:(?<value>[^\s"']+)/dg,
   "a password in a variable": /(?:PASSWORD|PASSWD|_PASS)=["']?(?<value>[^\s"'`$(<{][^\s"']{5,})/dg,
   "a named secret":
-    /(?:password|passwd|secret|token|(?:api|secret|access|private)[_-]?key)(?:["']? {0,9}[:=] {0,9}| is |(?<=--[\w-]{1,30}) )["']?(?<value>(?=[^\s"']{0,40}\d)[^\s"'$(<{][^\s"']{5,})/dgi,
+    /(?:password|passwd|secret|token|(?:api|secret|access|private|account)[_-]?key(?:_base)?)(?:["']? {0,9}[:=] {0,9}| is |(?<=--[\w-]{1,30}) )["']?(?<value>(?=[^\s"']{0,40}\d)[^\s"'$(<{][^\s"']{5,})/dgi,
 };
 
 const PLACEHOLDERS = [

@@ -30,6 +30,8 @@ test.each([
   ["DB_PASS=hunter22 PRIVATE_KEY=0xab12cd34", "DB_PASS=[secret] PRIVATE_KEY=[secret]"],
   ['{"password":   "hunter22"}', '{"password":   "[secret]"}'],
   ["PGPASSWORD=correcthorse psql", "PGPASSWORD=[secret] psql"],
+  ["SECRET_KEY_BASE=4f9a1c77 AccountKey=Zm9v1YmFy==", "SECRET_KEY_BASE=[secret] AccountKey=[secret]"],
+  [`AGE-SECRET-KEY-1${random(58).toUpperCase()}`, "[secret]"],
   ["the password is hunter22", "the password is [secret]"],
   [`-----BEGIN RSA PRIVATE KEY-----\n${random(64)}\n${random(9)}`, "-----BEGIN RSA PRIVATE KEY-----[secret]"],
 ])("%s is masked", (text, masked) => expect(maskSecrets(text)).toBe(masked));
