@@ -64,12 +64,13 @@ export const opencode: Host = {
           })
           .safeParse(meta[CALL]).data,
 
-  rulesOf(settings, { roots, meta = {} }) {
+  rulesOf(settings, { roots, meta }) {
     const rules = z.array(z.object({ pattern: z.string(), action: z.string() }));
-    const live = z.object({ read: z.object({ base: z.string(), rules }) }).safeParse(meta[CALL]).data?.read;
+    const live = z.object({ read: z.object({ base: z.string(), rules }) }).safeParse(meta?.[CALL]).data?.read;
     // Our plugin puts each change to opencode itself, so it sends only the rules for reading.
     if (live) return rulesFor("read", live.rules, live.base);
-    loadSettings(settings, roots[0]!);
+    // Only the server that opencode starts has its environment.
+    loadSettings(settings, roots[0]!, meta && process.env);
     const base = checkoutOf(roots[0]!)?.top ?? path.parse(roots[0]!).root;
     // A rule for every file takes the host's own tool away, which people do so that ours is used.
     const written = (permission: string): Rule[] => {
@@ -100,13 +101,18 @@ export const opencode: Host = {
   },
 };
 
-function loadSettings(settings: SettingsFiles, root: string): void {
+function loadSettings(settings: SettingsFiles, root: string, env: NodeJS.ProcessEnv = {}): void {
   const top = checkoutOf(root)?.top ?? root;
   const project = ancestorsOf(root).filter((folder) => isInside(folder, top));
   const folders = [...project.toReversed(), ...project.map((folder) => path.join(folder, ".opencode"))];
   const global = path.join(folderOf("XDG_CONFIG_HOME", ".config"), "opencode");
-  for (const folder of [global, ...folders, expandHome("~/.opencode"), "/etc/opencode"])
-    settings.load(folder, "opencode.json", "opencode.jsonc");
+  const load = (folder: string): void => settings.load(folder, "opencode.json", "opencode.jsonc");
+  const loadGiven = (value: string | undefined): void => void (value && settings.loadGiven(value, [root]));
+  load(global);
+  loadGiven(env["OPENCODE_CONFIG"]);
+  [...folders, expandHome("~/.opencode"), env["OPENCODE_CONFIG_DIR"] || []].flat().forEach(load);
+  loadGiven(env["OPENCODE_CONFIG_CONTENT"]);
+  load("/etc/opencode");
 }
 
 /** In a pattern `*` matches anything, slashes too. */

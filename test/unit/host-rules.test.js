@@ -58,6 +58,20 @@ test.each([
   expect(Object.fromEntries(Object.keys(expected).map((file) => [file, stateOf(box.path(file))]))).toEqual(expected);
 });
 
+test("opencode's settings may come by its environment", () => {
+  const denying = (pattern) => JSON.stringify({ permission: { read: { [pattern]: "deny" } } });
+  const box = start({ "own.json": denying("a"), "more/opencode.json": denying("b") });
+  const [file, folder] = ["own.json", "more"].map((name) => box.path(name));
+  Object.assign(process.env, {
+    OPENCODE_CONFIG: file,
+    OPENCODE_CONFIG_DIR: folder,
+    OPENCODE_CONFIG_CONTENT: denying("c"),
+  });
+  const objection = Rulebook.of(hostNamed("opencode"), { roots: [box.root], meta: {} }).binding(() => false);
+  const isDenied = (real) => objection({ real, given: real }, "read") !== undefined;
+  expect(["a", "b", "c", "d"].map((name) => isDenied(box.path(name)))).toEqual([true, true, true, false]);
+});
+
 test("the fingerprint follows the rules that deny reading, and nothing else", () => {
   const box = start({});
   const after = (permissions, denyPaths) => {
