@@ -1,7 +1,8 @@
 import { looksBinary } from "../text/encoding.ts";
 import { Lines } from "../text/lines.ts";
 import { includes, lengthOf, type Span, subtract, union } from "../text/span.ts";
-import { type AnyEdit, editIds, type EntryEdit, type FileHistory, originOf } from "./file.ts";
+import { type AnyEdit, editIds, type EntryEdit, type FileHistory, isLossEdit, originOf } from "./file.ts";
+import { follow } from "./follow.ts";
 import { type AgentHunk, type Filter, hunksOf, joinParts, type Part, wholeOf } from "./hunks.ts";
 import { changesMode, operationOf, type Side, type Status, type StatusChange } from "./operation.ts";
 import { idsOf, isPresent, type LineRun, rewrite, splitAt } from "./weave.ts";
@@ -28,7 +29,12 @@ export interface FileEvent {
 
 /** What the edits that pass the filter come to, in the file as it stands. */
 export function changesOf(file: FileHistory, filter: Filter): AgentChange[] {
-  const { weave, side } = file;
+  const { weave, side, deletedText } = file;
+  // A deletion took the text of that time, whatever has its name now.
+  if (deletedText && file.entryEdits.slice(-1).some((edit) => !edit.to && filter(edit))) {
+    const then = { ...file, weave: follow(weave, deletedText, Infinity), deletedText: undefined };
+    return changesOf(then, (edit) => filter(edit) && !isLossEdit(file, edit));
+  }
   const hasBom = weave.text.bomLength > 0;
   const comesToNothing = ({ old, written, span, edits, overtakenBy }: AgentHunk): boolean =>
     old.count + lengthOf(span) === 0

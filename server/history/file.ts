@@ -21,6 +21,8 @@ export interface FileHistory {
   readonly isOpaque?: boolean;
   /** While a file that an agent deleted is there again: the text that it had then. */
   readonly deletedText?: Lines;
+  /** The uncommitted lines of that text have been made edits of their own. */
+  readonly hasLossEdits?: boolean;
 }
 
 /** An agent made the file, deleted or renamed it, or changed its mode. */
@@ -43,6 +45,10 @@ export function newFile(path: string, side: Side | undefined, text: Lines, isOpa
 }
 
 export const originOf = ({ origins }: FileHistory, { id }: AnyEdit): Origin => origins[operationOf(id)]!;
+
+/** Whether an edit of lines stands for uncommitted work that went with the file's deletion. */
+export const isLossEdit = ({ entryEdits }: FileHistory, { id }: AnyEdit): boolean =>
+  entryEdits.some((entry) => !entry.to && entry.id < id && operationOf(entry.id) === operationOf(id));
 
 export const hasEdit = ({ weave, entryEdits }: FileHistory, test: (edit: AnyEdit) => boolean): boolean =>
   entryEdits.some(test) || weave.runs.some(({ edits }) => edits.some(test));
@@ -76,6 +82,7 @@ export function withAgentsChange(
     ...file,
     path: to?.path ?? file.path,
     side: to && { ...file.side, ...to },
+    ...(!to && { deletedText: undefined, hasLossEdits: undefined }),
     weave: to ? withEdit(file.weave, plan, id + 1, isOverDeleted ? undefined : moves) : file.weave,
     entryEdits: changesEntry ? [...file.entryEdits, { id, from, to, newFolder, review: "pending" }] : file.entryEdits,
     origins: {
@@ -106,7 +113,8 @@ export function withOthersChange(earlier: FileHistory, change: FileChange, opera
   }
   if (!to) return { ...file, side: undefined, weave: asDeleted(file, operation) };
   const known = from && file.weave.text.sameBytes(plan.before) && plan.hunks.length > 0 ? plan.hunks : undefined;
-  return { ...file, path: to.path, side: to, weave: follow(file.weave, plan.after, operation, known) };
+  const deletedText = file.side ? file.deletedText : file.weave.text;
+  return { ...file, path: to.path, side: to, deletedText, weave: follow(file.weave, plan.after, operation, known) };
 }
 
 /** When the revert of a deletion is taken back, so is what it did to the file's lines. */

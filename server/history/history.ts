@@ -132,7 +132,7 @@ export class History {
     if (!known && !isAgents(action)) return;
     const path = pathBefore(change);
     let file = known ?? newFile(path, from, plan.before, change.irreversible);
-    const committed = (): Lines | undefined => this.textAt(base, path);
+    const committed = (commit = base): Lines | undefined => this.textAt(commit, path);
     const side = from && { ...file.side, ...from };
     file = seenAs(
       { ...file, path: from?.path ?? file.path },

@@ -1,12 +1,33 @@
 import { align } from "../text/align.ts";
+import { looksBinary } from "../text/encoding.ts";
 import type { Lines } from "../text/lines.ts";
 import { addTo } from "../text/maps.ts";
+import { planSplices } from "../text/plan.ts";
 import { withSlack } from "../text/slide.ts";
-import { countWhile, joinHunks, type Span, union } from "../text/span.ts";
-import { type AnyEdit, type EntryEdit, type FileHistory, originOf, withFileStatus } from "./file.ts";
-import { follow } from "./follow.ts";
-import { changesMode, isPending, isUnreviewed, operationOf, type Side } from "./operation.ts";
-import { hasWords, idsOf, isPresent, type LineEdit, type LineRun, nextPresent, startsOf, type Weave } from "./weave.ts";
+import { countWhile, joinHunks, lengthOf, type Span, union } from "../text/span.ts";
+import {
+  type AnyEdit,
+  type EntryEdit,
+  type FileHistory,
+  hasEdit,
+  isLossEdit,
+  originOf,
+  withFileStatus,
+} from "./file.ts";
+import { follow, withEdit } from "./follow.ts";
+import { changedLinesOf, changesMode, isPending, isUnreviewed, operationOf, type Side } from "./operation.ts";
+import {
+  hasWords,
+  idsOf,
+  idsWhere,
+  isPresent,
+  type LineEdit,
+  type LineRun,
+  nextPresent,
+  rewrite,
+  startsOf,
+  type Weave,
+} from "./weave.ts";
 
 /** How a file is found. */
 export interface Sight {
@@ -14,8 +35,8 @@ export interface Sight {
   readonly side?: Side;
   readonly text?: Lines;
   readonly worktree: string;
-  /** The file in the commit that is checked out. It is seldom needed. */
-  readonly committed: () => Lines | undefined;
+  /** The file in a commit, or else in the one that is checked out. It is seldom needed. */
+  readonly committed: (commit?: string) => Lines | undefined;
 }
 
 /**
@@ -29,9 +50,45 @@ export function seenAs(earlier: FileHistory, sight: Sight, now: number): FileHis
   // A stash of a deletion brings back the committed text, and its pop must not lose what else the file had.
   const deletedText = isDeleted ? (earlier.deletedText ?? earlier.weave.text) : undefined;
   const text = side ? sight.text : earlier.deletedText && deletedText;
-  const weave = text ? follow(earlier.weave, text, now) : earlier.weave;
-  const file = { ...earlier, side, weave, deletedText: side && deletedText };
+  const isOwn = isDeleted && originOf(earlier, last).worktree === sight.worktree;
+  let { weave, hasLossEdits } = earlier;
+  if (!hasLossEdits && isOwn && side && text)
+    [weave, hasLossEdits] = [withLossEdits(earlier, deletedText!, sight, now), true];
+  else if (hasLossEdits && last && !last.to && (!isDeleted || (isOwn && !side)))
+    [weave, hasLossEdits] = [withoutLossEdits(earlier, now), undefined];
+  if (text) weave = follow(weave, text, now);
+  const file = { ...earlier, side, weave, deletedText: side && deletedText, hasLossEdits };
   return settleEntries(side || text ? settleLines(file, sight) : file, sight);
+}
+
+/** Git can bring back only what was committed. So once a deleted file is back, its deletion comes to what a reset does. */
+function withLossEdits(file: FileHistory, deleted: Lines, sight: Sight, now: number): Weave {
+  const deletion = file.entryEdits.at(-1)!;
+  const { base } = originOf(file, deletion);
+  const hasThem = hasEdit(file, (edit) => edit.id > deletion.id && isLossEdit(file, edit));
+  const committed = base === undefined || hasThem ? undefined : sight.committed(base);
+  const hunks = committed && !looksBinary(committed) ? align(deleted, committed) : [];
+  if (hunks.length === 0) return file.weave;
+  // A deletion has only as many ids as the file had lines. Those that were lost come first.
+  const fits = changedLinesOf(hunks) <= deleted.count;
+  const splices = hunks.map(({ before, after }) => ({
+    span: before,
+    bytes: fits ? committed!.raw(after) : Buffer.alloc(0),
+  }));
+  const plan = planSplices(
+    deleted,
+    splices.filter(({ span, bytes }) => lengthOf(span) + bytes.length > 0),
+  );
+  return withEdit(follow(file.weave, deleted, now), plan, deletion.id + 1);
+}
+
+/** Once the file is gone again, its deletion stands for those lines, and so does a review of it. */
+function withoutLossEdits(file: FileHistory, now: number): Weave {
+  const { id } = file.entryEdits.at(-1)!;
+  const isLoss = (edit: LineEdit): boolean => edit.id > id && isUnreviewed(edit) && isLossEdit(file, edit);
+  const ids = idsWhere(file.weave, (edit) => isLoss(edit) && !edit.dormant);
+  const { text, runs } = rewrite(file.weave, { ids, typed: [] }, "before", now).weave;
+  return { text, runs: runs.map((run) => ({ ...run, edits: run.edits.filter((edit) => !isLoss(edit)) })) };
 }
 
 /** Which edits are dormant. It differs exactly when one has woken or fallen dormant. */
@@ -89,7 +146,8 @@ function settleLines(file: FileHistory, sight: Sight): FileHistory {
     const verdict = verdicts.get(key);
     if (!verdict || (verdict === "here") === !first.dormant) continue;
     // Uncommitted work that a command threw away is back, so nothing is left to review.
-    if (verdict === "undone" && originOf(file, first).discards) for (const { edit } of items) spent.add(edit);
+    if (verdict === "undone" && (originOf(file, first).discards || isLossEdit(file, first)))
+      for (const { edit } of items) spent.add(edit);
     else for (const { edit, index } of items) (verdict === "here" ? woken : gone).push(idsOf(edit, runs[index]!));
   }
   const without = (run: LineRun): LineRun => ({ ...run, edits: run.edits.filter((edit) => !spent.has(edit)) });
@@ -133,6 +191,8 @@ class Judge {
     // No text holds a clash, so only its worktree tells where it belongs.
     if (first.isClash && first.dormant !== "reverted")
       return isForeign(this.file, first, this.sight) ? "elsewhere" : "here";
+    // Any checkout of that commit reads the same, but only one had the lines.
+    if (isLossEdit(this.file, first) && isForeign(this.file, first, this.sight)) return "elsewhere";
     if (!first.dormant && added.length > 0 && added.every(holds)) return "here";
 
     // Blank lines and braces may be anyone's.

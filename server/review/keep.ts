@@ -5,7 +5,7 @@ import { choiceOf } from "../history/inverse.ts";
 import { isPending, operationOf } from "../history/operation.ts";
 import { idsOf, isPresent, splitAt } from "../history/weave.ts";
 import { Refusal } from "../text/refusal.ts";
-import { includes, intersect, type Span, union } from "../text/span.ts";
+import { includes, intersect, type Span, through, union } from "../text/span.ts";
 import { byFile, CHOICE, CHOICE_USAGE, choose, type Chosen, everyChange, selectionOf } from "./choose.ts";
 import { PENDING, personsRequest, type ReviewContext, stateOf } from "./context.ts";
 import { counted } from "./labels.ts";
@@ -32,7 +32,12 @@ export const keep = personsRequest({
 
 /** A turn or a conversation is shown by itself. On the list its edits may be one change with earlier ones. */
 async function pendingOf(review: ReviewContext, shown: readonly Chosen[]): Promise<Chosen[]> {
-  const { ids } = choiceOf(shown);
+  // Of a deletion that git has undone, the uncommitted lines may be left. Their ids follow its own.
+  const lost = shown.flatMap(({ listing: { file }, change: { event } }) => {
+    const id = event?.kind === "delete" ? event.edits.at(-1)!.id : undefined;
+    return id && file.deletedText ? through(id, id + file.deletedText.count) : [];
+  });
+  const ids = union([...choiceOf(shown).ids, ...lost]);
   const last = shown.reduce((most, { change }) => Math.max(most, operationOf(lastEditOf(change).id)), 0);
   const filter: Filter = (edit) => isPending(edit) && operationOf(edit.id) <= last;
   return everyChange(await review.list({ filter })).flatMap((each) => {
