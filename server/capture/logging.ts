@@ -3,9 +3,11 @@ import { maskSecrets } from "../config/secret-shapes.ts";
 import type { FileHistory } from "../history/file.ts";
 import { type FileChange, pathAfter, pathBefore, type StatusChange } from "../history/operation.ts";
 import { byCheckout, gitLines } from "../platform/git.ts";
+import { tryTo } from "../platform/system-error.ts";
 import { OperationLog } from "../store/operation-log.ts";
 import type { Histories } from "../store/histories.ts";
 import { joinTurn } from "../store/join-turn.ts";
+import { noteRenamesBefore } from "../store/renames.ts";
 import type { StoredHistory } from "../store/stored-history.ts";
 import type { Worktree } from "../store/worktree.ts";
 import { agentsCommits, type Attributed, attribute, droppedWork, earlierReviews } from "./authorship.ts";
@@ -52,6 +54,7 @@ export function logCommand(histories: Histories, found: CommandChanges): string[
     stored.log.append({ action, files });
   };
 
+  tryTo(() => noteRenamesBefore(stored, allowed([...certain, ...uncertain])));
   note((files, each) => earlierReviews(files, each, stored.trees));
   // Without its text, nothing could tell when such work is checked out.
   for (const files of moved.flatMap((each) =>

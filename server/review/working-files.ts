@@ -3,7 +3,7 @@ import { CommitJudge } from "../capture/commits.ts";
 import { openCommands } from "../capture/watch-state.ts";
 import type { Scope } from "../editors/scope.ts";
 import { type AgentChange, changesOf } from "../history/changes.ts";
-import { type FileHistory, hasEdit } from "../history/file.ts";
+import type { FileHistory } from "../history/file.ts";
 import { type History, likeliest } from "../history/history.ts";
 import { type FileChange, isPending, type Side, type StatusChange } from "../history/operation.ts";
 import { dormancyOf, seenAs } from "../history/settle.ts";
@@ -13,6 +13,7 @@ import { entryAt } from "../platform/file-entries.ts";
 import { realPath } from "../platform/paths.ts";
 import { asStored, folderId } from "../platform/same-file.ts";
 import { tryTo } from "../platform/system-error.ts";
+import { followable, renameTo } from "../store/renames.ts";
 import type { StoredHistory } from "../store/stored-history.ts";
 import { Lines } from "../text/lines.ts";
 import { getOrMake } from "../text/maps.ts";
@@ -94,7 +95,7 @@ export class WorkingFiles {
         const key = JSON.stringify([side, head]);
         const last = this.seen.get(file);
         if (last?.key !== key || (text && !last.text?.sameBytes(text))) {
-          const committed = (): Lines | undefined => trees.textAt(head, real);
+          const committed = (commit = head): Lines | undefined => trees.textAt(commit, real);
           this.seen.set(file, { key, text, file: seenAs(file, { side, text, worktree, committed }, now) });
         }
         files.push(this.seen.get(file)!.file);
@@ -121,18 +122,13 @@ export class WorkingFiles {
   /** A file that is gone may have been renamed by the person, or back to a name that it had. Its lines go along. */
   private renamesOf(missing: readonly string[]): FileChange[] {
     const { history } = this.stored;
-    const files = missing.flatMap((real) => history.at(real).slice(-1)).filter((file) => !file.isOpaque);
-    const wanted = files.filter((file) => file.entryEdits.at(-1)?.to !== undefined || file.entryEdits.length === 0);
-    return wanted.flatMap((file): FileChange | [] => {
-      if (!hasEdit(file, ({ review, dormant }) => review === "pending" && dormant !== "reverted")) return [];
+    return followable(history, missing).flatMap((file): FileChange | [] => {
       const former = file.entryEdits.flatMap(({ from }) => from?.path ?? []);
       for (const real of [...former, ...this.judge.newNamesOf(file)]) {
         const isFree = history.at(real).length === 0 && this.exists(real) && !statOf(real)?.isSymbolicLink();
         const text = isFree ? refreshDiskFile(real, undefined)?.lines : undefined;
-        if (text && holdsPendingLines(file, { path: real }, text)) {
-          const plan = { before: text, after: text, hunks: [] };
-          return { from: { path: file.path }, to: { path: real }, plan, target: "disk" };
-        }
+        const rename = text && renameTo(file, real, text);
+        if (rename) return rename;
       }
       return [];
     });
@@ -149,18 +145,3 @@ export class WorkingFiles {
 }
 
 const NOTHING: Found = {};
-
-function holdsPendingLines(file: FileHistory, side: Side, text: Lines): boolean {
-  const worktree = Object.values(file.origins)[0]?.worktree ?? "";
-  const { weave } = seenAs(file, { side, text, worktree, committed: () => undefined }, Infinity);
-  const holds = (adds: boolean): boolean =>
-    weave.runs.some(
-      ({ lines, edits }) => !lines === adds && edits.some((edit) => edit.adds === adds && isPending(edit)),
-    );
-  const kept = weave.runs.reduce(
-    (sum, { lines, count, bornAt }) => sum + (lines || bornAt === Infinity ? 0 : count),
-    0,
-  );
-  // Any file lacks the lines that were removed, so it must then have most of the others.
-  return 2 * kept > text.count && (holds(true) || (holds(false) && 2 * kept > file.weave.text.count));
-}

@@ -8,6 +8,7 @@ import { planNothing } from "../text/plan.ts";
 import { messageOf } from "../text/refusal.ts";
 import { joinTurn } from "./join-turn.ts";
 import { OperationLog, type Staged } from "./operation-log.ts";
+import { noteRenamesBefore } from "./renames.ts";
 import type { LimitsNote } from "./retention.ts";
 import { StoredHistory } from "./stored-history.ts";
 import { type Worktree, worktreeOf } from "./worktree.ts";
@@ -67,9 +68,11 @@ export class Histories {
     let problem: string | undefined;
     const note = (error: unknown): void => void (problem ??= messageOf(error));
     try {
-      for (const [{ log }, files] of this.split(operation.files)) {
+      for (const [stored, files] of this.split(operation.files)) {
+        const { log } = stored;
         const kept = isAgents(action) ? this.withoutForbiddenText(log, files) : files;
         if (isAgents(action)) tryTo(() => joinTurn(log, action.by));
+        if (isAgents(action)) tryTo(() => noteRenamesBefore(stored, kept));
         staged.push(log.stage({ ...operation, files: kept }, options));
       }
     } catch (error) {

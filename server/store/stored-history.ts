@@ -47,6 +47,18 @@ export class StoredHistory {
     return this.history;
   }
 
+  /** The paths that have anything unreviewed, and some that may. It loads no text. */
+  mayBeOpen(): string[] {
+    const isLoaded = this.stamp === this.storedStamp();
+    const { open, upTo } = (isLoaded ? this.checkpoint : new Checkpoint(this.log, emptyState)).state;
+    const paths = new Set(open);
+    for (const { id, files } of this.log.newestFirst()) {
+      if (id <= upTo) break;
+      for (const { to } of files) if (to) paths.add(to.path);
+    }
+    return [...paths];
+  }
+
   /** The caller must hold the store's lock, and have caught up. */
   save(): void {
     this.checkpoint.save();
