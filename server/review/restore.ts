@@ -2,7 +2,7 @@ import { dirname } from "node:path";
 import type { BatchResult } from "../apply/results.ts";
 import { blockedAmong, takeBack } from "../apply/undo/take-back.ts";
 import { takenIn } from "../history/commits.ts";
-import { type AnyEdit, hasEdit, originOf } from "../history/file.ts";
+import { type AnyEdit, type FileHistory, hasEdit, originOf } from "../history/file.ts";
 import type { Restorable } from "../history/history.ts";
 import { type Inverse, inverseOf, type Selected } from "../history/inverse.ts";
 import {
@@ -14,6 +14,7 @@ import {
   type StatusChange,
   statusesBefore,
 } from "../history/operation.ts";
+import { statOf } from "../platform/disk-file.ts";
 import { withIndexChanged } from "../platform/git-index.ts";
 import { checkoutOf, headOf } from "../platform/git.ts";
 import { Refusal } from "../text/refusal.ts";
@@ -21,7 +22,7 @@ import { includes } from "../text/span.ts";
 import { type Listing, personsRequest, type ReviewContext } from "./context.ts";
 import { counted } from "./labels.ts";
 import { withdrawRevert } from "./mail.ts";
-import { stillStaged } from "./unstage.ts";
+import { notCommittedOver, stillStaged } from "./unstage.ts";
 
 /** Takes back the person's last review action in this worktree. It is one more operation, so checkpoints stay good. */
 export const restore = personsRequest({
@@ -36,7 +37,7 @@ export const restore = personsRequest({
     const action = { kind: "restore", key: last.key } as const;
     const inverses = await inversesOf(review, operations);
     const changed = operations.slice(0, 1).flatMap((each) => (isReview(each.action) && each.action.index) || []);
-    const index = last.kind === "stage" ? stillStaged(changed) : changed;
+    const index = last.kind === "stage" ? stillStaged(changed) : notCommittedOver(changed);
     const result = await withIndexChanged(
       index.map(({ path, before, after }) => ({ path, before: after, after: before })),
       () => takeBack(review.context, action, inverses),
@@ -73,6 +74,8 @@ async function inversesOf(review: ReviewContext, all: readonly Operation[]): Pro
   if (operations.length === 0) return [];
   const isOwn = ({ id }: AnyEdit): boolean => operations.includes(operationOf(id));
 
+  // That takes in the person's renames.
+  await review.list();
   const inText = await review.list({ operations, filter: (edit) => isOwn(edit) && !edit.dormant });
   const inverses = inText.map(({ file, path, changes }) => {
     if (changes.some(({ isTyped }) => isTyped)) throw overtaken().about(review.show(path));
@@ -87,8 +90,24 @@ async function inversesOf(review: ReviewContext, all: readonly Operation[]): Pro
   const written = all.flatMap(({ files }) => files);
   const overwritten = gone.find((listing) => !isAsBefore(listing, written));
   if (overwritten) throw overtaken().about(review.show(overwritten.path));
+
+  // A file that has gone shows no changes at all.
+  const shown = new Set([...inText, ...gone].map(({ file }) => file.path));
+  const { history, paths } = review.stored.replay(operations);
+  const lost = [...paths].find(
+    (real) => !shown.has(real) && !statOf(real) && history.at(real).some((file) => wasLeftThere(file, isOwn)),
+  );
+  if (lost)
+    throw new Refusal(
+      "E_NOT_FOUND",
+      "It has been renamed or deleted since the revert. Put it back under this name, and restore again.",
+    ).about(review.show(lost));
   return inverses;
 }
+
+/** The revert changed it, and neither made nor deleted it. */
+const wasLeftThere = (file: FileHistory, isOwn: (edit: AnyEdit) => boolean): boolean =>
+  hasEdit(file, isOwn) && !file.entryEdits.some((edit) => isOwn(edit) && !(edit.from && edit.to));
 
 /** Whether the file is, at each of these changes, as it was before the revert that wrote them. */
 function isAsBefore({ file, path, changes }: Listing, written: readonly FileChange[]): boolean {

@@ -28,6 +28,18 @@ export const stillStaged = (changes: readonly IndexChange[]): IndexChange[] =>
     return own.filter(({ path }) => staged.get(path) !== committed?.get(path));
   });
 
+/** A later commit has made the entry the person's, so only the file is restored. */
+export function notCommittedOver(changes: readonly IndexChange[]): IndexChange[] {
+  const staged = new Set(stillStaged(changes));
+  return byCheckout(changes, ({ path }) => path).flatMap(([checkout, own]) => {
+    const entries = entriesOf(
+      checkout,
+      own.map(({ path }) => path),
+    );
+    return own.filter((change) => staged.has(change) || entries.get(change.path) === change.after);
+  });
+}
+
 const namesOf = ({ listing }: ChosenFile): string[] => namesOfFile(listing.file);
 
 function unstagingIn(checkout: Checkout, files: readonly ChosenFile[], trees: GitTrees): IndexChange[] {
