@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import type { BigIntStats } from "node:fs";
 import path from "node:path";
 import type { Scope } from "../../editors/scope.ts";
 import type { Action } from "../../history/operation.ts";
@@ -9,6 +10,7 @@ import { ancestorsOf } from "../../platform/paths.ts";
 import { isRespelling } from "../../platform/same-file.ts";
 import { about } from "../../platform/system-error.ts";
 import { Lines } from "../../text/lines.ts";
+import { getOrMake } from "../../text/maps.ts";
 import { planNothing } from "../../text/plan.ts";
 import { messageOf, Refusal } from "../../text/refusal.ts";
 import type { Change } from "../change.ts";
@@ -80,14 +82,40 @@ function occupiedBy(inverses: readonly Inverse[]): (name: string) => boolean {
   return (name) => folders.has(name) || ancestorsOf(name).some((each) => freed.has(each));
 }
 
+/** Set for a file that has several names. */
+const inodeOf = (stats: BigIntStats | undefined): string | undefined =>
+  stats && stats.nlink > 1n ? `${stats.dev}-${stats.ino}` : undefined;
+
+/** Hard links share a lock, so a batch can take away only one of their names, and none while it writes the file. */
+function withoutSecondLinks(inverses: readonly Inverse[]): Inverse[] {
+  const inodes = new Map(inverses.map((each) => [each, each.from && inodeOf(statOf(each.from.path))]));
+  const taken = new Set(inverses.flatMap((each) => (freedBy(each) ? [] : inodes.get(each))));
+  return inverses.filter((each) => {
+    const inode = freedBy(each) && inodes.get(each);
+    return !inode || (!taken.has(inode) && taken.add(inode));
+  });
+}
+
+/** One write changes a file under all its names, and the history then sees that the others' changes have gone. */
+function withoutRepeats(changes: readonly Change[]): Change[] {
+  const firsts = new Map<string, Change>();
+  return changes.filter((change) => {
+    const { snapshot, effect, moveTo, plan, setMode } = change;
+    const inode = snapshot.source === "disk" && !effect && !moveTo && inodeOf(snapshot.disk?.stats);
+    const first = inode ? getOrMake(firsts, inode, () => change) : change;
+    return first === change || first.setMode !== setMode || !first.plan.after.sameBytes(plan.after);
+  });
+}
+
 function roundsOf(inverses: readonly Inverse[]): Inverse[][] {
   const rounds: Inverse[][] = [];
   for (let left = inverses; left.length > 0;) {
     const isOccupied = occupiedBy(left);
     const waits = (each: Inverse): boolean => takenBy(each) !== undefined && isOccupied(takenBy(each)!);
     if (!left.every(waits)) {
-      rounds.push(left.filter((each) => !waits(each)));
-      left = left.filter(waits);
+      const round = new Set(withoutSecondLinks(left.filter((each) => !waits(each))));
+      rounds.push([...round]);
+      left = left.filter((each) => !round.has(each));
       continue;
     }
     // Names that were swapped, or a file that is where its own folder was, go by way of a third name.
@@ -118,8 +146,10 @@ export async function draftInverses(scope: Scope, inverses: readonly Inverse[]):
   // Lines go back the way they came, so the files that lose them are committed after those that get them.
   const losers = changes.filter(({ plan }) => plan.after.count < plan.before.count);
   const donors = losers.map(({ snapshot }) => ({ snapshot, span: Lines.EMPTY.all }));
-  return changes.map((change, i) =>
-    inverses[i]!.getsMovedLines ? { ...change, covered: [...change.covered, ...donors] } : change,
+  return withoutRepeats(
+    changes.map((change, i) =>
+      inverses[i]!.getsMovedLines ? { ...change, covered: [...change.covered, ...donors] } : change,
+    ),
   );
 }
 
