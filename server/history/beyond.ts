@@ -1,5 +1,5 @@
 import { Lines } from "../text/lines.ts";
-import { includes, type Span, union } from "../text/span.ts";
+import { includes, type Span, through, union } from "../text/span.ts";
 import type { Tree } from "./commits.ts";
 import type { EntryEdit, FileHistory } from "./file.ts";
 import { projected } from "./follow.ts";
@@ -40,6 +40,29 @@ export function editsBeyond(file: FileHistory, tree: Tree): Span[] {
     }
   }
   return union([...ids, ...entryEditsBeyond(file, tree).map(({ id }) => ({ start: id, end: id + 1 }))]);
+}
+
+/** The file as a commit has it, without what the person's uncommitted lines did to the ending of its last line. */
+export function withEndingsAsIn(file: FileHistory, tree: Tree): FileHistory {
+  const text = namesOf(file).map(tree).find(Boolean)?.text;
+  if (!text || text.count === 0) return file;
+  const lastRun = text.finalNewline ? undefined : projected(file.weave, text).runs.findLast(isPresent);
+  const lastId = lastRun?.edits[0] ? idsOf(lastRun.edits[0], lastRun).end - 1 : 0;
+  const unended = file.weave.runs.filter(({ lines, edits }) => lines && !lines.finalNewline && edits.length > 0);
+  const twins = unended.flatMap((run) => {
+    const [removal, lines] = [run.edits.at(-1)!, run.lines!];
+    // To add a line below one that has no ending is to replace that one by its twin.
+    const twin = file.weave.runs.find(({ edits }) => edits.some(({ hunk, adds }) => adds && hunk === removal.hunk));
+    if (removal.adds || !twin?.lines?.sameContent(1, lines, lines.count) || twin.edits.length > 1) return [];
+    return [idsOf(removal, run).end - 1, twin.edits[0]!.id];
+  });
+  const spans = union([lastId, ...twins].map((id) => through(id, id)));
+  const runs = splitAt(file.weave, spans).runs.map((run) => {
+    const edits = run.edits.filter(({ id }) => !twins.includes(id));
+    const isLast = run.lines && run.edits[0]?.id === lastId;
+    return { ...run, edits, lines: isLast ? Lines.ofPiece(text.raw(through(text.count, text.count))) : run.lines };
+  });
+  return { ...file, weave: { ...file.weave, runs } };
 }
 
 function entryEditsBeyond({ path, side, entryEdits, isOpaque }: FileHistory, tree: Tree): EntryEdit[] {

@@ -60,6 +60,8 @@ export class Matcher {
       const isSmall = lengthOf(this.cellsOf(region.before)) * lengthOf(region.after) <= MOST_PAIRS;
       for (const each of isSmall ? [region] : hunks.slice(first, next)) this.read(each, { onlyAbsent: false });
     }
+    if (!before.finalNewline && before.count > 0) this.preferSameEnding(this.offsetOf(before.count));
+    if (!after.finalNewline && after.count > 0) this.preferSameEnding(this.partners.indexOf(after.count));
 
     const taken = new Uint8Array(after.count + 1);
     for (const line of this.partners) taken[line] = 1;
@@ -69,6 +71,24 @@ export class Matcher {
       for (let i = 0; i < run.length; i++) this.move(this.offsetOf(run.before + i), run.after + i, taken);
     this.findStrays(taken);
     return this;
+  }
+
+  /** An edit that adds or removes a final newline replaces a line by its twin. Only the ending tells the two apart. */
+  private preferSameEnding(offset: number): void {
+    const { partners, text } = this;
+    const line = partners[offset];
+    const hasEnding = (lines: Lines, at: number): boolean => at < lines.count || lines.finalNewline;
+    const isExact = ({ lines, line: at }: Cell): boolean =>
+      hasEnding(lines, at) === hasEnding(text, line!) && lines.sameContent(at, text, line!);
+    if (!line || isExact(this.cellAt(offset)!)) return;
+    for (const step of [-1, 1]) {
+      for (let i = offset + step; partners[i] === 0; i += step) {
+        const cell = this.cellAt(i)!;
+        if (cell.run.edits.length === 0 || !isExact(cell)) continue;
+        [partners[offset], partners[i]] = [0, line];
+        return;
+      }
+    }
   }
 
   private pairAround(hunks: readonly Hunk[]): void {

@@ -1,6 +1,6 @@
 import path from "node:path";
 import { isBlob } from "../capture/copies.ts";
-import { editsBeyond, namesOf } from "../history/beyond.ts";
+import { editsBeyond, namesOf, withEndingsAsIn } from "../history/beyond.ts";
 import { type AgentChange, changesOf } from "../history/changes.ts";
 import type { Tree } from "../history/commits.ts";
 import type { FileHistory } from "../history/file.ts";
@@ -124,10 +124,9 @@ export async function filesBeyond(
       const moved = newName === undefined ? file : seenAt(review, file, newName, tipTree(newName)?.text);
       const oldName = formerNames.get(moved.path);
       const isPersons = oldName !== undefined && !namesOf(moved).includes(oldName);
-      return {
-        file: moved,
-        ids: editsBeyond(moved, (real) => baseTree(isPersons && real === moved.path ? oldName : real)),
-      };
+      const tree: Tree = (real) => baseTree(isPersons && real === moved.path ? oldName : real);
+      const shown = commit ? withEndingsAsIn(moved, tree) : moved;
+      return { file: shown, ids: editsBeyond(shown, tree) };
     })
     .filter(({ ids }) => ids.length > 0)
     .toSorted((a, b) => (a.file.path < b.file.path ? -1 : 1));

@@ -300,6 +300,21 @@ describe("a range", () => {
     for (const range of ["nowhere..", "--all"]) await expect(listed(w, range)).rejects.toThrow("knows no commit");
   });
 
+  test.each([
+    ["above", "P\na\nb", "P\na\nb\nX\n", "a\nb\nX\n", ["b", "b\nX\n"]],
+    ["that the agent ended", "a\nb\nP", "a\nb\nP\nX\n", "a\nb\nX\n", ["", "X\n"]],
+    ["below the last one", "a\nb\nP", "a\nX\nP", "a\nX", ["b", "X"]],
+  ])("with no final newline, is not misled by the person's line %s", async (_, typed, written, tip, expected) => {
+    const w = repository({ f: "a\nb" });
+    w.box.write("f", typed);
+    await w.turn(written);
+    w.box.write("f", tip);
+    w.commit();
+    w.box.write("f", written);
+    const changes = await w.changes({ range: "HEAD~..HEAD" });
+    expect(changes.map(({ old_text, new_text }) => [old_text, new_text])).toEqual([expected]);
+  });
+
   test("copes with a folder that has become a file", async () => {
     const w = await branch();
     await w.turn("x\n", "folder/g");
