@@ -1,7 +1,7 @@
 import { dirname } from "node:path";
 import * as z from "zod/mini";
 import { type AgentChange, type FileEvent, lastEditOf } from "../history/changes.ts";
-import { editIds, originOf } from "../history/file.ts";
+import { editIds, isLossEdit, originOf } from "../history/file.ts";
 import type { Status } from "../history/operation.ts";
 import type { Turn } from "../history/turns.ts";
 import { includes } from "../text/span.ts";
@@ -24,6 +24,7 @@ import { elsewhere } from "./elsewhere.ts";
 import { turnLabel } from "./labels.ts";
 import { groupsAmong, type Noise, noiseAmong } from "./noise.ts";
 import { patchedOf, patchOf } from "./patch.ts";
+import { STATES } from "./range.ts";
 import { sidesOf } from "./rows.ts";
 
 export interface ListedChange extends Noise {
@@ -109,7 +110,13 @@ function listed(review: ReviewContext, listing: Listing, change: AgentChange, as
   const { id, span, old, written, event, isBinary, isClash } = change;
   const { file } = listing;
   const last = lastEditOf(change);
-  const state = last.dormant ? "reverted" : asWritten ? reviewOf(review, listing, last.id) : last.review;
+  // A deletion is not undone while lines that it took are still missing.
+  const [loss] = event?.kind === "delete" ? editIds(file, (edit) => !edit.dormant && isLossEdit(file, edit)) : [];
+  const isAway = last.dormant === "away" || (!last.dormant && event?.edits.at(-1)!.dormant === "away");
+  const isElsewhere = isAway && originOf(file, last).worktree !== review.stored.log.worktreeId;
+  const isReverted = last.dormant && !loss && !isElsewhere;
+  const ids = loss ? [loss.start, last.id] : [last.id];
+  const state = isReverted ? "reverted" : asWritten ? reviewOf(review, listing, ids) : last.review;
   return {
     id,
     path: review.show(listing.path),
@@ -120,7 +127,7 @@ function listed(review: ReviewContext, listing: Listing, change: AgentChange, as
     new_text: isBinary ? "" : (asWritten ? written.bytes : file.weave.text.raw(span)).toString(),
     turn: originOf(file, last).turn,
     state,
-    typed: (change.isTyped && state !== "reverted") || undefined,
+    typed: (change.isTyped && !last.dormant && !isElsewhere) || undefined,
     kind: event?.kind === "replace" ? undefined : event?.kind,
     from: event?.kind === "rename" ? review.show(event.was!.path) : undefined,
     binary: isBinary || undefined,
@@ -131,16 +138,16 @@ function listed(review: ReviewContext, listing: Listing, change: AgentChange, as
   };
 }
 
-/** A turn's edits are replayed as pending, so how they stand comes from the history itself. */
-function reviewOf({ history }: ReviewContext, { file }: Listing, id: number): Status["review"] {
-  const isIn = (review: Status["review"]): boolean =>
+/** A turn's edits are replayed as pending, so how they stand comes from the history itself: by the first id that it has. */
+function reviewOf({ history }: ReviewContext, { file }: Listing, ids: readonly number[]): Status["review"] {
+  const isIn = (review: Status["review"], id: number): boolean =>
     history.at(file.path).some((each) =>
       includes(
         editIds(each, (edit) => edit.review === review),
         id,
       ),
     );
-  return (["pending", "committed", "merged"] as const).find(isIn) ?? "kept";
+  return ids.flatMap((id) => STATES.filter((review) => isIn(review, id)))[0] ?? "kept";
 }
 
 export const original = personsRequest({
