@@ -2,7 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { HookedAgent, sh } from "../support/hooked-agent.js";
 import { describeWith } from "../support/programs.js";
-import { numbered } from "../support/rows.js";
+import { nth, numbered } from "../support/rows.js";
 import { EXECUTABLE, sandbox } from "../support/sandbox.js";
 
 const HASHLINE = `"${process.execPath}" ${EXECUTABLE}`;
@@ -69,6 +69,108 @@ test.each([
   expect((await box.cliJson(["changes"])).changes).toEqual(changes);
 });
 
+describe("a deleted file that git brings back", () => {
+  const [LOST, DELETES, BACK] = [["f: MINE > line 15"], "agent: rm f", "git checkout -q f"];
+  const WORKTREE = `git worktree add -q ../t; cd ../t; ${HASHLINE} changes`;
+
+  test.each([
+    ["lacks the uncommitted lines", [MINE, DELETES, BACK], LOST],
+    ["also those that were added", ["echo MINE >> f", DELETES, BACK], ["f: MINE >"]],
+    ["also if they were all that it had", ["echo MINE > f", DELETES, BACK], ["f: MINE >!"]],
+    ["also after another worktree's list", [MINE, DELETES, WORKTREE, BACK], LOST],
+    ["also after an unrelated commit", [MINE, DELETES, BACK, `${put(2, "TOO")}; ${COMMIT}`], LOST],
+    ["but no committed line on another branch", [SIDE, MINE, DELETES, "git checkout -qf side"], LOST],
+    ["and nothing if it had none", [SIDE, DELETES, "git checkout -qf side"], []],
+    ["nor the agent's own", [`agent: ${AGENT}`, DELETES, BACK], []],
+    ["nor what the person has had back", [MINE, DELETES, BACK, `${MINE}; ${HASHLINE} changes`, BACK], []],
+    ["nor what they have kept with its turn", [MINE, DELETES, BACK, `${HASHLINE} keep --turn last`], []],
+    [
+      "nor once they commit the deletion",
+      [MINE, DELETES, `git stash -q; ${HASHLINE} changes; git stash pop -q; ${COMMIT}`],
+      [],
+    ],
+    ["nor what they have kept", [MINE, DELETES, BACK, `${HASHLINE} keep --all`], []],
+  ])("%s", check);
+
+  test.each([
+    ["a turn", [BACK], ["--turn", "last"]],
+    ["all", [BACK], ["--all"]],
+    ["all, after a stash and its pop", [`git stash -q; ${HASHLINE} changes; git stash pop -q`], ["--all"]],
+  ])("has them again after a revert of %s", async (_, steps, choice) => {
+    const { box, list } = await play([MINE, DELETES, ...steps]);
+    const mine = TEXT.replace("line 15", "MINE");
+    const { changes } = await box.cliJson(["changes", "--turn", "last"]);
+    expect(changes).toMatchObject([{ kind: "delete", old_text: mine, state: "pending" }]);
+    await box.cliJson(["revert", ...choice]);
+    expect([box.text("f"), await list()]).toEqual([mine, []]);
+  });
+
+  test("has lost nothing in another worktree", async () => {
+    const { box, list } = await play([MINE, DELETES, BACK, `${HASHLINE} changes`]);
+    expect([JSON.parse(sh(box, `${WORKTREE} --json`)).changes, await list()]).toEqual([[], LOST]);
+  });
+});
+
+test.each([
+  ["pending", ":"],
+  ["kept", `${HASHLINE} keep --all`],
+  ["reverted", `${HASHLINE} revert --all`],
+])("another worktree's turn is %s as it is there", async (state, command) => {
+  const { box } = await play([
+    "git worktree add -q ../t",
+    `agent: cd ../t; ${AGENT}; echo n > n`,
+    `cd ../t; ${command}`,
+  ]);
+  const [{ id }] = JSON.parse(sh(box, `cd ../t; ${HASHLINE} turns --json`)).turns;
+  const { changes } = await box.cliJson(["changes", "--turn", String(id)]);
+  expect(changes.map((change) => [change.state, change.typed])).toEqual([
+    [state, undefined],
+    [state, undefined],
+  ]);
+});
+
+const REVERT = `${HASHLINE} revert --all`;
+
+test.each([
+  ["an unrelated commit", [COMMITS, REVERT, `${MINE}; ${COMMIT}`], LISTED],
+  ["one after a staged change", [`agent: ${AGENT}; git add f`, REVERT, `${MINE}; ${COMMIT}`], LISTED],
+  [
+    "a rename that the history can follow",
+    [`agent: ${AGENT}; ${MINE}`, `${HASHLINE} revert f:5`, "git mv f h"],
+    ["h: line 5 > AGENT", "h: line 15 > MINE"],
+  ],
+])("a restore lists a reverted change again after %s", (_, steps, expected) =>
+  check(_, [...steps, `${HASHLINE} restore`], expected),
+);
+
+test.each([AGENT, "sed -i 5d f", "sed -i '5a X' f"])("a restore waits for a renamed file: %s", async (command) => {
+  const { box, list } = await play([`agent: ${command}`]);
+  const listed = await list();
+  sh(box, `${REVERT}; git mv f h`);
+  expect((await box.cli(["restore"])).stderr).toContain("renamed or deleted since the revert");
+  sh(box, `git mv h f; ${HASHLINE} restore`);
+  expect(await list()).toEqual(listed);
+});
+
+test.each([
+  ["an edit", ["ln f h", "agent: echo AGENT >> f"]],
+  ["new names", ["agent: echo n > n; ln n m"]],
+  ["a mode", ["ln f h", "agent: chmod +x f"]],
+])("hard links are reverted and restored together: %s", async (_, steps) => {
+  const { box, list } = await play(steps);
+  const listed = await list();
+  sh(box, REVERT);
+  expect([listed.length, await list(), sh(box, "git status --short -- f m n")]).toEqual([2, [], ""]);
+  sh(box, `${HASHLINE} restore`);
+  expect(await list()).toEqual(listed);
+});
+
+test("a hashline edit under the person's new name for a file leaves its earlier change listed", async () => {
+  const { box, list } = await play([`agent: ${AGENT}`, "git mv f h"]);
+  await box.cliJson(["edit"], JSON.stringify({ path: "h", ops: [{ start: nth(9), text: "TOO" }] }));
+  expect(await list()).toEqual(["h: line 5 > AGENT", "h: line 9 > TOO"]);
+});
+
 test("what the person stashes while an approval waits stays theirs", async () => {
   const { box, agent, list } = await play([MINE]);
   const end = await agent.call("Bash", { command: "git stash list" });
@@ -100,6 +202,16 @@ describe("unread work stays listed", () => {
       LISTED,
     ],
     ["the person's rename", [`agent: ${AGENT}`, "git mv f h"], ["h: line 5 > AGENT"]],
+    [
+      "also if the agent edits the new name at once",
+      [`agent: ${AGENT}`, "git mv f h", `agent: ${put(9, "TOO", "h")}`],
+      ["h: line 5 > AGENT", "h: line 9 > TOO"],
+    ],
+    [
+      "or after the rename is committed",
+      ["agent: sed -i 5d f", "git mv f h; git commit -qm moved", `agent: ${put(9, "TOO", "h")}`],
+      ["h: line 5 >", "h: line 9 > TOO"],
+    ],
     ["also of a file that only lost lines", ["agent: sed -i 5d f", "git mv f h"], ["h: line 5 >"]],
     [
       "a branch that one command makes and leaves",
