@@ -97,6 +97,13 @@ function split(
   const hasLines =
     !change.irreversible && (from ?? to)!.linkTarget === undefined && ![plan.before, plan.after].some(looksBinary);
 
+  // A file that is deleted after a checkout had that commit's text by then.
+  const checkout = differing.find(({ isMove, base, tip }) => isMove && base.count > 0 && tip.count > 0);
+  if (!to && namers.length === 0 && hasLines && checkout && checkout.base.sameBytes(plan.before))
+    return {
+      arrived: { ...change, to: from, plan: planBetween(plan.before, checkout.tip) },
+      own: { ...change, plan: planWhole(checkout.tip, Lines.EMPTY) },
+    };
   if ((!from || !to) && namers.length === 0) return { own: change };
   // A file that goes with a commit may have held uncommitted work.
   const isAsCommitted = ({ base }: FileSource): boolean =>

@@ -81,6 +81,7 @@ describe("a deleted file that git brings back", () => {
     ["also after an unrelated commit", [MINE, DELETES, BACK, `${put(2, "TOO")}; ${COMMIT}`], LOST],
     ["but no committed line on another branch", [SIDE, MINE, DELETES, "git checkout -qf side"], LOST],
     ["and nothing if it had none", [SIDE, DELETES, "git checkout -qf side"], []],
+    ["also if the command changed branch first", [SIDE, "agent: git checkout -q side; rm f", BACK], []],
     ["nor the agent's own", [`agent: ${AGENT}`, DELETES, BACK], []],
     ["nor what the person has had back", [MINE, DELETES, BACK, `${MINE}; ${HASHLINE} changes`, BACK], []],
     ["nor what they have kept with its turn", [MINE, DELETES, BACK, `${HASHLINE} keep --turn last`], []],
