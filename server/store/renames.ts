@@ -25,7 +25,13 @@ export function renameTo(file: FileHistory, real: string, text: Lines): FileChan
 
 /** Call this before an agent's changes go into a history. Once a new name has a history, no other can follow it there. */
 export function noteRenamesBefore(stored: StoredHistory, changes: readonly FileChange[]): void {
-  const existing = changes.filter(({ from, irreversible }) => from && !irreversible && from.linkTarget === undefined);
+  const existing = changes.filter(
+    ({ from, irreversible }) => from && !irreversible && from.linkTarget === undefined && !stored.edited.has(from.path),
+  );
+  for (const { from, to } of changes) {
+    if (from) stored.edited.delete(from.path);
+    if (to) stored.edited.add(to.path);
+  }
   if (existing.length === 0 || !stored.log.store.exists) return;
   const own = new Set(changes.map(pathBefore));
   const isMissing = (real: string): boolean => !own.has(real) && !statOf(real);

@@ -27,6 +27,8 @@ export class StoredHistory {
   newChanges = 0;
   /** The first operation that a newer release wrote. Nothing from there on is known. */
   firstUnknown: number | undefined;
+  /** The paths of the agents' changes that this process has stored. They have a history, which needs no look to know. */
+  readonly edited: Set<string> = new Set();
   private stamp: string | undefined;
 
   constructor(log: OperationLog) {
