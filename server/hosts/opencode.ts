@@ -107,11 +107,12 @@ function loadSettings(settings: SettingsFiles, root: string, env: NodeJS.Process
   const folders = [...project.toReversed(), ...project.map((folder) => path.join(folder, ".opencode"))];
   const global = path.join(folderOf("XDG_CONFIG_HOME", ".config"), "opencode");
   const load = (folder: string): void => settings.load(folder, "opencode.json", "opencode.jsonc");
-  const loadGiven = (value: string | undefined): void => void (value && settings.loadGiven(value, [root]));
+  const { OPENCODE_CONFIG: file, OPENCODE_CONFIG_DIR: more, OPENCODE_CONFIG_CONTENT: json } = env;
   load(global);
-  loadGiven(env["OPENCODE_CONFIG"]);
-  [...folders, expandHome("~/.opencode"), env["OPENCODE_CONFIG_DIR"] || []].flat().forEach(load);
-  loadGiven(env["OPENCODE_CONFIG_CONTENT"]);
+  if (file) settings.load(root, file);
+  [...folders, expandHome("~/.opencode")].forEach(load);
+  if (more) load(more);
+  if (json) settings.loadGiven(json, [root]);
   load("/etc/opencode");
 }
 
