@@ -1,7 +1,9 @@
 import { execFileSync } from "node:child_process";
+import fs from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { commit, git } from "../support/git.js";
 import { numbered } from "../support/rows.js";
+import { until } from "../support/sandbox.js";
 import { hook } from "./commands.js";
 import { addsAtMost, atMost, atMostTimes, inSandbox, race, shortCount } from "./measure.js";
 
@@ -88,6 +90,11 @@ export async function* shell() {
 export async function* shellInLargeRepository() {
   yield await inSandbox({}, async (box) => {
     await fill(box, 200_000);
+    // The prompt starts the first snapshot, which is too long for a hook to take.
+    prompt(box);
+    const hasSnapshot = () =>
+      fs.readdirSync(box.home, { recursive: true }).some((name) => name.endsWith("watch/state"));
+    await until(hasSnapshot, 300_000);
     around(box);
     return changeAThousand(box, 200_000);
   });
