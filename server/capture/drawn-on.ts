@@ -1,6 +1,7 @@
 import path from "node:path";
 import { branchOf, type Checkout, gitLines, readIfThere } from "../platform/git.ts";
 import { defaultBranchesIn } from "./commits.ts";
+import { namesGit } from "./evidence.ts";
 import type { GitState } from "./git-state.ts";
 
 /** A commit or a stash that lines may have come from, and the commit whose lines it may have taken away. */
@@ -53,7 +54,7 @@ export class GitMoves {
 
   /** Whether git had a hand in the command at all. */
   get isInvolved(): boolean {
-    return this.after.stamp !== this.before.stamp || NAMES_GIT.test(this.command);
+    return this.after.stamp !== this.before.stamp || namesGit(this.command);
   }
 
   /** The last of each line of commits that it made. */
@@ -105,7 +106,7 @@ export class GitMoves {
 
   /** Where it left work that is not checked out. Worktrees share branches and stashes, so each must be from this one. */
   detours(): Detour[] {
-    return NAMES_GIT.test(this.command) ? [...this.leftBranches(), ...this.newStashes()].slice(0, MOST_SOURCES) : [];
+    return namesGit(this.command) ? [...this.leftBranches(), ...this.newStashes()].slice(0, MOST_SOURCES) : [];
   }
 
   /** The newest of each line of unpushed commits that nothing leads to any more. A rewritten or squashed commit is not lost. */
@@ -193,7 +194,6 @@ export class GitMoves {
 const MOST_SOURCES = 8;
 const MOST_WORDS = 200;
 const MOST_VISITED = 1000;
-const NAMES_GIT = /\b(?:git|jj|gh)\b/;
 
 const refsIn = ({ refs }: GitState, kind: "heads" | "remotes"): [name: string, commit: string][] =>
   Object.entries(refs).filter(([name]) => name.startsWith(`refs/${kind}/`));

@@ -90,8 +90,7 @@ export function ownerOf(write: Write, runs: readonly Run[], now: number): { run:
 
 /** Whose a commit or a push is, if no file tells. A server that runs all day does not get the person's. */
 export function gitUserAmong(runs: readonly Run[]): Run | undefined {
-  const usesGit = ({ command = "" }: Run): boolean => /\b(?:git|gh|jj)\b/.test(command);
-  return runs.findLast(usesGit) ?? runs.findLast(({ background }) => !background);
+  return runs.findLast(({ command }) => namesGit(command)) ?? runs.findLast(({ background }) => !background);
 }
 
 const MOST_WORDS = 500;
@@ -134,4 +133,9 @@ export function onlyReads(command: string): boolean {
   const plain = command.replaceAll(/ 2>(?:&1|\/dev\/null)(?=[\s;|]|$)/g, "");
   if (/[>`$(){}#\\]|--output|--ext-diff/.test(plain)) return false;
   return plain.split(/&&|\|\||[;|&\n]/).every((part) => READERS.test(part.trim()));
+}
+
+/** Whether a command line names git, or a program that drives it. */
+export function namesGit(command = ""): boolean {
+  return /\b(?:git|gh|jj)\b/.test(command);
 }

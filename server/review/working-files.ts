@@ -1,5 +1,6 @@
 import { dirname } from "node:path";
 import { CommitJudge } from "../capture/commits.ts";
+import { namesGit } from "../capture/evidence.ts";
 import { openCommands } from "../capture/watch-state.ts";
 import type { Scope } from "../editors/scope.ts";
 import { type AgentChange, changesOf } from "../history/changes.ts";
@@ -66,7 +67,7 @@ export class WorkingFiles {
 
     // A commit that is seen while a command runs may be the agent's, which only that command's end will say.
     const mayCommit = openCommands(stored.log.worktree).some(
-      ({ isBackground, command = "" }) => !isBackground || /\b(?:git|jj|gh)\b/.test(command),
+      ({ isBackground, command }) => !isBackground || namesGit(command),
     );
     const statuses = mayCommit ? [] : judge.statusesOf(files);
     const looks = files.flatMap((file, i): FileChange | [] => {
