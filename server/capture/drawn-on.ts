@@ -82,6 +82,19 @@ export class GitMoves {
     return { base: isRewritten ? this.mergeBase(head, this.base) : head, tips: [this.base] };
   }
 
+  /** The commits that it has brought into the checkout, each with the last one that it shares with what was there. */
+  arrivals(): CommitPair[] {
+    const { before, after, made } = this;
+    const reached = new Set([after.head, ...after.incoming.filter((commit) => !before.incoming.includes(commit))]);
+    // The loop also comes to the commits that it adds.
+    for (const commit of reached) for (const parent of made.get(commit!) ?? []) reached.add(parent);
+    return [...reached].flatMap((commit) => {
+      if (!commit || !before.head || commit === before.head || made.has(commit)) return [];
+      const common = this.mergeBase(before.head, commit);
+      return common === commit ? [] : { base: common, tips: [commit] };
+    });
+  }
+
   /** All else that it may have drawn on: what it merged, picked or named, and stashes. */
   others(): CommitPair[] {
     const { before, after, base } = this;
@@ -157,14 +170,13 @@ export class GitMoves {
 
   /** A squash, a cherry-pick and a checkout of a file leave no trace of their source but its name in the command. */
   private named(): string[] {
-    const words = new Set(
-      this.command.split(/[\s"';&|():=]+|\.{2,3}/).filter((word) => /^(?!HEAD)\w[\w./^~-]*$/.test(word)),
-    );
+    const words = new Set(this.command.split(/[\s"';&|():=]+|\.{2,3}/).filter((word) => REVISION.test(word)));
+    if (words.delete("-")) words.add("@{-1}");
     if (words.has("pull")) words.add("FETCH_HEAD");
     const refOf = (word: string): string | undefined =>
       ["heads", "remotes", "tags"].map((kind) => this.before.refs[`refs/${kind}/${word}`]).find(Boolean);
     const others = [...words]
-      .filter((word) => !refOf(word) && /^[0-9a-f]{4,}$|[~^]|_HEAD$|\//.test(word))
+      .filter((word) => !refOf(word) && /^[0-9a-f]{4,}$|[~^@]|_HEAD$|\//.test(word))
       .slice(0, MOST_WORDS);
     const input = others.map((word) => `${word}^{commit}\n`).join("");
     const resolved = input ? (gitLines(this.checkout, ["cat-file", "--batch-check"], input) ?? []) : [];
@@ -191,6 +203,7 @@ export class GitMoves {
   }
 }
 
+const REVISION = /^(?:-|@\{(?:-\d+|u|upstream|push)\}|(?!HEAD)\w[\w./^~-]*)$/;
 const MOST_SOURCES = 8;
 const MOST_WORDS = 200;
 const MOST_VISITED = 1000;

@@ -15,21 +15,19 @@ import { GitMoves } from "./drawn-on.ts";
 import type { KnownWrite } from "./file-changes.ts";
 import type { Finding } from "./findings.ts";
 import type { GitState } from "./git-state.ts";
-import { workLeftBehind } from "./left-behind.ts";
+import { arrivalsUndone, workLeftBehind } from "./unseen-work.ts";
 
 /** What a command or a host's edit tool did to one worktree, whatever git had to do with it. */
-export interface CommandChanges extends Pick<Finding, "by" | "command" | "worktree" | "git"> {
+export interface CommandChanges extends Pick<Finding, "by" | "command" | "worktree" | "git" | "allChanged" | "since"> {
   readonly certain: readonly FileChange[];
   readonly uncertain: readonly FileChange[];
-  /** Every file that changed meanwhile, if others may have been at work too. */
-  readonly allChanged?: readonly string[];
 }
 
 const LONGEST_COMMAND = 2000;
 
 /** Puts it in the history, and gives what the person should be told. It throws if the history cannot be written. */
 export function logCommand(histories: Histories, found: CommandChanges): string[] {
-  const { by, command = "", worktree, certain, uncertain, allChanged = [] } = found;
+  const { by, command = "", worktree, certain, uncertain, allChanged } = found;
   const stored = histories.at(worktree);
   const moves = found.git.flatMap(({ checkout, before, after }) =>
     after ? new GitMoves(checkout, before ?? startOf(checkout, after), after, command) : [],
@@ -61,8 +59,9 @@ export function logCommand(histories: Histories, found: CommandChanges): string[
     workLeftBehind(each, [...certain, ...uncertain], allChanged, stored.trees),
   ))
     logEdit(allowed(files).filter(({ irreversible }) => !irreversible));
+  const undone = moved.flatMap((each) => arrivalsUndone(each, found, stored.trees));
   for (const changes of [certain, uncertain]) {
-    const steps = attributeAll(changes, moves, stored);
+    const steps = [...attributeAll(changes, moves, stored), ...(changes === certain ? undone : [])];
     // The history follows only the files that agents have written in.
     const arrived = steps.flatMap((step) => step.arrived ?? []);
     const history = arrived.length > 0 ? stored.catchUp() : undefined;

@@ -1,4 +1,5 @@
 import { align } from "../text/align.ts";
+import { looksBinary } from "../text/encoding.ts";
 import { Lines } from "../text/lines.ts";
 import { Refusal } from "../text/refusal.ts";
 import { includes, lengthOf } from "../text/span.ts";
@@ -7,6 +8,7 @@ import {
   type FileHistory,
   hasEdit,
   newFile,
+  originOf,
   withAgentsChange,
   withFileStatus,
   withOthersChange,
@@ -83,6 +85,19 @@ export class History {
 
   at(path: string): readonly FileHistory[] {
     return this.state.files.get(path) ?? [];
+  }
+
+  /** Of the files that have had one name, the one that this text has most in common with. Of equals, the last. */
+  likeliest(all: readonly FileHistory[], text: Lines): FileHistory | undefined {
+    const files = all.filter((file) => !this.staysDeleted(file, text));
+    const same = files.length <= 1 ? files[0] : files.findLast(({ weave }) => weave.text.sameBytes(text));
+    if (same) return same;
+    const scores = files.map(({ weave }, i) => {
+      const shared = sharedLines(weave.text, text);
+      // One that has given up the name must have most of the text, or it is chance.
+      return i === files.length - 1 || 2 * shared > text.count ? shared : -1;
+    });
+    return files[scores.lastIndexOf(Math.max(...scores))];
   }
 
   /** Files that `covers` does not name are passed over, and only take up their ids. */
@@ -164,10 +179,19 @@ export class History {
     if (reverted) return reverted;
     const files = this.at((from ?? to)!.path).filter(({ isOpaque }) => !isOpaque === !irreversible);
     if (files.length === 0) return undefined;
-    if (from || !isAgents(action)) return likeliest(files, from ? plan.before : plan.after);
+    if (from || !isAgents(action)) return this.likeliest(files, from ? plan.before : plan.after);
     // An undo brings back the very file, whose earlier edits may be undone next.
-    if (this.keepsApart) return action.kind === "undo" ? likeliest(files, plan.after) : undefined;
+    if (this.keepsApart) return action.kind === "undo" ? this.likeliest(files, plan.after) : undefined;
     return files.slice(-1).find((last) => continues(last, to!, plan.after));
+  }
+
+  /** Whether an agent deleted it, and the text under its name is another file: neither git's copy, nor any of its lines. */
+  private staysDeleted(file: FileHistory, text: Lines): boolean {
+    const [last, deleted] = [file.entryEdits.at(-1), file.weave.text];
+    if (!last || last.to || !isPending(last) || deleted.sameBytes(text)) return false;
+    const committed = this.textAt(originOf(file, last).base, file.path);
+    if (looksBinary(deleted)) return !committed?.sameBytes(deleted);
+    return !committed && text.count > 0 && sharedLines(deleted, text) === 0;
   }
 
   private put(path: string, files: readonly FileHistory[]): void {
@@ -186,14 +210,5 @@ function continues({ entryEdits, weave }: FileHistory, side: Side, text: Lines):
   return linkTarget === side.linkTarget && mode === (side.mode ?? mode);
 }
 
-/** Of the files that have had one name, the one that this text has most in common with. Of equals, the last. */
-export function likeliest(files: readonly FileHistory[], text: Lines): FileHistory | undefined {
-  const same = files.length <= 1 ? files[0] : files.findLast(({ weave }) => weave.text.sameBytes(text));
-  if (same) return same;
-  const scores = files.map(({ weave }, i) => {
-    const shared = align(weave.text, text).reduce((count, { after }) => count - lengthOf(after), text.count);
-    // One that has given up the name must have most of the text, or it is chance.
-    return i === files.length - 1 || 2 * shared > text.count ? shared : -1;
-  });
-  return files[scores.lastIndexOf(Math.max(...scores))];
-}
+const sharedLines = (one: Lines, other: Lines): number =>
+  align(one, other).reduce((count, { after }) => count - lengthOf(after), other.count);

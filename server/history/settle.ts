@@ -61,25 +61,24 @@ export function seenAs(earlier: FileHistory, sight: Sight, now: number): FileHis
   return settleEntries(side || text ? settleLines(file, sight) : file, sight);
 }
 
-/** Git can bring back only what was committed. So once a deleted file is back, its deletion comes to what a reset does. */
+/**
+ * Once a deleted file is back, its deletion comes to what a reset does: git can bring back only what was committed. Of a
+ * file that git never had, it is the lines that the new one lacks.
+ */
 function withLossEdits(file: FileHistory, deleted: Lines, sight: Sight, now: number): Weave {
   const deletion = file.entryEdits.at(-1)!;
   const { base } = originOf(file, deletion);
-  const hasThem = hasEdit(file, (edit) => edit.id > deletion.id && isLossEdit(file, edit));
-  const committed = base === undefined || hasThem ? undefined : sight.committed(base);
-  const hunks = committed && !looksBinary(committed) ? align(deleted, committed) : [];
-  if (hunks.length === 0) return file.weave;
+  if (hasEdit(file, (edit) => edit.id > deletion.id && isLossEdit(file, edit))) return file.weave;
+  const committed = base === undefined ? undefined : sight.committed(base);
+  const back = committed ?? sight.text!;
+  const hunks = looksBinary(back) ? [] : align(deleted, back);
   // A deletion has only as many ids as the file had lines. Those that were lost come first.
-  const fits = changedLinesOf(hunks) <= deleted.count;
-  const splices = hunks.map(({ before, after }) => ({
-    span: before,
-    bytes: fits ? committed!.raw(after) : Buffer.alloc(0),
-  }));
-  const plan = planSplices(
-    deleted,
-    splices.filter(({ span, bytes }) => lengthOf(span) + bytes.length > 0),
-  );
-  return withEdit(follow(file.weave, deleted, now), plan, deletion.id + 1);
+  const fits = committed && changedLinesOf(hunks) <= deleted.count;
+  const splices = hunks
+    .map(({ before, after }) => ({ span: before, bytes: fits ? committed.raw(after) : Buffer.alloc(0) }))
+    .filter(({ span, bytes }) => lengthOf(span) + bytes.length > 0);
+  if (splices.length === 0) return file.weave;
+  return withEdit(follow(file.weave, deleted, now), planSplices(deleted, splices), deletion.id + 1);
 }
 
 /** Once the file is gone again, its deletion stands for those lines, and so does a review of it. */

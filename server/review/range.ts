@@ -4,7 +4,6 @@ import { editsBeyond, namesOf, withEndingsAsIn } from "../history/beyond.ts";
 import { type AgentChange, changesOf } from "../history/changes.ts";
 import type { Tree } from "../history/commits.ts";
 import type { FileHistory } from "../history/file.ts";
-import { likeliest } from "../history/history.ts";
 import type { Filter } from "../history/hunks.ts";
 import { isPending, type Status } from "../history/operation.ts";
 import { statOf } from "../platform/disk-file.ts";
@@ -108,7 +107,7 @@ export async function filesBeyond(
   const files = after
     ? differing.flatMap((real) => {
         const text = tipTree(real)?.text;
-        const file = text ? likeliest(history.at(real), text) : history.at(real).at(-1);
+        const file = text ? history.likeliest(history.at(real), text) : history.at(real).at(-1);
         return file ? seenAt(review, file, real, text) : [];
       })
     : await review.filesAt(differing);

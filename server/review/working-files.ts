@@ -5,7 +5,7 @@ import { openCommands } from "../capture/watch-state.ts";
 import type { Scope } from "../editors/scope.ts";
 import { type AgentChange, changesOf } from "../history/changes.ts";
 import type { FileHistory } from "../history/file.ts";
-import { type History, likeliest } from "../history/history.ts";
+import type { History } from "../history/history.ts";
 import { type FileChange, isPending, type Side, type StatusChange } from "../history/operation.ts";
 import { dormancyOf, seenAs } from "../history/settle.ts";
 import { swallow } from "../platform/debug-log.ts";
@@ -89,7 +89,7 @@ export class WorkingFiles {
       const all = history.at(real);
       const found = await this.find(real, all.at(-1)!, scope);
       const known = all.filter(({ isOpaque }) => !isOpaque);
-      const holder = found.text ? likeliest(known, found.text) : known.at(-1);
+      const holder = found.text ? history.likeliest(known, found.text) : known.at(-1);
       const head = this.judge.headFor(real);
       for (const file of all) {
         const { side, text } = file.isOpaque ? { ...found, text: undefined } : file === holder ? found : NOTHING;

@@ -74,7 +74,7 @@ class Model {
     this.trail.push(`${who}: ${command}`);
     if (who === "person") return this.sh(command, top);
     const checkout = checkoutOf(top);
-    const [before, git] = [this.files(top), gitStateOf(checkout)];
+    const [before, git, since] = [this.files(top), gitStateOf(checkout), Date.now()];
     const output = this.sh(command, top);
     const after = this.files(top);
     const certain = Object.keys({ ...before, ...after }).flatMap((name) => {
@@ -89,6 +89,8 @@ class Model {
       worktree: { top, storeFolder: this.world.logFolder },
       certain,
       uncertain: [],
+      allChanged: certain.map(({ from, to }) => (to ?? from).path),
+      since,
       git: [{ checkout, before: git, after: gitStateOf(checkout) }],
     });
     return output;

@@ -15,6 +15,7 @@ const REMOTE = `git clone -q --bare . ../origin.git; git remote add origin ../or
 const SIDE = `git checkout -qb side; ${put(5, "SIDE")}; echo colleague >> g; ${COMMIT}; git checkout -q main`;
 const BINARY = `printf '\\0a' > v; git add v; ${COMMIT}; git checkout -qb side; printf '\\0b' > v; ${COMMIT}; git checkout -q main`;
 const onBranch = (command) => `git checkout -qb fix; ${command}; ${COMMIT}; git checkout -q main`;
+const NEW_FILE = `git checkout -qb side; echo n > n; git add n; ${COMMIT}; git checkout -q main`;
 const CONFLICT = `${SIDE}; ${put(5, "MAIN")}; ${COMMIT}`;
 
 /** A step is a command of the person's, or one of the agent's after "agent: ". Nobody looks at the list in between. */
@@ -92,6 +93,39 @@ describe("a deleted file that git brings back", () => {
     ],
     ["nor what they have kept", [MINE, DELETES, BACK, `${HASHLINE} keep --all`], []],
   ])("%s", check);
+
+  const NOTES = ["seq 3 > n", "agent: rm n"];
+  const PICTURE = [BINARY, "printf '\\0mine' > v", "agent: rm v"];
+  test.each([
+    ["untracked, and made anew", [...NOTES, "touch n"], ["n: 1 2 3 >"]],
+    ["untracked, and made with other lines", [...NOTES, "echo new > n"], ["n: delete"]],
+    ["untracked, and made with some of its lines", [...NOTES, "seq 2 > n"], ["n: 3 >"]],
+    ["untracked, and made with all of them", [...NOTES, "seq 4 > n"], []],
+    ["untracked, and back from a stash", ["seq 3 > n", "agent: git stash -qu", "git stash pop -q"], []],
+    ["the agent's own, and made anew", ["agent: seq 3 > n", "agent: rm n", "echo mine > n"], []],
+    ["binary, and checked out", [...PICTURE, "git checkout -q v"], ["v: delete"]],
+    [
+      "binary, and then written by the agent",
+      [...PICTURE, "git checkout -q v", "agent: echo >> v"],
+      ["v: delete", "v: binary"],
+    ],
+    ["binary, but as it was committed", [BINARY, "agent: rm v", "git checkout -qf side"], []],
+    ["binary, and put back as it was", [...PICTURE, "printf '\\0mine' > v"], []],
+  ])("or one that is %s", check);
+
+  test.each([
+    ["text", [...NOTES, "seq 2 > n"], "n", "1\n2\n3\n"],
+    [
+      "bytes, once the name is free",
+      [...PICTURE, `git checkout -q v; ${HASHLINE} revert --all || mv v w`],
+      "v",
+      "\0mine",
+    ],
+  ])("or one that is made anew gets back its %s", async (_, steps, name, text) => {
+    const { box, list } = await play(steps);
+    await box.cliJson(["revert", "--all"]);
+    expect([box.text(name), await list()]).toEqual([text, []]);
+  });
 
   test.each([
     ["a turn", [BACK], ["--turn", "last"]],
@@ -261,6 +295,14 @@ describe("unread work stays listed", () => {
       [CONFLICT, "agent: git merge side || :", "agent: sed -i '/^[<=>]/d; /MAIN/d' f"],
       ["f: <<<<<<< HEAD MAIN ======= >", "f: >>>>>>> side >"],
     ],
+    ["a file that it deleted as it arrived", [NEW_FILE, "agent: git checkout -q side; rm n"], ["n: delete"]],
+    ["also with a merge", [NEW_FILE, `${MINE}; ${COMMIT}`, "agent: git merge -q --no-edit side; rm n"], ["n: delete"]],
+    [
+      "a change that it left out of a merge",
+      [SIDE, "agent: git merge -q --no-ff --no-commit side; git checkout -q HEAD f"],
+      ["f: SIDE > line 5"],
+    ],
+    ["or out of a pull", [REMOTE, "agent: git pull -q; sed -i 's/UP/line 1/' f"], ["f: UP > line 1"]],
     ["a file that it rolled back", [`${MINE}; ${COMMIT}`, "agent: git checkout -q HEAD~1 -- f"], ["f: MINE > line 15"]],
     [
       "an edit inside an amend",
@@ -322,6 +364,23 @@ describe("nothing is listed", () => {
     ["when a rebase stops and is given up", [CONFLICT, "agent: git rebase side || :", "agent: git rebase --abort"], []],
     ["after an amend of the person's commit", [`${MINE}; ${COMMIT}`, "agent: git commit -q --amend -m x"], []],
     ["after a squash of a branch", [SIDE, "agent: git merge -q --squash side"], []],
+    ["also of the last one", [SIDE, "agent: git merge -q --squash -"], []],
+    ["or of the upstream", [REMOTE, "git fetch -q", "agent: git merge -q --squash @{u}"], []],
+    [
+      "after a reset that keeps the files",
+      [`echo n > n; git add n; ${MINE}; ${COMMIT}`, "agent: git reset -q HEAD~1"],
+      [],
+    ],
+    [
+      "after a pull into a sparse checkout",
+      [NEW_FILE, "git sparse-checkout set --no-cone /f", "agent: git merge -q side"],
+      [],
+    ],
+    [
+      "after a visit to another branch",
+      [NEW_FILE, "agent: git checkout -q side; git commit -q --allow-empty -m x; git checkout -q main"],
+      [],
+    ],
     ["or a cherry-pick from it", [SIDE, "agent: git cherry-pick side"], []],
     [
       "after a checkout that renames, deletes and changes modes",

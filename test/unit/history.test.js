@@ -3,7 +3,7 @@ import { withArrivals } from "../../server/history/authorship.ts";
 import { changesOf, reviewing } from "../../server/history/changes.ts";
 import { takenIn } from "../../server/history/commits.ts";
 import { compacted } from "../../server/history/file.ts";
-import { emptyState, History, likeliest } from "../../server/history/history.ts";
+import { emptyState, History } from "../../server/history/history.ts";
 import { partOf } from "../../server/history/hunks.ts";
 import { choiceOf, inverseOf } from "../../server/history/inverse.ts";
 import { isPending } from "../../server/history/operation.ts";
@@ -92,7 +92,7 @@ class World {
     [...this.history.state.files].flatMap(([path, all]) =>
       all.map((file) => {
         const text = this.files.get(path);
-        const side = text && likeliest(all, text) === file ? { path } : undefined;
+        const side = text && this.history.likeliest(all, text) === file ? { path } : undefined;
         const sight = { side, text, worktree: this.worktree, committed: () => this.commits.at(-1) };
         return seenAs(file, sight, this.history.state.upTo + 0.5);
       }),

@@ -2,7 +2,6 @@ import fs from "node:fs";
 import path from "node:path";
 import { reviewing } from "../../history/changes.ts";
 import type { FileHistory } from "../../history/file.ts";
-import { likeliest } from "../../history/history.ts";
 import type { Filter } from "../../history/hunks.ts";
 import {
   type Action,
@@ -216,7 +215,7 @@ export class RecordImporter {
       entryEdits.some((edit) => edit.from?.path === real) && entryEdits.some((edit) => this.recordOf(edit) >= record);
     const known = isGone
       ? candidates.findLast((file) => !file.side && isDeleted(file))
-      : likeliest(candidates, plan.before);
+      : history.likeliest(candidates, plan.before);
     if (!known || !choice) return undefined;
 
     const sight = { text: plan.before, worktree: log.worktreeId, committed: () => trees.textAt(base, real) };
