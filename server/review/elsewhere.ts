@@ -1,13 +1,21 @@
 import fs from "node:fs";
 import path from "node:path";
+import type { FileHistory } from "../history/file.ts";
+import { projected } from "../history/follow.ts";
+import { isPending } from "../history/operation.ts";
+import { isPresent, type LineRun } from "../history/weave.ts";
+import { entriesOf, indexTree } from "../platform/git-index.ts";
+import { byCheckout } from "../platform/git.ts";
 import { isInside } from "../platform/paths.ts";
 import { knownWorktrees } from "../store/forget.ts";
-import type { Warning } from "../text/refusal.ts";
 import { someOf } from "../text/some-of.ts";
 import type { ReviewContext } from "./context.ts";
 import { counted, escaped } from "./labels.ts";
 
-export type Elsewhere = { path: string; count: number }[] | undefined;
+export interface Elsewhere {
+  readonly path: string;
+  readonly count: number;
+}
 
 /** The other checkouts that the person may have meant: the repository's worktrees, the roots, and those beneath them. */
 export function neighboursOf({ top, stored, scope, context }: ReviewContext): string[] {
@@ -23,29 +31,44 @@ export function neighboursOf({ top, stored, scope, context }: ReviewContext): st
   return [...new Set(tops)].filter((each) => each !== top);
 }
 
-/** "No changes to review" must not be taken for more than this checkout. */
-export async function elsewhere(review: ReviewContext): Promise<Elsewhere> {
-  const found: NonNullable<Elsewhere> = [];
+/** The other checkouts that have changes, and the words for that and for an empty list. Every front end shows these. */
+export async function overviewOf(
+  review: ReviewContext,
+  isEmpty: boolean,
+): Promise<{ elsewhere?: Elsewhere[]; remark?: string }> {
+  const found: Elsewhere[] = [];
   for (const top of neighboursOf(review)) {
     const count = (await (await review.other(top)).list()).reduce((sum, listing) => sum + listing.changes.length, 0);
     if (count > 0) found.push({ path: review.show(top), count });
   }
-  return found.length > 0 ? found : undefined;
+  const others = found.map(({ path: name, count }) => `${counted(count)} in ${name}`);
+  const remarks = [isEmpty && (await noChanges(review, found.length > 0)), found.length > 0 && someOf(others, 3)];
+  return { elsewhere: found[0] && found, remark: escaped(remarks.filter(Boolean).join("; ")) || undefined };
 }
 
-export const describeElsewhere = (others: Elsewhere): string | undefined =>
-  others &&
-  escaped(
-    someOf(
-      others.map(({ path: name, count }) => `${counted(count)} in ${name}`),
-      3,
-    ),
-  );
+/** "No changes to review" is said only when that is known, and is not taken for more than this checkout. */
+async function noChanges(review: ReviewContext, hasOthers: boolean): Promise<string> {
+  if (review.warnings().some(({ code }) => code === "W_LOG_INCOMPLETE"))
+    return "No changes found, but the history is incomplete";
+  const staged = (await unreadInIndex(review)).map(review.show);
+  if (staged.length > 0)
+    return `No changes in the files, but git has lines that an agent has since removed from ${someOf(staged, 3)}`;
+  return hasOthers ? "No changes in this checkout" : "No changes to review";
+}
 
-/** "No changes to review" is said only when that is known. */
-export const noChanges = (others: Elsewhere, warnings: readonly Warning[]): string =>
-  warnings.some(({ code }) => code === "W_LOG_INCOMPLETE")
-    ? "No changes found, but the history is incomplete"
-    : others
-      ? "No changes in this checkout"
-      : "No changes to review";
+/** Lines that an agent wrote and removed again come to nothing in the file, but ship if it staged or committed them. */
+async function unreadInIndex(review: ReviewContext): Promise<string[]> {
+  const isUnread = ({ edits }: LineRun): boolean => edits.length > 1 && edits[0]!.adds && edits.every(isPending);
+  const isNew = ({ entryEdits }: FileHistory): boolean => entryEdits.some((edit) => !edit.from && isPending(edit));
+  const open = await review.filesAt([...review.history.state.open].filter(review.shows));
+  const files = open.filter((file) => (file.side ? file.weave.runs.some(isUnread) : isNew(file)));
+  return byCheckout(files, (file) => file.path).flatMap(([checkout, own]) => {
+    const names = own.map((file) => file.path);
+    const index = indexTree(checkout, names, entriesOf(checkout, names));
+    return own.flatMap(({ path: real, side, weave }) => {
+      const text = index(real)?.text;
+      const isThere = (run: LineRun): boolean => isPresent(run) && isUnread(run) && !run.edits.at(-1)!.adds;
+      return text && (!side || projected(weave, text).runs.some(isThere)) ? real : [];
+    });
+  });
+}

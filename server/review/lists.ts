@@ -20,7 +20,7 @@ import {
 import { type ListedComment, listComments } from "./comments.ts";
 import { isUncertain, type Listing, optional, PENDING, personsRequest, type ReviewContext } from "./context.ts";
 import { markdownOf } from "./describe.ts";
-import { elsewhere } from "./elsewhere.ts";
+import { overviewOf } from "./elsewhere.ts";
 import { turnLabel } from "./labels.ts";
 import { groupsAmong, type Noise, noiseAmong } from "./noise.ts";
 import { patchedOf, patchOf } from "./patch.ts";
@@ -94,7 +94,7 @@ export const changes = personsRequest({
             diff === true ? "utf8" : diff,
           )
         : undefined,
-      elsewhere: !places && selection === PENDING ? await elsewhere(review) : undefined,
+      ...(!places && selection === PENDING && (await overviewOf(review, all.length === 0))),
       warnings: review.warnings(),
     };
   },

@@ -5,7 +5,7 @@ import { branchOf, checkoutOf } from "../platform/git.ts";
 import { CHOICE, choose, type Chosen, everyChange, narrowedTo, selectionOf } from "./choose.ts";
 import { listComments } from "./comments.ts";
 import { type Listing, optional, personsRequest, type ReviewContext, stateOf } from "./context.ts";
-import { describeElsewhere, elsewhere, neighboursOf, noChanges } from "./elsewhere.ts";
+import { neighboursOf, overviewOf } from "./elsewhere.ts";
 import { brief, counted, escaped, STATE_NAMES, turnLabel } from "./labels.ts";
 import { STATES } from "./range.ts";
 import { Layout, type Row, type Target } from "./rows.ts";
@@ -36,18 +36,18 @@ export const view = personsRequest({
       all.push(...listings);
     }
 
-    const others = isNarrowed || isWide ? undefined : await elsewhere(review);
     const changes = everyChange(all);
-    const none = isNarrowed ? "No such changes" : noChanges(others, review.warnings());
+    const { elsewhere, remark } = isNarrowed || (isWide && all[0]) ? {} : await overviewOf(review, !all[0]);
     const parts = [
-      changes.length > 0 ? `${counted(changes.length)} in ${counted(all.length, "file")}` : none,
+      changes.length > 0
+        ? `${counted(changes.length)} in ${counted(all.length, "file")}`
+        : isNarrowed && "No such changes",
       params.range &&
-        `${changes.filter(({ change }) => stateOf(change) === "pending").length} unread in ${params.range}`,
-      describeElsewhere(others),
+        `${changes.filter(({ change }) => stateOf(change) === "pending").length} unread in ${escaped(params.range)}`,
+      remark,
     ];
-    const title =
-      params.turn === undefined ? escaped(parts.filter(Boolean).join("; ")) : turnLabel(review.turn(params.turn));
-    return { title, ...laidOut, elsewhere: others };
+    const title = params.turn === undefined ? parts.filter(Boolean).join("; ") : turnLabel(review.turn(params.turn));
+    return { title, ...laidOut, elsewhere };
   },
 });
 

@@ -482,6 +482,18 @@ describe("git's index", () => {
     expect(sh(box, "git status --short")).toBe(" M f\n");
   });
 
+  const [ADDS, REMOVES] = ["echo X >> f; git add f", "agent: sed -i /X/d f"];
+  test.each([
+    ["a staged line", [`agent: ${ADDS}`, REMOVES], "git add f"],
+    ["a committed line", [`agent: ${ADDS}; ${COMMIT}`, REMOVES], "git add f"],
+    ["a new file", ["agent: echo X > n; git add n", "agent: rm n"], "git rm -q n"],
+  ])("is named by an empty list while it has what the agent took from the disk: %s", async (_, steps, clear) => {
+    const { box } = await play(steps);
+    expect((await box.cli(["changes"])).stderr).toMatch(/git has lines that an agent has since removed from [fn]\.$/m);
+    sh(box, clear);
+    expect((await box.cli(["changes"])).stderr).toBe("No changes to review.\n");
+  });
+
   test("stops a revert while it is locked, with nothing half done", async () => {
     const { box, list } = await play([`agent: ${AGENT}; git add f`]);
     fs.writeFileSync(box.path(".git/index.lock"), "");

@@ -3,7 +3,6 @@ import { realPath } from "../../platform/paths.ts";
 import type { PersonsAnswer } from "../../requests/persons.ts";
 import { isPersonsMethod, PERSONS_REQUESTS, type PersonsMethod } from "../../requests/table.ts";
 import { LABEL_WIDTH } from "../../review/blame.ts";
-import { describeElsewhere, noChanges } from "../../review/elsewhere.ts";
 import { counted, escaped, escapedLines } from "../../review/labels.ts";
 import { describeChange, describeComment, describeSizes, describeTurn } from "../../review/words.ts";
 import { forget } from "../../store/forget.ts";
@@ -42,12 +41,10 @@ const COMMANDS: Partial<Record<PersonsMethod, (person: Person, params: Params, f
   async changes(person, params, flags) {
     const diff = flags["diff"] && (flags.json ? true : "latin1");
     const { result } = await person.ask("changes", { ...params, diff });
-    const { changes, elsewhere, warnings, markdown } = result;
-    const none = Object.keys(params).some((name) => CHOOSING.has(name))
-      ? "No such changes"
-      : noChanges(elsewhere, warnings);
-    const remarks = [changes.length === 0 && none, describeElsewhere(elsewhere)].filter(Boolean);
-    const remark = remarks.length > 0 ? sentence(remarks.join("; ")) : undefined;
+    const { changes, markdown } = result;
+    const isNarrowed = Object.keys(params).some((name) => CHOOSING.has(name));
+    const words = isNarrowed && changes.length === 0 ? "No such changes" : result.remark;
+    const remark = words && sentence(words);
     if (diff === "latin1") return { result, remark, bytes: Buffer.from(result.diff!, "latin1") };
     if (markdown) return { result, lines: [markdown.trimEnd()] };
     return { result, remark, lines: flags["stat"] ? describeSizes(changes) : changes.map(describeChange) };

@@ -1,6 +1,5 @@
 import { MessageType } from "vscode-languageserver";
 import { messageOf, Refusal } from "../../text/refusal.ts";
-import { describeElsewhere, noChanges } from "../../review/elsewhere.ts";
 import { askAsPerson } from "../../requests/persons.ts";
 import { describeTurn } from "../../review/words.ts";
 import { dispatch } from "../../requests/dispatch.ts";
@@ -103,9 +102,7 @@ async function showChanges(
   const asked =
     traits.isHelix && typeof (params ?? {}) === "object" ? Object.assign({}, params, { diff: true }) : params;
   const { result } = await askAsPerson(review, "changes", asked, signal);
-  const { elsewhere, warnings } = result;
-  if (traits.isHelix && result.changes.length === 0)
-    screen.say([noChanges(elsewhere, warnings), describeElsewhere(elsewhere)].filter(Boolean).join("; "));
+  if (traits.isHelix && result.changes.length === 0) screen.say(result.remark ?? "No such changes");
   else if (traits.isHelix) await screen.showText(result.markdown ?? result.diff!, result.markdown ? "txt" : "diff");
   return result;
 }

@@ -53,13 +53,4 @@ function M.count()
   return 0
 end
 
---- What to say of an empty list.
----@param result { elsewhere?: { path: string, count: integer }[], warnings?: table[] }
-function M.nothing_here(result)
-  local others = vim.tbl_map(function(each)
-    return ("%d in %s"):format(each.count, each.path)
-  end, result.elsewhere or {})
-  return #others == 0 and "no changes to review" or "no changes here; " .. table.concat(others, ", ")
-end
-
 return M

@@ -36,7 +36,7 @@ function M.list()
   local checkout = projects.of()
   client.request_for_person("hashline/changes", { checkout = checkout }, function(result)
     if #result.changes == 0 then
-      return messages.info(projects.nothing_here(result))
+      return messages.info(result.remark)
     end
     quickfix.open(result.changes, checkout)
   end)
@@ -51,7 +51,7 @@ function M.step(direction)
       return change.kind ~= "delete"
     end, all)
     if #all == 0 then
-      return messages.info(#result.changes == 0 and projects.nothing_here(result) or "no changes to go to")
+      return messages.info(#result.changes == 0 and result.remark or "no changes to go to")
     end
     local index_of = {}
     for index, change in ipairs(all) do

@@ -211,8 +211,7 @@ function M.open(params)
   params = projects.scoped(params)
   client.request_for_person("hashline/view", params, function(view)
     if #view.rows == 0 and not is_open() then
-      local none = (params.range or params.conversation) and "no such changes" or projects.nothing_here(view)
-      return messages.info(params.turn and "nothing of that turn is left" or none)
+      return messages.info(params.turn and "nothing of that turn is left" or view.title)
     elseif not is_open() then
       create()
     end
