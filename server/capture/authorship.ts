@@ -5,6 +5,7 @@ import { type AnyEdit, type FileHistory, hasEdit } from "../history/file.ts";
 import {
   changesMode,
   type FileChange,
+  isRename,
   isUnreviewed,
   pathAfter,
   pathBefore,
@@ -16,6 +17,7 @@ import type { GitTrees, Wanted } from "../platform/git-trees.ts";
 import { blobsBetween, gitLines } from "../platform/git.ts";
 import { looksBinary } from "../text/encoding.ts";
 import { Lines } from "../text/lines.ts";
+import { mergeInto } from "../text/merge.ts";
 import { planBetween } from "../text/plan-between.ts";
 import { planNothing, planWhole } from "../text/plan.ts";
 import { remotesOf, reviewsByCommit, textsToJudge } from "./commits.ts";
@@ -43,7 +45,12 @@ export function attribute(changes: readonly FileChange[], moves: GitMoves, trees
   trees.fetch([...commits].flatMap((commit) => names.map((real): Wanted => [commit, real])));
   return changes.map((change) => {
     if (!mixed.has(change)) return { arrived: { ...change, base } };
-    const sources = pairs.map((pair) => sourceOf(change, pair, pair === move, trees));
+    const apart = isRename(change) && asTwoFiles({ ...change, base }, checkedOut);
+    if (apart) return apart;
+    const sources = pairs.flatMap((pair) => {
+      const source = sourceOf(change, pair, pair === move, trees);
+      return pair.isGuess && !explains(source, change) ? [] : source;
+    });
     const { arrived, own } = split(change, sources, moves.isAbort, trees.textAt(moves.before.head, pathBefore(change)));
     const committed = trees.textAt(base, pathAfter(change));
     const discards = (change.to ? committed && readsAs(committed, change.plan.after) : !committed) || undefined;
@@ -57,6 +64,16 @@ function isPlainCheckout(change: FileChange, checkedOut: ReadonlyMap<string, rea
   const [oldId, newId] = checkedOut.get(pathAfter(change)) ?? [];
   if (!oldId || !newId || irreversible || from?.path !== to?.path || changesMode(change)) return false;
   return isBlob(plan.before.bytes, oldId) && isBlob(plan.after.bytes, newId);
+}
+
+/** A file that a checkout took away or brought may only look like one that the command made or removed. */
+function asTwoFiles(rename: FileChange, checkedOut: ReadonlyMap<string, readonly string[]>): Attributed | undefined {
+  const { before, after } = rename.plan;
+  const [left, come] = [checkedOut.get(pathBefore(rename)), checkedOut.get(pathAfter(rename))];
+  const gone = { ...rename, to: undefined, newFolder: undefined, plan: planWhole(before, Lines.EMPTY) };
+  const made = { ...rename, from: undefined, plan: planWhole(Lines.EMPTY, after) };
+  if (left && !come && /^0+$/.test(left[1]!) && isBlob(before.bytes, left[0]!)) return { arrived: gone, own: made };
+  return come && !left && isBlob(after.bytes, come[1]!) ? { arrived: made, own: gone } : undefined;
 }
 
 /** What a commit or a stash did to the file that a command changed. */
@@ -82,6 +99,11 @@ function sourceOf(change: FileChange, pair: CommitPair, isMove: boolean, { textA
     hasSameNames: from?.path !== to?.path && bringsNew && takesOld,
     changesMode: () => treeOf(pair.base)(oldName)?.isExecutable !== treeOf(pair.tips[0])(newName)?.isExecutable,
   };
+}
+
+function explains({ base, tip }: Source, { plan }: FileChange): boolean {
+  const merged = base.sameBytes(plan.before) ? tip : mergeInto(plan.before, base, tip)?.after;
+  return merged !== undefined && readsAs(merged, plan.after);
 }
 
 /** Names, lines and the mode are each git's or the command's own. `committed` is the file in the commit that it began on. */

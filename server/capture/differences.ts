@@ -6,7 +6,7 @@ import { MEGABYTE } from "../text/limits.ts";
 import { blobIdOf, bytesOf, type Content } from "./copies.ts";
 import { type Entry, NO_ID, sizeOf } from "./file-index.ts";
 import { byCheckout, childOf, nearest, parentOf } from "./folder-tree.ts";
-import { type ChangedEntry, isSame, type Snapshot } from "./snapshot.ts";
+import { type ChangedEntry, identityOf, isSame, type Snapshot } from "./snapshot.ts";
 
 /** One file, before and after. Undefined where there was no such file. */
 export interface Difference {
@@ -17,6 +17,8 @@ export interface Difference {
   readonly now: Content | undefined;
   /** The topmost folder that was made for it. */
   readonly newFolder?: string;
+  /** It is new here, but older than the last snapshot. It may be the only copy of a file that was not watched. */
+  readonly isMovedIn?: boolean;
   /** When it was last written, if that is known. For a deletion, the latest that it can have been. */
   readonly time?: number;
 }
@@ -70,6 +72,7 @@ export async function differencesOf(snapshot: Snapshot, since: number): Promise<
   );
   const heads = new Map([...[...before].map(([top, { git }]) => [top, git.head] as const), ...bases]);
   const committed = await committedBytes(snapshot, [...readable], heads);
+  const left = new Set(listed.flatMap(({ old }) => (old ? identityOf(old.stat) : [])));
   return listed.flatMap((change): Difference | [] => {
     const { name, old, now, stats, bytes } = change;
     const file = tree.pathOf(name);
@@ -88,6 +91,7 @@ export async function differencesOf(snapshot: Snapshot, since: number): Promise<
       old: old && { mode: old.mode, bytes: was },
       now: now && { mode: now.mode, bytes: is },
       newFolder: old ? undefined : newFolderOf(parentOf(name)),
+      isMovedIn: !old && stats!.birthtimeMs > 0 && !isSince(stats!.birthtimeMs) && !left.has(identityOf(now!.stat)),
       time: hasTime ? Number(ctimeMs) : undefined,
     };
   });

@@ -1,7 +1,8 @@
 import path from "node:path";
+import { statOf } from "../platform/disk-file.ts";
 import { branchOf, type Checkout, gitLines, readIfThere } from "../platform/git.ts";
 import { defaultBranchesIn } from "./commits.ts";
-import { namesGit } from "./evidence.ts";
+import { namesGit, partsThatBringText } from "./evidence.ts";
 import type { GitState } from "./git-state.ts";
 
 /** A commit or a stash that lines may have come from, and the commit whose lines it may have taken away. */
@@ -9,6 +10,14 @@ export interface CommitPair {
   readonly base: string | undefined;
   /** A stash has its untracked files in a second commit. */
   readonly tips: readonly string[];
+  /** Nothing speaks for it, unless a file has changed in just its way. */
+  readonly isGuess?: boolean;
+}
+
+/** The command's text, and a time before it began. */
+export interface CommandLine {
+  readonly command: string;
+  readonly since: number;
 }
 
 /** A branch or a stash that holds a command's work, and the command as if it had ended there. */
@@ -28,12 +37,14 @@ export class GitMoves {
   /** The commit that existed before, on which what is checked out now was made. */
   readonly base: string | undefined;
   private readonly command: string;
+  private readonly since: number;
 
-  constructor(checkout: Checkout, before: GitState, after: GitState, command: string) {
+  constructor(checkout: Checkout, before: GitState, after: GitState, { command, since }: CommandLine) {
     this.checkout = checkout;
     this.before = before;
     this.after = after;
     this.command = command;
+    this.since = since;
     const moved = refsIn(after, "remotes").filter(
       ([name, commit]) => commit !== before.refs[name] && !name.endsWith("/HEAD"),
     );
@@ -54,7 +65,8 @@ export class GitMoves {
 
   /** Whether git had a hand in the command at all. */
   get isInvolved(): boolean {
-    return this.after.stamp !== this.before.stamp || namesGit(this.command);
+    const hasNewIndex = Number(statOf(path.join(this.checkout.gitFolder, "index"))?.ctimeMs) >= this.since;
+    return this.after.stamp !== this.before.stamp || hasNewIndex || namesGit(this.command);
   }
 
   /** The last of each line of commits that it made. */
@@ -108,13 +120,12 @@ export class GitMoves {
       return isGivenUp ? [asMerged, asPicked, { base: commit, tips: [common] }] : [asMerged, asPicked];
     });
     // A stash stays when it is applied, when its pop meets a conflict, and when a file is taken from it.
-    const stashes = before.stashes.filter(
-      (stash) => !after.stashes.includes(stash) || /\b(?:stash|apply)\b/.test(this.command),
-    );
-    return [
-      ...pairs,
-      ...stashes.slice(0, MOST_SOURCES).map((stash) => ({ base: `${stash}^`, tips: [stash, `${stash}^3`] })),
-    ];
+    const isNamed = /\b(?:stash|apply)\b/.test(partsThatBringText(this.command));
+    const stashes = before.stashes.flatMap((stash, i): CommitPair | [] => {
+      const isGuess = !isNamed && after.stashes.includes(stash);
+      return isGuess && i > 0 ? [] : { base: `${stash}^`, tips: [stash, `${stash}^3`], isGuess };
+    });
+    return [...pairs, ...stashes.slice(0, MOST_SOURCES)];
   }
 
   /** Where it left work that is not checked out. Worktrees share branches and stashes, so each must be from this one. */
@@ -165,12 +176,17 @@ export class GitMoves {
   }
 
   private between(start: string | undefined, end: string | undefined): GitMoves {
-    return new GitMoves(this.checkout, { ...this.before, head: start }, { ...this.after, head: end }, this.command);
+    const { checkout, before, after, command, since } = this;
+    return new GitMoves(checkout, { ...before, head: start }, { ...after, head: end }, { command, since });
   }
 
-  /** A squash, a cherry-pick and a checkout of a file leave no trace of their source but its name in the command. */
+  /** A committed squash, a cherry-pick and a checkout of a file leave no trace of their source but its name in the command. */
   private named(): string[] {
-    const words = new Set(this.command.split(/[\s"';&|():=]+|\.{2,3}/).filter((word) => REVISION.test(word)));
+    const words = new Set(
+      partsThatBringText(this.command)
+        .split(/[\s"';&|():=]+|\.{2,3}/)
+        .filter((word) => REVISION.test(word)),
+    );
     if (words.delete("-")) words.add("@{-1}");
     if (words.has("pull")) words.add("FETCH_HEAD");
     const refOf = (word: string): string | undefined =>

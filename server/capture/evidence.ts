@@ -39,6 +39,8 @@ export interface Write {
   readonly time: number | undefined;
   /** The file was made or removed, as a command that names its folder would do. */
   readonly isWholeFile: boolean;
+  /** It is new in a folder that is not. A slow command may name that only to run there. */
+  readonly isInOldFolder?: boolean;
   /** It only grew, as it did while no command ran. */
   readonly isGrowing: boolean;
   /** An editor that runs hashline-lsp has its folder, so the person's saves are known. */
@@ -80,7 +82,8 @@ export function ownerOf(write: Write, runs: readonly Run[], now: number): { run:
       ? (time ?? now) - start < LONG_MS
       : run.endedAt !== undefined || !run.isOvertaken || (time ?? now) - start < MOMENT_MS;
     const isWitnessed = write.hasEditor && isAlone && isAtHome && lasted < LONG_MS;
-    const hasEvidence = isNamed || (!write.isGrowing && (isMoment || isWitnessed));
+    const isOwnName = isNamed && (!write.isInOldFolder || names(run, { ...write, isWholeFile: false }));
+    const hasEvidence = isOwnName || (!write.isGrowing && (isMoment || isWitnessed));
     const isCertain = isLive && hasEvidence && !isOutside && !run.isAbandoned && !run.isLate;
     // Of two that fit, the one that began last before the write is likelier.
     return { run, isCertain, rank: [isNamed && isLive, !isOutside, isAtHome, !run.background, start].map(Number) };
@@ -134,6 +137,25 @@ export function onlyReads(command: string): boolean {
   if (/[>`$(){}#\\]|--output|--ext-diff/.test(plain)) return false;
   return plain.split(/&&|\|\||[;|&\n]/).every((part) => READERS.test(part.trim()));
 }
+
+const SUBCOMMAND = /\b(?:git|gh|jj)(?:\s+-[cC]\s+\S+|\s+--\S+)*\s+(stash (?:list|show)|[\w-]+)/g;
+const WRITES_NO_FILE =
+  /^(?:add|blame|branch|cat-file|commit|config|describe|diff|fetch|grep|log|ls-.*|merge-base|mv|push|reflog|remote|rev-.*|rm|show|stash .*|status|tag)$/;
+const OUTPUT_TO_FILES = /(?<![2&])>(?![>&]|\s*\/dev\/null)|\|\s*(?:patch|tar|tee)\b/;
+
+/** The parts of a command line in which git may put stored text in files. A branch that is named elsewhere gave nothing. */
+export function partsThatBringText(command: string): string {
+  const pipelines = command.replaceAll(/\s-[a-z]*m\s*(?:"[^"]*"|'[^']*')/g, "").split(/&&|\|\||[;\n]/);
+  const bringsText = (part: string): boolean =>
+    [...part.matchAll(SUBCOMMAND)].some(([, name]) => !WRITES_NO_FILE.test(name!) || OUTPUT_TO_FILES.test(part));
+  return pipelines.filter(bringsText).join("\n");
+}
+
+/** What these bring is told from an agent's own writing only where git has the commits too. */
+export const changesOthersCheckout = (command = ""): boolean =>
+  /\b(?:hg (?:checkout|co|graft|merge|pull|rebase|unshelve|up|update)\b|jj (?:edit|new \w|next|prev|rebase|undo))/.test(
+    command,
+  );
 
 /** Whether a command line names git, or a program that drives it. */
 export function namesGit(command = ""): boolean {

@@ -100,7 +100,15 @@ export class Findings {
       const { path: file, time, old, now: content } = each;
       const isGrowing = growing.includes(file) && (content?.bytes?.length ?? 0) > (old?.bytes?.length ?? 0);
       const hasEditor = editorRoots.some((root) => isInside(file, root));
-      const write = { path: file, top, time, isWholeFile: !old || !content, isGrowing, hasEditor };
+      const write = {
+        path: file,
+        top,
+        time,
+        isWholeFile: !old || !content,
+        isInOldFolder: !old && !each.newFolder,
+        isGrowing,
+        hasEditor,
+      };
       const owner = ownerOf(write, runs, now);
       if (owner) this.of(owner.run, each.top)[owner.isCertain ? "certain" : "uncertain"].push(each);
     }

@@ -6,6 +6,7 @@ import { swallow } from "../platform/debug-log.ts";
 import { type Checkout, gitOptions, readIfThere } from "../platform/git.ts";
 import { lfsFileOf, lfsPointerOf } from "../platform/lfs.ts";
 import { spellName } from "../platform/raw-names.ts";
+import { withEndings } from "../text/encoding.ts";
 import { isBlob } from "./copies.ts";
 
 /** Where there is no repository, nothing else would keep these out. */
@@ -171,6 +172,3 @@ async function hgIgnoreOf(text: string): Promise<(name: string) => boolean> {
 }
 
 const namesIn = (output: Buffer): string[] => output.toString("latin1").split("\0").slice(0, -1);
-
-const withEndings = (bytes: Buffer, ending: string): Buffer =>
-  Buffer.from(bytes.toString("latin1").replaceAll(/\r?\n/g, ending), "latin1");

@@ -16,7 +16,7 @@ export interface GitState {
   readonly incoming: readonly string[];
 }
 
-const INCOMING = ["MERGE_HEAD", "CHERRY_PICK_HEAD", "rebase-merge/orig-head", "rebase-apply/orig-head"];
+const INCOMING = ["MERGE_HEAD", "SQUASH_MSG", "CHERRY_PICK_HEAD", "rebase-merge/orig-head", "rebase-apply/orig-head"];
 
 /** Gives `earlier` itself, without running git, if nothing has moved. */
 export function gitStateOf(checkout: Checkout, earlier?: GitState): GitState {
@@ -30,10 +30,12 @@ export function gitStateOf(checkout: Checkout, earlier?: GitState): GitState {
     head: headOf(checkout),
     refs,
     stashes: stash ? lines("rev-list", "--walk-reflogs", "refs/stash") : [],
-    incoming: INCOMING.flatMap((name) => readIfThere(path.join(checkout.gitFolder, name))?.match(/^\w{40,}$/gm) ?? []),
+    incoming: INCOMING.flatMap((name) => readIfThere(path.join(checkout.gitFolder, name))?.match(COMMIT_IDS) ?? []),
   };
 }
 
+/** A squash's message lists its commits, the newest first. */
+const COMMIT_IDS = /^\w{40,}$|(?<=:\n\ncommit )\w{40,}/gm;
 const REF_KINDS = ["refs/heads", "refs/remotes", "refs/tags"];
 
 /** Git replaces a ref by a rename, which shows in the time of its folder. */

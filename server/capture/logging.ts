@@ -1,8 +1,9 @@
 import { newEdit } from "../apply/transaction.ts";
 import { maskSecrets } from "../config/secret-shapes.ts";
 import type { FileHistory } from "../history/file.ts";
-import { type FileChange, pathAfter, pathBefore, type StatusChange } from "../history/operation.ts";
+import { type FileChange, isRename, pathAfter, pathBefore, type StatusChange } from "../history/operation.ts";
 import { byCheckout, gitLines } from "../platform/git.ts";
+import { isInside } from "../platform/paths.ts";
 import { tryTo } from "../platform/system-error.ts";
 import { OperationLog } from "../store/operation-log.ts";
 import type { Histories } from "../store/histories.ts";
@@ -27,10 +28,10 @@ const LONGEST_COMMAND = 2000;
 
 /** Puts it in the history, and gives what the person should be told. It throws if the history cannot be written. */
 export function logCommand(histories: Histories, found: CommandChanges): string[] {
-  const { by, command = "", worktree, certain, uncertain, allChanged } = found;
+  const { by, command = "", worktree, certain, uncertain, allChanged, since } = found;
   const stored = histories.at(worktree);
   const moves = found.git.flatMap(({ checkout, before, after }) =>
-    after ? new GitMoves(checkout, before ?? startOf(checkout, after), after, command) : [],
+    after ? new GitMoves(checkout, before ?? startOf(checkout, after), after, { command, since }) : [],
   );
   const moved = moves.filter(({ before, after }) => before.stamp !== after.stamp);
   const note = (statusesOf: (files: FileHistory[], each: GitMoves) => StatusChange[]): void => {
@@ -61,11 +62,16 @@ export function logCommand(histories: Histories, found: CommandChanges): string[
     logEdit(allowed(files).filter(({ irreversible }) => !irreversible));
   const undone = moved.flatMap((each) => arrivalsUndone(each, found, stored.trees));
   for (const changes of [certain, uncertain]) {
-    const steps = [...attributeAll(changes, moves, stored), ...(changes === certain ? undone : [])];
+    const steps = [...attributeAll(changes, moves, found, stored), ...(changes === certain ? undone : [])];
     // The history follows only the files that agents have written in.
     const arrived = steps.flatMap((step) => step.arrived ?? []);
     const history = arrived.length > 0 ? stored.catchUp() : undefined;
-    const known = arrived.filter((change) => history!.at(pathBefore(change)).length > 0);
+    // One that an agent made is not the old file under a new name, however alike they are.
+    const isOtherFile = (real: string): boolean =>
+      history!.at(real).some(({ entryEdits }) => entryEdits.some(({ from }) => !from));
+    const known = arrived.filter(
+      (change) => history!.at(pathBefore(change)).length > 0 && !(isRename(change) && isOtherFile(pathAfter(change))),
+    );
     if (known.length > 0) stored.log.append({ action: { kind: "observe" }, files: known });
     logEdit(allowed(steps.flatMap((step) => step.own ?? [])), changes === uncertain || undefined);
   }
@@ -95,6 +101,7 @@ function openFilesOf(stored: StoredHistory, moves: GitMoves): FileHistory[] {
 function attributeAll(
   changes: readonly FileChange[],
   moves: readonly GitMoves[],
+  { git }: CommandChanges,
   { trees }: StoredHistory,
 ): Attributed[] {
   const steps = new Map<FileChange, Attributed>();
@@ -102,7 +109,12 @@ function attributeAll(
     const own = heldBy(each, changes, pathAfter);
     for (const [i, step] of attribute(own, each, trees).entries()) steps.set(own[i]!, step);
   }
-  return changes.map((change) => steps.get(change) ?? { own: change });
+  const lastHeadOf = (real: string): string | undefined =>
+    git.findLast(({ checkout, after }) => !after && isInside(real, checkout.top))?.before?.head;
+  return changes.map((change) => {
+    const base = lastHeadOf(pathBefore(change));
+    return steps.get(change) ?? { own: base ? { ...change, base } : change };
+  });
 }
 
 /** What our own tools, reverts and the hosts' edit tools have put on disk from this date on, oldest first. */

@@ -249,9 +249,15 @@ export class Snapshot {
     const ignored = await tree.ignoredAmong(present.filter((name) => !blobIds.has(name)));
     let room = [...index.copies().values()].reduce((left, size) => left - size, MOST_BYTES_IN_ALL);
 
+    // A denied file stays denied under a new name, until the rules change.
+    const earlier =
+      this.rules === this.earlier?.rules ? [...found.keys()].flatMap((name) => index.get(name) ?? []) : [];
+    const secrets = new Set(earlier.filter(({ source }) => source === "denied").map(({ stat }) => identityOf(stat)));
+    if (denied.fingerprint === undefined) this.rules = undefined;
+
     const contentOf = (name: string, stats: fs.BigIntStats): Pick<Entry, "id" | "source"> & { bytes?: Buffer } => {
       const [file, blobId, isIgnored] = [tree.pathOf(name), blobIds.get(name), ignored.has(name)];
-      if (denied.has(file)) return { id: NO_ID, source: "denied" };
+      if (denied.has(file) || secrets.has(identityOf(statFieldsOf(stats)))) return { id: NO_ID, source: "denied" };
       const mayCopy = stats.size <= Math.min(room, isIgnored ? MOST_IGNORED_BYTES : MOST_COPY_BYTES);
       const isWanted = (blobId || mayCopy) && !(isIgnored && LOGS_AND_CACHES.test(name));
       const bytes = isWanted ? bytesOf(systemPath(file), stats) : undefined;
@@ -301,12 +307,14 @@ export class Snapshot {
 
 const UNKNOWN = { id: NO_ID, source: "nowhere" } as const;
 
+/** Its inode, size and time of writing. A rename or a new link changes none of them. */
+export const identityOf = (stat: Entry["stat"]): string => stat.slice(2).join();
+
 const hasStats = ({ stat, mode }: Entry, stats: fs.BigIntStats): boolean =>
   mode === Number(stats.mode) && statFieldsOf(stats).every((field, i) => field === stat[i]);
 
 export function isSame(one: Entry | undefined, other: Entry | undefined): boolean {
   if (!one || !other || one.mode !== other.mode) return one === other;
   if (one.id !== NO_ID && other.id !== NO_ID) return one.id === other.id;
-  // A new link to a file changes the first time, and not its bytes.
-  return one.stat.slice(2).join() === other.stat.slice(2).join();
+  return identityOf(one.stat) === identityOf(other.stat);
 }

@@ -104,7 +104,9 @@ function doubledIn(merged: Lines, sides: readonly Lines[]): Span[] {
   return linesOf(merged.all).flatMap((line) => (isDoubled(merged.text(line)) ? { start: line, end: line + 1 } : []));
 }
 
+export const hasMarkers = (text: Lines): boolean => text.bytes.includes("<<<<<<< ");
+
 function markersIn(text: Lines): Span[] {
-  const lines = text.bytes.includes("<<<<<<< ") ? linesOf(text.all) : [];
+  const lines = hasMarkers(text) ? linesOf(text.all) : [];
   return lines.filter((line) => MARKER.test(text.text(line))).map((line) => ({ start: line, end: line + 1 }));
 }

@@ -1,16 +1,10 @@
 import { Lines } from "../text/lines.ts";
 import { includes, type Span, through, union } from "../text/span.ts";
 import type { Tree } from "./commits.ts";
-import type { EntryEdit, FileHistory } from "./file.ts";
+import { type EntryEdit, type FileHistory, namesOf } from "./file.ts";
 import { projected } from "./follow.ts";
 import { changesMode } from "./operation.ts";
 import { idsOf, idsWhere, isPresent, splitAt } from "./weave.ts";
-
-/** The names that a file has had, the newest first. */
-export const namesOf = ({ path, entryEdits }: FileHistory): string[] => [
-  path,
-  ...entryEdits.flatMap(({ from }) => from?.path ?? []).toReversed(),
-];
 
 /** The ids of the edits that lead from what a tree has to the file as it is, reviewed or not. It goes by text alone. */
 export function editsBeyond(file: FileHistory, tree: Tree): Span[] {

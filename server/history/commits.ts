@@ -1,7 +1,7 @@
 import { Lines } from "../text/lines.ts";
 import { addTo } from "../text/maps.ts";
 import { includes, intersect, linesOf, type Span, subtract, union } from "../text/span.ts";
-import { type AnyEdit, editIds, type EntryEdit, type FileHistory, originOf } from "./file.ts";
+import { type AnyEdit, editIds, type EntryEdit, type FileHistory, formerNamesOf, originOf } from "./file.ts";
 import { projected } from "./follow.ts";
 import type { Filter } from "./hunks.ts";
 import { changesMode, operationOf } from "./operation.ts";
@@ -31,7 +31,7 @@ export interface TreeFile {
  * It goes by text alone, so a rebase, an amend or a squash changes nothing.
  */
 export function takenIn(file: FileHistory, filter: Filter, tree: Tree, treeOf: (commit?: string) => Tree): Span[] {
-  const names = [file.path, ...file.entryEdits.flatMap(({ from }) => from?.path ?? []).toReversed()];
+  const names = [file.path, ...formerNamesOf(file)];
   const textIn = (each: Tree): Lines | undefined => names.map(each).find(Boolean)?.text;
   const text = textIn(tree);
   const edits = [...file.entryEdits, ...file.weave.runs.flatMap((run) => run.edits)].filter(filter);

@@ -4,7 +4,16 @@ import { includes, type Span, union } from "../text/span.ts";
 import { follow, withEdit } from "./follow.ts";
 import { hunksOf, partOf } from "./hunks.ts";
 import { changesMode, type FileChange, isPending, operationOf, type Side, type Status } from "./operation.ts";
-import { idsWhere, type LineEdit, type LineRun, rewrite, type Weave, weaveOf, withStatus } from "./weave.ts";
+import {
+  idsWhere,
+  interwoven,
+  type LineEdit,
+  type LineRun,
+  rewrite,
+  type Weave,
+  weaveOf,
+  withStatus,
+} from "./weave.ts";
 
 /** All that is known of one file at one moment. It is plain data, and is never changed in place. */
 export interface FileHistory {
@@ -17,6 +26,8 @@ export interface FileHistory {
   readonly entryEdits: readonly EntryEdit[];
   /** By operation, for each that has an edit here. */
   readonly origins: Readonly<Record<number, Origin>>;
+  /** What it was before others renamed it. Another branch or worktree may still have it so. */
+  readonly formerSides?: readonly Side[];
   /** Its bytes are not known, so only what happened to it as a whole is. */
   readonly isOpaque?: boolean;
   /** While a file that an agent deleted is there again: the text that it had then. */
@@ -45,6 +56,16 @@ export function newFile(path: string, side: Side | undefined, text: Lines, isOpa
 }
 
 export const originOf = ({ origins }: FileHistory, { id }: AnyEdit): Origin => origins[operationOf(id)]!;
+
+/** The names that it has had in agents' changes, the newest first. */
+export const namesOf = ({ path, entryEdits }: FileHistory): string[] => [
+  path,
+  ...entryEdits.flatMap(({ from }) => from?.path ?? []).toReversed(),
+];
+
+/** The other names under which it may turn up. */
+export const formerNamesOf = (file: FileHistory): string[] =>
+  [...namesOf(file), ...(file.formerSides ?? []).map(({ path }) => path)].filter((path) => path !== file.path);
 
 /** Whether an edit of lines stands for uncommitted work that went with the file's deletion. */
 export const isLossEdit = ({ entryEdits }: FileHistory, { id }: AnyEdit): boolean =>
@@ -114,8 +135,27 @@ export function withOthersChange(earlier: FileHistory, change: FileChange, opera
   if (!to) return { ...file, side: undefined, weave: asDeleted(file, operation) };
   const known = from && file.weave.text.sameBytes(plan.before) && plan.hunks.length > 0 ? plan.hunks : undefined;
   const deletedText = file.side ? file.deletedText : file.weave.text;
-  return { ...file, path: to.path, side: to, deletedText, weave: follow(file.weave, plan.after, operation, known) };
+  const weave = follow(file.weave, plan.after, operation, known);
+  if (to.path !== file.path && !reverts) file = withFormerNames(file, [file.path]);
+  return { ...file, path: to.path, side: to, deletedText, weave };
 }
+
+const withFormerNames = (file: FileHistory, names: readonly string[]): FileHistory => ({
+  ...file,
+  formerSides: [...new Set([...formerNamesOf(file), ...names])].map((path) => ({ path })),
+});
+
+/** One file that was edited under two names, as on two branches, and now has one. Both must hold the same text. */
+export const joinedFiles = (file: FileHistory, other: FileHistory): FileHistory => ({
+  ...withFormerNames(file, formerNamesOf(other)),
+  weave: interwoven(file.weave, other.weave),
+  entryEdits: [...file.entryEdits, ...other.entryEdits].toSorted((a, b) => a.id - b.id),
+  origins: { ...other.origins, ...file.origins },
+});
+
+/** Another file's lines can join it only if it was there before agents came, and is not waiting to come back. */
+export const isJoinable = ({ isOpaque, entryEdits }: FileHistory): boolean =>
+  !isOpaque && entryEdits.every(({ from, to }) => from && to);
 
 /** When the revert of a deletion is taken back, so is what it did to the file's lines. */
 function asDeleted({ weave, entryEdits }: FileHistory, operation: number): Weave {

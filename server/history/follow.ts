@@ -1,4 +1,5 @@
 import { align } from "../text/align.ts";
+import { withEndings } from "../text/encoding.ts";
 import { Lines } from "../text/lines.ts";
 import type { Plan } from "../text/plan.ts";
 import { countWhile, type Hunk, includes, lengthOf, union } from "../text/span.ts";
@@ -226,8 +227,7 @@ function withDoubts(earlier: Weave, weave: Weave, { doubts }: Matcher, now: numb
 function withEndingsOf(text: Lines, weave: Weave): Weave {
   const [was, now] = [soleEnding(weave.text), soleEnding(text)];
   if (!was || !now || was === now) return weave;
-  const converted = ({ bytes }: Lines): Buffer =>
-    Buffer.from(bytes.toString("latin1").replaceAll(/\r?\n/g, now), "latin1");
+  const converted = ({ bytes }: Lines): Buffer => withEndings(bytes, now);
   const runs = weave.runs.map((run) => (run.lines ? { ...run, lines: Lines.ofPiece(converted(run.lines)) } : run));
   return { runs, text: Lines.ofFile(converted(weave.text)) };
 }

@@ -7,6 +7,8 @@ import { withClashes } from "./clashes.ts";
 import {
   type FileHistory,
   hasEdit,
+  isJoinable,
+  joinedFiles,
   newFile,
   originOf,
   withAgentsChange,
@@ -21,6 +23,7 @@ import {
   firstIdOf,
   isAgents,
   isPending,
+  isRename,
   isReview,
   isUnreviewed,
   type Operation,
@@ -168,8 +171,13 @@ export class History {
         known.path,
         this.at(known.path).filter((each) => each !== known),
       );
+    const isMet = action.kind === "observe" && isRename(change) && !file.isOpaque;
+    const twin = isMet ? this.at(file.path).findLast((each) => isSameFile(each, plan.after)) : undefined;
+    if (twin) file = joinedFiles(seenAs(twin, { side: to, text: plan.after, worktree, committed }, id - 0.5), file);
     // A name is taken only while it is free. The others that had it matter only while they have something to review.
-    const others = this.at(file.path).filter((each) => hasEdit(each, isUnreviewed) || each.isOpaque !== file.isOpaque);
+    const others = this.at(file.path).filter(
+      (each) => each !== twin && (hasEdit(each, isUnreviewed) || each.isOpaque !== file.isOpaque),
+    );
     this.put(file.path, [...others, file]);
   }
 
@@ -209,6 +217,9 @@ function continues({ entryEdits, weave }: FileHistory, side: Side, text: Lines):
   const { linkTarget, mode = side.mode } = last.from!;
   return linkTarget === side.linkTarget && mode === (side.mode ?? mode);
 }
+
+const isSameFile = (file: FileHistory, text: Lines): boolean =>
+  isJoinable(file) && 2 * sharedLines(file.weave.text, text) > text.count;
 
 const sharedLines = (one: Lines, other: Lines): number =>
   align(one, other).reduce((count, { after }) => count - lengthOf(after), other.count);

@@ -171,6 +171,14 @@ export const wholeOf = ({ members, isTyped }: AgentHunk): Part => ({
   isTyped,
 });
 
+/** The ids of its new lines that the person has since deleted, and put nothing in place of. */
+export const deletedByOthers = ({ members }: AgentHunk): Span[] =>
+  members.flatMap((member, i) => {
+    const [{ run, edits }, next] = [member, members[i + 1]];
+    const isDeleted = wasLeftPresent(member) && !isPresent(run) && run.edits.at(-1) === edits.at(-1);
+    return isDeleted && next?.edits.length !== 0 ? idsOf(edits.at(-1)!, run) : [];
+  });
+
 const spanAt = (start: number, count: number): Span => ({ start, end: start + count });
 
 /**

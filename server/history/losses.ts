@@ -12,6 +12,8 @@ export interface Loss {
   readonly ids: readonly Span[];
   /** The lines that someone else wrote among the agent's, or in their place. */
   readonly typed: readonly number[];
+  /** The agent's lines that went, if others of the hunk are still there. */
+  readonly removedPart?: readonly string[];
   readonly isReverted: boolean;
   /** The edit of another agent that did it. */
   readonly by?: AnyEdit;
@@ -47,9 +49,14 @@ function lossIn(hunk: AgentHunk, isOwn: Filter): Loss | undefined {
 
   const ids = union(undone.map(({ run, edits }) => idsOf(edits.at(-1)!, run)));
   const later = [...undone, ...added].flatMap(({ run }) => run.edits);
+  const removed = undone.flatMap(({ run: { lines } }) =>
+    lines ? linesOf(lines.all).map((line) => lines.text(line)) : [],
+  );
+  const isPartial = removed.length > 0 && hunk.members.some(({ run, edits }) => edits.at(-1)?.adds && isPresent(run));
   return {
     hunk,
     ids,
+    removedPart: isPartial ? removed : undefined,
     typed: added.flatMap(({ line, run }) => linesOf({ start: line, end: line + run.count })),
     isReverted: undone.some(({ edits }) => edits.some(isReverted)),
     by: later.find((edit) => !isOwn(edit) && !edit.dormant && edit.id > hunk.id),

@@ -9,6 +9,9 @@ export interface Operation extends NewOperation {
   readonly worktree: string;
 }
 
+/** The worktree of an operation that removed its own. */
+export const REMOVED_WORKTREE = "";
+
 export interface NewOperation {
   readonly action: Action;
   readonly files: readonly FileChange[];

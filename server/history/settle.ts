@@ -15,7 +15,15 @@ import {
   withFileStatus,
 } from "./file.ts";
 import { follow, withEdit } from "./follow.ts";
-import { changedLinesOf, changesMode, isPending, isUnreviewed, operationOf, type Side } from "./operation.ts";
+import {
+  changedLinesOf,
+  changesMode,
+  isPending,
+  isUnreviewed,
+  operationOf,
+  REMOVED_WORKTREE,
+  type Side,
+} from "./operation.ts";
 import {
   hasWords,
   idsOf,
@@ -50,7 +58,7 @@ export function seenAs(earlier: FileHistory, sight: Sight, now: number): FileHis
   // A stash of a deletion brings back the committed text, and its pop must not lose what else the file had.
   const deletedText = isDeleted ? (earlier.deletedText ?? earlier.weave.text) : undefined;
   const text = side ? sight.text : earlier.deletedText && deletedText;
-  const isOwn = isDeleted && originOf(earlier, last).worktree === sight.worktree;
+  const isOwn = isDeleted && isFrom(earlier, last, sight);
   let { weave, hasLossEdits } = earlier;
   if (!hasLossEdits && isOwn && side && text)
     [weave, hasLossEdits] = [withLossEdits(earlier, deletedText!, sight, now), true];
@@ -247,8 +255,12 @@ function anchorOf({ runs }: Weave, index: number, step: 1 | -1, operation: numbe
 }
 
 /** It was made in another worktree, and no commit has brought it here. */
-const isForeign = (file: FileHistory, edit: AnyEdit, { worktree }: Sight): boolean =>
-  originOf(file, edit).worktree !== worktree && !edit.agentDid;
+const isForeign = (file: FileHistory, edit: AnyEdit, sight: Sight): boolean =>
+  !isFrom(file, edit, sight) && !edit.agentDid;
+
+/** What was lost with a whole worktree can be had back in any other. */
+const isFrom = (file: FileHistory, edit: AnyEdit, { worktree }: Sight): boolean =>
+  [worktree, REMOVED_WORKTREE].includes(originOf(file, edit).worktree);
 
 function settleEntries(file: FileHistory, sight: Sight): FileHistory {
   const hasLinesOf = ({ id }: EntryEdit, test: (edit: LineEdit) => boolean): boolean =>

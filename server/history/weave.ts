@@ -129,6 +129,24 @@ export function withStatus(weave: Weave, ids: readonly Span[], set: Partial<Stat
   return { ...weave, runs };
 }
 
+/** Two weaves of one text as one. A line that both have edits of keeps those of the first. */
+export function interwoven(first: Weave, second: Weave): Weave {
+  const spansOf = ({ runs }: Weave): Span[] => startsOf(runs).map((start) => ({ start, end: start }));
+  const [own, others] = [splitAt(first, [], spansOf(second)).runs, splitAt(second, [], spansOf(first)).runs];
+  let next = 0;
+  const takeAbsent = (): LineRun[] => {
+    const start = next;
+    while (others[next]?.lines) next++;
+    return others.slice(start, next).filter(({ edits }) => edits.length > 0);
+  };
+  const runs = own.flatMap((run) => {
+    if (run.lines) return run;
+    const [absent, twin] = [takeAbsent(), others[next++]!];
+    return [...absent, run.edits.length > 0 || run.typedIn ? run : twin];
+  });
+  return { text: first.text, runs: [...runs, ...takeAbsent()] };
+}
+
 /** Some of the agents' edits, and the lines that others have written among them. */
 export interface Choice {
   readonly ids: readonly Span[];

@@ -13,6 +13,10 @@ import { errorCode } from "./system-error.ts";
 /** More names than this are not put on a command line. */
 const MOST_NAMES = 200;
 
+/** It follows the entry that `git add -N` leaves, which would otherwise pass for an empty file's. */
+const INTENDED = " intended";
+const EMPTY_FILE = / (?:e69de29bb2d1d643|473a0f4c3be8a936)/;
+
 /** By real path: the mode and object id of each of these files, or of all, in the index or a commit. Or "unmerged". */
 export function entriesOf(checkout: Checkout, paths: readonly string[], commit?: string): Map<string, string> {
   const names = paths.map((real) => relativeTo(checkout.top, real));
@@ -25,8 +29,18 @@ export function entriesOf(checkout: Checkout, paths: readonly string[], commit?:
       const [, mode, id, stage = "0", name] = /^(\d+) (?:[a-z]+ )?(\w+)(?: (\d))?\t(.*)$/s.exec(line)!;
       return [path.join(checkout.top, name!), stage === "0" ? `${mode} ${id}` : "unmerged"] as const;
     });
-  return new Map(entries);
+  const mayBeIntended = commit === undefined && entries.some(([, entry]) => EMPTY_FILE.test(entry));
+  const details = mayBeIntended ? git(checkout, ["ls-files", "--debug", "-z", "--", ...(wanted ? [] : names)]) : "";
+  const flags = [...String(details).matchAll(/([^\0]*)\0[^\0]*?flags: (\w+)\n/gy)];
+  const intended = new Set(
+    flags.flatMap(([, name, bits]) => (/^2\w{7}$/.test(bits!) ? path.join(checkout.top, name!) : [])),
+  );
+  return new Map(entries.map(([real, entry]) => [real, intended.has(real) ? entry + INTENDED : entry]));
 }
+
+/** The entries that a file had before its conflict was resolved, in git's own words. */
+export const conflictOf = (checkout: Checkout, real: string): string | undefined =>
+  git(checkout, ["ls-files", "--resolve-undo", "-z", "--", relativeTo(checkout.top, real)])?.toString() || undefined;
 
 /** A file as git has it, or as LFS does where git has a pointer. */
 export function treeFileOf(checkout: Checkout, blob: Lines): Pick<TreeFile, "text" | "isInLfs"> {
@@ -105,8 +119,10 @@ function prepareIndex(checkout: Checkout, changes: readonly IndexChange[], index
   if (fs.existsSync(index)) fs.cpSync(index, next, { preserveTimestamps: true });
   const ids = changes.flatMap(({ after }) => after?.split(" ")[1] ?? []);
   const lines = changes.map(({ path: real, before, after }) => {
-    const entry = after ?? `0 ${before!.split(" ")[1]!.replaceAll(/./g, "0")}`;
-    return `${entry}\t${relativeTo(checkout.top, real)}\0`;
+    const lineOf = (entry: string): string => `${entry}\t${relativeTo(checkout.top, real)}\0`;
+    if (after && after !== "unmerged" && !after.endsWith(INTENDED)) return lineOf(after);
+    const removal = lineOf(`0 ${(before ?? after)!.split(" ")[1]!.replaceAll(/./g, "0")}`);
+    return after === "unmerged" ? removal + (conflictOf(checkout, real) ?? lineOf(before!)) : removal;
   });
   const isDone =
     !gitLines(checkout, ["cat-file", "--batch-check"], ids.map((id) => `${id}\n`).join(""))?.some((line) =>

@@ -1,9 +1,10 @@
 import * as z from "zod/mini";
 import { lastEditOf } from "../history/changes.ts";
-import type { AnyEdit } from "../history/file.ts";
+import { type AnyEdit, formerNamesOf } from "../history/file.ts";
 import { type Author, isPending, operationOf } from "../history/operation.ts";
 import { authorOf } from "../history/turns.ts";
 import { swallow } from "../platform/debug-log.ts";
+import { statOf } from "../platform/disk-file.ts";
 import { Agents } from "../store/agents.ts";
 import { fingerprintsOf, Mailbox, type Message, type Place } from "../store/mailbox.ts";
 import { align } from "../text/align.ts";
@@ -33,7 +34,7 @@ export const commentText = z.string().check(z.maxLength(LONGEST_COMMENT));
 
 export const mailboxOf = ({ stored }: ReviewContext): Mailbox => new Mailbox(stored.log.worktree);
 
-/** Begins a thread. With an id it changes or withdraws the draft, or replies if there is none. */
+/** Begins a thread, or replies to one on the same lines. With an id it changes or withdraws the draft, or replies if there is none. */
 export const comment = personsRequest({
   fields: { id: optional(z.int()), path: CHOICE.path, lines: CHOICE.lines, text: commentText },
   operands: ["[path]", "[text]"],
@@ -46,12 +47,18 @@ export const comment = personsRequest({
     }
     if (path === undefined || isEmpty) throw new Refusal("E_BAD_SHAPE", 'A new comment needs "path" and "text".');
     const { place, present } = await placeAt(review, path, lines && through(...lines));
+    const thread = (await listComments(review)).comments.findLast((each) => isAnswerTo(each, review, place));
+    if (thread) {
+      await changeThread(review, thread.id, (each) => withDraft(each, text));
+      return { id: thread.id };
+    }
     const to = await authorAt(review, place);
     // The operation gives it an id that is never used again, and keeps the text that it is on.
     const side = { path: place.path };
-    const change = { from: side, to: side, plan: planNothing(present), target: "disk" as const };
+    const change = { from: side, to: side, plan: planNothing(present ?? Lines.EMPTY), target: "disk" as const };
     const [kept] = review.context.histories.withoutForbiddenText(review.stored.log, [change]);
-    const operation = review.record({ action: { kind: "observe" }, files: kept?.irreversible ? [] : [change] });
+    const files = present && !kept?.irreversible ? [change] : [];
+    const operation = review.record({ action: { kind: "observe" }, files });
     mailboxOf(review).put({
       kind: "comment",
       id: String(operation),
@@ -86,6 +93,11 @@ export const resolve = personsRequest({
   summary: () => "resolved the comment",
 });
 
+function isAnswerTo({ state, uri, start, end }: ListedComment, review: ReviewContext, { path, lines }: Place): boolean {
+  const isSamePlace = lines ? start < lines.end && lines.start <= end : end < start;
+  return state !== "draft" && uri === review.uriOf(path) && isSamePlace;
+}
+
 function withDraft(thread: Message, text: string): Message {
   if (thread.state === "draft") return { ...thread, text };
   const earlier = [...(thread.earlier ?? []), { text: thread.text, reply: thread.reply }];
@@ -110,12 +122,18 @@ function changeThread(review: ReviewContext, id: number, change: (thread: Messag
   });
 }
 
+/** There is no text if an agent has deleted the file. */
 export async function placeAt(
-  { scope }: ReviewContext,
+  { scope, history }: ReviewContext,
   given: string,
   lines: Span | undefined,
-): Promise<{ place: Place; present: Lines }> {
-  const { file, lines: present } = await scope.snapshots.text(scope.rules.locate(given), "show");
+): Promise<{ place: Place; present?: Lines }> {
+  const located = scope.rules.locate(given);
+  const isDeleted =
+    !statOf(located.real) &&
+    history.at(located.real).some(({ entryEdits }) => entryEdits.some((edit) => !edit.to && isPending(edit)));
+  if (isDeleted) return { place: { path: located.real, fingerprints: "" } };
+  const { file, lines: present } = await scope.snapshots.text(located, "show");
   if (lines && lines.end - 1 > Math.max(1, present.count))
     throw new Refusal("E_BAD_RANGE", `Line ${lines.end - 1} is past the end: the file has ${present.count}.`).about(
       file.shown,
@@ -129,9 +147,9 @@ export async function authorAt(
   { path, lines }: Place,
   exact = false,
 ): Promise<Author | undefined> {
-  const file = await review.fileAt(path);
-  if (!file) return undefined;
   const listings = await review.list(PENDING, [path]);
+  const file = (await review.filesAt([path])).findLast(({ side }) => side) ?? listings[0]?.file;
+  if (!file) return undefined;
   const lastOf = (some: readonly Chosen[]): AnyEdit[] => some.map(({ change }) => lastEditOf(change));
   const written = lines ? authoredIn(file).filter(({ span }) => lengthOf(clamp(span, lines)) > 0) : [];
   const likeliestFirst = [
@@ -151,9 +169,10 @@ export async function authorAt(
 
 /** An agent or the person may have renamed the file since. */
 function pathOf(review: ReviewContext, { path }: Place): string {
-  const { history, exists } = review;
-  const files = exists(path) ? [] : [...history.state.open].flatMap((real) => history.at(real));
-  const moved = files.find(({ side, entryEdits }) => side && entryEdits.some(({ from }) => from?.path === path));
+  const { history } = review;
+  const files =
+    statOf(path) || history.at(path).length > 0 ? [] : [...history.state.open].flatMap((real) => history.at(real));
+  const moved = files.find((file) => file.side && formerNamesOf(file).includes(path));
   return moved?.path ?? newNameOf(review, path) ?? path;
 }
 
@@ -180,6 +199,12 @@ export async function locate(
   return { path, text, span: lengthOf(found) > 0 ? found : through(line, line), changedTo };
 }
 
+/** The lines as they were, for as long as the history has them. */
+export function commentedText({ stored }: ReviewContext, id: string, { lines }: Place): Lines | undefined {
+  const text = stored.log.read(Number(id))?.files.find(({ isPurged }) => !isPurged)?.plan.after;
+  return text && lines && Lines.ofPiece(text.raw(clamp(lines, text.all)));
+}
+
 /** Every open thread. */
 export async function listComments(review: ReviewContext): Promise<{ comments: ListedComment[] }> {
   const listed: ListedComment[] = [];
@@ -189,9 +214,8 @@ export async function listComments(review: ReviewContext): Promise<{ comments: L
     // The history forgets a rename once it is reviewed.
     if (path !== place.path) await changeThread(review, Number(id), (each) => ({ ...each, place: { ...place, path } }));
     if (!review.shows(path)) continue;
-    const [then] = (changedTo && review.stored.log.read(Number(id))?.files.filter(({ isPurged }) => !isPurged)) ?? [];
     const changed = changedTo && {
-      old_text: then?.plan.after.raw(clamp(place.lines!, then.plan.after.all)).toString(),
+      old_text: commentedText(review, id, place)?.bytes.toString(),
       new_text: present!.raw(changedTo).toString(),
     };
     const where = { path: review.show(path), uri: review.uriOf(path), start: span.start, end: span.end - 1 };

@@ -17,7 +17,8 @@ export const draft = personsRequest({
     const checkout = gitCheckoutOf(review);
     const listings = await changesBetween(review, checkout, { base: headOf(checkout), tip: "index" });
     const prompts = byTurn(review, listings).flatMap(([{ prompt }]) => prompt?.trim() || []);
-    return { message: escapedLines([...new Set(prompts)].join("\n\n")) };
+    // Git would drop a line that starts with "#".
+    return { message: escapedLines([...new Set(prompts)].join("\n\n")).replaceAll(/^#/gm, " #") };
   },
 });
 

@@ -28,12 +28,12 @@ export function brief(text: string, most: number): string {
 
 const PROMPT_SHOWN = 70;
 
-/** As in `turn 12, 14:05: "Rename the parser"`. */
-export function turnLabel({ id, time, by: { host }, prompt }: Turn): string {
+/** As in `prompt 3, turn 12, 14:05: "Rename the parser"`. */
+export function turnLabel({ id, number, time, by: { host }, prompt }: Turn): string {
   const isToday = new Date(time).toDateString() === new Date().toDateString();
   const when = new Date(time).toLocaleString("sv-SE", { dateStyle: isToday ? undefined : "short", timeStyle: "short" });
   const what = prompt?.trim() ? `"${brief(prompt, PROMPT_SHOWN)}"` : host;
-  return escaped(`turn ${id}, ${when}${what ? `: ${what}` : ""}`);
+  return escaped(`${number && prompt ? `prompt ${number}, ` : ""}turn ${id}, ${when}${what ? `: ${what}` : ""}`);
 }
 
 export const localTime = (time: string): string =>

@@ -12,9 +12,9 @@ import { Conversations } from "../store/conversations.ts";
 import type { Message } from "../store/mailbox.ts";
 import type { Worktree } from "../store/worktree.ts";
 import { someOf } from "../text/some-of.ts";
-import { clamp, describeSpans, linesOf, through } from "../text/span.ts";
+import { clamp, describeSpans, lengthOf, linesOf, through } from "../text/span.ts";
 import type { Chosen } from "./choose.ts";
-import { locate, mailboxOf } from "./comments.ts";
+import { commentedText, locate, mailboxOf } from "./comments.ts";
 import type { ReviewContext } from "./context.ts";
 import { escaped } from "./labels.ts";
 import { newsFor, quoted, type Reader } from "./news.ts";
@@ -105,10 +105,15 @@ const askForAnswers = ({ id }: Message): string =>
 async function wordsOf(review: ReviewContext, reader: Reader, message: Message): Promise<string> {
   const { kind, id, text, place, earlier = [] } = message;
   if (!place) return `The person says:\n${text}`;
-  const { path, text: present, span } = await locate(review, place);
+  const { path, text: present, span, changedTo } = await locate(review, place);
   if (kind === "note" && !reader.mayRead(path)) return text && `The person says:\n${text}`;
-  const where = `${escaped(review.show(path))}${span ? `, ${describeSpans([span])}` : ""}`;
-  const lines = span && present?.count && reader.mayRead(path) ? linesOf(span).map((line) => present.text(line)) : [];
+  const isGone = changedTo !== undefined && lengthOf(changedTo) === 0;
+  const where = `${escaped(review.show(path))}${span ? `, ${isGone ? "text that has since gone from " : ""}${describeSpans([span])}` : ""}`;
+  const source = isGone ? commentedText(review, id, place) : present;
+  const lines =
+    span && source?.count && reader.mayRead(path)
+      ? linesOf(isGone ? source.all : span).map((line) => source.text(line))
+      : [];
   const quote = quoted(lines, MOST_QUOTED);
   if (kind === "note")
     return `The person has selected ${where}${quote && ":"}${quote}${text && `\nThey say:\n${text}`}`;

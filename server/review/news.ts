@@ -12,7 +12,7 @@ import { looksBinary } from "../text/encoding.ts";
 import { someOf } from "../text/some-of.ts";
 import { describeSpans, subtract, through, union } from "../text/span.ts";
 import { PENDING, type ReviewContext } from "./context.ts";
-import { escaped } from "./labels.ts";
+import { brief, escaped } from "./labels.ts";
 import { newNameOf } from "./renames.ts";
 import { SetAside } from "./set-aside.ts";
 import { WorkingFiles } from "./working-files.ts";
@@ -151,7 +151,12 @@ function wordsOf(review: ReviewContext, reader: Reader, items: readonly Item[]):
     const places = [...new Set(some.map(({ file }) => file))].map((file) => {
       const losses = some.filter((item) => item.file === file).map(({ loss }) => loss);
       const spans = union(losses.flatMap(linesIn));
-      const where = !file.side ? "deleted or moved" : spans.length > 0 && describeSpans(spans.slice(0, 3));
+      const parts = losses.every(({ removedPart, typed }) => removedPart && typed.length === 0)
+        ? losses.flatMap(({ removedPart }) => removedPart!)
+        : [];
+      const named = reader.mayRead(file.path) ? parts.map((line) => JSON.stringify(brief(maskSecrets(line), 40))) : [];
+      const part = parts.length > 0 ? `only ${named.length > 0 ? escaped(someOf(named, 2)) : "a part"}, at ` : "";
+      const where = !file.side ? "deleted or moved" : spans.length > 0 && part + describeSpans(spans.slice(0, 3));
       return `${escaped(review.show(file.path))}${where ? ` (${where}${spans.length > 3 ? " and more" : ""})` : ""}`;
     });
     let length = 0;

@@ -1,9 +1,9 @@
 import path from "node:path";
 import { isBlob } from "../capture/copies.ts";
-import { editsBeyond, namesOf, withEndingsAsIn } from "../history/beyond.ts";
+import { editsBeyond, withEndingsAsIn } from "../history/beyond.ts";
 import { type AgentChange, changesOf } from "../history/changes.ts";
 import type { Tree } from "../history/commits.ts";
-import type { FileHistory } from "../history/file.ts";
+import { type FileHistory, namesOf } from "../history/file.ts";
 import type { Filter } from "../history/hunks.ts";
 import { isPending, type Status } from "../history/operation.ts";
 import { statOf } from "../platform/disk-file.ts";

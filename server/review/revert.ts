@@ -22,6 +22,8 @@ export interface RevertResult extends BatchResult {
   skipped: number;
   /** The files of the changes that were left because another program may have made them. */
   uncertain?: string[];
+  /** The files of those that were left because their old bytes are not known. */
+  irreversible?: string[];
   /** With `since`: the later turns that were left, because they are other conversations'. */
   other_turns?: { id: number; label: string }[];
   would_delete?: string[];
@@ -47,7 +49,16 @@ export const revert = personsRequest({
   usage: `${CHOICE_USAGE} or "since", with optional "typed": "refuse", "skip" or "revert"; or {} for all changes`,
   run,
   summary(result, how) {
-    const { success, reverted, skipped, files, uncertain = [], other_turns: others = [], warnings } = result;
+    const {
+      success,
+      reverted,
+      skipped,
+      files,
+      uncertain = [],
+      irreversible = [],
+      other_turns: others = [],
+      warnings,
+    } = result;
     if (result.would_delete || result.diff !== undefined) return undefined;
     if (!success) return "the revert was not confirmed";
     const canRestore = reverted > 0 && !warnings.some(({ code }) => code === "W_NOT_LOGGED");
@@ -55,7 +66,8 @@ export const revert = personsRequest({
       `reverted ${counted(reverted)}`,
       files.some(({ saved }) => !saved) && "not saved yet",
       uncertain.length > 0 && `left ${escaped(someOf(uncertain, 3))}, which may not be the agent's`,
-      skipped > 0 && uncertain.length === 0 && `skipped ${skipped} (${how.force} forces)`,
+      irreversible.length > 0 && `left ${escaped(someOf(irreversible, 3))}, whose old bytes are not known`,
+      skipped > 0 && uncertain.length + irreversible.length === 0 && `skipped ${skipped} (${how.force} forces)`,
       others.length > 0 &&
         `left other conversations' ${someOf(
           others.map(({ id }) => `turn ${id}`),
@@ -87,11 +99,15 @@ async function run(review: ReviewContext, params: z.output<z.ZodMiniObject<typeo
   const possible = all.filter((group) => !group.some((each) => each.listing.file.isOpaque || isUnsure(each)));
   const { chosen, inverses } = withoutObstacles(review, possible, selection.filter, typed);
 
-  const unsure = [...new Set(all.flat().flatMap((each) => (isUnsure(each) ? review.show(each.listing.path) : [])))];
+  const filesWhere = (test: (each: Chosen) => boolean): string[] | undefined => {
+    const names = [...new Set(all.flat().flatMap((each) => (test(each) ? review.show(each.listing.path) : [])))];
+    return names[0] === undefined ? undefined : names;
+  };
   const counts = {
     reverted: chosen.length,
     skipped: found.size - chosen.length,
-    ...(unsure.length > 0 && { uncertain: unsure }),
+    uncertain: filesWhere((each) => isUnsure(each) && !each.listing.file.isOpaque),
+    irreversible: filesWhere(({ listing }) => listing.file.isOpaque === true),
     ...(others.length > 0 && { other_turns: others.map((each) => ({ id: each.id, label: turnLabel(each) })) }),
   };
   const nothing = { kind: "batch" as const, success: true, files: [], warnings: [] };

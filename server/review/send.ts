@@ -44,7 +44,9 @@ export const agents = personsRequest({
   fields: {},
   usage: "{}",
   run: async (review) => ({ agents: await listAgents(review) }),
-  summary: ({ agents: all }) => all.map(({ status }) => status).join("; ") || "no agent with hooks is running here",
+  summary: ({ agents: all }) =>
+    all.map(({ status, conversation }) => (all[1] ? `${status} (${escaped(conversation)})` : status)).join("; ") ||
+    "no agent with hooks is running here",
 });
 
 export async function listAgents(review: ReviewContext): Promise<ListedAgent[]> {
@@ -110,7 +112,7 @@ export const send = personsRequest({
   summary({ woken, recipients, conversations }) {
     if (conversations) {
       const names = conversations.map(({ conversation, label }) => `${escaped(conversation)} (${label})`);
-      return `nothing was sent; pick a conversation: ${names.join(", ")}`;
+      return `nothing was sent; pick a conversation (--conversation in a shell): ${names.join(", ")}`;
     }
     const outcomes = recipients.map(({ host, state, woken: isWoken }) =>
       state === "working" || state === "waiting"

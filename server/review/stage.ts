@@ -2,10 +2,10 @@ import { isAscii, isUtf8 } from "node:buffer";
 import { randomUUID } from "node:crypto";
 import * as z from "zod/mini";
 import { readsAs } from "../history/authorship.ts";
-import { namesOf } from "../history/beyond.ts";
 import { carry } from "../history/carry.ts";
 import { changesOf, reviewing } from "../history/changes.ts";
-import { type AnyEdit, editIds, type FileHistory, originOf } from "../history/file.ts";
+import { type AnyEdit, editIds, type FileHistory, namesOf, originOf } from "../history/file.ts";
+import { deletedByOthers } from "../history/hunks.ts";
 import { choiceOf } from "../history/inverse.ts";
 import { changesMode, type IndexChange, isPending } from "../history/operation.ts";
 import { rewrite } from "../history/weave.ts";
@@ -18,7 +18,7 @@ import { memoized } from "../text/maps.ts";
 import { planBetween } from "../text/plan-between.ts";
 import { Refusal } from "../text/refusal.ts";
 import { someOf } from "../text/some-of.ts";
-import { describeSpans, includes, intersect, type Span } from "../text/span.ts";
+import { describeSpans, includes, intersect, type Span, subtract } from "../text/span.ts";
 import {
   byFile,
   CHOICE,
@@ -108,7 +108,7 @@ export const stage = personsRequest({
   summary({ staged, typed, ignored, uncertain, diff }) {
     const done = [
       `staged ${counted(staged)}`,
-      typed && `without your typing in ${typed}`,
+      typed && `leaving out what you typed in ${counted(typed)}`,
       ignored && `left ${someOf(ignored, 3)}, which git ignores`,
       uncertain && `left ${someOf(uncertain, 3)}, which may not be the agent's`,
     ];
@@ -201,7 +201,7 @@ class Index {
     for (const { from, to, plan, mode, isStored } of this.patches.filter((each) => each.to)) {
       const name = isStored ? undefined : relativeTo(this.checkout.top, to!.path);
       const isSame = from && plan.before.sameBytes(plan.after);
-      const id = isSame ? this.entries.get(from.path)!.slice(7) : writeBlob(this.checkout, plan.after.bytes, name);
+      const id = isSame ? this.entries.get(from.path)!.split(" ")[1] : writeBlob(this.checkout, plan.after.bytes, name);
       after.set(to!.path, `${mode} ${id}`);
     }
     return [...after]
@@ -267,7 +267,8 @@ class Index {
 
     const committed = this.review.stored.trees.treeOf(headOf(this.checkout))(name ?? path)?.text;
     const due = selected.filter(unlessOvertaken(weave.text, before, committed));
-    const carried = carry(weave, choiceOf(due).ids, before, committed);
+    const deleted = due.flatMap(({ change }) => change.hunks.flatMap(deletedByOthers));
+    const carried = carry(weave, subtract(choiceOf(due).ids, deleted), before, committed);
     if ("needs" in carried) throw this.needing(chosen, carried.needs);
     const added = selected.map(({ change }) => change.written.bytes).filter((bytes) => !isAscii(bytes));
     if (!isUtf8(before.bytes) && added.some(isUtf8))

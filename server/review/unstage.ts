@@ -1,16 +1,15 @@
-import { readsAs } from "../history/authorship.ts";
-import { namesOf as namesOfFile } from "../history/beyond.ts";
+import { hasMarkers, readsAs } from "../history/authorship.ts";
 import { takenIn, type Tree } from "../history/commits.ts";
-import { type AnyEdit, originOf } from "../history/file.ts";
+import { type AnyEdit, namesOf as namesOfFile, originOf } from "../history/file.ts";
 import { follow } from "../history/follow.ts";
 import { choiceOf, withBomAsBefore } from "../history/inverse.ts";
 import type { IndexChange } from "../history/operation.ts";
-import { rewrite } from "../history/weave.ts";
-import { entriesOf, indexTree, writeBlob } from "../platform/git-index.ts";
+import { rewrite, splitAt } from "../history/weave.ts";
+import { conflictOf, entriesOf, indexTree, writeBlob } from "../platform/git-index.ts";
 import type { GitTrees } from "../platform/git-trees.ts";
 import { byCheckout, type Checkout, headOf } from "../platform/git.ts";
 import { storeInLfs } from "../platform/lfs.ts";
-import { looksBinary } from "../text/encoding.ts";
+import { looksBinary, withEndings } from "../text/encoding.ts";
 import { includes } from "../text/span.ts";
 import type { ChosenFile } from "./choose.ts";
 
@@ -96,12 +95,13 @@ function entryWithout(
   each: ChosenFile,
   { checkout, index, trees, name, entry, isWhole }: Staged,
 ): { target?: string; entry?: string } {
-  const [{ file }, selected, base] = [each.listing, each.selected, baseOf(each)];
+  const [selected, base] = [each.selected, baseOf(each)];
   const chosen = choiceOf(selected).ids;
+  const file = { ...each.listing.file, weave: splitAt(each.listing.file.weave, chosen) };
   const ids = takenIn(file, ({ id }: AnyEdit) => includes(chosen, id), index, trees.treeOf);
   const whole = selected.find(({ change, part }) => change.event && !part)?.change.event;
-  const event =
-    whole?.edits.some(({ id }) => includes(ids, id)) || (isWhole && whole?.kind !== "mode") ? whole : undefined;
+  const isAllStaged = whole?.kind === "delete" ? !name : isWhole && whole?.kind !== "mode";
+  const event = isAllStaged || whole?.edits.some(({ id }) => includes(ids, id)) ? whole : undefined;
   const target = event ? event.was?.path : name;
   if (!target) return {};
   const committed = (): string | undefined => (base ? entriesOf(checkout, [target], base).get(target) : undefined);
@@ -117,6 +117,9 @@ function entryWithout(
   const [mode, blob] = entry.split(" ");
   const oldMode = event?.was?.mode === undefined ? mode : event.was.mode & 0o100 ? "100755" : "100644";
   if (plan.hunks.length === 0) return { target, entry: `${oldMode} ${blob}` };
-  const { bytes } = plan.after;
+  if (hasMarkers(plan.after) && !hasMarkers(text) && conflictOf(checkout, name)) return { target, entry: "unmerged" };
+  // The old lines are the disk's, whose endings git may convert.
+  const isLf = [text, trees.textAt(base, target)].every((each) => !each?.bytes.includes("\r\n"));
+  const bytes = isLf ? withEndings(plan.after.bytes, "\n") : plan.after.bytes;
   return { target, entry: `${oldMode} ${writeBlob(checkout, isInLfs ? storeInLfs(checkout, bytes) : bytes)}` };
 }

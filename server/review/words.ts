@@ -28,9 +28,9 @@ export function describeChange(change: ListedChange): string {
   );
 }
 
-export function describeTurn({ id, time, host, branch, prompt, files, pending }: ListedTurn): string {
+export function describeTurn({ id, number, time, host, branch, prompt, files, pending }: ListedTurn): string {
   const columns = [id, localTime(time), host, branch, `${pending} pending`, someOf(files, 3)];
-  return escaped([...columns, prompt && `"${brief(prompt, 200)}"`].filter(Boolean).join("  "));
+  return escaped([...columns, prompt && `prompt ${number}: "${brief(prompt, 200)}"`].filter(Boolean).join("  "));
 }
 
 /** As `git diff --stat` does. */

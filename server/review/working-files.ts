@@ -4,7 +4,7 @@ import { namesGit } from "../capture/evidence.ts";
 import { openCommands } from "../capture/watch-state.ts";
 import type { Scope } from "../editors/scope.ts";
 import { type AgentChange, changesOf } from "../history/changes.ts";
-import type { FileHistory } from "../history/file.ts";
+import { type FileHistory, formerNamesOf, isJoinable } from "../history/file.ts";
 import type { History } from "../history/history.ts";
 import { type FileChange, isPending, type Side, type StatusChange } from "../history/operation.ts";
 import { dormancyOf, seenAs } from "../history/settle.ts";
@@ -124,9 +124,8 @@ export class WorkingFiles {
   private renamesOf(missing: readonly string[]): FileChange[] {
     const { history } = this.stored;
     return followable(history, missing).flatMap((file): FileChange | [] => {
-      const former = file.entryEdits.flatMap(({ from }) => from?.path ?? []);
-      for (const real of [...former, ...this.judge.newNamesOf(file)]) {
-        const isFree = history.at(real).length === 0 && this.exists(real) && !statOf(real)?.isSymbolicLink();
+      for (const real of [...formerNamesOf(file), ...this.judge.newNamesOf(file)]) {
+        const isFree = history.at(real).every(isJoinable) && this.exists(real) && !statOf(real)?.isSymbolicLink();
         const text = isFree ? refreshDiskFile(real, undefined)?.lines : undefined;
         const rename = text && renameTo(file, real, text);
         if (rename) return rename;

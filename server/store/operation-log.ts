@@ -1,7 +1,14 @@
 import fs from "node:fs";
 import path from "node:path";
 import { movesAmong } from "../history/moves.ts";
-import { type FileChange, type NewOperation, type Operation, pathAfter, pathBefore } from "../history/operation.ts";
+import {
+  type FileChange,
+  type NewOperation,
+  type Operation,
+  pathAfter,
+  pathBefore,
+  REMOVED_WORKTREE,
+} from "../history/operation.ts";
 import { checkoutFinder, headOf } from "../platform/git.ts";
 import { framed, unframed } from "../platform/json-file.ts";
 import { isInside, relativeTo } from "../platform/paths.ts";
@@ -59,7 +66,7 @@ export class OperationLog {
   }
 
   get worktreeId(): string {
-    return folderId(this.worktree.top) ?? "";
+    return folderId(this.worktree.top) ?? REMOVED_WORKTREE;
   }
 
   /** Where each of the repository's worktrees was when it last had an operation, by its id. */

@@ -1,5 +1,5 @@
 import path from "node:path";
-import { type FileHistory, hasEdit } from "../history/file.ts";
+import { type FileHistory, formerNamesOf, hasEdit } from "../history/file.ts";
 import type { History } from "../history/history.ts";
 import { type FileChange, isPending, pathBefore, type Side } from "../history/operation.ts";
 import { seenAs } from "../history/settle.ts";
@@ -23,7 +23,7 @@ export function renameTo(file: FileHistory, real: string, text: Lines): FileChan
   return { from: { path: file.path }, to: { path: real }, plan, target: "disk" };
 }
 
-/** Call this before an agent's changes go into a history. Once a new name has a history, no other can follow it there. */
+/** Call this before an agent's changes go into a history. They may write over the very lines by which a file is followed. */
 export function noteRenamesBefore(stored: StoredHistory, changes: readonly FileChange[]): void {
   const existing = changes.filter(
     ({ from, irreversible }) => from && !irreversible && from.linkTarget === undefined && !stored.edited.has(from.path),
@@ -44,7 +44,7 @@ export function noteRenamesBefore(stored: StoredHistory, changes: readonly FileC
   const files = gone.flatMap((file) => {
     const [checkout, base] = [checkoutOf(path.dirname(file.path)), Object.values(file.origins).at(-1)?.base];
     const isNew = (real: string): boolean =>
-      file.entryEdits.some(({ from }) => from?.path === real) ||
+      formerNamesOf(file).includes(real) ||
       (!!checkout && !!base && getOrMake(added, base, () => new Set(addedSince(checkout, base))).has(real));
     for (const change of free) {
       const rename = isNew(pathBefore(change)) && renameTo(file, pathBefore(change), change.plan.before);

@@ -69,3 +69,6 @@ export function showsFile(text: string, file: Buffer, { guessEncoding }: { guess
   const [shown, stored] = [normal(text), normal(decoded)];
   return shown === stored || (!stored.endsWith("\n") && shown === `${stored}\n`);
 }
+
+export const withEndings = (bytes: Buffer, ending: string): Buffer =>
+  Buffer.from(bytes.toString("latin1").replaceAll(/\r?\n/g, ending), "latin1");

@@ -60,6 +60,14 @@ describeWith(["tmux"], "In a terminal", () => {
     expect([sh(box, "git show :f"), box.text("f"), box.list()]).toEqual([staged, written, ["f"]]);
   });
 
+  test("an Enter after a key, as in git add -p, does not turn a comment into keys", async () => {
+    const { box, run } = await after({ f: "a\n" }, "echo b >> f");
+    const terminal = await run(["review"]);
+    await converse(terminal, ["\\(1/1\\)", "c"], ["Comment for the agent:", "\n"], ["agent:[^]*agent:", "really\n"]);
+    await terminal.expectScreen(/» .*really/);
+    expect(box.text("f")).toBe("a\nb\n");
+  });
+
   test("a group is one question until it is split, and nothing in a file or a prompt drives the terminal", async () => {
     const files = Object.fromEntries(["a", "b", "c", "d", "z"].map((name) => [name, `${name}\n`]));
     const { run } = await after(files, "sed -i '1i // Licence' a b c d; printf '\\033[2Jodd\\n' > z", "Go \x1b[2J");

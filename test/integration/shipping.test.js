@@ -55,6 +55,18 @@ describe("stage", () => {
     expect([await w.person("stage"), w.staged()]).toMatchObject([{ staged: 1, typed: 1 }, lines("a X Y b")]);
   });
 
+  test.each([
+    ["leaves out a line that the person deleted", "a b", "a X DEBUG Y b", "a X Y b", "a X Y b"],
+    ["also of a replacement", "a b c d", "a X DEBUG d", "a X d", "a X d"],
+    ["takes a line that they are rewriting as the agent wrote it", "a b", "a X Y b", "a X P b", "a X Y b"],
+  ])("%s", async (_, committed, written, typed, staged) => {
+    const w = repository({ f: lines(committed) });
+    await w.turn(lines(written));
+    w.box.write("f", lines(typed));
+    await w.person("stage");
+    expect([w.staged(), await w.changes()]).toEqual([lines(staged), []]);
+  });
+
   test("takes a selection, then the rest, and leaves what was staged before", async () => {
     const w = repository({ f: lines("P a b") });
     w.box.write("f", lines("Q a b"));
@@ -347,6 +359,17 @@ describe("a range", () => {
     await expect(w.revert({ range: "main..", picks })).rejects.toThrow("revert its turn");
     await w.person("keep", { range: "main..", picks });
     expect((await w.changes({ range: "main.." })).map(({ state }) => state)).toEqual(["kept", "kept", "pending"]);
+  });
+
+  test("is an operand, and its prompts are numbered and outlast git's comments", async () => {
+    const w = await hooked({ f: "a\n" });
+    await w.agent.run("git switch -qc fix; echo b >> f; git commit -qam b");
+    await w.agent.prompt("#12 fix it");
+    await w.agent.run("echo n > n; git add n");
+    expect(await w.cli("changes", "main..fix")).toMatch(/^f:2 [^\n]*\n$/);
+    expect(await w.cli("view", "main..", "--by", "turn")).toMatch(/^prompt 2, turn \d+, .*"#12 fix it"/);
+    w.box.write("../message", await w.cli("draft"));
+    expect(w.sh("git commit -q --cleanup=strip -F ../message; git log -1 --format=%s")).toContain("#12 fix it");
   });
 
   test("as Markdown and as a commit's draft, keeps a prompt as text", async () => {

@@ -295,6 +295,17 @@ describe("unread work stays listed", () => {
       [CONFLICT, "agent: git merge side || :", "agent: sed -i '/^[<=>]/d; /MAIN/d' f"],
       ["f: <<<<<<< HEAD MAIN ======= >", "f: >>>>>>> side >"],
     ],
+    [
+      "a line like a branch's that it only mentions",
+      [SIDE, 'agent: sed -i "12a SIDE" f; git commit -qam "fix side effect"; git diff --stat side'],
+      ["f: > SIDE"],
+    ],
+    ["or like a stash's", [`${MINE}; git stash -q`, 'agent: git stash list; sed -i "3a MINE" f'], ["f: > MINE"]],
+    [
+      "the person's work in a worktree that it removed",
+      [`git worktree add -q ../t; cd ../t; echo d > d; ${MINE}`, "agent: git worktree remove --force ../t"],
+      ["d: delete", "f: MINE > line 15"],
+    ],
     ["a file that it deleted as it arrived", [NEW_FILE, "agent: git checkout -q side; rm n"], ["n: delete"]],
     ["also with a merge", [NEW_FILE, `${MINE}; ${COMMIT}`, "agent: git merge -q --no-edit side; rm n"], ["n: delete"]],
     [
@@ -310,6 +321,35 @@ describe("unread work stays listed", () => {
       ["f: MINE >"],
     ],
   ])("%s", check);
+});
+
+describe("a file with two names", () => {
+  const LOOK = `${HASHLINE} changes`;
+  const RENAMES = `git checkout -qb side; git mv f h; ${COMMIT}`;
+  const APART = [RENAMES, `agent: ${put(9, "TOO", "h")}; ${COMMIT}`, "git checkout -q main", COMMITS];
+  const MERGE = "git merge -q --no-edit side";
+  const BOTH = ["h: line 5 > AGENT", "h: line 9 > TOO"];
+  const newFile = (name) =>
+    `agent: git checkout -qb ${name} main; (cat g; echo ${name}) > ${name}; git add -A; ${COMMIT}`;
+
+  test.each([
+    ["is listed under the old one again", [COMMITS, `${RENAMES}; ${LOOK}; git checkout -q main`], LISTED],
+    ["also beside a worktree", [COMMITS, `git worktree add -q ../t; cd ../t; git mv f h; ${LOOK}`], LISTED],
+    ["has the changes of both after a merge", [...APART, MERGE], BOTH],
+    ["also after the agent's merge", [...APART, `agent: ${MERGE}`], BOTH],
+    ["and only its own before it", [...APART, `${MERGE}; ${LOOK}; git checkout -q HEAD^`], LISTED],
+    ["leaves the list when it is committed", ["agent: sed -i 5d f", `git mv f h; ${LOOK}; ${COMMIT}`], []],
+    [
+      "is not two new files that look alike",
+      [newFile("a"), newFile("b"), `${LOOK}; git merge -q --no-edit a`],
+      ["a: create", "b: create"],
+    ],
+  ])("%s", check);
+
+  test("is reverted as one", async () => {
+    const { box } = await play([...APART, `${MERGE}; ${REVERT}`]);
+    expect(box.text("h")).toBe(TEXT);
+  });
 });
 
 describe("nothing is listed", () => {
@@ -364,6 +404,22 @@ describe("nothing is listed", () => {
     ["when a rebase stops and is given up", [CONFLICT, "agent: git rebase side || :", "agent: git rebase --abort"], []],
     ["after an amend of the person's commit", [`${MINE}; ${COMMIT}`, "agent: git commit -q --amend -m x"], []],
     ["after a squash of a branch", [SIDE, "agent: git merge -q --squash side"], []],
+    ["also by a script", [SIDE, "echo git merge -q --squash side > ../s", "agent: sh ../s"], []],
+    [
+      "after a script applies a stash",
+      [`${MINE}; echo n > n; git stash -qu; echo git stash apply > ../s`, "agent: sh ../s"],
+      [],
+    ],
+    [
+      "after git's output is put in files",
+      [SIDE, "agent: git show side:f > f; git diff main side -- g | git apply"],
+      [],
+    ],
+    [
+      "after the removal of its own worktree",
+      [`agent: git worktree add -q ../t; cd ../t; ${AGENT}`, "agent: git worktree remove --force ../t"],
+      [],
+    ],
     ["also of the last one", [SIDE, "agent: git merge -q --squash -"], []],
     ["or of the upstream", [REMOTE, "git fetch -q", "agent: git merge -q --squash @{u}"], []],
     [
@@ -474,6 +530,39 @@ describe("git's index", () => {
     const { box } = await play(["agent: git mv f h", "agent: echo n > f; git add f"]);
     await box.cliJson(["revert", "--all"]);
     expect(sh(box, "git status --short")).toBe("");
+  });
+
+  test.each([
+    ["an insertion", 'sed -i "1a a\\nDEBUG\\nc" f', "f:3", "+a\n+c\n"],
+    ["its first line", 'sed -i "1a DEBUG\\nb" f', "f:2", "+b\n"],
+    ["a new file", 'printf "a\\nDEBUG\\n" > n', "n:2", "+a\n"],
+    ["a replacement", "sed -i 1,2s/line/X/ f", "f:2", "-line 1\n+X 1\n"],
+  ])("loses only the reverted part of %s", async (_, command, place, left) => {
+    const { box } = await play([`agent: ${command}; git add -A`, `${HASHLINE} revert ${place}`]);
+    expect(staged(box)).toBe(left);
+  });
+
+  test.each([
+    ["a rename and a deletion", ["agent: git mv f h", "agent: git rm -qf h"]],
+    [
+      "an edit that changed the endings",
+      ["git config core.autocrlf true; rm f; git checkout -q f", `agent: sed -i 's/\\r//' f; ${AGENT}; git add f`],
+    ],
+  ])("is as committed after a revert of %s", async (_, steps) => {
+    const { box } = await play([...steps, REVERT]);
+    expect(sh(box, "git diff --cached --stat")).toBe("");
+  });
+
+  test("has the conflict again when its resolution is reverted", async () => {
+    const resolves = "agent: sed -i '/^[<=>]/d; /MAIN/d' f; git add f";
+    const { box } = await play([CONFLICT, "agent: git merge side || :", resolves, REVERT]);
+    const statusAfter = (command) => sh(box, `${command} > /dev/null; git status --short f`);
+    expect([statusAfter(":"), statusAfter(`${HASHLINE} restore`)]).toEqual(["UU f\n", "M  f\n"]);
+  });
+
+  test("has no empty file once the staging of an intended one is taken back", async () => {
+    const { box } = await play(["agent: echo n > n", `git add -N n; ${HASHLINE} stage n; ${HASHLINE} restore`]);
+    expect(sh(box, "git status --short")).toBe("?? n\n");
   });
 
   test("does not get the work that a revert brings back", async () => {

@@ -201,6 +201,12 @@ describeWith(["hg", "jj", "git-lfs"], "other version control", () => {
     ["jj beside git", "jj git init --colocate", "echo x >> g; jj status", "g"],
     ["LFS", lfs, "echo x > a.bin", "a.bin"],
   ]);
+
+  test("what a checkout by Mercurial brings is uncertain", async () => {
+    const { agent, listed } = start(`${hg}; echo x >> g; hg commit -qm b -u test; hg update -q 0`);
+    await agent.run("hg update -q tip");
+    expect(await listed()).toBe("g?");
+  });
 });
 
 describe("a write is an agent's", () => {
@@ -250,6 +256,31 @@ describe("a write is an agent's", () => {
     await FakeEditor.start(box);
     await agent.run("echo x > n; sleep 1.6", "./task");
     expect(await listed()).toBe("f g? n");
+  });
+
+  test("not for certain in a folder that a slow command only runs in", async () => {
+    const { agent, listed } = start("mkdir web; echo 1 > web/a");
+    await agent.run("echo mine > web/b; mkdir out; echo x > out/c; sleep 1.6", "cd web && ./task out");
+    expect(await listed()).toBe("out/c web/b?");
+  });
+
+  test("not for certain if it only moved the file into view, so a revert leaves the one copy", async () => {
+    const { box, agent, listed } = start(
+      `${ignoring("data")}; mkdir data d; echo 1 > data/x; touch d/empty; sleep 0.1`,
+    );
+    await agent.run("mv data old; mv d e");
+    expect(await listed()).toBe("d/empty e/empty old/x?");
+    await box.cli(["revert", "--all"]);
+    expect(box.text("old/x")).toBe("1\n");
+  });
+
+  test("with no copy of a denied file that it renamed", async () => {
+    const rule = `mkdir .claude; echo '{"permissions": {"deny": ["Read(./key)"]}}' > .claude/settings.json`;
+    const { box, agent } = start(`${rule}; echo SECRET > key`);
+    for (const command of ["mv key old", "touch f"]) await agent.run(command);
+    const { stdout } = await box.cli(["revert", "--all", "--uncertain"]);
+    expect(stdout).toContain("left key, old, whose old bytes are not known");
+    expect(sh(box, "grep -rl SECRET . ../home")).toBe("./old\n");
   });
 
   test("as uncertain, if the hook before its command never ran", async () => {

@@ -44,6 +44,12 @@ describe("what the agent hears of its work, once", () => {
     ["a deleted file put back", "rm g", "git checkout -- g", dropped("discarded", "g")],
     ["a new file cleaned away", "echo x > n", "git clean -qf", dropped("discarded", "n (deleted or moved)")],
     ["a revert", WRITE, "hashline-lsp revert --all", dropped("reverted", "f (line 5)")],
+    [
+      "a revert of one line",
+      "sed -i '3a a\\nb\\ndebug' f",
+      "hashline-lsp revert f:6",
+      dropped("reverted", 'f (only "debug", at lines 4-5)'),
+    ],
     ["a revert of a deletion", "rm g", "hashline-lsp revert --all", dropped("reverted", "g")],
     [
       "a discard beside a stash",
@@ -332,5 +338,37 @@ describe("send", () => {
       "waiting for approval",
       "working",
     ]);
+  });
+});
+
+describe("a comment", () => {
+  test("on the lines of an answered one is a reply", async () => {
+    await begin();
+    const id = await comment(5, "Which?");
+    await told();
+    await stop("This or that?");
+    expect([await comment(5, "That"), await comment(6, "Other")]).toEqual([id, expect.not.closeTo(id)]);
+    expect(await told()).toContain('after "Which?" and the answer "This or that?"');
+  });
+
+  test("follows the person's rename of a file with changes", async () => {
+    await begin();
+    await comment(5, "Why?");
+    asPerson("git mv f h; hashline-lsp changes");
+    expect(await threads()).toMatchObject([{ path: "h", start: 5 }]);
+  });
+
+  test("quotes its own lines once they have gone", async () => {
+    await begin("sed -i '3a debug' f");
+    await comment(4, "Never");
+    asPerson("hashline-lsp revert f");
+    expect(await told()).toMatch(/f, text that has since gone from line 4 \(#\d+\):\n> debug\nNever/);
+  });
+
+  test("can be on a file that the agent deleted, which stays listed", async () => {
+    await begin("rm g");
+    asPerson("hashline-lsp comment g Why?");
+    expect(await told()).toMatch(/comments on g \(#\d+\):\nWhy\?/);
+    expect((await box.cliJson(["changes"])).changes).toMatchObject([{ path: "g", kind: "delete" }]);
   });
 });

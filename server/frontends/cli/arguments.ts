@@ -79,7 +79,10 @@ export function parse(name: string, syntax: Syntax, args: readonly string[]): { 
     tokens: true,
   });
   for (const token of tokens.filter((each) => each.kind === "option")) {
-    if (!Object.hasOwn(syntax.options, token.name)) throw new UsageError(`${name} has no option ${token.rawName}.`);
+    if (!Object.hasOwn(syntax.options, token.name))
+      throw new UsageError(
+        `${name} has no option ${token.rawName}. Put -- before a text or a path that starts with a dash.`,
+      );
     const needsValue = syntax.options[token.name]!.type === "string";
     const isOption = !token.inlineValue && Object.keys(syntax.options).some((each) => token.value === `--${each}`);
     if (needsValue !== (token.value !== undefined && !isOption))

@@ -48,6 +48,8 @@ export async function personsSyntax(method: PersonsMethod): Promise<Syntax> {
   return { operands: request.operands ?? [], options };
 }
 
+/** As git takes it, before the paths: "main.." or "main..fix". */
+const RANGE = /[^/.]\.{2,3}(?!\/)/;
 const LINES = /^(\d+)(?:-(\d+))?$/;
 
 /** A word is given to a field as it is, or as a number, or as a range of lines: whichever the field takes. */
@@ -86,12 +88,15 @@ export async function paramsOf(
   for (const [i, operand] of (request.operands ?? []).slice(0, operands.length).entries())
     set(fieldOf(operand), operand.includes("…") ? operands.slice(i) : operands[i]!, fieldOf(operand).toUpperCase());
 
+  const isFile = (word: string): boolean => fs.existsSync(path.resolve(flags.root?.[0] ?? ".", word));
+  if ("range" in request.fields && !params["range"] && RANGE.test(operands[0] ?? "") && !isFile(operands[0]!))
+    return paramsOf(method, operands.slice(1), { ...flags, range: operands[0] });
   if (params["lines"] && "paths" in request.fields) {
     if (operands.length !== 1) throw new UsageError("--lines takes one PATH.");
     return { ...params, paths: undefined, path: operands[0] };
   }
   const [whole, name, lines] = /^(.+):(\d+(?:-\d+)?)$/s.exec(String(params["path"])) ?? [];
-  if (whole && "lines" in request.fields && !fs.existsSync(path.resolve(flags.root?.[0] ?? ".", whole))) {
+  if (whole && "lines" in request.fields && !isFile(whole)) {
     params["path"] = name;
     set("lines", lines!, "PATH:LINES");
   }

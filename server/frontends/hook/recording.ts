@@ -1,4 +1,5 @@
 import type { Difference } from "../../capture/differences.ts";
+import { changesOthersCheckout } from "../../capture/evidence.ts";
 import { fileChangesOf, withoutWrites } from "../../capture/file-changes.ts";
 import type { Finding } from "../../capture/findings.ts";
 import { followUp } from "../../capture/follow-up.ts";
@@ -27,7 +28,12 @@ export function record(
   const known = [...(hasFiles ? writesSince(worktree, since) : []), ...saves].toSorted((a, b) => a.time - b.time);
   const changesOf = (differences: readonly Difference[]): FileChange[] =>
     fileChangesOf(differences.map((each) => withoutWrites(each, known)));
-  const [certain, uncertain] = [changesOf(finding.certain), changesOf(finding.uncertain)];
+  const movedIn = new Set(finding.certain.filter(({ isMovedIn }) => isMovedIn).map(({ path }) => path));
+  const mayBeCheckout = finding.git.length === 0 && changesOthersCheckout(finding.command);
+  const isOthersText = ({ from, to }: FileChange): boolean => mayBeCheckout || (!from && movedIn.has(to!.path));
+  const own = changesOf(finding.certain);
+  const certain = own.filter((change) => !isOthersText(change));
+  const uncertain = [...own.filter(isOthersText), ...changesOf(finding.uncertain)];
   const { state, tidy } = serviceFor(root, worktree);
 
   async function tell(): Promise<string[]> {
