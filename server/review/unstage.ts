@@ -119,7 +119,7 @@ function entryWithout(
   if (plan.hunks.length === 0) return { target, entry: `${oldMode} ${blob}` };
   if (hasMarkers(plan.after) && !hasMarkers(text) && conflictOf(checkout, name)) return { target, entry: "unmerged" };
   // The old lines are the disk's, whose endings git may convert.
-  const isLf = [text, trees.textAt(base, target)].every((each) => !each?.bytes.includes("\r\n"));
+  const isLf = [text, trees.textAt(base, target)].every((stored) => !stored?.bytes.includes("\r\n"));
   const bytes = isLf ? withEndings(plan.after.bytes, "\n") : plan.after.bytes;
   return { target, entry: `${oldMode} ${writeBlob(checkout, isInLfs ? storeInLfs(checkout, bytes) : bytes)}` };
 }

@@ -12,10 +12,11 @@ import { swallow } from "../platform/debug-log.ts";
 import { type DiskFile, refreshDiskFile, statOf } from "../platform/disk-file.ts";
 import { entryAt } from "../platform/file-entries.ts";
 import { realPath } from "../platform/paths.ts";
-import { asStored, folderId } from "../platform/same-file.ts";
+import { asStored } from "../platform/same-file.ts";
 import { tryTo } from "../platform/system-error.ts";
 import { followable, renameTo } from "../store/renames.ts";
 import type { StoredHistory } from "../store/stored-history.ts";
+import { worktreeIdOf } from "../store/worktree.ts";
 import { Lines } from "../text/lines.ts";
 import { getOrMake } from "../text/maps.ts";
 import { planNothing } from "../text/plan.ts";
@@ -45,7 +46,7 @@ export class WorkingFiles {
     statOf(real)?.isDirectory() === false && asStored(real) === real && realPath(dirname(real)) === dirname(real);
 
   isLiving = (worktreeId: string, top: string | undefined): boolean =>
-    top !== undefined && folderId(top) === worktreeId;
+    top !== undefined && worktreeIdOf({ ...this.stored.log.worktree, top }) === worktreeId;
 
   pendingIn(file: FileHistory): readonly AgentChange[] {
     return getOrMake(this.pending, file, () => changesOf(file, isPending));

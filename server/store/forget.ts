@@ -1,12 +1,12 @@
 import fs from "node:fs";
 import path from "node:path";
 import { isInside } from "../platform/paths.ts";
-import { folderId, namesIn } from "../platform/same-file.ts";
+import { namesIn } from "../platform/same-file.ts";
 import { tryTo } from "../platform/system-error.ts";
 import { Refusal } from "../text/refusal.ts";
 import { Conversations } from "./conversations.ts";
 import { Store } from "./store.ts";
-import { storesFolder, type Worktree, worktreeOf } from "./worktree.ts";
+import { storesFolder, type Worktree, worktreeOf, worktreeIdOf } from "./worktree.ts";
 
 /** Every worktree that has a history, where it was last seen. It may be gone, or another may have its path. */
 export function knownWorktrees(): (Worktree & { readonly id: string })[] {
@@ -21,7 +21,7 @@ export function knownWorktrees(): (Worktree & { readonly id: string })[] {
 export function forget(folder: string): number {
   const own = fs.existsSync(folder) ? worktreeOf(folder, [folder]) : undefined;
   const all = knownWorktrees();
-  const isGone = ({ id, top }: (typeof all)[number]): boolean => folderId(top) !== id;
+  const isGone = (each: (typeof all)[number]): boolean => worktreeIdOf(each) !== each.id;
   // A worktree that was removed has left its history to a repository which may still be in use.
   const former = all.filter(
     ({ top, storeFolder }) =>

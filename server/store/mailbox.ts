@@ -5,11 +5,10 @@ import { FileLock } from "../platform/file-lock.ts";
 import { makePrivateFolder, privacyProblem } from "../platform/folders.ts";
 import { jsonFilesIn, readJsonFile, writeJsonFile } from "../platform/json-file.ts";
 import { relativeTo } from "../platform/paths.ts";
-import { folderId } from "../platform/same-file.ts";
 import { digestOfBytes } from "../text/digest.ts";
 import type { Lines } from "../text/lines.ts";
 import type { Span } from "../text/span.ts";
-import type { Worktree } from "./worktree.ts";
+import { type Worktree, worktreeIdOf } from "./worktree.ts";
 
 /** Something that the person has for an agent. A comment stays until it is resolved, and a note until it is delivered. */
 export interface Message {
@@ -55,8 +54,8 @@ export const fingerprintsOf = (text: Lines): string =>
     text.hasWords(i + 1) ? `x${(text.fingerprint(i + 1) >>> 0).toString(36)}\n` : `${text.head(i + 1, 20)}\n`,
   ).join("");
 
-export const mailFolderOf = ({ storeFolder, top }: Worktree): string =>
-  path.join(storeFolder, "mail", folderId(top) ?? "gone");
+export const mailFolderOf = (worktree: Worktree): string =>
+  path.join(worktree.storeFolder, "mail", worktreeIdOf(worktree) ?? "gone");
 
 /** What passes between the person and the agents in one checkout, a file each. Change it only with the lock. */
 export class Mailbox {

@@ -12,7 +12,6 @@ import {
 import { checkoutFinder, headOf } from "../platform/git.ts";
 import { framed, unframed } from "../platform/json-file.ts";
 import { isInside, relativeTo } from "../platform/paths.ts";
-import { folderId } from "../platform/same-file.ts";
 import { isMissing } from "../platform/system-error.ts";
 import { Lines } from "../text/lines.ts";
 import { memoized } from "../text/maps.ts";
@@ -21,7 +20,7 @@ import { addsUp, type Plan } from "../text/plan.ts";
 import type { Hunk } from "../text/span.ts";
 import { HISTORY_FORMAT, Store } from "./store.ts";
 import { type StoredText, Texts } from "./texts.ts";
-import type { Worktree } from "./worktree.ts";
+import { type Worktree, noteHome, worktreeIdOf } from "./worktree.ts";
 
 /** An operation as it is written. */
 export interface StoredOperation extends Omit<Operation, "id" | "files"> {
@@ -66,7 +65,7 @@ export class OperationLog {
   }
 
   get worktreeId(): string {
-    return folderId(this.worktree.top) ?? REMOVED_WORKTREE;
+    return worktreeIdOf(this.worktree) ?? REMOVED_WORKTREE;
   }
 
   /** Where each of the repository's worktrees was when it last had an operation, by its id. */
@@ -88,6 +87,7 @@ export class OperationLog {
     const { store, worktreeId, worktrees, worktree } = this;
     if (worktrees[worktreeId] === worktree.top && store.exists) return;
     store.prepare();
+    noteHome(worktree);
     store.putNote("worktrees", { ...worktrees, [worktreeId]: worktree.top });
   }
 

@@ -101,11 +101,11 @@ export class Store {
 
   /** A small file beside the operations, which can be made again if it is lost. */
   // oxlint-disable-next-line typescript/no-unnecessary-type-parameters -- The digest and format vouch for the type.
-  note<T>(name: "floor" | "limits" | "worktrees"): T | undefined {
+  note<T>(name: "floor" | "home" | "limits" | "worktrees"): T | undefined {
     return readJsonFile<T>(path.join(this.folder, name), HISTORY_FORMAT);
   }
 
-  putNote(name: "floor" | "limits" | "worktrees", value: object): void {
+  putNote(name: "floor" | "home" | "limits" | "worktrees", value: object): void {
     writeJsonFile(path.join(this.folder, name), HISTORY_FORMAT, value);
   }
 }

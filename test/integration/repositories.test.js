@@ -1,4 +1,5 @@
 import fs from "node:fs";
+import os from "node:os";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { FakeEditor } from "../support/fake-editor.js";
@@ -35,6 +36,22 @@ test("a history follows its folder, and another repository at the path inherits 
   expect([await listed("moved"), await listed("work")]).toEqual([["f five"], []]);
   await run("moved/sub", "revert --all");
   expect([box.text("../moved/f"), box.text("f")]).toEqual([TEXT, TEXT.replace("line 5", "five")]);
+});
+
+const OTHER_DISK = "/dev/shm";
+const hasOtherDisk = fs.existsSync(OTHER_DISK) && fs.statSync(OTHER_DISK).dev !== fs.statSync(os.tmpdir()).dev;
+
+(hasOtherDisk ? test : test.skip)("a history follows a move to another disk, but not a copy", async () => {
+  const { box, shell, run, edit, listed } = start();
+  const far = path.relative(box.base, sandbox({}, { parent: OTHER_DISK }).base);
+  await edit("work", "f", "five");
+  await run("work", "edit", JSON.stringify({ path: "sub/g", ops: [{ find: "line 7\n", text: "" }] }));
+  await run("work", "comment f:5 Why?");
+  shell(`cp -a work ${far}/copy`);
+  expect(await listed(`${far}/copy`)).toEqual([]);
+  shell(`mv work ${far}/moved`);
+  expect(await listed(`${far}/moved`)).toEqual(["f five", "sub/g "]);
+  expect((await run(`${far}/moved`, "comments")).stdout).toContain("Why?");
 });
 
 test("each worktree lists and reverts its own changes, and names the other", async () => {
