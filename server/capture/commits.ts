@@ -1,7 +1,15 @@
 import path from "node:path";
 import { reviewing } from "../history/changes.ts";
 import { takenIn } from "../history/commits.ts";
-import { type AnyEdit, editIds, type FileHistory, hasEdit, originOf, withFileStatus } from "../history/file.ts";
+import {
+  type AnyEdit,
+  editIds,
+  type FileHistory,
+  hasEdit,
+  lastBaseOf,
+  originOf,
+  withFileStatus,
+} from "../history/file.ts";
 import { isPending, isUnreviewed, type Status, type StatusChange } from "../history/operation.ts";
 import { entriesOf, indexTree } from "../platform/git-index.ts";
 import type { GitTrees, Wanted } from "../platform/git-trees.ts";
@@ -117,9 +125,8 @@ export class CommitJudge {
   }
 
   /** The files that git has not had under their names for as long as it has known this one's edits. */
-  newNamesOf({ path: real, origins }: FileHistory): string[] {
-    const { checkout } = this.placeOf(real);
-    const base = Object.values(origins).at(-1)?.base;
+  newNamesOf(file: FileHistory): string[] {
+    const [{ checkout }, base] = [this.placeOf(file.path), lastBaseOf(file)];
     if (!checkout || base === undefined) return [];
     return getOrMake(this.newNames, `${checkout.top} ${base}`, () => {
       const names = addedSince(checkout, base);

@@ -1,8 +1,7 @@
 import { type FileChange, isRename, type Side } from "../history/operation.ts";
-import { digestOfBytes } from "../text/digest.ts";
 import { looksBinary } from "../text/encoding.ts";
+import { pairByLikeness } from "../text/likeness.ts";
 import { Lines } from "../text/lines.ts";
-import { addTo } from "../text/maps.ts";
 import { mergeInto } from "../text/merge.ts";
 import { planBetween } from "../text/plan-between.ts";
 import { planNothing, planWhole } from "../text/plan.ts";
@@ -37,7 +36,7 @@ export function withoutWrites(difference: Difference, writes: readonly KnownWrit
 /** Deletions come first, since a new file may need the name of a folder that went. */
 export function fileChangesOf(differences: readonly Difference[]): FileChange[] {
   const changed = differences.filter(({ old, now }) => !isSame(old, now));
-  const sources = renamesAmong(changed);
+  const sources = pairByLikeness(onlyOn("now", changed), onlyOn("old", changed));
   const renamed = new Set(sources.values());
   const changes = changed.flatMap((each) => (renamed.has(each) ? [] : changesOf(sources.get(each) ?? each, each)));
   const rank = (change: FileChange): number => (!change.to ? 0 : isRename(change) ? 1 : 2);
@@ -71,41 +70,11 @@ const sideOf = (path: string, content: Content): Side =>
 const linesOf = (content: Content | undefined): Lines =>
   content?.bytes && !isLink(content) ? Lines.ofFile(content.bytes) : Lines.EMPTY;
 
-/** A line that more files than this have says nothing about where a file came from. */
-const COMMON_LINE = 20;
-
-/** For each new file, the one that went and had its bytes, or else over half of its lines. */
-function renamesAmong(differences: readonly Difference[]): Map<Difference, Difference> {
-  const isFile = (content: Content | undefined): boolean => !!content?.bytes?.length && !isLink(content);
-  const gone = differences.filter(({ old, now }) => !now && isFile(old));
-  const come = differences.filter(({ old, now }) => !old && isFile(now));
-  const sources = new Map<Difference, Difference>();
-  const taken = new Set<Difference>();
-  for (const partsOf of gone.length > 0 && come.length > 0 ? [wholeOf, distinctLinesOf] : []) {
-    const holders = new Map<string, Difference[]>();
-    const sizes = new Map<Difference, number>();
-    for (const each of come.length > sources.size ? gone.filter((other) => !taken.has(other)) : []) {
-      const parts = partsOf(each.old!.bytes!);
-      sizes.set(each, parts.length);
-      for (const part of parts) addTo(holders, part, each);
-    }
-    for (const each of holders.size > 0 ? come.filter((other) => !sources.has(other)) : []) {
-      const parts = partsOf(each.now!.bytes!);
-      const shared = new Map<Difference, number>();
-      for (const part of parts)
-        for (const holder of holders.get(part)?.slice(0, COMMON_LINE) ?? [])
-          if (!taken.has(holder)) shared.set(holder, (shared.get(holder) ?? 0) + 1);
-      const likeness = (holder: Difference): number => shared.get(holder)! / Math.max(parts.length, sizes.get(holder)!);
-      const [best] = [...shared.keys()].toSorted((a, b) => likeness(b) - likeness(a));
-      if (!best || likeness(best) <= 0.5) continue;
-      sources.set(each, best);
-      taken.add(best);
-    }
-  }
-  return sources;
-}
-
-const wholeOf = (bytes: Buffer): string[] => [digestOfBytes(bytes)];
-
-const distinctLinesOf = (bytes: Buffer): string[] =>
-  bytes.includes(0) ? [] : [...new Set(bytes.toString("latin1").match(/\S[^\r\n]*/g))];
+/** The bytes on one side of the plain files that have no other side. */
+const onlyOn = (side: "old" | "now", differences: readonly Difference[]): Map<Difference, Buffer> =>
+  new Map(
+    differences.flatMap((each) => {
+      const content = each.old && each.now ? undefined : each[side];
+      return content?.bytes && !isLink(content) ? [[each, content.bytes]] : [];
+    }),
+  );

@@ -57,6 +57,10 @@ export function newFile(path: string, side: Side | undefined, text: Lines, isOpa
 
 export const originOf = ({ origins }: FileHistory, { id }: AnyEdit): Origin => origins[operationOf(id)]!;
 
+/** The commit that was checked out when an agent last changed it. */
+export const lastBaseOf = (file: FileHistory | undefined): string | undefined =>
+  Object.values(file?.origins ?? {}).at(-1)?.base;
+
 /** The names that it has had in agents' changes, the newest first. */
 export const namesOf = ({ path, entryEdits }: FileHistory): string[] => [
   path,

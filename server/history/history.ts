@@ -103,11 +103,14 @@ export class History {
     return files[scores.lastIndexOf(Math.max(...scores))];
   }
 
-  /** Files that `covers` does not name are passed over, and only take up their ids. */
-  add(operation: Operation, covers: (change: FileChange) => boolean = () => true): void {
+  /**
+   * For a replay, which has only some operations: files that `covers` does not name are passed over, and only take up
+   * their ids, and `knownTurn` is the operation's in the whole history.
+   */
+  add(operation: Operation, covers: (change: FileChange) => boolean = () => true, knownTurn?: number): void {
     const { id, action, files, statuses = [], worktree } = operation;
     const { state } = this;
-    const turn = this.turns.add(operation);
+    const turn = knownTurn ?? this.turns.add(operation);
     for (const { path, ids, set } of statuses.filter((each) => this.at(each.path).length > 0))
       this.put(
         path,

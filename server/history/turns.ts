@@ -63,6 +63,12 @@ export class Turns {
       yield* (this.pages.get(page) ?? []).filter(({ operations }) => operations.length > 0).toReversed();
   }
 
+  /** The turn of each operation from this one on. */
+  byOperation(first: number): Map<number, number> {
+    const later = [...this.newestFirst()].filter(({ operations }) => operations.at(-1)!.id >= first);
+    return new Map(later.flatMap((turn) => turn.operations.map(({ id }) => [id, turn.id])));
+  }
+
   /** Gives the id of the turn, for an operation that changed something. */
   add({ id, time, action, files, worktree }: Operation): number | undefined {
     if (!("by" in action)) return undefined;

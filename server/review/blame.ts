@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import * as z from "zod/mini";
-import { type FileHistory, originOf } from "../history/file.ts";
+import { type FileHistory, formerNamesOf, originOf } from "../history/file.ts";
 import { operationOf, type Status } from "../history/operation.ts";
 import { isPresent, type LineEdit, type LineRun, startsOf } from "../history/weave.ts";
 import { checkoutOf, renamesIn } from "../platform/git.ts";
@@ -100,7 +100,7 @@ export function authoredIn(file: FileHistory): { file: FileHistory; edit: LineEd
 const authorOf = ({ edits }: LineRun): LineEdit | undefined =>
   edits.filter(({ dormant }) => !dormant).findLast(({ adds }, i, all) => adds && all[i - 1]?.adds !== false);
 
-/** After the person's rename, what is known of a reviewed file is still under the name that it had. */
+/** After the person's rename, what is known of a reviewed file is still under the name that it had, or has on another branch. */
 function formerHistories(review: ReviewContext, real: string, text: Lines): FileHistory[] {
   const { history, stored } = review;
   const gone = review.knownPaths().filter((each) => !fs.existsSync(each));
@@ -114,7 +114,8 @@ function formerHistories(review: ReviewContext, real: string, text: Lines): File
   // A file that was there beside the other is no more than its like.
   const lately = alike && !stored.trees.textAt(baseOf(review, alike), real) ? [alike] : [];
   const names = [real, ...lately].flatMap((name) => formerNames(review, name)).filter((name) => gone.includes(name));
-  return [...new Set([...lately, ...names])]
+  const later = gone.filter((name) => history.at(name).some((file) => formerNamesOf(file).includes(real)));
+  return [...new Set([...lately, ...names, ...later])]
     .flatMap((name) => history.at(name).slice(-1))
     .filter(({ isOpaque }) => !isOpaque)
     .map((file) => seenAt(review, file, real, text));

@@ -4,6 +4,8 @@ import { originOf } from "../history/file.ts";
 import { type AgentHunk, joinParts, type Part, partOf } from "../history/hunks.ts";
 import { placeOf, type Selected } from "../history/inverse.ts";
 import { isPending } from "../history/operation.ts";
+import type { Turn } from "../history/turns.ts";
+import { statOf } from "../platform/disk-file.ts";
 import { digestOfBytes } from "../text/digest.ts";
 import { addTo, groupBy } from "../text/maps.ts";
 import { Refusal } from "../text/refusal.ts";
@@ -11,10 +13,11 @@ import { intersect, lengthOf, linesOf, type Span, subtract, through, union } fro
 import { type Listing, optional, PENDING, type ReviewContext, type Selection, stateOf } from "./context.ts";
 import { groupsAmong, perChange } from "./noise.ts";
 import { ofRange } from "./range.ts";
+import { renamesOf } from "./renames.ts";
 
 const positive = z.int().check(z.positive());
 export const pathField = z.string().check(z.minLength(1));
-export const linesField = z.tuple([positive, positive]).check(z.refine(([first, last]) => first <= last));
+const linesField = z.tuple([positive, positive]).check(z.refine(([first, last]) => first <= last));
 
 /** How `changes`, `keep`, `revert` and `stage` choose. With none of these, it is all that is pending. */
 export const CHOICE = {
@@ -79,7 +82,7 @@ export async function selectionOf(
 ): Promise<Selection> {
   if (range !== undefined && turn !== undefined) throw new Refusal("E_BAD_SHAPE", 'Send "range" or "turn", not both.');
   if (range !== undefined) return ofRange(review, range);
-  if (turn !== undefined) return review.ofTurns([review.turn(turn)], { all });
+  if (turn !== undefined) return ofTurnsNow(review, [review.turn(turn)], { all });
   if (conversation === undefined) return PENDING;
   // In the list of all, its lines are one change with another conversation's right beside them.
   const turns = [...review.history.turns.newestFirst()].filter(({ by }) =>
@@ -87,6 +90,25 @@ export async function selectionOf(
   );
   const { filter } = review.ofTurns(turns);
   return { filter: (edit) => isPending(edit) && filter(edit) };
+}
+
+/** The same as `ofTurns`, once the history knows where the person has moved their files. */
+export async function ofTurnsNow(
+  review: ReviewContext,
+  turns: readonly Turn[],
+  options?: { all: boolean },
+): Promise<Selection> {
+  const missing = [...new Set(turns.flatMap(({ files }) => files.map(({ path }) => path)))].filter(
+    (real) => !statOf(real),
+  );
+  // That follows the files which have something to review.
+  if (missing.length > 0) await review.list(PENDING, missing);
+  const files = renamesOf(
+    review,
+    missing.filter((real) => !review.history.state.open.has(real)),
+  );
+  if (files.length > 0) review.record({ action: { kind: "observe" }, files });
+  return review.ofTurns(turns, options);
 }
 
 /** The changes that a request names, in groups that go together or not at all. */

@@ -153,30 +153,16 @@ export class ReviewContext {
     if (listings) return listings.filter((listing) => isNamed(listing.path));
     const isWanted = (real: string): boolean => this.shows(real) && (isNamed(real) || !this.parts.files.exists(real));
     const { files } = this.parts;
-    const replay = operations && this.stored.replay(operations);
+    const replay =
+      operations && this.stored.replay(operations, { turns: this.history.turns.byOperation(operations[0]!) });
     const found = replay
-      ? this.withTrueTurns(await files.see(replay.history, [...replay.paths].filter(isWanted), this.scope))
+      ? await files.see(replay.history, [...replay.paths].filter(isWanted), this.scope)
       : await files.current(isWanted, this.scope);
     const rank = ({ file }: Listing): number => Number(file.side !== undefined);
     return found
       .map((file) => listingOf(file, filter === isPending ? files.pendingIn(file) : changesOf(file, filter)))
       .filter((listing) => listing.changes.length > 0 && isNamed(listing.path))
       .toSorted((a, b) => (a.path === b.path ? rank(a) - rank(b) : a.path < b.path ? -1 : 1));
-  }
-
-  /** A replay begins after the prompt, so it would number the turns afresh. */
-  private withTrueTurns(files: readonly FileHistory[]): FileHistory[] {
-    const turns = new Map<number, number>();
-    for (const turn of this.history.turns.newestFirst()) for (const { id } of turn.operations) turns.set(id, turn.id);
-    return files.map((file) => ({
-      ...file,
-      origins: Object.fromEntries(
-        Object.entries(file.origins).map(([id, origin]) => [
-          id,
-          { ...origin, turn: turns.get(Number(id)) ?? origin.turn },
-        ]),
-      ),
-    }));
   }
 
   /** The history of one file as it is now, whether or not anything in it is left to review. */

@@ -1,12 +1,14 @@
 import path from "node:path";
 import { bytesOf } from "../capture/copies.ts";
 import type { Tree } from "../history/commits.ts";
-import type { FileHistory } from "../history/file.ts";
+import { type FileHistory, lastBaseOf } from "../history/file.ts";
+import type { FileChange } from "../history/operation.ts";
 import { seenAs } from "../history/settle.ts";
 import { statOf } from "../platform/disk-file.ts";
 import { addedSince, checkoutOf, gitLines, headOf } from "../platform/git.ts";
+import { pairByLikeness } from "../text/likeness.ts";
 import { Lines } from "../text/lines.ts";
-import { linesOf } from "../text/span.ts";
+import { planNothing } from "../text/plan.ts";
 import type { ReviewContext } from "./context.ts";
 
 // The history follows the person's rename only while a file has something to review. After that, what is known of
@@ -27,27 +29,15 @@ export function renamesByText(
   const isAgents = (real: string): boolean =>
     history.at(real).some(({ entryEdits }) => entryEdits.some(({ from }) => from?.path !== real));
   const names = lost.length > 0 ? newNames().filter((real) => review.shows(real) && !isAgents(real)) : [];
-  const renamed = new Map<string, string>();
-  if (names.length === 0 || names.length > MOST_COMPARED) return renamed;
+  if (names.length === 0 || names.length > MOST_COMPARED) return new Map();
 
   const tree = treeOf(names);
-  const free = new Map(names.map((real) => [real, wordedLinesOf(tree(real)?.text)]));
-  for (const file of lost.toReversed()) {
-    const own = [...wordedLinesOf(file.weave.text)];
-    const scores = [...free].map(([real, lines]) => ({
-      real,
-      score: own.filter((line) => lines.has(line)).length / Math.max(own.length, lines.size, 1),
-    }));
-    const [best] = scores.toSorted((a, b) => b.score - a.score);
-    if (!best || best.score <= 0.5 || isOnOtherBranch(review, file)) continue;
-    renamed.set(file.path, best.real);
-    free.delete(best.real);
-  }
-  return renamed;
+  const targets = pairByLikeness(
+    new Map(lost.toReversed().map((file) => [file, file.weave.text.bytes])),
+    new Map(names.map((real) => [real, (tree(real)?.text ?? Lines.EMPTY).bytes])),
+  );
+  return new Map([...targets].flatMap(([file, real]) => (isOnOtherBranch(review, file) ? [] : [[file.path, real]])));
 }
-
-const wordedLinesOf = (text: Lines | undefined): Set<string> =>
-  new Set(text && linesOf(text.all).flatMap((line) => text.text(line).trim() || []));
 
 /** A new file that is only in a branch which is not merged has not gone: this branch never had it. */
 function isOnOtherBranch({ stored: { trees } }: ReviewContext, { path: real, entryEdits }: FileHistory): boolean {
@@ -58,9 +48,8 @@ function isOnOtherBranch({ stored: { trees } }: ReviewContext, { path: real, ent
   return tips.some((tip) => trees.textAt(tip, real));
 }
 
-/** The commit that was checked out when an agent last changed the file. */
 export const baseOf = ({ history }: ReviewContext, real: string): string | undefined =>
-  Object.values(history.at(real).at(-1)?.origins ?? {}).at(-1)?.base;
+  lastBaseOf(history.at(real).at(-1));
 
 /** Where the person has moved a file, if it is gone. */
 export function newNameOf(review: ReviewContext, real: string): string | undefined {
@@ -68,6 +57,14 @@ export function newNameOf(review: ReviewContext, real: string): string | undefin
   const newNames = (): string[] => addedSince(checkout!, baseOf(review, real));
   return checkout && renamesByText(review, [real], newNames, () => onDisk).get(real);
 }
+
+/** The same for many files, as changes for the history. */
+export const renamesOf = (review: ReviewContext, gone: readonly string[]): FileChange[] =>
+  gone.slice(0, MOST_COMPARED).flatMap((real) => {
+    const name = newNameOf(review, real);
+    const text = name === undefined ? undefined : onDisk(name)?.text;
+    return text ? { from: { path: real }, to: { path: name! }, plan: planNothing(text), target: "disk" } : [];
+  });
 
 /** A history as it would be under this name and with this text. With no text, there is no such file. */
 export function seenAt(

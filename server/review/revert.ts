@@ -9,7 +9,17 @@ import { withIndexChanged } from "../platform/git-index.ts";
 import { Refusal } from "../text/refusal.ts";
 import { someOf } from "../text/some-of.ts";
 import { describeSpans } from "../text/span.ts";
-import { byFile, CHOICE, CHOICE_USAGE, choose, type Chosen, isTyped, placesOf, selectionOf } from "./choose.ts";
+import {
+  byFile,
+  CHOICE,
+  CHOICE_USAGE,
+  choose,
+  type Chosen,
+  isTyped,
+  ofTurnsNow,
+  placesOf,
+  selectionOf,
+} from "./choose.ts";
 import { commentText } from "./comments.ts";
 import { isUncertain, optional, personsRequest, type ReviewContext } from "./context.ts";
 import { counted, escaped, turnLabel } from "./labels.ts";
@@ -83,7 +93,7 @@ async function run(review: ReviewContext, params: z.output<z.ZodMiniObject<typeo
   if ([ids, turn, since].filter((way) => way !== undefined).length > 1)
     throw new Refusal("E_BAD_SHAPE", 'Send only one of "ids", "turn" and "since".');
   const { own, others } = turnsOf(review, params);
-  const selection = own.length > 0 ? review.ofTurns(own) : await selectionOf(review, { conversation });
+  const selection = await (own.length > 0 ? ofTurnsNow(review, own) : selectionOf(review, { conversation }));
   const all = await choose(review, selection, params);
   const found = new Set(all.flat().map(({ change }) => change.id));
   if (ids?.some((id) => !found.has(id)))

@@ -1,5 +1,5 @@
 import path from "node:path";
-import { type FileHistory, formerNamesOf, hasEdit } from "../history/file.ts";
+import { type FileHistory, formerNamesOf, hasEdit, lastBaseOf } from "../history/file.ts";
 import type { History } from "../history/history.ts";
 import { type FileChange, isPending, pathBefore, type Side } from "../history/operation.ts";
 import { seenAs } from "../history/settle.ts";
@@ -42,7 +42,7 @@ export function noteRenamesBefore(stored: StoredHistory, changes: readonly FileC
   const added = new Map<string, Set<string>>();
   const gone = free.size > 0 ? followable(history, [...history.state.open].filter(isMissing)) : [];
   const files = gone.flatMap((file) => {
-    const [checkout, base] = [checkoutOf(path.dirname(file.path)), Object.values(file.origins).at(-1)?.base];
+    const [checkout, base] = [checkoutOf(path.dirname(file.path)), lastBaseOf(file)];
     const isNew = (real: string): boolean =>
       formerNamesOf(file).includes(real) ||
       (!!checkout && !!base && getOrMake(added, base, () => new Set(addedSince(checkout, base))).has(real));

@@ -69,9 +69,10 @@ export class StoredHistory {
 
   /**
    * A history that begins with the first of these operations, and has only their files. They count as an agent's
-   * edits whoever made them, and as pending whatever the person has kept since.
+   * edits whoever made them, and as pending whatever the person has kept since. `turns` has each operation's
+   * turn, which a history that begins after the prompt would number afresh.
    */
-  replay(own: readonly number[], { untilLast = false } = {}): Replay {
+  replay(own: readonly number[], { untilLast = false, turns = new Map<number, number>() } = {}): Replay {
     const { log } = this;
     const history = new History(emptyState(), this.trees.textAt, { keepsApart: true });
     const [paths, ids] = [new Set<string>(), new Set(own)];
@@ -88,7 +89,7 @@ export class StoredHistory {
         paths.add(pathBefore(change)).add(pathAfter(change));
         return true;
       };
-      if (operation) history.add(ids.has(id) ? asEdit(operation) : withoutReviews(operation), covers);
+      if (operation) history.add(ids.has(id) ? asEdit(operation) : withoutReviews(operation), covers, turns.get(id));
     }
     if (history.state.lost.some((id) => ids.has(id)))
       throw new Refusal(

@@ -346,6 +346,13 @@ describe("a file with two names", () => {
     ],
   ])("%s", check);
 
+  test("has a committed turn reverted under the new one, and blamed under the old", async () => {
+    const { box } = await play([`agent: ${AGENT}`, `${COMMIT}; ${RENAMES}; ${HASHLINE} revert --turn last`]);
+    expect(box.text("h")).toBe(TEXT);
+    sh(box, `${HASHLINE} restore; git checkout -q main`);
+    expect((await box.cliJson(["blame", "f"])).lines).toMatchObject([{ start: 5, prompt: "Begin" }]);
+  });
+
   test("is reverted as one", async () => {
     const { box } = await play([...APART, `${MERGE}; ${REVERT}`]);
     expect(box.text("h")).toBe(TEXT);

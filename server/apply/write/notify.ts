@@ -5,7 +5,7 @@ import { effectOf, type FileChange, isRename, pathAfter, pathBefore } from "../.
 import { orElse, swallow } from "../../platform/debug-log.ts";
 import { showPath } from "../../platform/paths.ts";
 import { looksBinary } from "../../text/encoding.ts";
-import type { Lines } from "../../text/lines.ts";
+import { pairByLikeness } from "../../text/likeness.ts";
 import { unifiedDiff } from "../../text/unified-diff.ts";
 
 /** An agent's call to us, an agent's command or host tool that a hook saw, or the person's revert or restore. */
@@ -56,26 +56,18 @@ async function tellEditor(scope: Scope, editor: Editor, all: readonly FileChange
 }
 
 async function moveBuffers(editor: Editor, changes: readonly FileChange[]): Promise<void> {
-  const created = changes.filter(({ from }) => !from);
+  // A file that was renamed and then changed comes as one deleted and one created.
+  const created = new Map(changes.flatMap(({ from, to, plan }) => (from ? [] : [[to!.path, plan.after.bytes]])));
+  const copyOf = ({ plan }: FileChange): string | undefined =>
+    pairByLikeness(new Map([[plan, plan.before.bytes]]), created).get(plan);
   for (const change of editor.offers(MoveBuffer) ? changes : []) {
     const from = pathBefore(change);
-    const to = editor.openFiles().has(from) && (change.to ?? likeliestCopy(change.plan.before, created)?.to)?.path;
+    const to = editor.openFiles().has(from) && (change.to?.path ?? copyOf(change));
     if (!to || to === from) continue;
     await editor.call(MoveBuffer, { from, to }, AbortSignal.timeout(EDITOR_MS)).catch(swallow);
     // Its list of files is current once it has answered.
     await editor.whyUnreachable();
   }
-}
-
-/** A file that was renamed and then changed comes as one deleted and one created. As in git, half must be the same. */
-function likeliestCopy(text: Lines, created: readonly FileChange[]): FileChange | undefined {
-  const linesOf = (each: Lines): Set<string> => new Set(each.bytes.toString("latin1").split("\n").filter(Boolean));
-  const own = linesOf(text);
-  const scored = created.map((change) => {
-    const other = linesOf(change.plan.after);
-    return { change, share: [...other].filter((line) => own.has(line)).length / Math.max(own.size, other.size) };
-  });
-  return scored.filter(({ share }) => share > 0.5).toSorted((a, b) => b.share - a.share)[0]?.change;
 }
 
 function dropBuffers(editor: Editor, changes: readonly FileChange[]): Promise<unknown> {
