@@ -16,7 +16,8 @@ const OVERHEAD = 256;
 export class OwnEdits {
   /** A plain undo passes over these edits, having been refused for them once. */
   readonly stale: Set<string> = new Set();
-  hasWarnedOfLog = false;
+  /** The callers whose last change the history could not store. */
+  readonly unlogged: Set<string> = new Set();
   private readonly underWay = new Set<{ caller: string; edit: Promise<unknown> }>();
   /** Without these, lines that an undo brings back count as new to the caller. */
   private readonly replaced = new LRUCache<string, readonly Replaced[]>({

@@ -14,9 +14,10 @@ import {
   type StatusChange,
 } from "../history/operation.ts";
 import type { GitTrees, Wanted } from "../platform/git-trees.ts";
-import { blobsBetween, gitLines } from "../platform/git.ts";
+import { blobsBetween, gitLines, renamesBetween } from "../platform/git.ts";
 import { looksBinary } from "../text/encoding.ts";
 import { Lines } from "../text/lines.ts";
+import { memoized } from "../text/maps.ts";
 import { mergeInto } from "../text/merge.ts";
 import { planBetween } from "../text/plan-between.ts";
 import { planNothing, planWhole } from "../text/plan.ts";
@@ -43,12 +44,22 @@ export function attribute(changes: readonly FileChange[], moves: GitMoves, trees
   const names = [...mixed].flatMap((change) => [pathBefore(change), pathAfter(change)]);
   const commits = new Set([base, moves.before.head, ...pairs.flatMap((pair) => [pair.base, ...pair.tips])]);
   trees.fetch([...commits].flatMap((commit) => names.map((real): Wanted => [commit, real])));
+  // Git carries a change into a file that has been renamed on this side.
+  const formerNamesIn = memoized(
+    (commit: string | undefined) =>
+      new Map([...renamesBetween(moves.checkout, commit, moves.before.head)].map(([from, to]) => [to, from])),
+  );
+  const asIn = ({ base: commit }: CommitPair, change: FileChange): FileChange => {
+    const isUnknown = change.from && change.to && !isRename(change) && !trees.textAt(commit, change.to.path);
+    const name = isUnknown && formerNamesIn(commit).get(pathAfter(change));
+    return name ? { ...change, from: { path: name }, to: { path: name } } : change;
+  };
   return changes.map((change) => {
     if (!mixed.has(change)) return { arrived: { ...change, base } };
     const apart = isRename(change) && asTwoFiles({ ...change, base }, checkedOut);
     if (apart) return apart;
     const sources = pairs.flatMap((pair) => {
-      const source = sourceOf(change, pair, pair === move, trees);
+      const source = sourceOf(asIn(pair, change), pair, pair === move, trees);
       return pair.isGuess && !explains(source, change) ? [] : source;
     });
     const { arrived, own } = split(change, sources, moves.isAbort, trees.textAt(moves.before.head, pathBefore(change)));

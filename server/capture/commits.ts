@@ -13,9 +13,9 @@ import {
 import { isPending, isUnreviewed, type Status, type StatusChange } from "../history/operation.ts";
 import { entriesOf, indexTree } from "../platform/git-index.ts";
 import type { GitTrees, Wanted } from "../platform/git-trees.ts";
-import { addedSince, type Checkout, checkoutFinder, gitLines, headOf } from "../platform/git.ts";
+import { addedSince, type Checkout, checkoutFinder, gitLines, headOf, unmergedBranches } from "../platform/git.ts";
 import { getOrMake, memoized } from "../text/maps.ts";
-import { subtract } from "../text/span.ts";
+import { subtract, union } from "../text/span.ts";
 import { type GitState, gitStateOf } from "./git-state.ts";
 
 /** The commits whose lines count as reviewed, unless an agent put them there. */
@@ -134,7 +134,7 @@ export class CommitJudge {
     });
   }
 
-  /** An agent's commit that was reset and unstaged is no more, and whoever commits its lines next does so afresh. */
+  /** An agent's commit that was reset and unstaged, and that no branch has, is no more, and whoever commits its lines next does so afresh. */
   private uncommitted(file: FileHistory): StatusChange[] {
     const { checkout, head } = this.placeOf(file.path);
     const filter = (edit: AnyEdit): boolean => isPending(edit) && edit.agentDid === "committed";
@@ -143,7 +143,11 @@ export class CommitJudge {
     const loose = subtract(editIds(file, filter), takenIn(file, filter, treeOf(head), treeOf));
     const entries = loose.length > 0 ? entriesOf(checkout, [file.path]) : undefined;
     if (!entries || entries.get(file.path) === "unmerged") return [];
-    const ids = subtract(loose, takenIn(file, filter, indexTree(checkout, [file.path], entries), treeOf));
+    const holders = [
+      indexTree(checkout, [file.path], entries),
+      ...unmergedBranches(checkout).map(({ commit }) => treeOf(commit)),
+    ];
+    const ids = subtract(loose, union(holders.flatMap((tree) => takenIn(file, filter, tree, treeOf))));
     return ids.length > 0 ? [{ path: file.path, ids, set: { agentDid: false } }] : [];
   }
 

@@ -95,7 +95,7 @@ export class GitMoves {
   }
 
   /** The commits that it has brought into the checkout, each with the last one that it shares with what was there. */
-  arrivals(): CommitPair[] {
+  arrivals(): (CommitPair & { readonly isMerged: boolean })[] {
     const { before, after, made } = this;
     const reached = new Set([after.head, ...after.incoming.filter((commit) => !before.incoming.includes(commit))]);
     // The loop also comes to the commits that it adds.
@@ -103,7 +103,8 @@ export class GitMoves {
     return [...reached].flatMap((commit) => {
       if (!commit || !before.head || commit === before.head || made.has(commit)) return [];
       const common = this.mergeBase(before.head, commit);
-      return common === commit ? [] : { base: common, tips: [commit] };
+      const isMerged = [...made.values()].some((parents) => parents.indexOf(commit) > 0);
+      return common === commit ? [] : { base: common, tips: [commit], isMerged };
     });
   }
 

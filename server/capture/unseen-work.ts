@@ -1,13 +1,13 @@
 import path from "node:path";
-import { readsAs, withWorkTaken } from "../history/authorship.ts";
+import { readsAs, withBothSides, withWorkTaken } from "../history/authorship.ts";
 import { type FileChange, pathAfter, pathBefore } from "../history/operation.ts";
 import { statOf } from "../platform/disk-file.ts";
 import { entriesOf } from "../platform/git-index.ts";
 import type { GitTrees, Wanted } from "../platform/git-trees.ts";
 import { blobsBetween } from "../platform/git.ts";
 import { firstMissingFolder } from "../platform/new-folders.ts";
+import { looksBinary } from "../text/encoding.ts";
 import { Lines } from "../text/lines.ts";
-import { mergeInto } from "../text/merge.ts";
 import { type Attributed, attribute } from "./authorship.ts";
 import type { GitMoves } from "./drawn-on.ts";
 import { fileChangesOf } from "./file-changes.ts";
@@ -84,9 +84,9 @@ export function arrivalsUndone(
   // A reset can move to a commit and write no file.
   const wasWritten = (real: string): boolean =>
     Number((statOf(real) ?? statOf(path.dirname(firstMissingFolder(real) ?? real)))?.ctimeMs) >= since;
-  return moves.arrivals().flatMap(({ base: common, tips: [tip] }) => {
+  return moves.arrivals().flatMap(({ base: common, tips: [tip], isMerged }) => {
     const files = [...blobsBetween(checkout, common, tip!).keys()].filter(
-      (real) => !changed.has(real) && wasWritten(real),
+      (real) => !changed.has(real) && (isMerged || wasWritten(real)),
     );
     if (files.length === 0) return [];
     const entries = new Map([common, tip].flatMap((commit) => [...entriesOf(checkout, files, commit)]));
@@ -96,9 +96,9 @@ export function arrivalsUndone(
       const bytes = readContent(real)?.bytes;
       const text = bytes && Lines.ofFile(bytes);
       const isAsItWas = old && text ? readsAs(old, text) : !old && !statOf(real);
-      if (!isAsItWas || !isPlainFile(entries.get(real))) return [];
-      // The disk may have other line endings than git does.
-      const came = text && brought && !old!.sameBytes(text) ? mergeInto(text, old!, brought)?.after : brought;
+      const hasLines = old && text && brought && ![old, text, brought].some(looksBinary);
+      if (!(isAsItWas || (isMerged && hasLines)) || !isPlainFile(entries.get(real))) return [];
+      const came = hasLines ? withBothSides(text, old, brought) : brought;
       const [[arrived], [own]] = [changeOf(real, text, came), changeOf(real, came, text)];
       return arrived && own ? { arrived: { ...arrived, base }, own: { ...own, base } } : [];
     });

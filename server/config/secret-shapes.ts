@@ -39,7 +39,7 @@ const CERTAIN: Readonly<Record<string, RegExp>> = {
   "a private key":
     /-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,6}-----(?<value>(?=[^]{0,200}?[A-Za-z\d+/]{40})[^]*?(?=-----|$))/dg,
   "an AWS secret key":
-    /secret_?access_?key["']?\s{0,9}[:=]>?\s{0,9}["']?(?<value>(?!\S{30}EXAMPLEKEY)[a-z\d/+]{40})/dgi,
+    /secret_?access_?key["']?\s{0,9}[:= ]>?\s{0,9}["']?(?<value>(?!\S{30}EXAMPLEKEY)[a-z\d/+]{40})/dgi,
   "a registry token": /_authToken=(?<value>[\w+/=.-]{16,})/dg,
   "a password in a URL":
     /:\/\/(?<user>[^\s:/@]{0,256}):(?!\d{1,5}[?#])(?<value>[^\s/@]{1,256}(?:@[\w!$%*.+-]{0,64})?)@(?<host>[\w.-]+|\[::1\])/dg,
@@ -50,6 +50,10 @@ const LIKELY: Readonly<Record<string, RegExp>> = {
   "a credential": /\b(?:Bearer|Authorization: (?:Basic|token)) (?<value>(?=[\w.~+/=-]{0,40}[\d=])[\w.~+/=-]{12,})/dgi,
   "a login": /\bcurl [^\n|;&]{0,200}?(?<= )(?:-u|--user) ["']?[^\s:]{1,64}:(?<value>[^\s"']+)/dg,
   "a password in a variable": /(?:PASSWORD|PASSWD|_PASS)=["']?(?<value>[^\s"'`$(<{][^\s"']{5,})/dg,
+  "a key in a variable": /(?:[A-Z]_(?:KEY|TOKEN|SECRET)|_password)=["']?(?<value>[\w+=-][\w+/=-]{9,})(?![\w.(/])/dg,
+  "a quoted password": /(?:password|passwd)["']? {0,9}[:=] {0,9}(["'])(?<value>[^\n"'$<{][^\n"']{5,99})\1/dgi,
+  "a password after -p":
+    /\b(?:mysql\w{0,5} [^\n|;&]{0,200}?(?<= )-p|(?:login|sshpass) [^\n|;&]{0,200}?(?<= )-p )["']?(?<value>[^\s"';]{4,})/dg,
   "a named secret":
     /(?:password|passwd|secret|token|(?:api|secret|access|private|account)[_-]?key(?:_base)?)(?:["']? {0,9}[:=] {0,9}| is |(?<=--[\w-]{1,30}) )["']?(?<value>(?=[^\s"']{0,40}\d)[^\s"'$(<{][^\s"']{5,})/dgi,
 };

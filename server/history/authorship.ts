@@ -1,9 +1,10 @@
 import { align } from "../text/align.ts";
 import { looksBinary } from "../text/encoding.ts";
 import { type Excerpt, Lines } from "../text/lines.ts";
-import { merge, mergeInto } from "../text/merge.ts";
+import { changeBetween, merge, mergeInto } from "../text/merge.ts";
 import { planBetween } from "../text/plan-between.ts";
-import { includes, linesOf, type Span, subtract, union } from "../text/span.ts";
+import { planEdit } from "../text/plan.ts";
+import { includes, lengthOf, linesOf, type Span, subtract, union } from "../text/span.ts";
 import { joined } from "./weave.ts";
 
 /** Something that a command drew on, such as a commit or a stash: the file before it, and in it. */
@@ -76,6 +77,15 @@ export function withWorkTaken(
     linesOf({ ...before, end: before.end + 1 }).some((line) => includes(changed, line)),
   );
   return merge(start, { before: committed, after: working, hunks }).plan.after;
+}
+
+/** A merge in our line endings. Where both changed the same lines, theirs come below ours. */
+export function withBothSides(ours: Lines, base: Lines, theirs: Lines): Lines {
+  const { after: lines, before, hunks } = merge(ours, changeBetween(base, theirs)).lost;
+  const placements = hunks
+    .filter(({ after }) => lengthOf(after) > 0)
+    .map(({ before: { end }, after }) => ({ span: { start: end, end }, text: { lines, span: after }, beside: end }));
+  return planEdit(before, placements).after;
 }
 
 /** Git may convert line endings on the way to the disk. */

@@ -232,6 +232,12 @@ class Judge {
       (step, i) => anchorOf(weave, ends[i]!, step, operationOf(first.id)) ?? [],
     );
     const isAdrift = anchors.length > 0 && !anchors.some(isPresent);
+    // The person has removed these lines along with those around them, and nothing has come in their place.
+    const goneAt = weave.runs[ends[0]]!.flippedAt;
+    const wentAlong = ({ lines, flippedAt }: LineRun): boolean => lines !== undefined && flippedAt === goneAt;
+    const isSweptAway = first.dormant === "reverted" ? anchors.some(wentAlong) : isAdrift && anchors.every(wentAlong);
+    if (first.dormant && isSweptAway && neighbours.every((run) => (run?.flippedAt ?? run?.bornAt) !== goneAt))
+      return "elsewhere";
     const isUnsure = added.length > 0 || isAdrift || isForeign(this.file, first, this.sight);
     return isUnsure && this.isAsCommitted(this.starts[ends[0]]!, this.starts[ends[1] + 1]!) ? "elsewhere" : "here";
   }

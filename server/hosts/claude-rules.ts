@@ -2,6 +2,7 @@ import path from "node:path";
 import { escapeGlob } from "../config/globs.ts";
 import { checkoutOf } from "../platform/git.ts";
 import { folderOf, type HostOptions, type HostRule, type RuleContext, stringsIn, systemFolderOf } from "./host.ts";
+import { fromBaseOnly } from "./path-sets.ts";
 import { fieldOf, type SettingsFiles } from "./settings-files.ts";
 
 const SOURCE = "Claude Code's permissions";
@@ -85,7 +86,9 @@ export function pathRules(
       // As Claude Code reads them: "./keys/**" is "keys", and so matches at any depth.
       const glob = written.replace(/^\.\//, "").replace(/(?<=[^/~])\/\*\*$/, "");
       const readings =
-        /^\/[^/]/.test(glob) && !sign ? [glob, escapeGlob(folder.replaceAll(path.sep, "/")) + glob] : [glob];
+        /^\/[^/]/.test(glob) && !sign
+          ? [fromBaseOnly(glob), escapeGlob(folder.replaceAll(path.sep, "/")) + glob]
+          : [glob];
       return tools.test(tool) ? readings.map((each) => sign + each.replace(/^\/\//, "/")) : [];
     });
   return [
@@ -138,6 +141,7 @@ function pluginFolders(plugin: string, settings: SettingsFiles, options?: HostOp
 
 /** Each key's raw text. Claude Code takes these files even where they are no valid YAML, and most are not. */
 function frontMatterOf(lines: readonly string[]): Record<string, string> {
-  const matter = /^---\s*\n(.*?)\n---/s.exec(lines.join("\n"))?.[1] ?? "";
+  const matter =
+    /^---\s*\n(.*?)\n---/s.exec(lines.map((line) => line.replace(/(?:^| )#.*/, " ")).join("\n"))?.[1] ?? "";
   return Object.fromEntries([...matter.matchAll(/^(\w+):(.*(?:\n[ \t-].*)*)/gm)].map(([, key, text]) => [key, text]));
 }

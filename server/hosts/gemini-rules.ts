@@ -3,6 +3,7 @@ import * as z from "zod/mini";
 import { checkoutOf } from "../platform/git.ts";
 import { expandHome } from "../platform/paths.ts";
 import { folderOf, type HostRule, type RuleContext, stringsIn, systemFolderOf } from "./host.ts";
+import { fromBaseOnly } from "./path-sets.ts";
 import type { SettingsFiles } from "./settings-files.ts";
 
 /** Its file tools refuse these in every mode. */
@@ -43,7 +44,7 @@ export function geminiRules(settings: SettingsFiles, { roots, options }: RuleCon
   ];
   const policies = policyPlaces.flatMap((places) => policiesIn(settings, root, places));
   return [
-    { ...hidden, source: "Gemini CLI's ignore files", paths: { globs: lines, bases: [root] } },
+    { ...hidden, source: "Gemini CLI's ignore files", paths: { globs: lines.map(fromBaseOnly), bases: [root] } },
     { ...hidden, ...byDefault, paths: { globs: BLOCKED, bases: roots } },
     ...(followsGit ? [ignored] : []),
     { ...byDefault, effect: "ask", access: "write", paths: { globs: [".gemini", ".vscode"], bases: roots } },

@@ -74,7 +74,10 @@ export const opencode: Host = {
     const base = checkoutOf(roots[0]!)?.top ?? path.parse(roots[0]!).root;
     // A rule for every file takes the host's own tool away, which people do so that ours is used.
     const written = (permission: string): Rule[] => {
-      const tables = settings.values("permission", permission).filter((table) => typeof table === "object");
+      const places = [["permission"], ["agent", "build", "permission"]];
+      const tables = places
+        .flatMap((keys) => ["*", permission].flatMap((name) => settings.values(...keys, name)))
+        .filter((table) => typeof table === "object");
       const all = Object.entries<string>(Object.assign({}, ...tables)).map(([pattern, action]) => ({
         pattern,
         action,
@@ -108,6 +111,7 @@ function loadSettings(settings: SettingsFiles, root: string, env: NodeJS.Process
   const global = path.join(folderOf("XDG_CONFIG_HOME", ".config"), "opencode");
   const load = (folder: string): void => settings.load(folder, "opencode.json", "opencode.jsonc");
   const { OPENCODE_CONFIG: file, OPENCODE_CONFIG_DIR: more, OPENCODE_CONFIG_CONTENT: json } = env;
+  settings.load(global, "config.json");
   load(global);
   if (file) settings.load(root, file);
   [...folders, expandHome("~/.opencode")].forEach(load);

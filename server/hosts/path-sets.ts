@@ -20,6 +20,9 @@ export type PathSet =
 
 type Choice = readonly [pattern: string, isInSet: boolean];
 
+/** Our own rules take "/tmp" for the top of the disk too. A host does not, and a project may lie in there. */
+export const fromBaseOnly = (glob: string): string => glob.replace(/^(!?)\/(?!\/)/, "$1./");
+
 export type PathMatcher = (file: string, isFolder: boolean) => boolean;
 
 const ruleLists = new LRUCache<string, RuleList[]>({ max: 64 });

@@ -119,12 +119,36 @@ export function addedSince(checkout: Checkout, base: string | undefined, tip?: s
   return [...added, ...untracked].map((name) => path.join(checkout.top, name));
 }
 
+/** The newest branches that the checkout lacks, with the time of each in seconds. */
+export function unmergedBranches(checkout: Checkout): { commit: string; time: number }[] {
+  const args = [
+    "--no-merged=HEAD",
+    "--sort=-committerdate",
+    "--count=50",
+    "--format=%(objectname) %(committerdate:unix)",
+  ];
+  const lines = gitLines(checkout, ["for-each-ref", ...args, "refs/heads"]) ?? [];
+  return lines.map((line) => line.split(" ")).map(([commit, time]) => ({ commit: commit!, time: Number(time) }));
+}
+
 /** The renames in the commits that these arguments of `git log` name, by real path and the newest first. */
 export function renamesIn(checkout: Checkout, args: readonly string[]): [from: string, to: string][] {
   const options = ["--no-show-signature", "-M", "--diff-filter=R", "--name-status", "--format=", "-z"];
   const fields = gitLines(checkout, ["log", ...options, ...args], undefined, "\0") ?? [];
   const real = (i: number): string => path.join(checkout.top, fields[i]!);
   return fields.flatMap((_, i) => (i % 3 === 1 ? [[real(i), real(i + 1)]] : []));
+}
+
+/** From each name that was given up to the last one. Commit by commit, since a file may change beyond recognition. */
+export function renamesBetween(
+  checkout: Checkout,
+  base: string | undefined,
+  tip: string | undefined,
+): Map<string, string> {
+  const renamed = new Map<string, string>();
+  for (const [from, to] of base && tip && base !== tip ? renamesIn(checkout, [`${base}..${tip}`]) : [])
+    renamed.set(from, renamed.get(to) ?? to);
+  return renamed;
 }
 
 const NO_PROGRAMS = ["-c", "core.fsmonitor=false", "-c", `core.hooksPath=${os.devNull}`];

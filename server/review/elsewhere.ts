@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
-import type { FileHistory } from "../history/file.ts";
+import { type FileHistory, originOf } from "../history/file.ts";
 import { projected } from "../history/follow.ts";
 import { isPending } from "../history/operation.ts";
 import { isPresent, type LineRun } from "../history/weave.ts";
@@ -65,9 +65,11 @@ async function unreadInIndex(review: ReviewContext): Promise<string[]> {
   return byCheckout(files, (file) => file.path).flatMap(([checkout, own]) => {
     const names = own.map((file) => file.path);
     const index = indexTree(checkout, names, entriesOf(checkout, names));
-    return own.flatMap(({ path: real, side, weave }) => {
+    return own.flatMap((file) => {
+      const { path: real, side, weave } = file;
       const text = index(real)?.text;
-      const isThere = (run: LineRun): boolean => isPresent(run) && isUnread(run) && !run.edits.at(-1)!.adds;
+      const isThere = (run: LineRun): boolean =>
+        isPresent(run) && isUnread(run) && !run.edits.at(-1)!.adds && !originOf(file, run.edits[0]!).discards;
       return text && (!side || projected(weave, text).runs.some(isThere)) ? real : [];
     });
   });

@@ -8,7 +8,7 @@ import type { Filter } from "../history/hunks.ts";
 import { isPending, type Status } from "../history/operation.ts";
 import { statOf } from "../platform/disk-file.ts";
 import { entriesOf, indexTree } from "../platform/git-index.ts";
-import { addedSince, type Checkout, checkoutOf, git, gitLines, headOf, renamesIn } from "../platform/git.ts";
+import { addedSince, type Checkout, checkoutOf, git, gitLines, headOf, renamesBetween } from "../platform/git.ts";
 import { Refusal } from "../text/refusal.ts";
 import { includes, lengthOf, type Span } from "../text/span.ts";
 import { type Listing, listingOf, type ReviewContext, type Selection } from "./context.ts";
@@ -129,14 +129,6 @@ export async function filesBeyond(
     })
     .filter(({ ids }) => ids.length > 0)
     .toSorted((a, b) => (a.file.path < b.file.path ? -1 : 1));
-}
-
-/** From each name that was given up to the last one. Commit by commit, since a file may change beyond recognition. */
-function renamesBetween(checkout: Checkout, base: string | undefined, tip: string | undefined): Map<string, string> {
-  const renamed = new Map<string, string>();
-  for (const [from, to] of base && tip && base !== tip ? renamesIn(checkout, [`${base}..${tip}`]) : [])
-    renamed.set(from, renamed.get(to) ?? to);
-  return renamed;
 }
 
 /** Asking git would run the repository's filters. A file that git converts only seems to differ, which costs a look. */

@@ -5,7 +5,7 @@ import { type FileHistory, lastBaseOf } from "../history/file.ts";
 import type { FileChange } from "../history/operation.ts";
 import { seenAs } from "../history/settle.ts";
 import { statOf } from "../platform/disk-file.ts";
-import { addedSince, checkoutOf, gitLines, headOf } from "../platform/git.ts";
+import { addedSince, checkoutOf, headOf, unmergedBranches } from "../platform/git.ts";
 import { pairByLikeness } from "../text/likeness.ts";
 import { Lines } from "../text/lines.ts";
 import { planNothing } from "../text/plan.ts";
@@ -43,7 +43,7 @@ export function renamesByText(
 function isOnOtherBranch({ stored: { trees } }: ReviewContext, { path: real, entryEdits }: FileHistory): boolean {
   const checkout = checkoutOf(path.dirname(real));
   if (!checkout || entryEdits.length === 0 || trees.textAt(headOf(checkout), real)) return false;
-  const tips = gitLines(checkout, ["for-each-ref", "--no-merged=HEAD", "--format=%(objectname)", "refs/heads"]) ?? [];
+  const tips = unmergedBranches(checkout).map(({ commit }) => commit);
   trees.fetch(tips.map((tip) => [tip, real]));
   return tips.some((tip) => trees.textAt(tip, real));
 }

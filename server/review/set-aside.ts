@@ -3,7 +3,7 @@ import type { FileHistory } from "../history/file.ts";
 import { follow } from "../history/follow.ts";
 import { type Filter, hunksOf } from "../history/hunks.ts";
 import type { Loss } from "../history/losses.ts";
-import { checkoutOf, gitLines, headOf } from "../platform/git.ts";
+import { checkoutOf, gitLines, headOf, unmergedBranches } from "../platform/git.ts";
 import type { ReviewContext } from "./context.ts";
 
 const MOST_ASIDE = 8;
@@ -26,14 +26,11 @@ export class SetAside {
     const committed = textAt(headOf(checkout), file.path);
     if (typed.length > 0 && !committed?.sameBytes(file.weave.text)) return false;
     if (!this.commits.has(checkout.top)) {
-      const newest = (...args: string[]): string[] =>
-        (gitLines(checkout, args) ?? [])
-          .map((line) => line.split(" "))
-          .flatMap(([time, commit]) => (Number(time) >= this.since ? commit! : []))
-          .slice(0, MOST_ASIDE);
-      const format = "--format=%(committerdate:unix) %(objectname)";
-      const branches = newest("for-each-ref", "--no-merged=HEAD", "--sort=-committerdate", format, "refs/heads");
-      const stashes = newest("log", "-g", "--no-show-signature", "--format=%ct %H", "refs/stash");
+      const newest = (all: readonly { commit: string; time: number }[]): string[] =>
+        all.flatMap(({ commit, time }) => (time >= this.since ? commit : [])).slice(0, MOST_ASIDE);
+      const log = gitLines(checkout, ["log", "-g", "--no-show-signature", "--format=%ct %H", "refs/stash"]) ?? [];
+      const stashes = newest(log.map((line) => ({ commit: line.split(" ")[1]!, time: Number.parseInt(line) })));
+      const branches = newest(unmergedBranches(checkout));
       this.commits.set(checkout.top, [...branches, ...stashes.flatMap((stash) => [stash, `${stash}^3`])]);
     }
     return this.commits.get(checkout.top)!.some((commit) => {

@@ -74,6 +74,22 @@ describe("the command line inside an agent's command", () => {
     expect((await box.cliJson(["changes"])).changes).toMatchObject([{ new_text: "x\n" }]);
   });
 
+  test("keeps to the project's rules in another folder", async () => {
+    const { box } = await start({ deny: ["Read(./api/keys/**)"] }, { "api/keys/k": "hunter2\n" });
+    await new HookedAgent(box).run(`cd api; ${program} read keys/k > ../../out 2>&1 || true`);
+    expect(box.text("../out")).toContain("E_FORBIDDEN");
+  });
+
+  test("has not seen a change that someone else has read", async () => {
+    const box = sandbox({ f: ABC });
+    const agent = new HookedAgent(box);
+    await agent.run(`${program} read f`);
+    box.write("f", "a\nmine\nc\n");
+    await box.cli(["read", "f"]);
+    await agent.run(`${edit([{ start: A, end: C, text: "x" }])} || true`);
+    expect(box.text("f")).toContain("mine");
+  });
+
   test("keeps to the host's rules, and to what runs outside it showed", async () => {
     const { box } = await start({ deny: ["Read(*.key)"] });
     await box.cli(["read", "f"]);

@@ -91,6 +91,22 @@ test("where the history cannot be written, an edit lands and says so once", asyn
   expect(box.text("f")).toBe(TEXT.replace("line 5", "changed").replace("line 10", "changed"));
 });
 
+test("an undo does not pass over an edit that could not be stored, and each lost file is a warning", async () => {
+  const { box, editor: agent, inject } = await serveWithFaults({ f: TEXT, g: TEXT });
+  await agent.edit("f", swap("f", "line 5", "stored").ops);
+  inject({ call: "linkSync", inLog: true, when: "operations", error: "ENOSPC" });
+  await agent.edit("f", swap("f", "line 10", "lost").ops);
+  inject({ call: "linkSync", inLog: true, when: "operations", error: "ENOSPC" });
+  expect(codes(await agent.edit("g", [{ op: "delete_file" }]))).toEqual(["W_NOT_LOGGED"]);
+  await expect(agent.undo()).rejects.toMatchObject({ data: { code: "E_NOTHING_TO_UNDO" } });
+  expect(box.text("f")).toContain("stored");
+});
+
+test("doctor says when the history cannot be written", async () => {
+  const box = sandbox({ "../home/.local/state": "a file" });
+  expect(await box.cli(["doctor"])).toMatchObject({ status: 1, stdout: expect.stringContaining("cannot be written") });
+});
+
 describe("the command line", () => {
   test("lists, keeps, reverts and restores", async () => {
     const box = sandbox({ f: TEXT });
@@ -132,7 +148,7 @@ describe("the command line", () => {
     const stored = fs.readdirSync(stateOf(box), { recursive: true }).map((name) => path.join(stateOf(box), name));
     const all = stored.filter((file) => fs.statSync(file).isFile()).map((file) => fs.readFileSync(file, "utf8"));
     expect(all.filter((text) => text.includes("secret") || text.includes(box.root))).toEqual([]);
-    expect(await box.cliJson(["changes"])).toEqual({ changes: [], warnings: [] });
+    expect(await box.cliJson(["changes"])).toEqual({ changes: [], remark: "No changes to review", warnings: [] });
     expect((await box.cliJson(["changes", ...there])).changes).toHaveLength(1);
   });
 });

@@ -127,6 +127,22 @@ describe("an op by name", () => {
     expect(await call("edit", { path, ops: [{ symbol: "a", text: "" }] })).toMatch(reply);
   });
 
+  test.each([
+    ["f.sh", "a() { :; }; trap a EXIT\n", undefined],
+    ["f.js", "const a = 1; start();\n", undefined],
+    ["f.py", "import os; a = 1\n", undefined],
+    ["f.php", "<?php function a() {}\n", undefined],
+    ["f.rb", "# frozen_string_literal: true\ndef a\nend\n", "# frozen_string_literal: true\n"],
+    ["f.ts", "// Copyright 2026\n// All of it\nfunction a() {}\n", "// Copyright 2026\n// All of it\n"],
+    ["f.ts", "let b;\n// The licence\nconst a = 1; // one\n", "let b;\n"],
+  ])("deletes nothing that is not the declaration's in %s: %j", async (path, text, left = text) => {
+    const { box, call } = await start({ [path]: text });
+    expect(await call("edit", { path, ops: [{ symbol: "a", text: "" }] })).toMatch(
+      /^Edited|shares a line with other code/,
+    );
+    expect(box.text(path)).toBe(left);
+  });
+
   test("does not delete unsaved typing that the caller has not seen, until it has", async () => {
     const editor = inProcess({ "f.py": "def a():\n    typed\n" }, { format: "numbered" });
     const send = () => editor.tool("edit", { path: "f.py", ops: [{ symbol: "a", text: "" }] });

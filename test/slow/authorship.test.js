@@ -314,6 +314,24 @@ describe("unread work stays listed", () => {
       ["f: SIDE > line 5"],
     ],
     ["or out of a pull", [REMOTE, "agent: git pull -q; sed -i 's/UP/line 1/' f"], ["f: UP > line 1"]],
+    [
+      "a list on another branch",
+      [
+        `agent: git checkout -qb x; ${AGENT}`,
+        `agent: ${COMMIT}; git checkout -q main`,
+        `${HASHLINE} changes; git merge -q x`,
+      ],
+      LISTED,
+    ],
+    ["a side that a merge's strategy dropped", [CONFLICT, "agent: git merge -q --no-edit -X ours side"], ["f: SIDE >"]],
+    [
+      "a deletion in a stash with the person's edits around it",
+      [
+        "agent: sed -i 5d f",
+        `${put(4, "UP")}; ${put(6, "DOWN")}; ${HASHLINE} changes; git stash -q; ${HASHLINE} changes; git stash pop -q`,
+      ],
+      ["f: line 5 >"],
+    ],
     ["a file that it rolled back", [`${MINE}; ${COMMIT}`, "agent: git checkout -q HEAD~1 -- f"], ["f: MINE > line 15"]],
     [
       "an edit inside an amend",
@@ -444,6 +462,24 @@ describe("nothing is listed", () => {
       [NEW_FILE, "agent: git checkout -q side; git commit -q --allow-empty -m x; git checkout -q main"],
       [],
     ],
+    [
+      "after a merge into a file that was renamed",
+      [SIDE, `git mv f h; ${COMMIT}`, "agent: git merge -q --no-edit side"],
+      [],
+    ],
+    ["or a rebase of the rename", [REMOTE, `git mv f h; ${COMMIT}`, "agent: git pull -q --rebase"], []],
+    ["or a stash's pop", [`${MINE}; git stash -q; git mv f h; ${COMMIT}`, "agent: git stash pop -q"], []],
+    [
+      "after a merge of a change that both sides have",
+      [SIDE, `${put(5, "SIDE")}; ${MINE}; ${COMMIT}`, "agent: git merge -q --no-edit side"],
+      [],
+    ],
+    [
+      "when the person deletes the block around a reverted deletion",
+      ["agent: sed -i 5d f", REVERT, "sed -i 5,6d f"],
+      [],
+    ],
+    ["or around a discarded one", ["agent: sed -i 5d f", `git restore f; ${HASHLINE} changes; sed -i 4,6d f`], []],
     ["or a cherry-pick from it", [SIDE, "agent: git cherry-pick side"], []],
     [
       "after a checkout that renames, deletes and changes modes",
@@ -587,6 +623,11 @@ describe("git's index", () => {
     const { box } = await play(steps);
     expect((await box.cli(["changes"])).stderr).toMatch(/git has lines that an agent has since removed from [fn]\.$/m);
     sh(box, clear);
+    expect((await box.cli(["changes"])).stderr).toBe("No changes to review.\n");
+  });
+
+  test("is not named for the person's own line that the agent took away and put back", async () => {
+    const { box } = await play([MINE, "agent: git diff > ../p; git checkout -q f", "agent: git apply ../p"]);
     expect((await box.cli(["changes"])).stderr).toBe("No changes to review.\n");
   });
 

@@ -45,6 +45,14 @@ test.each([
     { "a/x.key": "private", "ok.key": "open", ".env": "hidden", "docs/a/b": "fixed" },
   ],
   ["opencode", { "opencode.json": { permission: { read: "deny", edit: { "*": "deny" } } } }, { a: "open" }],
+  [
+    "opencode",
+    {
+      "../home/opencode/config.json": { permission: { "*": { "a/*": "deny" } } },
+      "opencode.json": { agent: { build: { permission: { read: { "b/*": "deny" } } } } },
+    },
+    { "a/x": "private", "b/x": "private", c: "open" },
+  ],
   ["codex", { "../home/config.toml": CODEX }, { "a/x.key": "private", a: "open" }],
   ["copilot", { "../home/settings.json": { sandbox: SANDBOX } }, { "keys/k": "private", "docs/a": "fixed", a: "open" }],
 ])("%s with %j", (name, files, expected) => {
@@ -57,6 +65,25 @@ test.each([
   };
   expect(Object.fromEntries(Object.keys(expected).map((file) => [file, stateOf(box.path(file))]))).toEqual(expected);
 });
+
+test.each([
+  [".geminiignore", (name) => `/${name}/\n`],
+  [".claude/settings.json", (name) => JSON.stringify({ permissions: { deny: [`Read(/${name}/**)`] } })],
+])("a leading slash in %s is not the top of the disk", (file, ruleFor) => {
+  const box = start({});
+  const [, name] = box.root.split("/");
+  box.write(file, ruleFor(name));
+  expect(["a", `${name}/a`].map((each) => deniedIn(box).has(box.path(each)))).toEqual([false, true]);
+});
+
+test.each(["tools:\n- Read\n# - Edit\n- Bash", "tools:\n  - Read\n  # - Edit", "tools: Read # no Edit here"])(
+  "a subagent has no tool that is only in a comment: %j",
+  (tools) => {
+    const box = start({ ".claude/agents/r.md": `---\nname: r\n${tools}\n---\n` });
+    const rules = Rulebook.of(hostNamed("claude"), { roots: [box.root], agentType: "r" });
+    expect(rules.find("deny", { real: box.path("a"), given: box.path("a") }, "write")).toHaveLength(1);
+  },
+);
 
 test("opencode's settings may come by its environment", () => {
   const denying = (pattern) => JSON.stringify({ permission: { read: { [pattern]: "deny" } } });

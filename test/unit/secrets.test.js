@@ -32,6 +32,10 @@ test.each([
   ["PGPASSWORD=correcthorse psql", "PGPASSWORD=[secret] psql"],
   ["SECRET_KEY_BASE=4f9a1c77 AccountKey=Zm9v1YmFy==", "SECRET_KEY_BASE=[secret] AccountKey=[secret]"],
   [`AGE-SECRET-KEY-1${random(58).toUpperCase()}`, "[secret]"],
+  [`aws configure set aws_secret_access_key ${random(40)}`, "aws configure set aws_secret_access_key [secret]"],
+  ["OPENAI_KEY=abcdefghijkl db_password=swordfishes", "OPENAI_KEY=[secret] db_password=[secret]"],
+  [`{"password": "Swordfish!"} PASSWORD='correct horse'`, `{"password": "[secret]"} PASSWORD='[secret]'`],
+  ["mysql -u a -pS3cret; docker login -p Passw0rd", "mysql -u a -p[secret]; docker login -p [secret]"],
   ["the password is hunter22", "the password is [secret]"],
   [`-----BEGIN RSA PRIVATE KEY-----\n${random(64)}\n${random(9)}`, "-----BEGIN RSA PRIVATE KEY-----[secret]"],
 ])("%s is masked", (text, masked) => expect(maskSecrets(text)).toBe(masked));
@@ -42,6 +46,7 @@ test.each([
   "https://user:${PASSWORD}@example.org mysql://user:password@example.org",
   "the token is missing, so set API_KEY=$KEY_2",
   "task-runner-with-a-very-long-name-in-many-words-2 hf_hub_download",
+  "API_KEY=process.env.API_KEY SSH_KEY=/home/me/key; mkdir -p login; mysql -p app",
   "-----BEGIN PRIVATE KEY----- starts such a file",
   "http://localhost:3000/@me",
   "http://localhost:3000?to=me@example.org",

@@ -49,7 +49,7 @@ export function hasChangedSinceStored(context: Context, { file, lines }: Snapsho
   return [...lastOfEachRun.values()].some((version) => version !== versionOf(lines));
 }
 
-/** Its runs share what they have seen, since not every one of them can tell which agent started it. */
+/** A run with no rows of its own has those of all, since not every one of them can tell which agent started it. */
 export const COMMAND_LINE = "command line";
 
 function entriesFor(
@@ -61,7 +61,9 @@ function entriesFor(
   if (forModel) return seen?.of(real, author.conversation).filter((entry) => !entry || entry.run !== inView) ?? [];
   // If a refusal's rows could not be stored, no retry would ever pass.
   if (!isOneRun || !seen?.isWritable(real)) return [];
-  return seen.of(real).filter((entry) => !entry || entry.run.startsWith(COMMAND_LINE));
+  const all = seen.of(real).filter((entry) => !entry || entry.run.startsWith(COMMAND_LINE));
+  // What someone else has read since is nothing that this caller has seen.
+  return all.some((entry) => entry?.run === run) ? all.filter((entry) => !entry || entry.run === run) : all;
 }
 
 /** Stores what the call has shown, before the reply goes out. */

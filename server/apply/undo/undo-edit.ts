@@ -30,7 +30,11 @@ const OPERATIONS_SEARCHED = 10_000;
 const MOST_BETWEEN = 50;
 
 /** By default, the caller's last edit that is neither undone nor known to be stale. */
-export function findEdit({ histories, author, ownEdits }: Context, wanted: string | undefined): OwnEdit | undefined {
+export function findEdit(
+  { histories, author, caller, ownEdits }: Context,
+  wanted: string | undefined,
+): OwnEdit | undefined {
+  if (wanted === undefined && ownEdits.unlogged.has(caller)) return undefined;
   const undone = new Set<string>();
   const found = histories.all.flatMap((stored) => {
     let [searched, id] = [0, wanted];

@@ -135,11 +135,13 @@ export class Committer {
       const message = `No journal could be kept, so a crash would have left this batch half done: ${draft.problem}`;
       warnings.push({ code: "W_NO_JOURNAL", message });
     }
-    if (problem && !(context.ownEdits.hasWarnedOfLog && isAgents(action!))) {
+    const { unlogged } = context.ownEdits;
+    // An agent is told once, and again whenever a file is gone for good.
+    if (problem && !(unlogged.has(context.caller) && isAgents(action!) && landed.every(({ to }) => to))) {
       const message = `The history cannot be written, so this cannot be reviewed or taken back: ${problem}`;
       warnings.push({ code: "W_NOT_LOGGED", message });
     }
-    if (action && steps > 0) context.ownEdits.hasWarnedOfLog = problem !== undefined;
+    if (action && steps > 0) unlogged[problem ? "add" : "delete"](context.caller);
     return { files, failure, warnings };
   }
 

@@ -62,7 +62,10 @@ async function* searchFolders(
   }
   // A rule such as "keys/**" leaves the folder itself open.
   if (isEmpty && start && selection.isDenied(path.join(start.real, "\0")))
-    throw new Refusal("E_FORBIDDEN", "The person has excluded files in this folder with denyPaths.").about(start.shown);
+    throw new Refusal(
+      "E_FORBIDDEN",
+      "By denyPaths or the host's rules, a search leaves out the files in this folder.",
+    ).about(start.shown);
 }
 
 async function* searchOneFile(

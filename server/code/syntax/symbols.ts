@@ -68,7 +68,11 @@ export async function declarationNamed(
   });
   const sibling = first.declaresSeveral ? first.names.find((each) => each !== partsOf(name).at(-1)) : undefined;
   const other = sibling ?? neighbour?.names[0];
-  if (other) throw refusal("E_AMBIGUOUS", `${quoted(name)} shares a line with ${quoted(other)}. Use find, or anchors.`);
+  if (other || found.some(({ sharesLine }) => sharesLine))
+    throw refusal(
+      "E_AMBIGUOUS",
+      `${quoted(name)} shares a line with ${other ? quoted(other) : "other code"}. Use find, or anchors.`,
+    );
   return { span, nameLine: first.nameLine };
 }
 

@@ -6,7 +6,7 @@ import { NAME, VERSION } from "../../platform/version.ts";
 import { searchOne } from "../../code/search/ripgrep.ts";
 import type { PolicyRules } from "../../config/policy.ts";
 import { readIfThere } from "../../platform/git.ts";
-import { isInside, realPath } from "../../platform/paths.ts";
+import { ancestorsOf, isInside, realPath } from "../../platform/paths.ts";
 import { debugLogFile, LOG_VARIABLE } from "../../platform/debug-log.ts";
 import { privacyProblem, shortSocketFolder, stateRoot } from "../../platform/folders.ts";
 import type { Settings } from "../../config/settings.ts";
@@ -76,7 +76,7 @@ async function diagnose(roots: readonly string[]): Promise<Diagnosis> {
     ...problems,
     found.problem,
     privacyProblem(shortSocketFolder()),
-    privacyProblem(storeFolder),
+    writingProblem(storeFolder) ?? privacyProblem(storeFolder),
     logFileProblem(),
     await ripgrepProblem(),
     ...editors.map(
@@ -117,6 +117,15 @@ function isolationProblem(root: string, storeFolder: string, sockets: readonly s
   if (!isShared(root) || !sockets.every(isShared) || isShared(realPath(storeFolder))) return undefined;
   const outside = `~/.local/state/${NAME}/${path.relative(stateRoot(), storeFolder)}`;
   return `This looks like a container, whose changes cannot be reviewed from outside. Mount ${outside} at ${storeFolder}.`;
+}
+
+function writingProblem(storeFolder: string): string | undefined {
+  try {
+    fs.accessSync(`${ancestorsOf(storeFolder).find((each) => fs.existsSync(each))}/.`, fs.constants.W_OK);
+    return undefined;
+  } catch (error) {
+    return `The history cannot be written, so agents' changes cannot be reviewed: ${messageOf(error)}`;
+  }
 }
 
 function logFileProblem(): string | undefined {

@@ -15,6 +15,8 @@ import { rootsOf } from "./roots.ts";
 import { printJson, printRefusal, printReply } from "./output.ts";
 import { type Invocation, parseRequestArguments } from "./request-arguments.ts";
 import { swallow } from "../../platform/debug-log.ts";
+import { otherWorktree } from "../../platform/worktree.ts";
+import { Conversations } from "../../store/conversations.ts";
 
 /** Runs one request, and returns the exit status. */
 export async function runRequestCommand(method: Invocation["method"], args: string[]): Promise<number> {
@@ -59,8 +61,11 @@ function agentAbove(roots: readonly string[]): Pick<Call, "host" | "conversation
   const named = open.findLast(({ command }) => command!.includes(NAME));
   const { host: name, conversation } = (named ?? (awaited.length === 1 ? awaited[0] : undefined))?.by ?? {};
   const host = named && hostNamed(name);
+  // The host's rules are those of the folder that it was started in, wherever its shell has gone.
+  const { project } = (conversation && new Conversations().get(conversation)) || {};
+  const context = { roots: project ? [otherWorktree(roots[0]!, project) ?? project, ...roots] : roots };
   // Only an agent's own call is held to its host's rules. Nobody has been asked about the files that it names.
-  return { host: name, conversation, hostRules: host && Rulebook.of(host, { roots }).binding(() => false) };
+  return { host: name, conversation, hostRules: host && Rulebook.of(host, context).binding(() => false) };
 }
 
 async function paramsFromInput({ command: { input } }: Invocation): Promise<object> {

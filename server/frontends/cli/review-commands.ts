@@ -1,5 +1,6 @@
 import path from "node:path";
 import { realPath } from "../../platform/paths.ts";
+import { asRefusal } from "../../platform/system-error.ts";
 import type { PersonsAnswer } from "../../requests/persons.ts";
 import { isPersonsMethod, PERSONS_REQUESTS, type PersonsMethod } from "../../requests/table.ts";
 import { LABEL_WIDTH } from "../../review/blame.ts";
@@ -195,8 +196,9 @@ export async function runReviewCommand(name: string, operands: readonly string[]
     }
     return hasFailed ? 1 : 0;
   } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
-    printRefusal(error, flags.json ?? false);
+    const refusal = asRefusal(error);
+    if (!(refusal instanceof Refusal)) throw error;
+    printRefusal(refusal, flags.json ?? false);
     return 1;
   }
 }

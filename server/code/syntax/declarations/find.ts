@@ -18,6 +18,8 @@ export interface Declaration {
   readonly nameLine: number;
   /** The line where its comment starts, or else its own first. */
   readonly commentLine: number;
+  /** A statement that declares nothing is on its first or last line too. */
+  readonly sharesLine: boolean;
   /** The file does not parse, so the span may be wrong. */
   readonly isGuessed: boolean;
   readonly listed: boolean;
@@ -66,6 +68,7 @@ export function findDeclarations(
         span: through(first, lastLineOf(whole)),
         nameLine: nameNode.startPosition.row + 1,
         commentLine: preambles.allAbove(first),
+        sharesLine: sharesLine(whole, source),
         isGuessed,
         listed: Boolean(meaning.listed) && !isLocal,
         isFunction: meaning.encloses === "function",
@@ -87,6 +90,14 @@ function wholeOf(node: Node, { wrappers }: DeclarationRules): Node {
   let whole = node;
   for (let outer = node.parent; outer && wrappers.includes(outer.type); outer = outer.parent) whole = outer;
   return whole;
+}
+
+function sharesLine({ startIndex, endIndex }: Node, source: string): boolean {
+  const [before, after] = [
+    source.slice(Math.max(0, startIndex - 20), startIndex),
+    source.slice(endIndex - 1, endIndex + 20),
+  ];
+  return /(?:;|<\?php)[ \t]*$/.test(before) || /^.?;[ \t]*[\w$(]/.test(after);
 }
 
 function lastLineOf({ startPosition: start, endPosition: end }: Node): number {

@@ -2,6 +2,9 @@ import type { Node } from "@vscode/tree-sitter-wasm";
 import type { DeclarationRules } from "./rules.ts";
 
 const BLANKS = /[ \t]*/y;
+/** At the top of a file, such a comment is not about the declaration below it. */
+const ABOUT_THE_FILE =
+  /copyright|licen[cs]e|coding[:=]|frozen_string_literal|<reference |@ts-(?:no)?check|@flow|eslint-disable(?!-)/i;
 
 /**
  * The comments and decorators that have their lines to themselves. They are found by line, since grammars disagree on
@@ -14,6 +17,8 @@ export class Preambles {
   private readonly decorated = new Map<number, number>();
   /** For a blank line under a doc comment, that comment's first line. */
   private readonly detached = new Map<number, number>();
+  /** Where the comment about the file starts. */
+  private readonly header: number | undefined;
 
   constructor(root: Node, source: string, { comments, decorators = [] }: DeclarationRules) {
     const afterBlanks = (index: number): number => {
@@ -22,6 +27,7 @@ export class Preambles {
     };
     let pending: { first: number; decorates: boolean; next: number } | undefined;
     let reached = 0;
+    const top = /^(?:#![^[]|<\?php)/.test(source) ? 2 : 1;
     for (const node of root.descendantsOfType([...comments, ...decorators])) {
       if (!node || node.startIndex < reached || (node.startIndex === 0 && /^#![^[]/.test(source))) continue;
       const { startIndex, startPosition, endIndex, endPosition } = node;
@@ -30,6 +36,8 @@ export class Preambles {
       reached = endIndex;
       if (startsLine) pending = { first: startPosition.row + 1, decorates: false, next: startIndex };
       if (pending?.next !== startIndex) continue;
+      if ((this.runs.get(pending.first - 1) ?? pending.first) === top && ABOUT_THE_FILE.test(node.text))
+        this.header = top;
       pending.decorates ||= decorators.includes(node.type);
       pending.next = afterBlanks(endIndex);
       if (endPosition.column === 0) this.add(pending.first, endPosition.row, pending.decorates);
@@ -41,7 +49,8 @@ export class Preambles {
   }
 
   allAbove(line: number): number {
-    return this.runs.get(line - 1) ?? this.detached.get(line - 1) ?? line;
+    const first = this.runs.get(line - 1) ?? this.detached.get(line - 1) ?? line;
+    return first === this.header ? line : first;
   }
 
   decoratorsAbove(line: number): number {
