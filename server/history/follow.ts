@@ -142,8 +142,17 @@ class Weaver {
   /** Weaves the new lines up to `end` in among the pieces that go, or are gone already. */
   private fill(gap: readonly Piece[], end: number): void {
     const hunkOf = ({ typedIn, edits }: LineRun): number | undefined => typedIn ?? edits.at(-1)?.hunk;
-    const isReplaced = ({ run }: Piece): boolean =>
-      !run.lines && (this.editOf !== undefined || !this.undone.has(hunkOf(run)!));
+    // Lines whose deletion had been undone are deleted again, unless a new line is left over to stand for them.
+    const isRedone = ({ run: { edits } }: Piece): boolean =>
+      !!edits.at(-1)?.isDeletion && edits.at(-1)!.dormant === "away";
+    const hasSpareLine =
+      gap.reduce(
+        (spare, piece) => spare - (piece.run.lines || isRedone(piece) ? 0 : piece.run.count),
+        end - this.line,
+      ) > 0;
+    const isReplaced = (piece: Piece): boolean =>
+      !piece.run.lines &&
+      (this.editOf !== undefined || (!this.undone.has(hunkOf(piece.run)!) && (hasSpareLine || !isRedone(piece))));
     const replaced = gap.filter(isReplaced);
     let left = replaced.reduce((sum, { run }) => sum + run.count, 0);
     // What is typed where lines were deleted may be those lines again.

@@ -189,7 +189,11 @@ export class History {
       reverts && this.at(reverts.path).find((file) => hasEdit(file, ({ id }) => includes(reverts.ids, id)));
     if (reverted) return reverted;
     const files = this.at((from ?? to)!.path).filter(({ isOpaque }) => !isOpaque === !irreversible);
-    if (files.length === 0) return undefined;
+    // An editor may have seen the rename before the agent's record of it was there.
+    if (files.length === 0)
+      return (
+        from && to && this.at(to.path).findLast((file) => file.formerSides?.some(({ path }) => path === from.path))
+      );
     if (from || !isAgents(action)) return this.likeliest(files, from ? plan.before : plan.after);
     // An undo brings back the very file, whose earlier edits may be undone next.
     if (this.keepsApart) return action.kind === "undo" ? this.likeliest(files, plan.after) : undefined;

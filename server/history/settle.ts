@@ -31,6 +31,7 @@ import {
   isPresent,
   type LineEdit,
   type LineRun,
+  linesOf,
   nextPresent,
   rewrite,
   startsOf,
@@ -211,6 +212,13 @@ class Judge {
     const back = sizeOf(telling.filter(holds));
     if (first.dormant === "reverted" ? 2 * back > sizeOf(telling) : back > 0) return "here";
 
+    // The person cannot have typed over lines that were never in this checkout.
+    if (
+      added.length > 0 &&
+      (isForeign(this.file, first, this.sight) || (first.agentDid && !this.areCommitted(telling)))
+    )
+      return "elsewhere";
+
     const isTyped = this.typedIn.has(first.hunk);
     // Where none of a hunk's new lines is there, its old ones may be absent by another edit.
     const speaks = (item: Item): boolean =>
@@ -240,6 +248,12 @@ class Judge {
       return "elsewhere";
     const isUnsure = added.length > 0 || isAdrift || isForeign(this.file, first, this.sight);
     return isUnsure && this.isAsCommitted(this.starts[ends[0]]!, this.starts[ends[1] + 1]!) ? "elsewhere" : "here";
+  }
+
+  private areCommitted(items: readonly Item[]): boolean {
+    const { runs, text } = this.file.weave;
+    const firstLineOf = ({ index }: Item): Buffer => linesOf(runs[index]!, text, this.starts[index]!).content(1);
+    return items.some((item) => this.sight.committed()?.bytes.includes(firstLineOf(item)));
   }
 
   private isAsCommitted(start: number, end: number): boolean {

@@ -1,5 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
+import { changesOf } from "../history/changes.ts";
 import { type FileHistory, originOf } from "../history/file.ts";
 import { projected } from "../history/follow.ts";
 import { isPending } from "../history/operation.ts";
@@ -11,6 +12,7 @@ import { knownWorktrees } from "../store/forget.ts";
 import { someOf } from "../text/some-of.ts";
 import type { ReviewContext } from "./context.ts";
 import { counted, escaped } from "./labels.ts";
+import { onDisk, seenAt } from "./renames.ts";
 
 export interface Elsewhere {
   readonly path: string;
@@ -50,17 +52,27 @@ export async function overviewOf(
 async function noChanges(review: ReviewContext, hasOthers: boolean): Promise<string> {
   if (review.warnings().some(({ code }) => code === "W_LOG_INCOMPLETE"))
     return "No changes found, but the history is incomplete";
-  const staged = (await unreadInIndex(review)).map(review.show);
+  const open = await review.filesAt([...review.history.state.open].filter(review.shows));
+  const unsaved = open.filter((file) => hasChangesOnDisk(review, file)).map((file) => review.show(file.path));
+  if (unsaved.length > 0)
+    return `No changes in your buffers, but an agent's are on disk until you save ${someOf(unsaved, 3)}`;
+  const staged = unreadInIndex(open).map(review.show);
   if (staged.length > 0)
     return `No changes in the files, but git has lines that an agent has since removed from ${someOf(staged, 3)}`;
   return hasOthers ? "No changes in this checkout" : "No changes to review";
 }
 
+/** An undo takes a change out of the buffer alone. */
+function hasChangesOnDisk(review: ReviewContext, file: FileHistory): boolean {
+  const isUnsaved = review.scope.editors.all.some((editor) => editor.openFiles().get(file.path)?.unsaved);
+  const text = isUnsaved ? onDisk(file.path)?.text : undefined;
+  return text !== undefined && changesOf(seenAt(review, file, file.path, text), isPending).length > 0;
+}
+
 /** Lines that an agent wrote and removed again come to nothing in the file, but ship if it staged or committed them. */
-async function unreadInIndex(review: ReviewContext): Promise<string[]> {
+function unreadInIndex(open: readonly FileHistory[]): string[] {
   const isUnread = ({ edits }: LineRun): boolean => edits.length > 1 && edits[0]!.adds && edits.every(isPending);
   const isNew = ({ entryEdits }: FileHistory): boolean => entryEdits.some((edit) => !edit.from && isPending(edit));
-  const open = await review.filesAt([...review.history.state.open].filter(review.shows));
   const files = open.filter((file) => (file.side ? file.weave.runs.some(isUnread) : isNew(file)));
   return byCheckout(files, (file) => file.path).flatMap(([checkout, own]) => {
     const names = own.map((file) => file.path);

@@ -62,15 +62,17 @@ export class WorkingFiles {
     const missing = [...stored.history.state.open].filter((real) => isWanted(real) && !this.exists(real));
     this.note(this.renamesOf(missing), []);
     const { history } = stored;
+    const { upTo } = history.state;
     const paths = [...history.state.open].filter(isWanted);
     const files = await this.see(history, paths, scope);
     const earlier = paths.flatMap((real) => history.at(real));
 
-    // A commit that is seen while a command runs may be the agent's, which only that command's end will say.
-    const mayCommit = openCommands(stored.log.worktree).some(
-      ({ isBackground, command }) => !isBackground || namesGit(command),
-    );
-    const statuses = mayCommit ? [] : judge.statusesOf(files);
+    // A commit may be an agent's while its command runs, and until what the hook stored of it has been read.
+    const isSettled = (): boolean =>
+      openCommands(stored.log.worktree).every(({ isBackground, command }) => isBackground && !namesGit(command)) &&
+      !stored.log.store.has(upTo + 1);
+    const judged = isSettled() ? judge.statusesOf(files) : [];
+    const statuses = judged.length > 0 && isSettled() ? judged : [];
     const looks = files.flatMap((file, i): FileChange | [] => {
       if (!file.side || file.isOpaque || this.wasNoted.has(file)) return [];
       this.wasNoted.add(file);

@@ -1,5 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
+import { FakeEditor } from "../support/fake-editor.js";
 import { HookedAgent, sh } from "../support/hooked-agent.js";
 import { describeWith } from "../support/programs.js";
 import { nth, numbered } from "../support/rows.js";
@@ -204,6 +205,23 @@ test("a hashline edit under the person's new name for a file leaves its earlier 
   const { box, list } = await play([`agent: ${AGENT}`, "git mv f h"]);
   await box.cliJson(["edit"], JSON.stringify({ path: "h", ops: [{ start: nth(9), text: "TOO" }] }));
   expect(await list()).toEqual(["h: line 5 > AGENT", "h: line 9 > TOO"]);
+});
+
+test("changes follow a rename that a list saw before the command ended", async () => {
+  const { box, agent, list } = await play([`agent: ${AGENT}`]);
+  const end = await agent.begin("git mv f h");
+  await box.cli(["changes"]);
+  await end();
+  expect(await list()).toEqual(["h: rename", "h: line 5 > AGENT"]);
+});
+
+test("an empty list names a file whose change was undone in the buffer alone", async () => {
+  const { box } = await play([`agent: ${AGENT}`]);
+  const editor = await FakeEditor.start(box);
+  editor.open("f");
+  editor.type("f", TEXT);
+  await editor.settle();
+  expect((await box.cli(["changes"])).stderr).toContain("on disk until you save f");
 });
 
 test("what the person stashes while an approval waits stays theirs", async () => {
@@ -480,6 +498,12 @@ describe("nothing is listed", () => {
       [],
     ],
     ["or around a discarded one", ["agent: sed -i 5d f", `git restore f; ${HASHLINE} changes; sed -i 4,6d f`], []],
+    [
+      "when the person changes the line that it changed in another worktree",
+      ["git worktree add -q ../t", `agent: cd ../t; ${AGENT}`, put(5, "MINE")],
+      [],
+    ],
+    ["or on another branch", ["git checkout -qb x", COMMITS, `git checkout -q main; ${put(5, "MINE")}`], []],
     ["or a cherry-pick from it", [SIDE, "agent: git cherry-pick side"], []],
     [
       "after a checkout that renames, deletes and changes modes",
