@@ -1,4 +1,3 @@
-import path from "node:path";
 import { readsAs, type Source, withArrivals } from "../history/authorship.ts";
 import { takenIn } from "../history/commits.ts";
 import { type AnyEdit, type FileHistory, hasEdit } from "../history/file.ts";
@@ -13,8 +12,9 @@ import {
   type Status,
   type StatusChange,
 } from "../history/operation.ts";
+import { entriesOf, skippedFiles } from "../platform/git-index.ts";
 import type { GitTrees, Wanted } from "../platform/git-trees.ts";
-import { blobsBetween, gitLines, renamesBetween } from "../platform/git.ts";
+import { blobsBetween, renamesBetween } from "../platform/git.ts";
 import { looksBinary } from "../text/encoding.ts";
 import { Lines } from "../text/lines.ts";
 import { memoized } from "../text/maps.ts";
@@ -39,7 +39,8 @@ export function attribute(changes: readonly FileChange[], moves: GitMoves, trees
   if (!moves.isInvolved || changes.length === 0) return changes.map((change) => ({ own: { ...change, base } }));
   const move = moves.move();
   const checkedOut = move ? blobsBetween(moves.checkout, move.base, move.tips[0]!) : new Map();
-  const mixed = new Set(changes.filter((change) => !isPlainCheckout(change, checkedOut)));
+  const isSparse = sparseChanges(changes, moves, trees);
+  const mixed = new Set(changes.filter((change) => !isPlainCheckout(change, checkedOut) && !isSparse(change)));
   const pairs = mixed.size > 0 ? [move ?? [], moves.others()].flat() : [];
   const names = [...mixed].flatMap((change) => [pathBefore(change), pathAfter(change)]);
   const commits = new Set([base, moves.before.head, ...pairs.flatMap((pair) => [pair.base, ...pair.tips])]);
@@ -75,6 +76,24 @@ function isPlainCheckout(change: FileChange, checkedOut: ReadonlyMap<string, rea
   const [oldId, newId] = checkedOut.get(pathAfter(change)) ?? [];
   if (!oldId || !newId || irreversible || from?.path !== to?.path || changesMode(change)) return false;
   return isBlob(plan.before.bytes, oldId) && isBlob(plan.after.bytes, newId);
+}
+
+/** A sparse checkout takes committed files off the disk, and puts them back, with no change to any commit. */
+function sparseChanges(
+  changes: readonly FileChange[],
+  moves: GitMoves,
+  trees: GitTrees,
+): (change: FileChange) => boolean {
+  const { checkout, after } = moves;
+  const whole = moves.mayChangeSparseness ? changes.filter(({ from, to }) => !from || !to) : [];
+  if (whole.length === 0) return () => false;
+  const hidden = skippedFiles(checkout);
+  trees.fetch(whole.map((change): Wanted => [after.head, pathAfter(change)]));
+  return (change) => {
+    const { from, to, plan } = change;
+    const committed = (!from || (!to && hidden.has(from.path))) && trees.treeOf(after.head)(pathAfter(change))?.text;
+    return !!committed && readsAs(committed, from ? plan.before : plan.after);
+  };
 }
 
 /** A file that a checkout took away or brought may only look like one that the command made or removed. */
@@ -230,13 +249,14 @@ export function agentsCommits(
 /** How to get back the commits and stashes that the command dropped. `changed` has the files that it changed. */
 export function droppedWork(moves: GitMoves, changed: ReadonlySet<string>): string[] {
   const { checkout, before, after } = moves;
-  const wasPopped = (stash: string): boolean =>
-    [
-      ["diff-tree", "-r", `${stash}^`, stash],
-      ["ls-tree", "-r", `${stash}^3`],
-    ]
-      .flatMap(([name, ...rest]) => gitLines(checkout, [name!, "-z", "--name-only", ...rest], undefined, "\0") ?? [])
-      .some((name) => changed.has(path.join(checkout.top, name)));
+  const wasPopped = (stash: string): boolean => {
+    const renamed = renamesBetween(checkout, `${stash}^`, after.head);
+    const files = [
+      ...blobsBetween(checkout, `${stash}^`, stash).keys(),
+      ...entriesOf(checkout, [], `${stash}^3`).keys(),
+    ];
+    return files.some((real) => changed.has(real) || changed.has(renamed.get(real)!));
+  };
   const stashes = before.stashes.filter((stash) => !after.stashes.includes(stash) && !wasPopped(stash));
   return [
     ...moves

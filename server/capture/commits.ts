@@ -13,9 +13,18 @@ import {
 import { isPending, isUnreviewed, type Status, type StatusChange } from "../history/operation.ts";
 import { entriesOf, indexTree } from "../platform/git-index.ts";
 import type { GitTrees, Wanted } from "../platform/git-trees.ts";
-import { addedSince, type Checkout, checkoutFinder, gitLines, headOf, unmergedBranches } from "../platform/git.ts";
+import {
+  addedSince,
+  type Checkout,
+  checkoutFinder,
+  checkoutOf,
+  gitLines,
+  headOf,
+  leftCommits,
+  unmergedBranches,
+} from "../platform/git.ts";
 import { getOrMake, memoized } from "../text/maps.ts";
-import { subtract, union } from "../text/span.ts";
+import { intersect, subtract, union } from "../text/span.ts";
 import { type GitState, gitStateOf } from "./git-state.ts";
 
 /** The commits whose lines count as reviewed, unless an agent put them there. */
@@ -30,6 +39,10 @@ export interface Published {
 export function reviewsByCommit(earlier: FileHistory, published: Published, trees: GitTrees): StatusChange[] {
   let file = earlier;
   const statuses: StatusChange[] = [];
+  const note = (change: StatusChange): void => {
+    statuses.push(change);
+    file = withFileStatus(file, change.ids, change.set);
+  };
   const judge = (
     commits: readonly string[],
     applies: (did: Status["agentDid"]) => boolean,
@@ -39,16 +52,21 @@ export function reviewsByCommit(earlier: FileHistory, published: Published, tree
       const filter = (edit: AnyEdit): boolean =>
         isUnreviewed(edit) && applies(edit.agentDid) && originOf(file, edit).base !== commit;
       const ids = hasEdit(file, filter) ? takenIn(file, filter, trees.treeOf(commit), trees.treeOf) : [];
-      for (const change of ids.length > 0 ? reviewing(file, ids, review) : []) {
-        statuses.push(change);
-        file = withFileStatus(file, change.ids, change.set);
-      }
+      if (ids.length > 0) reviewing(file, ids, review).forEach(note);
     }
   };
+  const isBack = memoized((commit: string) => published.committed.some((tip) => hasAncestor(file.path, tip, commit)));
+  const back = editIds(file, (edit) => isUnreviewed(edit) && !!edit.resetCommit && isBack(edit.resetCommit));
+  if (back.length > 0) note({ path: file.path, ids: back, set: { agentDid: "committed", resetCommit: false } });
   judge(published.committed, (did) => !did, "committed");
   judge(published.pushed, (did) => did === "committed", "committed");
   judge(published.merged, (did) => did === "pushed", "merged");
   return statuses;
+}
+
+function hasAncestor(real: string, tip: string, commit: string): boolean {
+  const checkout = checkoutOf(path.dirname(real));
+  return !!checkout && !!gitLines(checkout, ["merge-base", "--is-ancestor", commit, tip]);
 }
 
 /** The texts that judging these files against these commits will ask for. */
@@ -134,7 +152,7 @@ export class CommitJudge {
     });
   }
 
-  /** An agent's commit that was reset and unstaged, and that no branch has, is no more, and whoever commits its lines next does so afresh. */
+  /** An agent's commit is no more once it is reset and unstaged and no branch has it. Whoever commits next does so afresh. */
   private uncommitted(file: FileHistory): StatusChange[] {
     const { checkout, head } = this.placeOf(file.path);
     const filter = (edit: AnyEdit): boolean => isPending(edit) && edit.agentDid === "committed";
@@ -148,7 +166,9 @@ export class CommitJudge {
       ...unmergedBranches(checkout).map(({ commit }) => treeOf(commit)),
     ];
     const ids = subtract(loose, union(holders.flatMap((tree) => takenIn(file, filter, tree, treeOf))));
-    return ids.length > 0 ? [{ path: file.path, ids, set: { agentDid: false } }] : [];
+    if (ids.length === 0) return [];
+    const holds = (commit: string): boolean => intersect(ids, takenIn(file, filter, treeOf(commit), treeOf)).length > 0;
+    return [{ path: file.path, ids, set: { agentDid: false, resetCommit: leftCommits(checkout).findLast(holds) } }];
   }
 
   private publishedFor(file: FileHistory): Published {

@@ -1,6 +1,6 @@
 import path from "node:path";
 import { statOf } from "../platform/disk-file.ts";
-import { branchOf, type Checkout, gitLines, readIfThere } from "../platform/git.ts";
+import { branchOf, type Checkout, gitLines, readIfThere, unmergedBranches, visitedCommits } from "../platform/git.ts";
 import { defaultBranchesIn } from "./commits.ts";
 import { namesGit, partsThatBringText } from "./evidence.ts";
 import type { GitState } from "./git-state.ts";
@@ -69,6 +69,13 @@ export class GitMoves {
     return this.after.stamp !== this.before.stamp || hasNewIndex || namesGit(this.command);
   }
 
+  /** Git keeps the patterns when it turns a sparse checkout off. */
+  get mayChangeSparseness(): boolean {
+    const changedAt = (name: string): number => Number(statOf(path.join(this.checkout.gitFolder, name))?.ctimeMs);
+    const patternsAt = changedAt("info/sparse-checkout");
+    return patternsAt > 0 && (patternsAt >= this.since || /\bsparse-checkout\b/.test(this.command));
+  }
+
   /** The last of each line of commits that it made. */
   get newTips(): string[] {
     const parents = new Set([...this.made.values()].flat());
@@ -111,12 +118,12 @@ export class GitMoves {
   /** All else that it may have drawn on: what it merged, picked or named, and stashes. */
   others(): CommitPair[] {
     const { before, after, base } = this;
-    const commits = [before.head, ...this.parents, ...before.incoming, ...after.incoming, ...this.named()];
-    const pairs = [...new Set(commits)].flatMap((commit): CommitPair[] => {
+    const known = new Set([before.head, ...this.parents, ...before.incoming, ...after.incoming, ...this.named()]);
+    const pairs = [...new Set([...known, ...this.scriptsSources()])].flatMap((commit): CommitPair[] => {
       const common = commit && base && commit !== base ? this.mergeBase(base, commit) : commit;
       if (commit === undefined || common === commit) return [];
-      const asMerged = { base: common, tips: [commit] };
-      const asPicked = { base: `${commit}^`, tips: [commit] };
+      const asMerged = { base: common, tips: [commit], isGuess: !known.has(commit) };
+      const asPicked = { ...asMerged, base: `${commit}^` };
       const isGivenUp = this.isAbort && common && before.incoming.includes(commit);
       return isGivenUp ? [asMerged, asPicked, { base: commit, tips: [common] }] : [asMerged, asPicked];
     });
@@ -147,11 +154,18 @@ export class GitMoves {
     return lost.filter((commit) => tips.has(commit) && !squashed.has(treeOf(commit)));
   }
 
+  /** A script that commits shows no source, so any of the newest branches may be one. */
+  private scriptsSources(): string[] {
+    const branches = this.made.size > 0 && !namesGit(this.command) ? unmergedBranches(this.checkout) : [];
+    const earlier = tipsOf(this.before);
+    return branches.flatMap(({ commit }) => (earlier.includes(commit) ? commit : [])).slice(0, MOST_SOURCES);
+  }
+
   private leftBranches(): Detour[] {
     const { checkout, before, after, command } = this;
     const tips = this.newTips.filter((tip) => tip !== after.head);
     if (tips.length === 0) return [];
-    const visited = gitLines(checkout, ["rev-list", "--walk-reflogs", `-n${MOST_VISITED}`, "HEAD", "--"]) ?? [];
+    const visited = visitedCommits(checkout, MOST_VISITED);
     // A worktree that came and went has taken its log along, so the main one speaks for it.
     const hadWorktree =
       checkout.gitFolder === checkout.repository && /worktree add\b.*worktree remove\b/s.test(command);

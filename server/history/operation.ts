@@ -111,6 +111,8 @@ export interface Status {
   readonly dormant?: false | "away" | "reverted";
   /** How far an agent took it through git, which is no review. "merged" is to the remote's default branch. */
   readonly agentDid?: false | "committed" | "pushed" | "merged";
+  /** The agent's commit that a reset took away. If that comes back, it is still no commit of the person's. */
+  readonly resetCommit?: string | false;
   /** It lost to the person's buffer, and they have not picked a side. */
   readonly isClash?: boolean;
   /** The operation that last changed any of the above but `agentDid`. Edits that were reverted together share it. */

@@ -38,6 +38,12 @@ export function entriesOf(checkout: Checkout, paths: readonly string[], commit?:
   return new Map(entries.map(([real, entry]) => [real, intended.has(real) ? entry + INTENDED : entry]));
 }
 
+/** The files that a sparse checkout keeps off the disk. */
+export function skippedFiles(checkout: Checkout): Set<string> {
+  const lines = gitLines(checkout, ["ls-files", "-t", "-z"], undefined, "\0") ?? [];
+  return new Set(lines.flatMap((line) => (line.startsWith("S ") ? path.join(checkout.top, line.slice(2)) : [])));
+}
+
 /** The entries that a file had before its conflict was resolved, in git's own words. */
 export const conflictOf = (checkout: Checkout, real: string): string | undefined =>
   git(checkout, ["ls-files", "--resolve-undo", "-z", "--", relativeTo(checkout.top, real)])?.toString() || undefined;

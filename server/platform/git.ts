@@ -131,6 +131,14 @@ export function unmergedBranches(checkout: Checkout): { commit: string; time: nu
   return lines.map((line) => line.split(" ")).map(([commit, time]) => ({ commit: commit!, time: Number(time) }));
 }
 
+/** The latest commits that the checkout has been on. */
+export const visitedCommits = (checkout: Checkout, most: number): string[] =>
+  gitLines(checkout, ["rev-list", "--walk-reflogs", `-n${most}`, "HEAD", "--"]) ?? [];
+
+/** The commits that the checkout had lately and has no more, the newest first. */
+export const leftCommits = (checkout: Checkout): string[] =>
+  gitLines(checkout, ["rev-list", "-n20", ...visitedCommits(checkout, 20), "^HEAD", "--"]) ?? [];
+
 /** The renames in the commits that these arguments of `git log` name, by real path and the newest first. */
 export function renamesIn(checkout: Checkout, args: readonly string[]): [from: string, to: string][] {
   const options = ["--no-show-signature", "-M", "--diff-filter=R", "--name-status", "--format=", "-z"];

@@ -215,6 +215,23 @@ test("changes follow a rename that a list saw before the command ended", async (
   expect(await list()).toEqual(["h: rename", "h: line 5 > AGENT"]);
 });
 
+test("a commit whose command ends in the middle of a list stays the agent's", async () => {
+  const { box, agent, list } = await play([`agent: ${AGENT}`]);
+  const editor = await FakeEditor.start(box);
+  editor.open("f");
+  await editor.settle();
+  const end = await agent.begin(COMMIT);
+  const ends = [];
+  editor.onPing = async () => {
+    editor.onPing = () => [];
+    ends.push(end());
+    await ends[0];
+    return [];
+  };
+  await box.cli(["changes"]);
+  expect([(await Promise.all(ends)).length, await list()]).toEqual([1, LISTED]);
+});
+
 test("an empty list names a file whose change was undone in the buffer alone", async () => {
   const { box } = await play([`agent: ${AGENT}`]);
   const editor = await FakeEditor.start(box);
@@ -237,6 +254,9 @@ describe("unread work stays listed", () => {
   test.each([
     ["through a reword", [COMMITS, "git commit -q --amend -m other"], LISTED],
     ["a squash", [COMMITS, `${MINE}; ${COMMIT}; git reset -q --soft HEAD~2; git commit -qm both`], LISTED],
+    ["a reset and its undoing", [COMMITS, `git reset -q HEAD~1; ${HASHLINE} changes; git reset -q ORIG_HEAD`], LISTED],
+    ["a deletion beside a sparse checkout", ["agent: git sparse-checkout set --no-cone /f; rm f"], ["f: delete"]],
+    ["a script's own commit beside a branch", [SIDE, `echo "${AGENT}; ${COMMIT}" > ../s`, "agent: sh ../s"], LISTED],
     ["a cherry-pick", ["git branch other", COMMITS, "git checkout -q other; git cherry-pick main"], LISTED],
     ["a push and a pull in one command", [REMOTE, `${PUSHES}; git pull -q`], LISTED],
     ["the agent's push to the default branch", [REMOTE, `${COMMITS}; git pull -q --rebase; git push -q`], LISTED],
@@ -448,6 +468,15 @@ describe("nothing is listed", () => {
     ["after an amend of the person's commit", [`${MINE}; ${COMMIT}`, "agent: git commit -q --amend -m x"], []],
     ["after a squash of a branch", [SIDE, "agent: git merge -q --squash side"], []],
     ["also by a script", [SIDE, "echo git merge -q --squash side > ../s", "agent: sh ../s"], []],
+    ["or one that commits it", [SIDE, `echo "git merge -q --squash side; ${COMMIT}" > ../s`, "agent: sh ../s"], []],
+    ["or one that cherry-picks", [SIDE, `${MINE}; ${COMMIT}; echo git cherry-pick side > ../s`, "agent: sh ../s"], []],
+    ["after a sparse checkout begins", ["agent: git sparse-checkout set --no-cone /f"], []],
+    ["or ends", ["git sparse-checkout set --no-cone /f", "agent: git sparse-checkout disable"], []],
+    [
+      "when the person resets its commit and makes their own",
+      [COMMITS, `git reset -q HEAD~1; ${HASHLINE} changes; git commit -qam mine`],
+      [],
+    ],
     [
       "after a script applies a stash",
       [`${MINE}; echo n > n; git stash -qu; echo git stash apply > ../s`, "agent: sh ../s"],
@@ -556,6 +585,11 @@ test.each([
   const { box, told } = await play([mine, `agent: ${command}`]);
   sh(box, `${/To get it back: (.*)/.exec(told)[1]}; ${then}`);
   expect(box.text("f")).toContain("MINE");
+});
+
+test("a pop into a renamed file drops no stash", async () => {
+  const { told } = await play([`${MINE}; git stash -q; git mv f h; ${COMMIT}`, "agent: git stash pop -q"]);
+  expect(told).toBe("");
 });
 
 test("a squash drops no commit", async () => {
