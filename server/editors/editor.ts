@@ -52,6 +52,9 @@ export interface EditorCall<Params, Result> {
 /** A command has changed the file on disk, under unsaved text. */
 export const MergeDisk: EditorCall<{ path: string }, MergeOutcome> = { name: "buffer/mergeDisk" };
 
+/** A command has renamed an open file. Its buffer takes the new name if it can, and else the person is told. */
+export const FollowRename: EditorCall<{ from: string; to: string }, null> = { name: "buffer/followRename" };
+
 /** After a clash the buffer has all the rest of the change. */
 export type MergeOutcome = "merged" | "clash" | "unreachable";
 

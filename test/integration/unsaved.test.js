@@ -84,6 +84,18 @@ test("an editor that cannot follow a rename is told the new name", async () => {
   expect(diagnostics).toMatchObject([{ severity: 2, message: expect.stringContaining("is now new") }]);
 });
 
+test("also if a command changed the file too, and not of a name that it has left again", async () => {
+  const { box, editor } = await typing({ options: { name: "helix", settings: { changeMarks: true } } });
+  const warning = () => editor.sent("textDocument/publishDiagnostics").at(-1)?.diagnostics[0]?.message ?? "";
+  commit(box);
+  await new HookedAgent(box).run("git mv f new; echo d >> new");
+  await until(() => warning().includes("is now new"));
+  sh(box, "git reset -q --hard");
+  await until(() => warning() === "");
+  sh(box, "rm f");
+  expect(await until(warning)).toContain("has been deleted");
+});
+
 test("a save over a change that the buffer could not take in is a clash", async () => {
   const { box, editor } = await typing({ options: { workspace: { applyEdit: false } } });
   commit(box);

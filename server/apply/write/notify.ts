@@ -1,5 +1,5 @@
-import { DropBuffer, type FileEvent, MoveBuffer, tellServers } from "../../code/language-servers/file-calls.ts";
-import { type EditedFile, type Editor, MergeDisk } from "../../editors/editor.ts";
+import { DropBuffer, type FileEvent, tellServers } from "../../code/language-servers/file-calls.ts";
+import { type EditedFile, type Editor, FollowRename, MergeDisk } from "../../editors/editor.ts";
 import type { Scope } from "../../editors/scope.ts";
 import { effectOf, type FileChange, isRename, pathAfter, pathBefore } from "../../history/operation.ts";
 import { orElse, swallow } from "../../platform/debug-log.ts";
@@ -60,11 +60,11 @@ async function moveBuffers(editor: Editor, changes: readonly FileChange[]): Prom
   const created = new Map(changes.flatMap(({ from, to, plan }) => (from ? [] : [[to!.path, plan.after.bytes]])));
   const copyOf = ({ plan }: FileChange): string | undefined =>
     pairByLikeness(new Map([[plan, plan.before.bytes]]), created).get(plan);
-  for (const change of editor.offers(MoveBuffer) ? changes : []) {
+  for (const change of changes) {
     const from = pathBefore(change);
     const to = editor.openFiles().has(from) && (change.to?.path ?? copyOf(change));
     if (!to || to === from) continue;
-    await editor.call(MoveBuffer, { from, to }, AbortSignal.timeout(EDITOR_MS)).catch(swallow);
+    await editor.call(FollowRename, { from, to }, AbortSignal.timeout(EDITOR_MS)).catch(swallow);
     // Its list of files is current once it has answered.
     await editor.whyUnreachable();
   }

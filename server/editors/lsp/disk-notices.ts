@@ -67,14 +67,17 @@ export class DiskNotices {
 
   /** For a buffer that cannot be given its file's new name. */
   tellOfRename(buffer: OpenBuffer, to: string): void {
+    if (this.newNames.get(buffer) === to) return;
     this.newNames.set(buffer, to);
     this.told.set(buffer, { disk: undefined });
     this.warn(buffer, `is now ${this.show(to)}; saving would bring the old name back`);
+    this.mark(buffer);
   }
 
   /** Where changes are diagnostics, so is all that needs the person's action, for as long as it does. */
   mark(buffer: OpenBuffer): void {
     const { workspace, traits, screen } = this.parts;
+    if (!buffer.diskChanged) this.newNames.delete(buffer);
     const isOn = workspace.settings.changeMarks && !traits.plugin.review && !buffer.isClosed;
     const message = isOn ? this.problemOf(buffer) : undefined;
     if (message === this.marked.get(buffer)) return;

@@ -2,8 +2,10 @@ import { pathToFileURL } from "node:url";
 import { DropBuffer, MoveBuffer } from "../../code/language-servers/file-calls.ts";
 import { checkOffered } from "../../code/language-servers/calls.ts";
 import { TimeLimit } from "../../code/language-servers/time-limit.ts";
+import { FollowRename } from "../../editors/editor.ts";
 import { FileWatch } from "../../editors/lsp/file-watch.ts";
 import type { EditorParts, LspEditor } from "../../editors/lsp/lsp-editor.ts";
+import type { OpenBuffer } from "../../editors/lsp/open-buffer.ts";
 import { swallow } from "../../platform/debug-log.ts";
 import { isInside } from "../../platform/paths.ts";
 import { Refusal } from "../../text/refusal.ts";
@@ -22,6 +24,20 @@ export function followFiles(parts: EditorParts, editor: LspEditor): FileWatch {
     );
     if (failure) throw new Refusal("E_EDITOR_REFUSED", `${editor.name} says: ${failure}`);
   }
+
+  async function onRenamed(buffer: OpenBuffer, to: string): Promise<void> {
+    if (traits.plugin.servers)
+      await ask("hashline/moveBuffer", { uri: buffer.uri, to: pathToFileURL(to).href }).catch(swallow);
+    if (!buffer.isClosed) editor.notices.tellOfRename(buffer, to);
+  }
+
+  editor.serve(FollowRename, async ({ from, to }) => {
+    const buffer = buffers.at(from);
+    if (!buffer) return null;
+    checkOffered(editor, from);
+    await onRenamed(buffer, to);
+    return null;
+  });
 
   if (traits.plugin.servers) {
     editor.serve(MoveBuffer, async ({ from, to }) => {
@@ -47,11 +63,7 @@ export function followFiles(parts: EditorParts, editor: LspEditor): FileWatch {
       for (const root of roots.filter((each) => paths.some((path) => isInside(path, each))))
         await new Walk(root, roots).list(["--files"], take, signal);
     },
-    async onRenamed(buffer, to) {
-      if (traits.plugin.servers)
-        await ask("hashline/moveBuffer", { uri: buffer.uri, to: pathToFileURL(to).href }).catch(swallow);
-      if (!buffer.isClosed) editor.notices.tellOfRename(buffer, to);
-    },
+    onRenamed,
     onPolled: (buffer) => editor.keepUp(buffer),
   });
 }
