@@ -84,6 +84,19 @@ test.each([
     shown: ".env.example ok.key",
   },
   {
+    title: "opencode's older file, its rules for every tool, and its default agent's",
+    host: opencode,
+    files: {
+      "../home/.config/opencode/config.json": {
+        permission: { "*": { "*.all": "deny" } },
+        agent: { build: { permission: { read: { "*.key": "deny" } } } },
+        experimental: { continue_loop_on_deny: true },
+      },
+    },
+    hidden: "a.all a.key",
+    shown: "a.txt",
+  },
+  {
     title: "Copilot CLI's command line",
     host: copilot,
     files: {},
