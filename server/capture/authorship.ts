@@ -12,7 +12,7 @@ import {
   type Status,
   type StatusChange,
 } from "../history/operation.ts";
-import { entriesOf, skippedFiles } from "../platform/git-index.ts";
+import { entriesOf, flaggedAmong } from "../platform/git-index.ts";
 import type { GitTrees, Wanted } from "../platform/git-trees.ts";
 import { blobsBetween, renamesBetween } from "../platform/git.ts";
 import { looksBinary } from "../text/encoding.ts";
@@ -87,7 +87,7 @@ function sparseChanges(
   const { checkout, after } = moves;
   const whole = moves.mayChangeSparseness ? changes.filter(({ from, to }) => !from || !to) : [];
   if (whole.length === 0) return () => false;
-  const hidden = skippedFiles(checkout);
+  const hidden = new Set(flaggedAmong(checkout, whole.map(pathBefore)).skipped);
   trees.fetch(whole.map((change): Wanted => [after.head, pathAfter(change)]));
   return (change) => {
     const { from, to, plan } = change;

@@ -8,6 +8,7 @@ import {
   hasEdit,
   lastBaseOf,
   originOf,
+  wentWithWorktree,
   withFileStatus,
 } from "../history/file.ts";
 import { isPending, isUnreviewed, type Status, type StatusChange } from "../history/operation.ts";
@@ -49,8 +50,12 @@ export function reviewsByCommit(earlier: FileHistory, published: Published, tree
     review: Status["review"],
   ) => {
     for (const commit of commits) {
+      // No commit of another worktree says anything of work that was lost with its own.
       const filter = (edit: AnyEdit): boolean =>
-        isUnreviewed(edit) && applies(edit.agentDid) && originOf(file, edit).base !== commit;
+        isUnreviewed(edit) &&
+        applies(edit.agentDid) &&
+        originOf(file, edit).base !== commit &&
+        !wentWithWorktree(file, edit);
       const ids = hasEdit(file, filter) ? takenIn(file, filter, trees.treeOf(commit), trees.treeOf) : [];
       if (ids.length > 0) reviewing(file, ids, review).forEach(note);
     }

@@ -3,6 +3,7 @@ import path from "node:path";
 import { swallow } from "../platform/debug-log.ts";
 import { systemPath } from "../platform/raw-names.ts";
 import { MEGABYTE } from "../text/limits.ts";
+import { memoized } from "../text/maps.ts";
 import { blobIdOf, bytesOf, type Content } from "./copies.ts";
 import { type Entry, NO_ID, sizeOf } from "./file-index.ts";
 import { byCheckout, childOf, nearest, parentOf } from "./folder-tree.ts";
@@ -17,8 +18,12 @@ export interface Difference {
   readonly now: Content | undefined;
   /** The topmost folder that was made for it. */
   readonly newFolder?: string;
+  /** A folder that went with it, and that only its owner could enter. */
+  readonly privateFolder?: string;
   /** It is new here, but older than the last snapshot. It may be the only copy of a file that was not watched. */
   readonly isMovedIn?: boolean;
+  /** It is ignored, and a server that runs in the background may have made it. */
+  readonly mayBeOutput?: boolean;
   /** When it was last written, if that is known. For a deletion, the latest that it can have been. */
   readonly time?: number;
 }
@@ -43,8 +48,7 @@ export async function differencesOf(snapshot: Snapshot, since: number): Promise<
     const { name, old, now, stats } = change;
     // Its commits went with the checkout, or are safe in the repository that it was a worktree of.
     if (!now && old?.source === "commit" && isGone(nearest(parentOf(name), before))) return [];
-    if (staysIgnored(change))
-      return (old?.source === "copy" || old?.source === "denied") && !old.isOutput ? change : [];
+    if (staysIgnored(change)) return (old ? isProtected(old) : isProtected(now!) && !now!.maker) ? change : [];
     if (old || !wasHidden(parentOf(name)) || isSince(stats!.birthtimeMs)) return change;
     // It was there all along, in a folder that was ignored.
     return isSince(stats!.mtimeMs) ? { ...change, old: { ...now!, source: "nowhere" } } : [];
@@ -73,13 +77,21 @@ export async function differencesOf(snapshot: Snapshot, since: number): Promise<
   const heads = new Map([...[...before].map(([top, { git }]) => [top, git.head] as const), ...bases]);
   const committed = await committedBytes(snapshot, [...readable], heads);
   const left = new Set(listed.flatMap(({ old }) => (old ? identityOf(old.stat) : [])));
+  const come = new Map(listed.flatMap((change) => (change.old ? [] : [[identityOf(change.now!.stat), change]])));
+  const newBytesOf = memoized(
+    (change: ChangedEntry): Buffer | undefined =>
+      (isDenied(change) ? undefined : change.bytes) ??
+      (readable.has(change) ? change.stats && bytesOf(systemPath(tree.pathOf(change.name)), change.stats) : undefined),
+  );
+  const wasPrivate = new Set(earlier?.folders.private?.filter((name) => !tree.watched.has(name)));
   return listed.flatMap((change): Difference | [] => {
-    const { name, old, now, stats, bytes } = change;
+    const { name, old, now, stats } = change;
     const file = tree.pathOf(name);
-    const was = readable.has(change) && old?.source === "copy" ? snapshot.copies.get(old.id) : committed.get(name);
-    const is =
-      (isDenied(change) ? undefined : bytes) ??
-      (readable.has(change) ? stats && bytesOf(systemPath(file), stats) : undefined);
+    // A file that had no copy still has its bytes under its new name.
+    const renamed = old?.source === "nowhere" && come.get(identityOf(old.stat));
+    const copy = readable.has(change) && old?.source === "copy" ? snapshot.copies.get(old.id) : committed.get(name);
+    const [was, is] = [renamed ? newBytesOf(renamed) : copy, newBytesOf(change)];
+    const privateFolder = now ? undefined : nearest(parentOf(name), wasPrivate);
     // An ignored file is listed only for text that it has lost.
     if (staysIgnored(change) && was && is?.subarray(0, was.length).equals(was)) return [];
     const { ctimeMs, ctimeNs = 0n } = stats ?? statsOfFolder(tree.pathOf(nearest(name, tree.watched) ?? "")) ?? {};
@@ -91,7 +103,9 @@ export async function differencesOf(snapshot: Snapshot, since: number): Promise<
       old: old && { mode: old.mode, bytes: was },
       now: now && { mode: now.mode, bytes: is },
       newFolder: old ? undefined : newFolderOf(parentOf(name)),
+      privateFolder: privateFolder && tree.pathOf(privateFolder),
       isMovedIn: !old && stats!.birthtimeMs > 0 && !isSince(stats!.birthtimeMs) && !left.has(identityOf(now!.stat)),
+      mayBeOutput: staysIgnored(change) && old?.maker === "unknown",
       time: hasTime ? Number(ctimeMs) : undefined,
     };
   });
@@ -99,6 +113,10 @@ export async function differencesOf(snapshot: Snapshot, since: number): Promise<
 
 /** Its change is listed, but its bytes are not read. */
 const isDenied = ({ old, now }: ChangedEntry): boolean => old?.source === "denied" || now?.source === "denied";
+
+/** Whether the loss of an ignored file's text is listed. */
+export const isProtected = ({ source, maker }: Entry): boolean =>
+  (source === "copy" || source === "denied") && maker !== "command";
 
 const staysIgnored = ({ old, now }: ChangedEntry): boolean => old?.isIgnored !== false && now?.isIgnored !== false;
 
@@ -168,7 +186,7 @@ function followMove(changes: Map<string, ChangedEntry>, from: string, to: string
 function entryOfBlob(gitMode: number, now: Entry | undefined): Entry {
   const mode = now && !((now.mode ^ gitMode) & 0o170100) ? now.mode : gitMode;
   const stat = now?.stat ?? Array.from({ length: 8 }, () => 0);
-  return { stat, mode, id: NO_ID, source: "commit", isUnsettled: false, isIgnored: false, isOutput: false };
+  return { stat, mode, id: NO_ID, source: "commit", isUnsettled: false, isIgnored: false };
 }
 
 /** The old bytes that a commit holds, read in one batch a checkout. Bytes that lack their digest are left out. */

@@ -48,8 +48,11 @@ const isSame = (one: Content | undefined, other: Content | undefined): boolean =
     ? one.mode === other.mode && other.bytes !== undefined && !!one.bytes?.equals(other.bytes)
     : one === other;
 
-function changesOf({ path: oldPath, old }: Difference, { path, now, newFolder }: Difference): FileChange[] {
-  const [from, to] = [old && sideOf(oldPath, old), now && sideOf(path, now)];
+function changesOf(
+  { path: oldPath, old, privateFolder }: Difference,
+  { path, now, newFolder }: Difference,
+): FileChange[] {
+  const [from, to] = [old && { ...sideOf(oldPath, old), privateFolder }, now && sideOf(path, now)];
   const common = { target: "disk", newFolder } as const;
   if ((old && !old.bytes) || (now && !now.bytes))
     return [{ ...common, from, to, plan: planNothing(Lines.EMPTY), irreversible: true }];

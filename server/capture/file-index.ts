@@ -4,6 +4,8 @@ import type { BigIntStats } from "node:fs";
 const SOURCES = ["nowhere", "denied", "commit", "copy"] as const;
 export type Source = (typeof SOURCES)[number];
 
+const MAKERS = [undefined, "command", "unknown"] as const;
+
 /** A file or a link, as a snapshot found it. */
 export interface Entry {
   /** Two times, each in seconds and nanoseconds, then inode, user, group and size. All are cut to 32 bits. */
@@ -16,8 +18,8 @@ export interface Entry {
   /** It must be read again: another write might have left `stat` as it is, or there was no time. */
   readonly isUnsettled: boolean;
   readonly isIgnored: boolean;
-  /** It is ignored, and a command made it. */
-  readonly isOutput: boolean;
+  /** For an ignored file that is not the person's. "unknown": it came while a command may have been running. */
+  readonly maker?: (typeof MAKERS)[number];
 }
 
 export const NO_ID: string = "f".repeat(40);
@@ -35,7 +37,7 @@ export const isLink = ({ mode }: Pick<Entry, "mode">): boolean => (mode & 0o1700
 const HEADER = Buffer.from("DIRC\0\0\0\x02", "latin1");
 /** Where the fields lie in a record. Ours take the place of the device, which git does not compare. */
 const AT = { stat: [0, 4, 8, 12, 20, 28, 32, 36], ours: 16, gitMode: 24, group: 32, id: 40, nameLength: 60, name: 62 };
-const [UNSETTLED, IGNORED, OUTPUT] = [1 << 18, 1 << 19, 1 << 20];
+const [UNSETTLED, IGNORED, MAKER_SHIFT] = [1 << 18, 1 << 19, 20];
 
 const recordLength = (name: string): number => (AT.name + name.length + 8) & ~7;
 
@@ -125,7 +127,7 @@ export class FileIndex {
       source: this.sourceAt(at),
       isUnsettled,
       isIgnored: (ours & IGNORED) !== 0,
-      isOutput: (ours & OUTPUT) !== 0,
+      maker: MAKERS[(ours >> MAKER_SHIFT) & 3],
     };
   }
 }
@@ -137,7 +139,8 @@ const withMark = (value: number, field: number, isUnsettled: boolean): number =>
 function encode(name: string, entry: Entry, record: Buffer): void {
   const { stat, mode, isUnsettled } = entry;
   for (const [i, field] of AT.stat.entries()) record.writeUInt32BE(withMark(stat[i]!, field, isUnsettled), field);
-  const flags = (isUnsettled ? UNSETTLED : 0) | (entry.isIgnored ? IGNORED : 0) | (entry.isOutput ? OUTPUT : 0);
+  const flags =
+    (isUnsettled ? UNSETTLED : 0) | (entry.isIgnored ? IGNORED : 0) | (MAKERS.indexOf(entry.maker) << MAKER_SHIFT);
   record.writeUInt32BE(flags | (SOURCES.indexOf(entry.source) << 16) | mode, AT.ours);
   record.writeUInt32BE(isLink(entry) ? 0o120000 : mode & 0o100 ? 0o100755 : 0o100644, AT.gitMode);
   record.write(entry.id, AT.id, "hex");

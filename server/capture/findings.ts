@@ -110,7 +110,8 @@ export class Findings {
         hasEditor,
       };
       const owner = ownerOf(write, runs, now);
-      if (owner) this.of(owner.run, each.top)[owner.isCertain ? "certain" : "uncertain"].push(each);
+      if (owner && !(each.mayBeOutput && owner.run.background))
+        this.of(owner.run, each.top)[owner.isCertain ? "certain" : "uncertain"].push(each);
     }
     this.addGitStates(snapshot, gitUserAmong(runs.filter((run) => run.top === top)) ?? gitUserAmong(runs));
     return warnings;

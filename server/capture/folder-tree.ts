@@ -15,6 +15,8 @@ export interface StoredFolders {
   readonly skipped: readonly (readonly [name: string, stamp: string])[];
   /** The watched ones that hold a `.git`. */
   readonly checkouts: readonly string[];
+  /** The watched ones that only their owner can enter. */
+  readonly private?: readonly string[];
 }
 
 /** How far an ignored folder is searched for repositories. */
@@ -38,6 +40,7 @@ export class FolderTree {
   /** Their files are compared one last time. */
   readonly newlyIgnored: Set<string> = new Set();
   isChanged = false;
+  private readonly privateFolders = new Set<string>();
   private readonly top: string;
   private readonly ownFolder: string;
   private readonly signal: AbortSignal;
@@ -119,6 +122,7 @@ export class FolderTree {
       watched: [...this.watched].filter(([name]) => !this.newlyIgnored.has(name)),
       skipped: [...this.skipped, ...ignored.map((name) => [name, ""] as const)],
       checkouts: [...this.checkouts],
+      private: [...this.privateFolders],
     };
   }
 
@@ -205,7 +209,8 @@ export class FolderTree {
     try {
       const stats = fs.lstatSync(systemPath(this.pathOf(folder)), { throwIfNoEntry: false });
       if (!stats?.isDirectory()) return undefined;
-      const { ino, ctimeMs, mtimeMs } = stats;
+      const { ino, ctimeMs, mtimeMs, mode } = stats;
+      if (!(mode & 0o077) && process.platform !== "win32") this.privateFolders.add(folder);
       return Math.abs(fileClock() - ctimeMs) < (ctimeMs % 10 === 0 ? 2500 : 20) ? "" : `${ino} ${ctimeMs} ${mtimeMs}`;
     } catch (error) {
       return swallow(error);

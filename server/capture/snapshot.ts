@@ -51,6 +51,8 @@ export interface Taking {
   readonly denied: () => DeniedFiles;
   /** Whether a command may have made the changes. */
   readonly isDuringCommand: boolean;
+  /** Of an ignored file that is new. */
+  readonly makerOf: (file: string) => Entry["maker"];
   /** The rules of what is ignored may have changed in a file that is not watched. */
   readonly reconsiders: boolean;
   /** From then on no more files are read, so that the snapshot can still be stored. */
@@ -291,11 +293,12 @@ export class Snapshot {
         mode: Number(stats.mode),
         isUnsettled: isLate || !denied.fingerprint || startedAt - Number(stats.ctimeMs) < settlingMs(stats),
         isIgnored: ignored.has(name),
-        isOutput: old?.isOutput ?? false,
+        maker: old?.maker,
       };
       if (!isSame(old, now)) {
         // Once the person has written in it, it is theirs for good.
-        if (now) now.isOutput = now.isIgnored && taking.isDuringCommand && (old?.isOutput ?? true);
+        if (now && !(now.isIgnored && taking.isDuringCommand)) now.maker = undefined;
+        else if (now && !old) now.maker = taking.makerOf(tree.pathOf(name));
         const isHeld = (memory -= bytes?.length ?? 0) >= 0;
         this.changed.push({ name, old, now, stats, bytes: isHeld ? bytes : undefined });
       }

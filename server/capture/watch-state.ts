@@ -27,6 +27,8 @@ export interface WatchState {
   reconsideredAt?: number;
   /** The files that grew while no command ran. */
   growing: string[];
+  /** The person's ignored files that commands have deleted. A file that takes such a name is theirs too. */
+  deleted?: string[];
   /** The fingerprint of the deny rules. */
   rules?: string;
 }

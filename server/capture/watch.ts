@@ -10,14 +10,14 @@ import { spellName } from "../platform/raw-names.ts";
 import type { Worktree } from "../store/worktree.ts";
 import { someOf } from "../text/some-of.ts";
 import { Copies } from "./copies.ts";
-import type { Difference } from "./differences.ts";
+import { type Difference, isProtected } from "./differences.ts";
 import { type Command, isOverdue, type Run } from "./evidence.ts";
 import type { KnownWrite } from "./file-changes.ts";
 import { sizeOf } from "./file-index.ts";
 import { type Finding, Findings } from "./findings.ts";
 import { fileClock } from "./folder-tree.ts";
 import { copyNamedFile, differencesSince, isReformatted, type NamedEdit } from "./named-edits.ts";
-import { Snapshot } from "./snapshot.ts";
+import { Snapshot, type Taking } from "./snapshot.ts";
 import {
   dropSaves,
   readWatchState,
@@ -185,7 +185,12 @@ export class Watch {
     const taken = { at: fileClock(), date: Date.now() };
     const runs = open.map((run) => (!run.endedAt && isOverdue(run, taken.at) ? { ...run, isAbandoned: true } : run));
     const reconsiders = runs.length === 0 && taken.at - (state.reconsideredAt ?? 0) > RECONSIDER_MS;
-    const taking = { isDuringCommand: runs.length > 0, reconsiders, isLate: parts.isLate };
+    const taking = {
+      isDuringCommand: runs.length > 0,
+      makerOf: this.makerAmong(runs),
+      reconsiders,
+      isLate: parts.isLate,
+    };
     state.isBehind = true;
     const worktrees = worktreesNow(parts.worktree, state);
     const snapshots = worktrees.map(({ top, key }) => new Snapshot(top, path.join(this.folder, key), parts.signal));
@@ -196,6 +201,8 @@ export class Watch {
       parts.warn(`There was no room or time to copy ${someOf(uncopied, 3)}, so a change there cannot be reverted.`);
     if (runs.length > 0) await this.logChanges(snapshots, runs, taken.at);
     else state.growing = snapshots.flatMap(grownFilesOf).slice(0, MOST_OPEN);
+    const deleted = [...(state.deleted ?? []), ...(runs.length > 0 ? snapshots.flatMap(deletedFilesOf) : [])];
+    state.deleted = deleted.slice(-MOST_OPEN).filter((file) => !fs.existsSync(file));
 
     const kept = worktrees.filter(({ top }) => fs.existsSync(top));
     for (const each of kept) snapshots[worktrees.indexOf(each)]!.save();
@@ -209,6 +216,13 @@ export class Watch {
     state.isBehind = parts.isLate();
     state.rules = parts.denied().fingerprint ?? state.rules;
     if (reconsiders) state.reconsideredAt = taken.at;
+  }
+
+  private makerAmong(runs: readonly Run[]): Taking["makerOf"] {
+    const { deleted = [], taken } = this.state;
+    const saved = runs.length > 0 && taken ? this.savesSince(taken.date).map((save) => save.path) : [];
+    const isWatched = runs.some(({ background, isLate, isAbandoned }) => !background && !isLate && !isAbandoned);
+    return (file) => (deleted.includes(file) || saved.includes(file) ? undefined : isWatched ? "command" : "unknown");
   }
 
   /** A rule's path starts at the top of each worktree. */
@@ -242,6 +256,9 @@ export class Watch {
 
 const grownFilesOf = ({ changed, tree }: Snapshot): string[] =>
   changed.filter(({ old, now }) => old && now && sizeOf(now) > sizeOf(old)).map(({ name }) => tree.pathOf(name));
+
+const deletedFilesOf = ({ changed, tree }: Snapshot): string[] =>
+  changed.filter(({ old, now }) => !now && old!.isIgnored && isProtected(old!)).map(({ name }) => tree.pathOf(name));
 
 export function whyNoSnapshot(error: unknown): string {
   const { name, message } = error instanceof Error ? error : new Error(String(error));

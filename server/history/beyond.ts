@@ -1,18 +1,21 @@
 import { Lines } from "../text/lines.ts";
 import { includes, type Span, through, union } from "../text/span.ts";
 import type { Tree } from "./commits.ts";
-import { type EntryEdit, type FileHistory, namesOf } from "./file.ts";
+import { type EntryEdit, type FileHistory, linkTargetOf, namesOf } from "./file.ts";
 import { projected } from "./follow.ts";
-import { changesMode } from "./operation.ts";
-import { idsOf, idsWhere, isPresent, splitAt } from "./weave.ts";
+import { changesMode, operationOf } from "./operation.ts";
+import { idsOf, idsWhere, isPresent, type LineRun, rewrite, splitAt, type Weave } from "./weave.ts";
 
-/** The ids of the edits that lead from what a tree has to the file as it is, reviewed or not. It goes by text alone. */
-export function editsBeyond(file: FileHistory, tree: Tree): Span[] {
+/**
+ * The ids of the edits that lead from what a tree has to the file as it is, reviewed or not. Lines go by their text
+ * alone. A creation, a deletion or a mode `isSpent` if it was committed and undone, and is the person's when it recurs.
+ */
+export function editsBeyond(file: FileHistory, anyTree: Tree, isSpent: (edit: EntryEdit) => boolean): Span[] {
+  const isLink = linkTargetOf(file) !== undefined;
+  const tree: Tree = (path) => (!anyTree(path)?.isLink === !isLink ? anyTree(path) : undefined);
   const text = namesOf(file).map(tree).find(Boolean)?.text ?? Lines.EMPTY;
-  const inTree = idsWhere(projected(file.weave, text), (_, run) => isPresent(run));
-  const runs = splitAt(file.weave, inTree)
-    .runs.map((run) => ({ ...run, edits: run.edits.filter(({ dormant }) => !dormant) }))
-    .filter(({ edits }) => edits.length > 0);
+  const inTree = idsWhere(projected(beforeNewEndings(file.weave, text), text), (_, run) => isPresent(run));
+  const runs = withoutRivals(splitAt(file.weave, inTree).runs);
 
   const [ids, direct] = [[] as Span[], new Set<number>()];
   for (const run of runs) {
@@ -33,7 +36,34 @@ export function editsBeyond(file: FileHistory, tree: Tree): Span[] {
       involved.add(edit.hunk);
     }
   }
-  return union([...ids, ...entryEditsBeyond(file, tree).map(({ id }) => ({ start: id, end: id + 1 }))]);
+  const entries = entryEditsBeyond(file, tree).filter((edit) => !isSpent(edit));
+  return union([...ids, ...entries.map(({ id }) => ({ start: id, end: id + 1 }))]);
+}
+
+/** Lines are matched whatever their endings, so an edit that converted them must be taken back to be seen. */
+function beforeNewEndings(weave: Weave, text: Lines): Weave {
+  const ending = text.endingNear(1);
+  if (ending === weave.text.endingNear(1)) return weave;
+  const old = weave.runs.find(({ lines, edits }) => lines?.endingNear(1) === ending && edits.at(-1)?.adds === false);
+  const ids = old ? idsWhere(weave, ({ id }) => operationOf(id) >= operationOf(old.edits.at(-1)!.id)) : [];
+  return rewrite(weave, { ids, typed: [] }, "before").weave;
+}
+
+/** The runs that have edits in force. Where two branches replaced a line, that is the one whose new lines are here. */
+function withoutRivals(all: readonly LineRun[]): LineRun[] {
+  const runs = all
+    .map((run) => ({ ...run, edits: run.edits.filter(({ dormant }) => !dormant) }))
+    .filter(({ edits }) => edits.length > 0);
+  const isAbsent = new Map<number, boolean>();
+  const additions = runs.flatMap((run) => run.edits.flatMap((edit, i) => (edit.adds ? { run, edit, i } : [])));
+  for (const { run, edit, i } of additions.toSorted((a, b) => b.edit.hunk - a.edit.hunk)) {
+    const hasLeft = !isPresent(run) && run.edits.slice(i + 1).every(({ hunk }) => isAbsent.get(hunk));
+    isAbsent.set(edit.hunk, hasLeft && (isAbsent.get(edit.hunk) ?? true));
+  }
+  return runs.map((run) => {
+    const edits = run.edits.filter(({ adds, hunk }) => adds || !isAbsent.get(hunk));
+    return edits.at(-1)?.adds === false ? { ...run, edits } : run;
+  });
 }
 
 /** The file as a commit has it, without what the person's uncommitted lines did to the ending of its last line. */

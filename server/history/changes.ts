@@ -36,8 +36,9 @@ export function changesOf(file: FileHistory, filter: Filter): AgentChange[] {
     return changesOf(then, (edit) => filter(edit) && !isLossEdit(file, edit));
   }
   const hasBom = weave.text.bomLength > 0;
-  const comesToNothing = ({ old, written, span, edits, overtakenBy }: AgentHunk): boolean =>
-    old.count + lengthOf(span) === 0
+  const comesToNothing = ({ old, written, span, edits, overtakenBy, members }: AgentHunk): boolean =>
+    old.count + lengthOf(span) === 0 ||
+    (old.count + written.count === 0 && members.every((member) => !isPresent(member.run) || member.edits.length === 0))
       ? written.count === 0 || (!overtakenBy && edits.every(({ dormant, isClash }) => !dormant && !isClash))
       : old.sameBytes(written) &&
         lengthOf(span) === old.count &&
@@ -153,8 +154,12 @@ export function reviewing(earlier: FileHistory, chosen: readonly Span[], review:
       ),
     );
   const away = unread((_, remover) => isStashed(remover));
+  // To keep a clash is to reject the agent's side, which the disk may still have.
+  const lost = hunksOf(file.weave, (edit) => !!edit.isClash && includes(chosen, edit.id)).filter(
+    ({ isTyped }) => isTyped,
+  );
   const replaced = subtract(
-    unread(({ agentDid }) => Boolean(agentDid)),
+    union([...unread(({ agentDid }) => Boolean(agentDid)), ...lost.flatMap((hunk) => wholeOf(hunk).ids)]),
     away,
   );
   // A new file that has a reviewed line is there to stay.

@@ -1,9 +1,9 @@
 import type { Plan } from "../text/plan.ts";
-import { includes, subtract } from "../text/span.ts";
-import type { FileHistory } from "./file.ts";
+import { includes, intersect, subtract } from "../text/span.ts";
+import { type FileHistory, withFileStatus } from "./file.ts";
 import { follow } from "./follow.ts";
 import { isPending } from "./operation.ts";
-import { idsWhere, isPresent, type LineEdit, splitAt, type Weave } from "./weave.ts";
+import { idsWhere, isPresent, type LineEdit, splitAt, startsOf, type Weave } from "./weave.ts";
 
 /**
  * Marks the pending lines that the plan, from the agent's side to the person's, takes away. Each stretch of them becomes
@@ -34,4 +34,18 @@ export function withClashes(file: FileHistory, { after, hunks }: Plan, operation
     return { ...edit, ...stretches.get(edit.hunk) };
   };
   return { ...file, weave: { ...file.weave, runs: runs.map((run) => ({ ...run, edits: run.edits.map(marked) })) } };
+}
+
+/** A clash is with what the disk had then. Once a command has changed those lines again, the next merge decides afresh. */
+export function withoutOutdatedClashes(file: FileHistory, { hunks }: Plan): FileHistory {
+  const { runs } = file.weave;
+  if (!runs.some(({ edits }) => edits.some(({ isClash }) => isClash))) return file;
+  const [starts, changed] = [startsOf(runs), hunks.map(({ before }) => before)];
+  const touched = runs.filter((_, i) => intersect([{ start: starts[i]!, end: starts[i + 1]! }], changed).length > 0);
+  const outdated = new Set(
+    touched.flatMap(({ edits }) => edits.filter(({ isClash }) => isClash).map(({ hunk }) => hunk)),
+  );
+  const left = runs.filter((run) => isPresent(run) || run.edits.length > 0 || !outdated.has(run.typedIn!));
+  const ids = idsWhere(file.weave, ({ hunk }) => outdated.has(hunk));
+  return withFileStatus({ ...file, weave: { ...file.weave, runs: left } }, ids, { isClash: false });
 }

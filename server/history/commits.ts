@@ -23,6 +23,7 @@ export type Tree = (path: string) => TreeFile | undefined;
 export interface TreeFile {
   readonly text: Lines;
   readonly isExecutable: boolean;
+  readonly isLink?: boolean;
   readonly isInLfs?: boolean;
 }
 

@@ -3,7 +3,15 @@ import { planBetween } from "../text/plan-between.ts";
 import { includes, type Span, union } from "../text/span.ts";
 import { follow, withEdit } from "./follow.ts";
 import { hunksOf, partOf } from "./hunks.ts";
-import { changesMode, type FileChange, isPending, operationOf, type Side, type Status } from "./operation.ts";
+import {
+  changesMode,
+  type FileChange,
+  isPending,
+  operationOf,
+  REMOVED_WORKTREE,
+  type Side,
+  type Status,
+} from "./operation.ts";
 import {
   idsWhere,
   interwoven,
@@ -57,9 +65,16 @@ export function newFile(path: string, side: Side | undefined, text: Lines, isOpa
 
 export const originOf = ({ origins }: FileHistory, { id }: AnyEdit): Origin => origins[operationOf(id)]!;
 
+export const wentWithWorktree = (file: FileHistory, edit: AnyEdit): boolean =>
+  originOf(file, edit).worktree === REMOVED_WORKTREE;
+
 /** The commit that was checked out when an agent last changed it. */
 export const lastBaseOf = (file: FileHistory | undefined): string | undefined =>
   Object.values(file?.origins ?? {}).at(-1)?.base;
+
+/** Of a link, also once it has gone. */
+export const linkTargetOf = ({ side, entryEdits }: FileHistory): string | undefined =>
+  (side ?? entryEdits.at(-1)?.to ?? entryEdits.at(-1)?.from)?.linkTarget;
 
 /** The names that it has had in agents' changes, the newest first. */
 export const namesOf = ({ path, entryEdits }: FileHistory): string[] => [
@@ -125,7 +140,7 @@ function withoutTypedOver(file: FileHistory, removed: readonly Span[]): FileHist
     const fixes = hunk.members.filter(({ edits, line }) => edits.length === 0 && includes(removed, line));
     return fixes.flatMap(({ run, line }) => (run.typedIn ? partOf(hunk, [{ start: line, end: line + 1 }]).ids : []));
   });
-  return withFileStatus(file, union(ids), { dormant: "away" });
+  return withFileStatus(file, union(ids), { dormant: "away", isClash: false });
 }
 
 /** For a change that no agent made. The file must hold the text before it. */
@@ -140,8 +155,16 @@ export function withOthersChange(earlier: FileHistory, change: FileChange, opera
   const known = from && file.weave.text.sameBytes(plan.before) && plan.hunks.length > 0 ? plan.hunks : undefined;
   const deletedText = file.side ? file.deletedText : file.weave.text;
   const weave = follow(file.weave, plan.after, operation, known);
-  if (to.path !== file.path && !reverts) file = withFormerNames(file, [file.path]);
+  if (to.path !== file.path && !reverts) file = withFormerNames(movedTo(file, to.path), [file.path]);
   return { ...file, path: to.path, side: to, deletedText, weave };
+}
+
+/** A file that an agent made is still its own under another name, and so is its mode. */
+function movedTo(file: FileHistory, path: string): FileHistory {
+  const follows = ({ from, to }: EntryEdit): boolean => to?.path === file.path && (from ?? to).path === to.path;
+  const moved = (edit: EntryEdit): EntryEdit =>
+    follows(edit) ? { ...edit, from: edit.from && { ...edit.from, path }, to: { ...edit.to, path } } : edit;
+  return { ...file, entryEdits: file.entryEdits.every(follows) ? file.entryEdits.map(moved) : file.entryEdits };
 }
 
 const withFormerNames = (file: FileHistory, names: readonly string[]): FileHistory => ({

@@ -3,7 +3,7 @@ import { looksBinary } from "../text/encoding.ts";
 import { Lines } from "../text/lines.ts";
 import { Refusal } from "../text/refusal.ts";
 import { includes, lengthOf } from "../text/span.ts";
-import { withClashes } from "./clashes.ts";
+import { withClashes, withoutOutdatedClashes } from "./clashes.ts";
 import {
   type FileHistory,
   hasEdit,
@@ -161,6 +161,8 @@ export class History {
       id - 0.5,
     );
     if (action.kind === "clash") file = withClashes(file, plan, id);
+    else if (change.target === "disk" && (isAgents(action) || action.kind === "observe"))
+      file = withoutOutdatedClashes(file, plan);
     if (isAgents(action)) {
       const isUncertain = action.kind === "edit" ? action.isUncertain : undefined;
       file = withAgentsChange(file, change, firstId, { turn: turn!, worktree, isUncertain });

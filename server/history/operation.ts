@@ -101,6 +101,8 @@ export interface Side {
   readonly path: string;
   readonly mode?: number;
   readonly linkTarget?: string;
+  /** A folder above it that is gone, and that only its owner could enter. */
+  readonly privateFolder?: string;
 }
 
 /** Where one edit by an agent stands, of a line or of a file as a whole. */

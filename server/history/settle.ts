@@ -12,18 +12,11 @@ import {
   hasEdit,
   isLossEdit,
   originOf,
+  wentWithWorktree,
   withFileStatus,
 } from "./file.ts";
 import { follow, withEdit } from "./follow.ts";
-import {
-  changedLinesOf,
-  changesMode,
-  isPending,
-  isUnreviewed,
-  operationOf,
-  REMOVED_WORKTREE,
-  type Side,
-} from "./operation.ts";
+import { changedLinesOf, changesMode, isPending, isUnreviewed, operationOf, type Side } from "./operation.ts";
 import {
   hasWords,
   idsOf,
@@ -126,16 +119,22 @@ function settleLines(file: FileHistory, sight: Sight): FileHistory {
 
   const judge = new Judge(file, sight);
   const verdicts = new Map<string, Verdict>();
+  const shown = new Set(
+    runs.filter(isPresent).flatMap(({ edits }) => edits.filter(({ adds }) => adds).map(({ hunk }) => hunk)),
+  );
   // Edits of a line that cancel out look the same whether all hold or none does. So each goes with its partner.
   const partnerOf = ({ index, edit }: Item): LineEdit | undefined => {
     const run = runs[index]!;
     const isWith = (other: LineEdit): boolean =>
       !other.dormant === !edit.dormant && (!!edit.dormant || (verdicts.get(groupOf(other)) ?? "here") === "here");
     const edits = run.edits.filter((other) => other === edit || (isUnsettled(other) && isWith(other)));
-    const last = edits.findLastIndex(({ adds }) => adds === isPresent(run));
-    return edits[0]!.adds !== isPresent(run) && edits.indexOf(edit) <= last
-      ? edits[edit === edits[0] ? last : 0]
-      : undefined;
+    // A line that was replaced and put back says nothing by its absence, unless what replaced it is there.
+    const { adds, isDeletion, hunk } = edits[0]!;
+    const isAll = !edit.dormant && edits.length === run.edits.filter(isUnsettled).length;
+    const isPutBack = isAll && !adds && !isDeletion && !shown.has(hunk) && edits.at(-1)!.adds;
+    const isThere = isPresent(run) || isPutBack;
+    const last = edits.findLastIndex((each) => each.adds === isThere);
+    return adds !== isThere && edits.indexOf(edit) <= last ? edits[edit === edits[0] ? last : 0] : undefined;
   };
   const followers = new Map<string, string[]>();
   for (const [key, items] of [...groups].toSorted(([, a], [, b]) => b[0]!.edit.hunk - a[0]!.edit.hunk)) {
@@ -280,7 +279,7 @@ const isForeign = (file: FileHistory, edit: AnyEdit, sight: Sight): boolean =>
 
 /** What was lost with a whole worktree can be had back in any other. */
 const isFrom = (file: FileHistory, edit: AnyEdit, { worktree }: Sight): boolean =>
-  [worktree, REMOVED_WORKTREE].includes(originOf(file, edit).worktree);
+  originOf(file, edit).worktree === worktree || wentWithWorktree(file, edit);
 
 function settleEntries(file: FileHistory, sight: Sight): FileHistory {
   const hasLinesOf = ({ id }: EntryEdit, test: (edit: LineEdit) => boolean): boolean =>

@@ -38,10 +38,15 @@ export function entriesOf(checkout: Checkout, paths: readonly string[], commit?:
   return new Map(entries.map(([real, entry]) => [real, intended.has(real) ? entry + INTENDED : entry]));
 }
 
-/** The files that a sparse checkout keeps off the disk. */
-export function skippedFiles(checkout: Checkout): Set<string> {
-  const lines = gitLines(checkout, ["ls-files", "-t", "-z"], undefined, "\0") ?? [];
-  return new Set(lines.flatMap((line) => (line.startsWith("S ") ? path.join(checkout.top, line.slice(2)) : [])));
+/** Of these files, the ones that git is told to pass over: as a sparse checkout does, or as assumed unchanged. */
+export function flaggedAmong(checkout: Checkout, paths: readonly string[]): Record<"skipped" | "assumed", string[]> {
+  const names = new Set(paths.map((real) => relativeTo(checkout.top, real)));
+  const lines =
+    gitLines(checkout, ["ls-files", "-v", "-z", "--", ...(names.size > MOST_NAMES ? [] : names)], undefined, "\0") ??
+    [];
+  const tagged = (tag: RegExp): string[] =>
+    lines.flatMap((line) => (tag.test(line) && names.has(line.slice(2)) ? path.join(checkout.top, line.slice(2)) : []));
+  return { skipped: tagged(/^s/i), assumed: tagged(/^[hs]/) };
 }
 
 /** The entries that a file had before its conflict was resolved, in git's own words. */
@@ -60,9 +65,13 @@ export function indexTree(checkout: Checkout, paths: readonly string[], entries:
   const ids = found.map((real) => entries.get(real)!.split(" ")[1]!);
   const blobs = new Map(readBlobs(checkout, ids).map((blob, i) => [found[i]!, blob]));
   return memoized((real) => {
-    const blob = blobs.get(real);
+    const [blob, mode] = [blobs.get(real), entries.get(real)?.slice(0, 6)];
     return (
-      blob && { ...treeFileOf(checkout, Lines.ofFile(blob)), isExecutable: entries.get(real)!.startsWith("100755") }
+      blob && {
+        ...treeFileOf(checkout, Lines.ofFile(blob)),
+        isExecutable: mode === "100755",
+        isLink: mode === "120000",
+      }
     );
   });
 }
@@ -130,9 +139,18 @@ function prepareIndex(checkout: Checkout, changes: readonly IndexChange[], index
     const removal = lineOf(`0 ${(before ?? after)!.split(" ")[1]!.replaceAll(/./g, "0")}`);
     return after === "unmerged" ? removal + (conflictOf(checkout, real) ?? lineOf(before!)) : removal;
   });
+  const staying = changes.filter(({ after }) => after && after !== "unmerged").map((change) => change.path);
+  const { skipped, assumed } = flaggedAmong(checkout, staying);
+  const update = (args: readonly string[], input: readonly string[]): boolean =>
+    input.length === 0 || !!git({ ...checkout, indexFile: next }, ["update-index", "-z", ...args], input.join(""));
+  const namesOf = (paths: readonly string[]): string[] => paths.map((real) => `${relativeTo(checkout.top, real)}\0`);
   const isDone =
     !gitLines(checkout, ["cat-file", "--batch-check"], ids.map((id) => `${id}\n`).join(""))?.some((line) =>
       line.endsWith("missing"),
-    ) && git({ ...checkout, indexFile: next }, ["update-index", "-z", "--index-info"], lines.join(""));
+    ) &&
+    update(["--index-info"], lines) &&
+    // Without its flag, the next `git commit -a` would take the person's private lines.
+    update(["--skip-worktree", "--stdin"], namesOf(skipped)) &&
+    update(["--assume-unchanged", "--stdin"], namesOf(assumed));
   if (!isDone) throw new Refusal("E_IO", "Git could not update its index, so nothing was changed.");
 }

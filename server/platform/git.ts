@@ -139,6 +139,17 @@ export const visitedCommits = (checkout: Checkout, most: number): string[] =>
 export const leftCommits = (checkout: Checkout): string[] =>
   gitLines(checkout, ["rev-list", "-n20", ...visitedCommits(checkout, 20), "^HEAD", "--"]) ?? [];
 
+/** The files that any commit after `base` has made, deleted or given another mode. */
+export function entriesChangedSince(checkout: Checkout, base: string, tip: string): Set<string> {
+  const options = ["--no-show-signature", "--no-renames", "--raw", "--format=", "-z"];
+  const fields = gitLines(checkout, ["log", ...options, `${base}..${tip}`], undefined, "\0") ?? [];
+  return new Set(
+    fields.flatMap((name, i) =>
+      i % 2 === 1 && !/:(\d+) \1 /.test(fields[i - 1]!) ? path.join(checkout.top, name) : [],
+    ),
+  );
+}
+
 /** The renames in the commits that these arguments of `git log` name, by real path and the newest first. */
 export function renamesIn(checkout: Checkout, args: readonly string[]): [from: string, to: string][] {
   const options = ["--no-show-signature", "-M", "--diff-filter=R", "--name-status", "--format=", "-z"];

@@ -23,17 +23,17 @@ export const changesFiles = (method: Method): boolean => !REQUESTS[method].readO
 export const PERSONS_REQUESTS = {
   changes: {
     readOnly: true,
-    about: "list them, until you keep or revert them",
+    about: "list what agents changed, until you keep or revert it",
     load: async () => (await import("../review/lists.ts")).changes,
   },
   view: {
     readOnly: true,
-    about: "print them as one diff, with like changes grouped",
+    about: "print the changes as one diff, with like changes grouped",
     load: async () => (await import("../review/view.ts")).view,
   },
   original: {
     readOnly: true,
-    about: "print a file as it was before them",
+    about: "print a file as it was before the agent's changes",
     load: async () => (await import("../review/lists.ts")).original,
   },
   turns: {

@@ -48,7 +48,7 @@ export const blame = personsRequest({
     const wanted = params.lines ? through(...params.lines) : text.all;
 
     let found = own ? authoredIn(own) : [];
-    for (const file of formerHistories(review, located.real, text)) {
+    for (const file of formerHistories(review, located.real, text, own)) {
       const taken = found.map(({ span }) => span);
       const more = authoredIn(file).flatMap((each) => subtract([each.span], taken).map((span) => ({ ...each, span })));
       found = [...found, ...more].toSorted((a, b) => a.span.start - b.span.start);
@@ -101,10 +101,10 @@ const authorOf = ({ edits }: LineRun): LineEdit | undefined =>
   edits.filter(({ dormant }) => !dormant).findLast(({ adds }, i, all) => adds && all[i - 1]?.adds !== false);
 
 /** After the person's rename, what is known of a reviewed file is still under the name that it had, or has on another branch. */
-function formerHistories(review: ReviewContext, real: string, text: Lines): FileHistory[] {
+function formerHistories(review: ReviewContext, real: string, text: Lines, own?: FileHistory): FileHistory[] {
   const { history, stored } = review;
   const gone = review.knownPaths().filter((each) => !fs.existsSync(each));
-  if (gone.length === 0) return [];
+  if (own && gone.length === 0) return [];
   const [alike] = renamesByText(
     review,
     gone,
@@ -113,7 +113,7 @@ function formerHistories(review: ReviewContext, real: string, text: Lines): File
   ).keys();
   // A file that was there beside the other is no more than its like.
   const lately = alike && !stored.trees.textAt(baseOf(review, alike), real) ? [alike] : [];
-  const names = [real, ...lately].flatMap((name) => formerNames(review, name)).filter((name) => gone.includes(name));
+  const names = [real, ...lately].flatMap((name) => formerNames(review, name)).filter((name) => name !== real);
   const later = gone.filter((name) => history.at(name).some((file) => formerNamesOf(file).includes(real)));
   return [...new Set([...lately, ...names, ...later])]
     .flatMap((name) => history.at(name).slice(-1))

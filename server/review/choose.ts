@@ -10,7 +10,7 @@ import { digestOfBytes } from "../text/digest.ts";
 import { addTo, groupBy } from "../text/maps.ts";
 import { Refusal } from "../text/refusal.ts";
 import { intersect, lengthOf, linesOf, type Span, subtract, through, union } from "../text/span.ts";
-import { type Listing, optional, PENDING, type ReviewContext, type Selection, stateOf } from "./context.ts";
+import { type Listing, optional, PENDING, type ReviewContext, type Selection } from "./context.ts";
 import { groupsAmong, perChange } from "./noise.ts";
 import { ofRange } from "./range.ts";
 import { renamesOf } from "./renames.ts";
@@ -64,6 +64,11 @@ export function placesIn({ path, lines, paths }: ChoiceParams, exists: (path: st
   const given = paths?.map((each): Place => {
     const [, name, first, last = first] = (!exists(each) && /^(.+):([1-9]\d*)(?:-(\d+))?$/s.exec(each)) || [];
     if (Number(last) < Number(first)) throw new Refusal("E_BAD_RANGE", `The lines of ${each} are the wrong way round.`);
+    if (!exists(name ?? each))
+      throw new Refusal(
+        "E_NOT_FOUND",
+        `There is no file ${name ?? each}. A branch's changes are asked for as "main..".`,
+      );
     return name === undefined ? { path: each } : { path: name, lines: through(Number(first), Number(last)) };
   });
   return path === undefined ? given : [{ path, lines: lines && through(...lines) }, ...(given ?? [])];
@@ -118,20 +123,13 @@ export async function choose(
   params: ChoiceParams,
   isWanted: (chosen: Chosen) => boolean = () => true,
 ): Promise<Chosen[][]> {
-  const { ids, picks, conversation, group, range } = params;
+  const { ids, picks, conversation, group } = params;
   const places = placesIn(params, review.exists);
   const named = await review.list(
     selection,
     places?.map(({ path }) => path),
   );
   const all = places && (hasMoves(named) || group !== undefined) ? await review.list(selection) : named;
-  // A revert chooses from what is pending, and a range only confines that.
-  const ranged = range === undefined || selection.listings ? undefined : (await ofRange(review, range)).listings!;
-  if (ranged && picks && picked(ranged, picks).some(({ change }) => stateOf(change) !== "pending"))
-    throw new Refusal(
-      "E_NOT_FOUND",
-      "Only unread changes are reverted in a range. To take that back, revert its turn.",
-    );
   const chosen = picks
     ? picked(all, picks)
     : !places
@@ -147,13 +145,10 @@ export async function choose(
       isConversation(review.history.turns.get(originOf(file, edit).turn)?.by.conversation, conversation),
     );
   const groups = group === undefined ? undefined : groupsAmong(all);
-  const inRange = ranged && new Set(everyChange(ranged).map(({ change }) => change.id));
   const wanted = ids && new Set(ids);
   return new Moves(all).complete(
     chosen
-      .filter(
-        ({ change: { id } }) => [wanted, inRange].every((set) => set?.has(id) ?? true) && groups?.get(id) === group,
-      )
+      .filter(({ change: { id } }) => (wanted?.has(id) ?? true) && groups?.get(id) === group)
       .filter((each) => isOfConversation(each) && isWanted(each))
       .map((each) => (wanted ? { ...each, isNamed: true } : each)),
   );
@@ -187,7 +182,7 @@ export const keyOf = perChange(
     `${id}.${digestOfBytes(Buffer.concat([old.bytes, file.weave.text.raw(span)])).slice(0, 6)}`,
 );
 
-function picked(listings: readonly Listing[], picks: readonly string[]): Chosen[] {
+export function picked(listings: readonly Listing[], picks: readonly string[]): Chosen[] {
   const byKey = new Map<string, string[]>();
   for (const [key = "", what = ""] of picks.map((pick) => pick.split("/"))) addTo(byKey, key, what);
   const ids = new Set([...byKey.keys()].map((key) => Number.parseInt(key)));

@@ -120,7 +120,8 @@ export class ReviewContext {
   /** Whether a path that the person gave is this file, or a folder above it. */
   names = (given: string, real: string): boolean => this.realsOf(given).some((name) => isInside(real, name));
 
-  exists = (given: string): boolean => this.realsOf(given).some((real) => statOf(real) || this.history.at(real).length);
+  exists = (given: string): boolean =>
+    this.realsOf(given).some((real) => statOf(real)) || this.knownPaths().some((real) => this.names(given, real));
 
   turnOf(file: FileHistory, change: Pick<AgentChange, "edits">): Turn | undefined {
     return this.history.turns.get(originOf(file, lastEditOf(change)).turn);

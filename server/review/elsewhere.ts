@@ -1,10 +1,11 @@
 import fs from "node:fs";
-import path from "node:path";
+import { openCommands } from "../capture/watch-state.ts";
 import { changesOf } from "../history/changes.ts";
 import { type FileHistory, originOf } from "../history/file.ts";
 import { projected } from "../history/follow.ts";
 import { isPending } from "../history/operation.ts";
 import { isPresent, type LineRun } from "../history/weave.ts";
+import { statOf } from "../platform/disk-file.ts";
 import { entriesOf, indexTree } from "../platform/git-index.ts";
 import { byCheckout } from "../platform/git.ts";
 import { isInside } from "../platform/paths.ts";
@@ -19,14 +20,13 @@ export interface Elsewhere {
   readonly count: number;
 }
 
-/** The other checkouts that the person may have meant: the repository's worktrees, the roots, and those beneath them. */
+/** The other checkouts that the person may have meant: the repository's worktrees, the roots, and those inside or around them. */
 export function neighboursOf({ top, stored, scope, context }: ReviewContext): string[] {
   const { folders } = scope.rules.policy;
-  const isPlain = (folder: string): boolean => !fs.existsSync(path.join(folder, ".git"));
-  const plain = folders.filter((folder) => isPlain(context.histories.of(folder).log.worktree.top));
-  const beneath =
-    plain.length > 0 ? knownWorktrees().filter((each) => plain.some((folder) => isInside(each.top, folder))) : [];
-  const candidates = [...Object.values(stored.log.worktrees), ...folders, ...beneath.map((each) => each.top)];
+  const nested = knownWorktrees().filter((each) =>
+    folders.some((folder) => isInside(each.top, folder) || isInside(folder, each.top)),
+  );
+  const candidates = [...Object.values(stored.log.worktrees), ...folders, ...nested.map((each) => each.top)];
   const tops = candidates
     .filter((each) => fs.existsSync(each))
     .map((each) => context.histories.of(each).log.worktree.top);
@@ -59,6 +59,8 @@ async function noChanges(review: ReviewContext, hasOthers: boolean): Promise<str
   const staged = unreadInIndex(open).map(review.show);
   if (staged.length > 0)
     return `No changes in the files, but git has lines that an agent has since removed from ${someOf(staged, 3)}`;
+  if (openCommands(review.stored.log.worktree).length > 0)
+    return "No changes so far, but an agent's command has not ended";
   return hasOthers ? "No changes in this checkout" : "No changes to review";
 }
 
@@ -73,7 +75,7 @@ function hasChangesOnDisk(review: ReviewContext, file: FileHistory): boolean {
 function unreadInIndex(open: readonly FileHistory[]): string[] {
   const isUnread = ({ edits }: LineRun): boolean => edits.length > 1 && edits[0]!.adds && edits.every(isPending);
   const isNew = ({ entryEdits }: FileHistory): boolean => entryEdits.some((edit) => !edit.from && isPending(edit));
-  const files = open.filter((file) => (file.side ? file.weave.runs.some(isUnread) : isNew(file)));
+  const files = open.filter((file) => (file.side ? file.weave.runs.some(isUnread) : isNew(file) && !statOf(file.path)));
   return byCheckout(files, (file) => file.path).flatMap(([checkout, own]) => {
     const names = own.map((file) => file.path);
     const index = indexTree(checkout, names, entriesOf(checkout, names));

@@ -71,6 +71,7 @@ export function groupsAmong(listings: readonly Listing[]): Map<number, string> {
 }
 
 const LONGEST_COMPARED = 20_000;
+const VALUE_OR_SIGN = /^(?:true|false|null|nil|none|yes|no|on|off|\d+|[!=<>&|+*/-]{0,3})$/i;
 
 /** All that a change does, without the text around it. One that needs a look of its own has no like. */
 const editOf = perChange((listing, change): string | undefined => {
@@ -87,7 +88,13 @@ const editOf = perChange((listing, change): string | undefined => {
         .replaceAll("\r\n", "\n")
         .match(/[\w\x80-\xff]+|[^]/g) ?? [],
   );
-  return JSON.stringify(differenceOf(before!, after!));
+  const difference = differenceOf(before!, after!);
+  // What a value or an operator does depends on what stands beside it, as in `debug = false` and `verify = false`.
+  return JSON.stringify(
+    difference.every((words) => VALUE_OR_SIGN.test(words))
+      ? [before, after].map((words) => words!.join("").trim())
+      : difference,
+  );
 });
 
 /** The one word that became another, however often; or else what lies between the common start and end. */

@@ -1,16 +1,27 @@
 import path from "node:path";
 import { isBlob } from "../capture/copies.ts";
 import { editsBeyond, withEndingsAsIn } from "../history/beyond.ts";
-import { type AgentChange, changesOf } from "../history/changes.ts";
+import { type AgentChange, allOf, changesOf } from "../history/changes.ts";
 import type { Tree } from "../history/commits.ts";
-import { type FileHistory, namesOf } from "../history/file.ts";
+import { type EntryEdit, type FileHistory, namesOf, originOf } from "../history/file.ts";
 import type { Filter } from "../history/hunks.ts";
-import { isPending, type Status } from "../history/operation.ts";
+import { isPending, pathAfter, type Status } from "../history/operation.ts";
+import { idsWhere } from "../history/weave.ts";
 import { statOf } from "../platform/disk-file.ts";
 import { entriesOf, indexTree } from "../platform/git-index.ts";
-import { addedSince, type Checkout, checkoutOf, git, gitLines, headOf, renamesBetween } from "../platform/git.ts";
+import {
+  addedSince,
+  type Checkout,
+  checkoutOf,
+  entriesChangedSince,
+  git,
+  gitLines,
+  headOf,
+  renamesBetween,
+} from "../platform/git.ts";
+import { memoized } from "../text/maps.ts";
 import { Refusal } from "../text/refusal.ts";
-import { includes, lengthOf, type Span } from "../text/span.ts";
+import { includes, lengthOf, type Span, union } from "../text/span.ts";
 import { type Listing, listingOf, type ReviewContext, type Selection } from "./context.ts";
 import { ignoredAmong } from "./noise.ts";
 import { baseOf, onDisk, renamesByText, seenAt } from "./renames.ts";
@@ -42,10 +53,9 @@ export async function ofRange(review: ReviewContext, range: string): Promise<Sel
   const commit = commitOf(to || "HEAD");
   const [base] = gitLines(checkout, ["merge-base", commitOf(from || "HEAD"), commit]) ?? [];
   if (!base) throw new Refusal("E_NOT_FOUND", "The ends of that range have no commit in common.");
-  return {
-    filter: isPending,
-    listings: await changesBetween(review, checkout, { base, tip: to ? { commit } : "files" }),
-  };
+  const listings = await changesBetween(review, checkout, { base, tip: to ? { commit } : "files" });
+  const ids = union(listings.flatMap(({ changes }) => changes.flatMap((change) => allOf(change).ids)));
+  return { filter: (edit) => isPending(edit) && includes(ids, edit.id), listings };
 }
 
 export function gitCheckoutOf({ top, scope }: ReviewContext): Checkout {
@@ -63,10 +73,13 @@ export async function changesBetween(review: ReviewContext, checkout: Checkout, 
     !event && written.count > 0 && lengthOf(span) === 0;
   return found.flatMap(({ file, ids }) => {
     const isBeyond: Filter = ({ id }) => includes(ids, id);
-    // The pending ones are those of the list, so that the same keys act on them.
+    // Whole hunks, so that the pending ones are those of the list, unless they stand on one that the base has.
+    const hunks = new Set(file.weave.runs.flatMap(({ edits }) => edits.filter(isBeyond).map(({ hunk }) => hunk)));
+    const whole = union([...ids, ...idsWhere(file.weave, ({ hunk }) => hunks.has(hunk))]);
+    const isUnread: Filter = (edit) => isPending(edit) && includes(whole, edit.id);
     const changes = STATES.flatMap((state) =>
       state === "pending"
-        ? changesOf(file, isPending).filter(({ edits }) => edits.some(isBeyond))
+        ? changesOf(file, isUnread)
         : changesOf(file, (edit) => edit.review === state && isBeyond(edit)).filter((each) => !isReplaced(each)),
     ).toSorted((a, b) => Number(!a.event) - Number(!b.event) || a.span.start - b.span.start);
     return changes.length > 0 && !ignored.has(file.path) ? listingOf(file, changes) : [];
@@ -115,17 +128,27 @@ export async function filesBeyond(
   const formerNames = new Map([...renamed].map(([from, to]) => [to, from]));
   const allNames = files.flatMap((file) => [...namesOf(file), formerNames.get(file.path) ?? file.path]);
   const baseTree = indexTree(checkout, allNames, base ? entriesOf(checkout, allNames, base) : new Map());
+  const changedSince = memoized((start: string) => entriesChangedSince(checkout, start, base!));
+  const beyond = (file: FileHistory, tree: Tree): Beyond => {
+    const isSpent = (edit: EntryEdit): boolean => {
+      const start = originOf(file, edit).base;
+      return !isPending(edit) && !!start && !!base && start !== base && changedSince(start).has(pathAfter(edit));
+    };
+    const shown = commit ? withEndingsAsIn(file, tree) : file;
+    return { file: shown, ids: editsBeyond(shown, tree, isSpent) };
+  };
+  const inBase = (file: FileHistory): Tree => {
+    const oldName = formerNames.get(file.path);
+    const isPersons = oldName !== undefined && !namesOf(file).includes(oldName);
+    return (real) => baseTree(isPersons && real === file.path ? oldName : real);
+  };
   return files
-    .map((file): Beyond => {
-      // The history of a file that the person renamed is still under its old name.
-      const isLeft = !file.side && file.entryEdits.every(({ to }) => to);
-      const newName = isLeft ? renamed.get(file.path) : undefined;
-      const moved = newName === undefined ? file : seenAt(review, file, newName, tipTree(newName)?.text);
-      const oldName = formerNames.get(moved.path);
-      const isPersons = oldName !== undefined && !namesOf(moved).includes(oldName);
-      const tree: Tree = (real) => baseTree(isPersons && real === moved.path ? oldName : real);
-      const shown = commit ? withEndingsAsIn(moved, tree) : moved;
-      return { file: shown, ids: editsBeyond(shown, tree) };
+    .flatMap((file): Beyond[] => {
+      // The history of a file that the person renamed is still under its old name, which another file may have by now.
+      const newName = file.entryEdits.every(({ to }) => to) ? renamed.get(file.path) : undefined;
+      if (newName === undefined || (file.side && history.at(newName).length > 0)) return [beyond(file, inBase(file))];
+      const moved = seenAt(review, file, newName, tipTree(newName)?.text);
+      return [beyond(moved, inBase(moved)), ...(file.side ? [beyond(file, () => undefined)] : [])];
     })
     .filter(({ ids }) => ids.length > 0)
     .toSorted((a, b) => (a.file.path < b.file.path ? -1 : 1));

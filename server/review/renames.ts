@@ -1,7 +1,7 @@
 import path from "node:path";
 import { bytesOf } from "../capture/copies.ts";
 import type { Tree } from "../history/commits.ts";
-import { type FileHistory, lastBaseOf } from "../history/file.ts";
+import { type FileHistory, lastBaseOf, linkTargetOf } from "../history/file.ts";
 import type { FileChange } from "../history/operation.ts";
 import { seenAs } from "../history/settle.ts";
 import { statOf } from "../platform/disk-file.ts";
@@ -76,7 +76,9 @@ export function seenAt(
   const entryEdits = file.entryEdits.map((edit) =>
     edit.to?.path === file.path ? { ...edit, to: { ...edit.to, path: real } } : edit,
   );
-  const sight = { side: text && { path: real }, text, worktree: stored.log.worktreeId, committed: () => undefined };
+  const linkTarget = linkTargetOf(file);
+  const found = text && { side: { path: real, linkTarget }, text: linkTarget === undefined ? text : Lines.EMPTY };
+  const sight = { ...found, worktree: stored.log.worktreeId, committed: () => undefined };
   return seenAs({ ...file, path: real, entryEdits }, sight, Infinity);
 }
 

@@ -13,15 +13,17 @@ import {
   byFile,
   CHOICE,
   CHOICE_USAGE,
+  type ChoiceParams,
   choose,
   type Chosen,
   isTyped,
   ofTurnsNow,
+  picked,
   placesOf,
   selectionOf,
 } from "./choose.ts";
 import { commentText } from "./comments.ts";
-import { isUncertain, optional, personsRequest, type ReviewContext } from "./context.ts";
+import { isUncertain, optional, personsRequest, type ReviewContext, type Selection, stateOf } from "./context.ts";
 import { counted, escaped, turnLabel } from "./labels.ts";
 import { tellOfRevert } from "./mail.ts";
 import { patchOfInverses } from "./patch.ts";
@@ -89,11 +91,13 @@ export const revert = personsRequest({
 });
 
 async function run(review: ReviewContext, params: z.output<z.ZodMiniObject<typeof fields>>): Promise<RevertResult> {
-  const { ids, turn, since, conversation, typed = "refuse" } = params;
+  const { ids, turn, since, range, typed = "refuse" } = params;
   if ([ids, turn, since].filter((way) => way !== undefined).length > 1)
     throw new Refusal("E_BAD_SHAPE", 'Send only one of "ids", "turn" and "since".');
+  if (range !== undefined && (turn ?? since) !== undefined)
+    throw new Refusal("E_BAD_SHAPE", 'Send "range" or a turn, not both.');
   const { own, others } = turnsOf(review, params);
-  const selection = await (own.length > 0 ? ofTurnsNow(review, own) : selectionOf(review, { conversation }));
+  const selection = await (own.length > 0 ? ofTurnsNow(review, own) : unreadOf(review, params));
   const all = await choose(review, selection, params);
   const found = new Set(all.flat().map(({ change }) => change.id));
   if (ids?.some((id) => !found.has(id)))
@@ -130,6 +134,19 @@ async function run(review: ReviewContext, params: z.output<z.ZodMiniObject<typeo
   const result = await withIndexChanged(index, () => takeBack(review.context, action, [...inverses.keys()]));
   if (result.success) tellOfRevert(review, action.key, chosen, params.comment);
   return { ...result, ...counts, reverted: result.success ? chosen.length : 0 };
+}
+
+/** A revert works on the files as they are, so a range only confines what is pending in them. */
+async function unreadOf(review: ReviewContext, { range, conversation, picks }: ChoiceParams): Promise<Selection> {
+  const own = await selectionOf(review, { conversation });
+  if (range === undefined) return own;
+  const { filter, listings } = await selectionOf(review, { range });
+  if (picks && picked(listings!, picks).some(({ change }) => stateOf(change) !== "pending"))
+    throw new Refusal(
+      "E_NOT_FOUND",
+      "Only unread changes are reverted in a range. To take that back, revert its turn.",
+    );
+  return { filter: (edit) => own.filter(edit) && filter(edit) };
 }
 
 /** Going back to before a turn takes the later ones of its conversation, and spares those of others. */

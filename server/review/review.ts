@@ -5,7 +5,7 @@ import type { Context } from "../apply/context.ts";
 import { recover } from "../apply/undo/recovery.ts";
 import { checkoutOf } from "../platform/git.ts";
 import { isInside, resolvePath } from "../platform/paths.ts";
-import { asRefusal } from "../platform/system-error.ts";
+import { asRefusal, tryTo } from "../platform/system-error.ts";
 import type { StoredHistory } from "../store/stored-history.ts";
 import { getOrMake } from "../text/maps.ts";
 import { messageOf, Refusal } from "../text/refusal.ts";
@@ -53,6 +53,7 @@ export class Review {
     const inner = checkoutOf(roots.find((root) => isInside(root, top)) ?? top)?.top;
     const whole = inner !== undefined && isInside(inner, top) ? inner : top;
     const context = { ...narrow, openScope: () => narrow.openScope(undefined, roots.length > 0 ? whole : undefined) };
+    if (stored.log.worktreeId in stored.log.worktrees) tryTo(() => stored.log.prepare());
     const warnings = recovers ? await recover(context) : [];
     const scope = await context.openScope();
     try {

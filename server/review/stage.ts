@@ -1,5 +1,6 @@
 import { isAscii, isUtf8 } from "node:buffer";
 import { randomUUID } from "node:crypto";
+import { dirname } from "node:path";
 import * as z from "zod/mini";
 import { readsAs } from "../history/authorship.ts";
 import { carry } from "../history/carry.ts";
@@ -10,8 +11,8 @@ import { choiceOf } from "../history/inverse.ts";
 import { changesMode, type IndexChange, isPending } from "../history/operation.ts";
 import { rewrite } from "../history/weave.ts";
 import { entriesOf, indexTree, withIndexChanged, writeBlob } from "../platform/git-index.ts";
-import { byCheckout, type Checkout, git, gitLines, headOf } from "../platform/git.ts";
-import { relativeTo } from "../platform/paths.ts";
+import { byCheckout, type Checkout, git, gitLines, headOf, readBlobs } from "../platform/git.ts";
+import { ancestorsOf, isInside, relativeTo } from "../platform/paths.ts";
 import { align } from "../text/align.ts";
 import { Lines } from "../text/lines.ts";
 import { memoized } from "../text/maps.ts";
@@ -145,8 +146,8 @@ async function stageable(review: ReviewContext, params: Params): Promise<Selecti
   return { filter: isPending, listings };
 }
 
-/** A deleted file and the one that took its name have different operations. */
-const identityOf = ({ path, origins }: FileHistory): string => `${Object.keys(origins).join()} ${path}`;
+/** Tells a deleted file from the one that took its name. */
+const identityOf = ({ path, entryEdits }: FileHistory): string => `${entryEdits[0]?.id} ${path}`;
 
 /** One file as it is to be in the index. */
 interface Staged extends Patched {
@@ -192,6 +193,26 @@ class Index {
         throw error instanceof Refusal ? error.about(review.show(each.listing.path)) : error;
       }
     });
+    // Git would drop a file to make room for a folder of its name, and the reverse.
+    const added = this.patches.flatMap(({ to }) => (to && !this.entries.has(to.path) ? to.path : []));
+    const folders = [...new Set(added.flatMap((real) => ancestorsOf(dirname(real))))].filter((each) =>
+      isInside(each, checkout.top),
+    );
+    const blobs = added[0]
+      ? readBlobs(
+          checkout,
+          folders.map((real) => `:0:${relativeTo(checkout.top, real)}`),
+        )
+      : [];
+    const taken = [...folders.filter((_, i) => blobs[i]), ...this.entries.keys()].find(
+      (real) =>
+        !this.freed.has(real) &&
+        (folders.includes(real) ||
+          ancestorsOf(real)
+            .slice(1)
+            .some((each) => added.includes(each))),
+    );
+    if (taken) throw inTheWay(review.show(taken));
   }
 
   /** Gives git the texts. As `git add` does, this runs the filters that `.gitattributes` names. */
@@ -220,6 +241,8 @@ class Index {
     );
     const entry = name === undefined ? undefined : this.entries.get(name)!;
     const from = name === undefined ? undefined : { path: name, mode: Number.parseInt(entry!, 8) };
+    if (isNew && entry && entry.startsWith(LINK) !== (file.side?.linkTarget !== undefined))
+      throw inTheWay("what had its name");
     const before = name === undefined ? Lines.EMPTY : this.checkedOut(name);
     if (event?.kind === "delete") return from && { from, plan: planBetween(before, Lines.EMPTY), isBinary };
     if (!from && !isNew) {
@@ -306,6 +329,8 @@ const eventOf = ({ selected }: ChosenFile): Chosen["change"]["event"] =>
   selected.find(({ change, part }) => change.event && !part)?.change.event;
 
 const refusal = (reason: string): Refusal => new Refusal("E_EDIT_CONFLICT", `${reason}. Nothing was staged.`);
+
+const inTheWay = (name: string): Refusal => refusal(`The deletion of ${name} is not staged. Stage that first, or both`);
 
 function fail(error: Refusal): never {
   throw error;

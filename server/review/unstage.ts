@@ -1,6 +1,6 @@
 import { hasMarkers, readsAs } from "../history/authorship.ts";
 import { takenIn, type Tree } from "../history/commits.ts";
-import { type AnyEdit, namesOf as namesOfFile, originOf } from "../history/file.ts";
+import { type AnyEdit, namesOf as namesOfFile, originOf, wentWithWorktree } from "../history/file.ts";
 import { follow } from "../history/follow.ts";
 import { choiceOf, withBomAsBefore } from "../history/inverse.ts";
 import type { IndexChange } from "../history/operation.ts";
@@ -15,7 +15,9 @@ import type { ChosenFile } from "./choose.ts";
 
 /** What takes the chosen changes out of git's index, so that the next commit does not ship them. All else stays staged. */
 export function unstaging(files: readonly ChosenFile[], trees: GitTrees): IndexChange[] {
-  const groups = byCheckout(files, ({ listing }) => listing.path);
+  const wasHere = ({ listing, selected }: ChosenFile): boolean =>
+    selected.some(({ change }) => change.edits.some((edit) => !wentWithWorktree(listing.file, edit)));
+  const groups = byCheckout(files.filter(wasHere), ({ listing }) => listing.path);
   return groups.flatMap(([checkout, own]) => unstagingIn(checkout, own, trees));
 }
 

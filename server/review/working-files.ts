@@ -43,7 +43,7 @@ export class WorkingFiles {
 
   /** Under this very name: not in another case, nor by way of a link that has taken its folder's place. */
   exists = (real: string): boolean =>
-    statOf(real)?.isDirectory() === false && asStored(real) === real && realPath(dirname(real)) === dirname(real);
+    isFileOrLink(statOf(real)) && asStored(real) === real && realPath(dirname(real)) === dirname(real);
 
   isLiving = (worktreeId: string, top: string | undefined): boolean =>
     top !== undefined && worktreeIdOf({ ...this.stored.log.worktree, top }) === worktreeId;
@@ -148,3 +148,6 @@ export class WorkingFiles {
 }
 
 const NOTHING: Found = {};
+
+const isFileOrLink = (stats: ReturnType<typeof statOf>): boolean =>
+  !!stats && (stats.isFile() || stats.isSymbolicLink());

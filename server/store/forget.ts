@@ -23,7 +23,8 @@ export function forget(folder: string): number {
   const all = knownWorktrees();
   const isGone = (each: (typeof all)[number]): boolean => worktreeIdOf(each) !== each.id;
   // A worktree that was removed has left its history to a repository which may still be in use.
-  const former = all.filter(
+  // One that had the path before may only have moved, so it is meant only if there is nothing else to forget.
+  const former = (own && new Store(own.storeFolder).exists ? [] : all).filter(
     ({ top, storeFolder }) =>
       top === (own?.top ?? folder) && all.every((each) => each.storeFolder !== storeFolder || isGone(each)),
   );

@@ -198,7 +198,9 @@ export const hunksFrom = (numbers: readonly number[]): Hunk[] =>
     after: { start: numbers[4 * i + 2]!, end: numbers[4 * i + 3]! },
   }));
 
+const PATH_KEYS = new Set(["path", "newFolder", "privateFolder"]);
+
 function withPaths(key: string, value: unknown, convert: (path: string) => string): string | string[] | undefined {
-  if (typeof value === "string") return key === "path" || key === "newFolder" ? convert(value) : undefined;
+  if (typeof value === "string") return PATH_KEYS.has(key) ? convert(value) : undefined;
   return key === "donors" && Array.isArray(value) ? value.map(convert) : undefined;
 }

@@ -3,7 +3,7 @@ import os from "node:os";
 import path from "node:path";
 import { statOf } from "../platform/disk-file.ts";
 import { stateRoot } from "../platform/folders.ts";
-import { checkoutOf } from "../platform/git.ts";
+import { type Checkout, checkoutOf } from "../platform/git.ts";
 import { ancestorsOf, isInside, realPath } from "../platform/paths.ts";
 import { folderId, namesIn } from "../platform/same-file.ts";
 import { tryTo } from "../platform/system-error.ts";
@@ -22,6 +22,9 @@ export const storesFolder = (): string => path.join(stateRoot(), "by+repository"
 /** By the folder's inode and time of birth: so it follows a move or a mount, and a new folder of that name gets another. */
 const storeFolderOf = (folder: string): string => path.join(storesFolder(), folderId(folder) ?? "gone");
 
+const storeOf = ({ repository }: Checkout): string =>
+  storeFolderOf(path.resolve(repository).replace(/[\\/]\.git$/, ""));
+
 let home: string | undefined;
 
 /** The worktree that holds a real folder, which need not exist. Outside any, the root that holds it stands in. */
@@ -32,9 +35,10 @@ export function worktreeOf(folder: string, roots: readonly string[] = []): Workt
   let found: Worktree | undefined;
   for (const top of above) {
     const checkout = fs.existsSync(path.join(top, ".git")) ? checkoutOf(top) : undefined;
+    // A repository keeps its history when it comes to lie inside another.
+    if (checkout && found && fs.existsSync(found.storeFolder) && found.storeFolder !== storeOf(checkout)) break;
     if (checkout) {
-      const repository = path.resolve(checkout.repository);
-      found = { top, storeFolder: storeFolderOf(repository.replace(/[\\/]\.git$/, "")) };
+      found = { top, storeFolder: storeOf(checkout) };
       if (checkout.gitFolder !== checkout.repository) break;
     } else if ([".hg", ".jj"].some((name) => fs.existsSync(path.join(top, name))))
       found = { top, storeFolder: storeFolderOf(top) };

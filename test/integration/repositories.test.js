@@ -92,6 +92,28 @@ test("a plain folder names the repositories beneath it, and reverts nothing in t
   expect(await listed("all/work")).toEqual(["f five"]);
 });
 
+test("a repository keeps its history inside another, which names it", async () => {
+  const { shell, run, edit, listed } = start();
+  await edit("work", "f", "five");
+  shell("mv work other");
+  expect([await listed("other/work"), (await run("other", "changes")).stderr]).toEqual([
+    ["f five"],
+    expect.stringContaining("1 change in work"),
+  ]);
+});
+
+test.each([
+  ["it has been used since", (run) => run("old", "changes")],
+  ["the new one has a history", (_, edit) => edit("work", "f", "six")],
+])("forget in a new clone spares the repository that moved away, if %s", async (_, use) => {
+  const { shell, run, edit, listed } = start();
+  await edit("work", "f", "five");
+  shell("mv work old; git clone -q old work");
+  await use(run, edit);
+  await run("work", "forget");
+  expect(await listed("old")).toEqual(["f five"]);
+});
+
 test.each([
   ["from a subfolder", ":", "work/sub", "forget"],
   ["after a move", "mv work moved", "moved", "forget"],

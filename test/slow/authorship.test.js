@@ -257,6 +257,11 @@ describe("unread work stays listed", () => {
     ["a reset and its undoing", [COMMITS, `git reset -q HEAD~1; ${HASHLINE} changes; git reset -q ORIG_HEAD`], LISTED],
     ["a deletion beside a sparse checkout", ["agent: git sparse-checkout set --no-cone /f; rm f"], ["f: delete"]],
     ["a script's own commit beside a branch", [SIDE, `echo "${AGENT}; ${COMMIT}" > ../s`, "agent: sh ../s"], LISTED],
+    [
+      "a checkout of a commit that its next one undid",
+      [COMMITS, `agent: sed -i 's/AGENT/line 5/' f; ${COMMIT}`, "git checkout -q HEAD~1"],
+      LISTED,
+    ],
     ["a cherry-pick", ["git branch other", COMMITS, "git checkout -q other; git cherry-pick main"], LISTED],
     ["a push and a pull in one command", [REMOTE, `${PUSHES}; git pull -q`], LISTED],
     ["the agent's push to the default branch", [REMOTE, `${COMMITS}; git pull -q --rebase; git push -q`], LISTED],
@@ -344,6 +349,13 @@ describe("unread work stays listed", () => {
       [`git worktree add -q ../t; cd ../t; echo d > d; ${MINE}`, "agent: git worktree remove --force ../t"],
       ["d: delete", "f: MINE > line 15"],
     ],
+    [
+      "also in a file that this branch lacks",
+      [NEW_FILE, "git worktree add -q ../t side; echo mine >> ../t/n", "agent: git worktree remove --force ../t"],
+      ["n: delete"],
+    ],
+    ["a new file that the person renames", ["agent: seq 9 > n", "mv n m"], ["m: create"]],
+    ["a file that a pipe has replaced", ["agent: rm f; mkfifo f"], ["f: delete"]],
     ["a file that it deleted as it arrived", [NEW_FILE, "agent: git checkout -q side; rm n"], ["n: delete"]],
     ["also with a merge", [NEW_FILE, `${MINE}; ${COMMIT}`, "agent: git merge -q --no-edit side; rm n"], ["n: delete"]],
     [
@@ -532,6 +544,8 @@ describe("nothing is listed", () => {
       ["git worktree add -q ../t", `agent: cd ../t; ${AGENT}`, put(5, "MINE")],
       [],
     ],
+    ["or one that it changed back", [`agent: ${AGENT}`, "agent: git checkout f", put(5, "MINE")], []],
+    ["or deletes that", [`agent: ${AGENT}`, "agent: sed -i 's/AGENT/line 5/' f", "sed -i 5d f"], []],
     ["or on another branch", ["git checkout -qb x", COMMITS, `git checkout -q main; ${put(5, "MINE")}`], []],
     ["or a cherry-pick from it", [SIDE, "agent: git cherry-pick side"], []],
     [
@@ -664,6 +678,20 @@ describe("git's index", () => {
   test("has no empty file once the staging of an intended one is taken back", async () => {
     const { box } = await play(["agent: echo n > n", `git add -N n; ${HASHLINE} stage n; ${HASHLINE} restore`]);
     expect(sh(box, "git status --short")).toBe("?? n\n");
+  });
+
+  test("does not get the files of a worktree that was removed", async () => {
+    const [work, removes] = [
+      "git worktree add -q ../t side; echo mine >> ../t/n",
+      "agent: git worktree remove -f ../t",
+    ];
+    const { box } = await play([NEW_FILE, work, removes, REVERT]);
+    expect(sh(box, "git status --short")).toBe("?? n\n");
+  });
+
+  test("is not named for a link that was put back", async () => {
+    const { box } = await play([`ln -s f l; git add l; ${COMMIT}`, "agent: ln -sf g l", "agent: ln -sf h l", REVERT]);
+    expect((await box.cli(["changes"])).stderr).toBe("No changes to review.\n");
   });
 
   test("does not get the work that a revert brings back", async () => {

@@ -85,6 +85,26 @@ test("names that are not UTF-8 come back as they were", async () => {
   expect(sh(box, "git status --short")).toBe("");
 });
 
+test("a private folder comes back private", async () => {
+  const { box, agent } = start("mkdir -p -m 700 s; mkdir s/t; echo key > s/t/k");
+  await agent.run("rm -r s");
+  await box.cli(["revert", "--all"]);
+  expect([box.text("s/t/k"), fs.statSync(box.path("s")).mode & 0o777]).toEqual(["key\n", 0o700]);
+});
+
+test("a file too large to copy gets its name back", async () => {
+  const { box, agent } = start("truncate -s 51M big");
+  await agent.run("mv big other");
+  await box.cli(["revert", "--all"]);
+  expect(box.list()).toEqual(["big", "f", "g"]);
+});
+
+test("an empty list is not called final while a command has not ended", async () => {
+  const { box, agent } = start();
+  await agent.begin("rm g");
+  expect((await box.cli(["changes"])).stderr).toContain("command has not ended");
+});
+
 describe("ignored files", () => {
   const env = `${ignoring(".env", "*.out", "build")}; echo KEY=mine > .env`;
   checkEach([
@@ -137,6 +157,28 @@ describe("ignored files", () => {
     box.write("b.out", "mine\n");
     await agent.run("echo 2 > a.out; echo 2 > b.out");
     expect(await listed()).toBe("b.out");
+  });
+
+  test.each([
+    ["deleted and made anew", ["rm .env", "echo new > .env"]],
+    ["moved away and back, and then overwritten", ["mv .env .env.old", "mv .env.old .env", "echo new > .env"]],
+  ])("get their text back when they are %s", async (_, commands) => {
+    const { box, agent } = start(`${ignoring(".env*")}; echo mine > .env`);
+    for (const command of commands) await agent.run(command);
+    await box.cli(["revert", "--all"]);
+    expect(box.text(".env")).toBe("mine\n");
+  });
+
+  test("that come while a server runs are protected from commands, but not from the server", async () => {
+    const { box, agent, listed } = start(ignoring("*.out"));
+    await (
+      await agent.begin(":", "npm run dev")
+    )("PostToolUse", { tool_response: { backgroundTaskId: "1" } });
+    sh(box, "echo mine > a.out; echo 1 > b.out");
+    await agent.run("true");
+    sh(box, "echo 2 > b.out");
+    await agent.run("echo new > a.out");
+    expect(await listed()).toBe("a.out");
   });
 });
 

@@ -30,7 +30,12 @@ test("snapshots differ by exactly what was done between them, whatever git did",
   await sleep(1100);
   async function advance(isLate = () => false) {
     const snapshot = new Snapshot(box.root, path.join(box.home, "snapshot"), new AbortController().signal);
-    await snapshot.take({ denied: () => ({ has: () => false, fingerprint: "" }), isDuringCommand: true, isLate });
+    await snapshot.take({
+      denied: () => ({ has: () => false, fingerprint: "" }),
+      isDuringCommand: true,
+      makerOf: () => "command",
+      isLate,
+    });
     const found = await differencesOf(snapshot, 0);
     snapshot.save();
     return new Map(found.map(({ path: file, old, now }) => [file, [shown(old), shown(now)]]));

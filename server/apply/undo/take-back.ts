@@ -7,8 +7,9 @@ import type { Inverse } from "../../history/inverse.ts";
 import { statOf } from "../../platform/disk-file.ts";
 import { removeEmptyFolders } from "../../platform/new-folders.ts";
 import { ancestorsOf } from "../../platform/paths.ts";
+import { fs } from "../../platform/raw-names.ts";
 import { isRespelling } from "../../platform/same-file.ts";
-import { about } from "../../platform/system-error.ts";
+import { about, tryTo } from "../../platform/system-error.ts";
 import { Lines } from "../../text/lines.ts";
 import { getOrMake } from "../../text/maps.ts";
 import { planNothing } from "../../text/plan.ts";
@@ -35,6 +36,7 @@ export async function takeBack(
   const result: BatchResult = { kind: "batch", success: true, files: [], warnings: [] };
   for (const round of roundsOf(inverses)) {
     const paths = round.map(({ from, to }) => (from ?? to)!.path);
+    const privateFolders = new Set(round.flatMap(({ to }) => to?.privateFolder ?? []).filter((each) => !statOf(each)));
     const done = await transact(context, { action, paths, draft: (scope) => draft(scope, round) }).catch(
       (error: unknown) => {
         if (result.files.length === 0) throw error;
@@ -47,6 +49,7 @@ export async function takeBack(
         throw new Refusal("E_PARTIAL", `${messageOf(error)} Before that, ${names} had been changed back.`, { files });
       },
     );
+    for (const folder of privateFolders) tryTo(() => fs.chmodSync(folder, 0o700));
     const innermostFirst = round.toSorted((a, b) => (b.newFolder?.length ?? 0) - (a.newFolder?.length ?? 0));
     for (const { from, newFolder } of innermostFirst) if (from && newFolder) removeEmptyFolders(from.path, newFolder);
     Object.assign(result, done, {

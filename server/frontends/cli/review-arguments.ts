@@ -48,7 +48,7 @@ export async function personsSyntax(method: PersonsMethod): Promise<Syntax> {
   return { operands: request.operands ?? [], options };
 }
 
-/** As git takes it, before the paths: "main.." or "main..fix". */
+/** As git takes it: "main.." or "main..fix". */
 const RANGE = /[^/.]\.{2,3}(?!\/)/;
 const LINES = /^(\d+)(?:-(\d+))?$/;
 
@@ -89,8 +89,13 @@ export async function paramsOf(
     set(fieldOf(operand), operand.includes("…") ? operands.slice(i) : operands[i]!, fieldOf(operand).toUpperCase());
 
   const isFile = (word: string): boolean => fs.existsSync(path.resolve(flags.root?.[0] ?? ".", word));
-  if ("range" in request.fields && !params["range"] && RANGE.test(operands[0] ?? "") && !isFile(operands[0]!))
-    return paramsOf(method, operands.slice(1), { ...flags, range: operands[0] });
+  const range = operands.find((word) => RANGE.test(word) && !isFile(word));
+  if ("range" in request.fields && !params["range"] && range)
+    return paramsOf(
+      method,
+      operands.filter((word) => word !== range),
+      { ...flags, range },
+    );
   if (params["lines"] && "paths" in request.fields) {
     if (operands.length !== 1) throw new UsageError("--lines takes one PATH.");
     return { ...params, paths: undefined, path: operands[0] };

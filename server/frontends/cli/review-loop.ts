@@ -28,16 +28,16 @@ const KEYS = {
   u: "take back your last keep, revert or stage",
   q: "quit",
 };
-const HOW = { restore: "u", force: '"hashline-lsp revert --typed"' };
+const HOW = { restore: 'u or "hashline-lsp restore"', force: '"hashline-lsp revert --typed"' };
 
 /** Goes through the view as `git add -p` does. It asks for the view again after each answer, so it never acts on old text. */
 export class ReviewLoop {
   private readonly person: Person;
   private readonly params: Record<string, unknown>;
-  private readonly skipped: string[] = [];
+  private skipped: string[] = [];
   private readonly opened = new Set<string>();
-  /** Where the last keep, revert or stage was, which may be another worktree than that of the next change. */
-  private lastCheckout: string | undefined;
+  /** Each keep, revert or stage: its worktree, and the steps that it put behind us. */
+  private readonly settled: { checkout: string | undefined; keys: string[] }[] = [];
   private hasDrafts = false;
 
   constructor(person: Person, params: Record<string, unknown>) {
@@ -97,7 +97,7 @@ export class ReviewLoop {
     else if (key === "s") await this.split(step);
     else if (key === "c") await this.comment(step.target);
     else if (key === "S") await this.send();
-    else if (key === "u") tell(await this.person.ask("restore", { checkout: this.lastCheckout ?? checkout }));
+    else if (key === "u") await this.restore(checkout);
     else {
       const isOfFile = ({ target: { uri } }: Step): boolean => uri !== undefined && uri === step.target.uri;
       const steps = key === "f" ? [step, ...left.slice(1).filter(isOfFile)] : [step];
@@ -106,8 +106,18 @@ export class ReviewLoop {
         steps.flatMap(({ target }) => target.picks),
         step,
       );
-      if (isDone && !this.isOfPending && key !== "r") this.skipped.push(...steps.map((each) => each.key));
+      const keys = this.isOfPending || key === "r" ? [] : steps.map((each) => each.key);
+      if (!isDone) return;
+      this.settled.push({ checkout, keys });
+      this.skipped.push(...keys);
     }
+  }
+
+  private async restore(here: string | undefined): Promise<void> {
+    const { checkout = here, keys = [] } = this.settled.at(-1) ?? {};
+    tell(await this.person.ask("restore", { checkout }));
+    this.settled.pop();
+    this.skipped = this.skipped.filter((key) => !keys.includes(key));
   }
 
   private async settle(
@@ -118,7 +128,6 @@ export class ReviewLoop {
     const { person } = this;
     const { turn, range, conversation } = this.params;
     const choice = { picks, checkout, turn, range, conversation };
-    this.lastCheckout = checkout;
     if (key !== "r") return tell(await person.ask(key === "a" ? "stage" : "keep", choice));
 
     const params = { ...choice, typed: "skip", uncertain: false };
@@ -150,12 +159,9 @@ export class ReviewLoop {
     if (spans.length === 0 || !spans.flat().every(isThere)) return print(process.stdout, "No lines were chosen.");
     const chosen = rows.filter((_, i) => spans.some(([first, last = first]) => first! <= i + 1 && i + 1 <= last!));
     const key = await this.person.keyboard.key(`Keep ${counted(chosen.length, "line")} [y,r,a,n]?`);
-    if (key === "y" || key === "r" || key === "a")
-      await this.settle(
-        key,
-        chosen.map(({ pick }) => pick!),
-        step,
-      );
+    const picks = chosen.map(({ pick }) => pick!);
+    if ((key === "y" || key === "r" || key === "a") && (await this.settle(key, picks, step)))
+      this.settled.push({ checkout: step.target.checkout, keys: [] });
   }
 
   private async comment({ uri, lines }: Target): Promise<void> {
