@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
 import { lastEditOf } from "../history/changes.ts";
-import { type AnyEdit, formerNamesOf } from "../history/file.ts";
-import { type Author, isPending, operationOf } from "../history/operation.ts";
+import { type AnyEdit, type FileHistory, formerNamesOf } from "../history/file.ts";
+import { type Author, isPending, isRename, operationOf } from "../history/operation.ts";
 import { authorOf } from "../history/turns.ts";
 import { swallow } from "../platform/debug-log.ts";
 import { statOf } from "../platform/disk-file.ts";
@@ -94,7 +94,7 @@ export const resolve = personsRequest({
 });
 
 function isAnswerTo({ state, uri, start, end }: ListedComment, review: ReviewContext, { path, lines }: Place): boolean {
-  const isSamePlace = lines ? start < lines.end && lines.start <= end : end < start;
+  const isSamePlace = lines ? start === lines.start && end === lines.end - 1 : end < start;
   return state !== "draft" && uri === review.uriOf(path) && isSamePlace;
 }
 
@@ -168,21 +168,26 @@ export async function authorAt(
 }
 
 /** An agent or the person may have renamed the file since. */
-function pathOf(review: ReviewContext, { path }: Place): string {
+function pathOf(review: ReviewContext, { path }: Place, since: number): string {
   const { history } = review;
-  const files =
-    statOf(path) || history.at(path).length > 0 ? [] : [...history.state.open].flatMap((real) => history.at(real));
-  const moved = files.find((file) => file.side && formerNamesOf(file).includes(path));
+  const isFree = !statOf(path) && history.at(path).length === 0;
+  const hasLeft = ({ entryEdits }: FileHistory): boolean =>
+    entryEdits.some(
+      (edit) => edit.from?.path === path && isRename(edit) && isPending(edit) && operationOf(edit.id) > since,
+    );
+  const files = [...history.state.open].flatMap((real) => history.at(real));
+  const moved = files.find((file) => file.side && (hasLeft(file) || (isFree && formerNamesOf(file).includes(path))));
   return moved?.path ?? newNameOf(review, path) ?? path;
 }
 
 /** Where the lines are now. If the file is gone there is no text, and they are where they were. */
 export async function locate(
   review: ReviewContext,
+  { id, movedAt }: Message,
   place: Place,
 ): Promise<{ path: string; text?: Lines; span?: Span; changedTo?: Span }> {
   const { snapshots, rules } = review.scope;
-  const [path, span] = [pathOf(review, place), place.lines];
+  const [path, span] = [pathOf(review, place, movedAt ?? Number(id)), place.lines];
   const text = review.shows(path)
     ? (await snapshots.text(rules.locate(path), "show").catch(swallow))?.lines
     : undefined;
@@ -208,11 +213,17 @@ export function commentedText({ stored }: ReviewContext, id: string, { lines }: 
 /** Every open thread. */
 export async function listComments(review: ReviewContext): Promise<{ comments: ListedComment[] }> {
   const listed: ListedComment[] = [];
-  for (const { kind, id, place, text, state, reply, earlier } of mailboxOf(review).messages()) {
+  for (const message of mailboxOf(review).messages()) {
+    const { kind, id, place, text, state, reply, earlier } = message;
     if (kind !== "comment" || !place) continue;
-    const { path, span = { start: 1, end: 1 }, text: present, changedTo } = await locate(review, place);
+    const { path, span = { start: 1, end: 1 }, text: present, changedTo } = await locate(review, message, place);
     // The history forgets a rename once it is reviewed.
-    if (path !== place.path) await changeThread(review, Number(id), (each) => ({ ...each, place: { ...place, path } }));
+    if (path !== place.path)
+      await changeThread(review, Number(id), (each) => ({
+        ...each,
+        place: { ...place, path },
+        movedAt: review.history.state.upTo,
+      }));
     if (!review.shows(path)) continue;
     const changed = changedTo && {
       old_text: commentedText(review, id, place)?.bytes.toString(),

@@ -46,10 +46,9 @@ export function isFor(
 ): boolean {
   if (state !== "draft") return false;
   if (to?.caller === author.caller || isSubagent) return to?.caller === author.caller;
-  // A conversation that begins after a comment has taken the place of the one that it was for.
-  return (
-    !to || (!!to.conversation && to.conversation === author.conversation) || startedAt > time || hasLeft(worktree, to)
-  );
+  if (!to || (!!to.conversation && to.conversation === author.conversation) || hasLeft(worktree, to)) return true;
+  // A conversation that begins after a comment has taken the place of the one that it was for, unless it has been sent.
+  return startedAt > time && !(to.conversation && new Agents(worktree).isRinging(to.conversation));
 }
 
 /** What became of the reader's work, and then as many of the person's messages as fit. */
@@ -105,7 +104,7 @@ const askForAnswers = ({ id }: Message): string =>
 async function wordsOf(review: ReviewContext, reader: Reader, message: Message): Promise<string> {
   const { kind, id, text, place, earlier = [] } = message;
   if (!place) return `The person says:\n${text}`;
-  const { path, text: present, span, changedTo } = await locate(review, place);
+  const { path, text: present, span, changedTo } = await locate(review, message, place);
   if (kind === "note" && !reader.mayRead(path)) return text && `The person says:\n${text}`;
   const isGone = changedTo !== undefined && lengthOf(changedTo) === 0;
   const where = `${escaped(review.show(path))}${span ? `, ${isGone ? "text that has since gone from " : ""}${describeSpans([span])}` : ""}`;

@@ -20,6 +20,8 @@ export interface Message {
   readonly to?: Author;
   readonly text: string;
   readonly place?: Place;
+  /** The newest operation when it last followed its file to another name. */
+  readonly movedAt?: number;
   readonly reply?: string;
   /** What was said in this thread before, oldest first. */
   readonly earlier?: readonly Pick<Message, "text" | "reply">[];

@@ -194,7 +194,7 @@ describeWith(["hx", "tmux"], "Helix with the printed set-up", () => {
     await chooseAction(terminal, "Revert only this line");
     await expectDisk(box, FILE, BOTH_TURNS.replace("extra\n", ""));
     await terminal.type("ge[d");
-    await chooseAction(terminal, "Revert turn");
+    await chooseAction(terminal, "Revert prompt");
     await expectDisk(box, FILE, FIRST_TURN.replace("extra\n", ""));
     await terminal.type(" a");
     await terminal.expectScreen(/Send the selection[^]*Take back/);

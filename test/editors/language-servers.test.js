@@ -319,6 +319,15 @@ describeWith(["nvim", "tmux"], "Neovim, from its :terminal", () => {
     await editor.terminal.expectScreen("term://");
     expect((await agent.call("inspect", { action: "selection" })).text).toMatch(/line 2\n.*line 3\n\[Last selected/);
   });
+
+  test("but none that an operator has used up", async () => {
+    const { editor, agent } = await startEditorAndAgent(neovim, sandbox({ [FILE]: numbered(4) }), FILE);
+    await editor.terminal.type("2GVjd");
+    await editor.command("split | terminal cat");
+    await editor.terminal.expectScreen("term://");
+    const { text } = await agent.call("inspect", { action: "selection" });
+    expect([text.includes(FILE), text.includes("Last selected")]).toEqual([true, false]);
+  });
 });
 
 describeWith(["hx", "tmux"], "Helix", () => {

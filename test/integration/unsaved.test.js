@@ -29,6 +29,7 @@ test.each([
   ["but not in Latin-1 otherwise", { ...inLatin1, ops: [{ find: "c", text: "é" }] }],
   ["but not in UTF-16", { disk: utf16(TEXT), ops: [{ op: "insert_head", text: "x" }] }],
   ["but not among typed lines", { typed: "a\n1\n2\nb\nc\n", ops: [{ find: "1\n", text: "1\nx\n" }] }],
+  ["but not if the disk has those lines", { ops: [{ find: "typed\n", text: "typed\na\n" }] }],
   ["but not with a plain client", { options: {} }],
   ["but not with a plugin that cannot hold still", { options: { plugin: { save: true } } }],
   ['but not when save is "never"', { options: { ...PLUGIN, settings: { save: "never" } } }],
@@ -103,6 +104,63 @@ test("a save over a change that the buffer could not take in is a clash", async 
   editor.save("f");
   await editor.settle();
   expect((await box.cliJson(["changes"])).changes).toMatchObject([{ start: 3, clash: true, agent_text: "x\n" }]);
+});
+
+describe("a clash", () => {
+  async function clashing(...commands) {
+    const { box, editor } = await typing();
+    commit(box);
+    const agent = new HookedAgent(box);
+    for (const command of commands) await agent.run(command);
+    const listed = async () =>
+      (await box.cliJson(["changes"])).changes.map(({ old_text, new_text, clash }) => [old_text, new_text, !!clash]);
+    return { box, editor, listed };
+  }
+
+  test("is over once the agent edits the person's side, and a revert gives that back alone", async () => {
+    const { editor, listed } = await clashing("sed -i s/a/x/ f");
+    await editor.edit("f", [{ find: "typed", text: "y" }]);
+    expect(await listed()).toEqual([["typed\n", "y\n", false]]);
+    await editor.request("hashline/revert", {});
+    expect(editor.text("f")).toBe(TYPED);
+  });
+
+  test("is over once the agent takes its side back", async () => {
+    expect(await (await clashing("sed -i s/a/x/ f", "git checkout f")).listed()).toEqual([]);
+  });
+
+  test("that is kept lists the agent's side again if the person's is never saved", async () => {
+    const { editor, listed } = await clashing("sed -i s/a/x/ f");
+    await editor.request("hashline/keep", {});
+    expect(await listed()).toEqual([]);
+    editor.close("f");
+    await editor.settle();
+    expect(await listed()).toEqual([["a\n", "x\n", false]]);
+  });
+
+  test("with what git brought leaves the editor to ask at the save", async () => {
+    const { box, editor } = await clashing();
+    sh(box, "git branch side; git worktree add -q ../t side; cd ../t; sed -i s/a/x/ f; git commit -qam side");
+    await new HookedAgent(box).run("git merge -q side");
+    expect(editor.sent("hashline/acceptDisk")).toEqual([]);
+    expect(editor.sent("window/showMessage").at(-1).message).toContain("saving undoes the other side");
+  });
+});
+
+test.each([
+  ["before", false],
+  ["while", true],
+])("unsaved text takes in what a command changed %s the server began", async (_, isRunning) => {
+  const box = sandbox({ f: TEXT });
+  commit(box);
+  const end = await new HookedAgent(box).begin("sed -i s/c/x/ f");
+  if (!isRunning) await end();
+  const editor = await FakeEditor.start(box, PLUGIN);
+  editor.open("f", TYPED);
+  await editor.settle();
+  if (isRunning) await end();
+  await until(() => editor.text("f") !== TYPED);
+  expect([editor.text("f"), box.text("f")]).toEqual(["typed\nb\nx\n", EDITED]);
 });
 
 test("a merge into a file that has changes to review raises no alarm", async () => {

@@ -185,6 +185,45 @@ describe("threads", () => {
     expect(await told()).toContain("> OLD\nWhy?");
   });
 
+  test("a comment on part of a thread's lines is a thread of its own", async () => {
+    await begin();
+    await comment("3-9", "Overall?");
+    await told();
+    await comment(8, "Drop this line");
+    expect(await told()).toMatch(/^The person comments on f, line 8 /);
+  });
+
+  test("an answer by number counts in a later turn, and after the person has written again", async () => {
+    await begin();
+    const ids = [await comment(5, "Why?"), await comment(9, "And this?")];
+    await told();
+    await stop("Waiting for the tests.");
+    await comment(9, "Rename it too.");
+    await stop(`#${ids[0]}: The cache.\n#${ids[1]}: No reason.`);
+    expect(await threads()).toMatchObject([
+      { reply: "The cache." },
+      { state: "draft", earlier: [{ reply: "No reason." }] },
+    ]);
+  });
+
+  test("what was sent to a busy agent is not for a conversation that begins meanwhile", async () => {
+    await begin();
+    await told();
+    await box.cli(["send", "Urgent"]);
+    expect([await told(new HookedAgent(box, "two")), (await agent.run("true")).forModel]).toEqual([
+      undefined,
+      expect.stringContaining("Urgent"),
+    ]);
+  });
+
+  test("a comment follows the agent's rename, though other files take both old names", async () => {
+    await begin();
+    await comment(5, "Why?");
+    for (const command of ["git mv g h", "git mv f g", "echo shim > f"]) await agent.run(command);
+    await threads();
+    expect(await told()).toMatch(/^The person comments on g, line 5 .*\n> AGENT/);
+  });
+
   test("a comment follows the person's rename of a reviewed file", async () => {
     await begin();
     await comment(5, "Why?");

@@ -17,6 +17,7 @@ interface Events {
   /** The editor has written the file, or we have for it. */
   save: [real: string];
   didSave: [OpenBuffer];
+  open: [OpenBuffer];
   close: [OpenBuffer];
 }
 
@@ -46,6 +47,7 @@ export class Buffers extends EventEmitter<Events> {
     this.lastClosed = undefined;
     this.byUri.set(item.uri, buffer);
     this.byPath.set(real, [...(this.byPath.get(real) ?? []), buffer]);
+    this.emit("open", buffer);
     this.summarize(real);
     this.emit("activity", real);
   }

@@ -61,7 +61,7 @@ export class DiskNotices {
     const what = how === "overwritten" ? "was saved over the agent's change" : "has a clash with your typing";
     this.warn(
       buffer,
-      `${what}: ${how === "on disk only" ? "saving undoes the agent's side" : this.parts.traits.how.clash}`,
+      `${what}: ${how === "on disk only" ? "saving undoes the other side" : this.parts.traits.how.clash}`,
     );
   }
 

@@ -6,12 +6,13 @@ import { swallow } from "../../platform/debug-log.ts";
 import { FileLock, lockPathOf } from "../../platform/file-lock.ts";
 import { KeyedMutex } from "../../platform/keyed-mutex.ts";
 import { tryTo } from "../../platform/system-error.ts";
-import { utf16Encoding } from "../../text/encoding.ts";
+import { utf16Encoding, withEndings } from "../../text/encoding.ts";
 import { Lines } from "../../text/lines.ts";
-import { changeBetween, merge } from "../../text/merge.ts";
+import { changeBetween, merge, mergeInto } from "../../text/merge.ts";
 import { type Plan, planNothing } from "../../text/plan.ts";
 import { messageOf } from "../../text/refusal.ts";
 import { planBetween } from "../../text/plan-between.ts";
+import { clamp, lengthOf } from "../../text/span.ts";
 import type { MergeOutcome } from "../editor.ts";
 import type { DiskNotices } from "./disk-notices.ts";
 import type { EditSender } from "./edit-sender.ts";
@@ -29,9 +30,13 @@ export class DiskSync {
   onClash: (path: string, lost: Plan, unrecorded?: Edit) => boolean = () => false;
   /** The agent's command that may be writing the file now, as the history would have it. */
   runningCommand: (path: string) => Edit | undefined = () => undefined;
+  /** The disk's text without the agents' changes that a buffer lacks, if there are any. */
+  withoutMissed: (path: string, disk: Lines, buffer: Lines) => Lines | undefined = () => undefined;
   private readonly parts: EditorParts;
   private readonly sender: EditSender;
   private readonly notices: DiskNotices;
+  /** For a text of the disk that was merged with a clash: the one on which the typing began. */
+  private readonly beforeClash = new WeakMap<Lines, Lines>();
   private readonly mutex = new KeyedMutex();
   /** The writes that wait for a plugin to hold its editor still. */
   private readonly staged = new Map<string, () => void>();
@@ -63,6 +68,14 @@ export class DiskSync {
       : this.parts.traits.plugin.acceptDisk === true && buffer.hasTyping;
   }
 
+  /** A buffer that was unsaved when this server began may be older than its file. A save would undo what it missed. */
+  findBase(buffer: OpenBuffer): void {
+    const disk = buffer.isBaseAssumed && !buffer.recoded ? buffer.matchedDisk : undefined;
+    const isOurs = this.standsInForEditor || this.parts.traits.plugin.acceptDisk;
+    const base = isOurs && disk && tryTo(() => this.withoutMissed(buffer.real, disk, buffer.lines));
+    if (base) buffer.restOn(base);
+  }
+
   /** Makes on disk an edit that has landed in the buffer: all of it, or none. Gives the reason if it could not. */
   write(buffer: OpenBuffer, edit: Plan): Promise<string | undefined> {
     return this.mutex.run([buffer.real], async () => {
@@ -72,7 +85,7 @@ export class DiskSync {
       const { plan, lost } = disk.sameBytes(edit.before) ? { plan: edit, lost: planNothing(disk) } : merge(disk, edit);
       if (buffer.recoded && (lost.hunks.length > 0 || !fitsAnyEncoding(plan, disk)))
         return "the file is not UTF-8, so only the person's save can write it";
-      if (lost.hunks.length > 0 || (!expected && edit.before.count > 0))
+      if (lost.hunks.length > 0 || (!expected && edit.before.count > 0) || repeatsSavedLines(plan, edit.before))
         return "it rests on text that the person has not saved, so ask them to save";
       if (expected && plan.after.sameBytes(disk)) return undefined;
       let lock: FileLock | undefined;
@@ -104,7 +117,10 @@ export class DiskSync {
           plan.hunks.length === 0 ? "landed" : await this.sender.send(buffer, buffer.revision, plan, signal);
         if (delivery === "unconfirmed") break;
         if (delivery !== "landed") continue;
-        const isClash = lost.hunks.length > 0;
+        // The disk may only have gone back to the lines that the typing replaced.
+        const typedOver = this.beforeClash.get(base);
+        const isClash = lost.hunks.length > 0 && !(typedOver && mergeInto(plan.after, typedOver, disk));
+        if (isClash || typedOver) this.beforeClash.set(disk, typedOver ?? base);
         const hasAll = !isClash || this.onClash(buffer.real, lost);
         if (hasAll) buffer.tookIn(disk);
         await this.accept(buffer);
@@ -154,6 +170,20 @@ export class DiskSync {
     return isWritten;
   }
 }
+
+/** Whether a plan for the disk adds lines that the disk still has, and that only the buffer had lost. */
+const repeatsSavedLines = ({ before: disk, after, hunks }: Plan, buffer: Lines): boolean =>
+  hunks.some((hunk) => {
+    const added = after.raw(hunk.after);
+    const isBeside = (start: number): boolean =>
+      disk.raw(clamp({ start, end: start + lengthOf(hunk.after) }, disk.all)).equals(added);
+    const starts = [hunk.before.start - lengthOf(hunk.after), hunk.before.end];
+    return (
+      lengthOf(hunk.before) === 0 &&
+      starts.some(isBeside) &&
+      !withEndings(buffer.bytes, "\n").includes(withEndings(added, "\n"))
+    );
+  });
 
 /** A buffer's text and its file's bytes are the same only in ASCII, and in UTF-16 not even there. */
 const fitsAnyEncoding = ({ after, hunks }: Plan, disk: Lines): boolean =>

@@ -50,8 +50,13 @@ export class LspEditor extends Calls implements Editor {
     this.notices = new DiskNotices(parts);
     this.sender = new EditSender(parts.connection, parts.traits);
     this.sync = new DiskSync(parts, this.sender, this.notices);
+    parts.buffers.on("open", (buffer) => {
+      this.sync.findBase(buffer);
+      if (buffer.missesAgentsChange) this.keepUp(buffer);
+    });
     this.serve(MergeDisk, async ({ path }, signal) => {
       const buffer = await parts.buffers.atRest(path);
+      if (buffer) this.sync.findBase(buffer);
       buffer?.expectAgentsChange();
       return buffer?.unsaved ? this.offerDisk(buffer, signal) : "merged";
     });

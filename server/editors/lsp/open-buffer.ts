@@ -57,6 +57,7 @@ export class OpenBuffer extends EventEmitter<{ activity: [] }> {
   private missed: Missed | undefined;
   private diskSeenAt = -Infinity;
   private match: Match = { state: undefined, disk: undefined };
+  private readonly firstMatch: Match;
   private reportedModified: boolean | undefined;
   /** The state that agents' edits alone have led to since the last match. */
   private agentState: string | undefined;
@@ -70,6 +71,7 @@ export class OpenBuffer extends EventEmitter<{ activity: [] }> {
     this.real = real;
     this.document = new Document(uri, version, text);
     this.startAfresh();
+    this.firstMatch = this.match;
   }
 
   /** Neovim and Helix send one blank line for an empty or missing file. */
@@ -96,6 +98,11 @@ export class OpenBuffer extends EventEmitter<{ activity: [] }> {
   /** The disk's text when the buffer last showed it, if that is known. */
   get matchedDisk(): Lines | undefined {
     return this.match.disk === "older" ? undefined : this.match.disk;
+  }
+
+  /** It came with unsaved text, and nothing has shown that this began from the file as it was then. */
+  get isBaseAssumed(): boolean {
+    return this.match === this.firstMatch && this.match.state === undefined;
   }
 
   get behind(): boolean {
@@ -217,6 +224,11 @@ export class OpenBuffer extends EventEmitter<{ activity: [] }> {
     earlier.readDisk();
     const [base, disk] = [earlier.matchedDisk, this.disk?.lines];
     if (earlier.disk || !base || !disk || this.match.state !== undefined || base.sameBytes(disk)) return;
+    this.restOn(base);
+  }
+
+  /** The typing began from this text, and what the disk has beyond it is an agent's. */
+  restOn(base: Lines): void {
     this.meet(undefined, base);
     this.expectAgentsChange();
   }

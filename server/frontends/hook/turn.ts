@@ -89,13 +89,22 @@ export async function endTurn(speaker: Speaker): Promise<Answer> {
 }
 
 async function answerThreads(mailbox: Mailbox, conversation: string, reply: string): Promise<void> {
-  const waiting = () =>
-    mailbox.messages().filter(({ state, to }) => state === "sent" && to?.conversation === conversation);
-  if (waiting().length === 0) return;
+  const heard = () =>
+    mailbox
+      .messages()
+      .filter(({ state, earlier, to }) => (state !== "draft" || earlier) && to?.conversation === conversation);
+  if (heard().length === 0) return;
   await mailbox.locked(() => {
-    const threads = waiting();
+    const threads = heard();
     const answers = answersIn(reply, new Set(threads.map(({ id }) => id)));
-    for (const thread of threads) mailbox.put({ ...thread, state: "answered", reply: answers.get(thread.id) || reply });
+    for (const thread of threads) {
+      const { id, state, earlier = [] } = thread;
+      // An answer by number may come in a later turn, or after the person has written again.
+      const answer = answers.get(id) || (state === "sent" && reply);
+      if (answer && state === "draft")
+        mailbox.put({ ...thread, earlier: [...earlier.slice(0, -1), { ...earlier.at(-1)!, reply: answer }] });
+      else if (answer) mailbox.put({ ...thread, state: "answered", reply: answer });
+    }
   });
 }
 

@@ -19,7 +19,7 @@ export async function chooseAction(terminal, title) {
   await terminal.type(" a");
   await terminal.expectScreen(title, { not: "Revert the agent's changes in all" });
   const titles = (await terminal.screen()).match(
-    /(Keep (the|only|your)|Revert (the|only|turn|it)|Comment for|Take (back|the)|Withdraw the|Send your|Reply to|Resolve the|Show all|Stage (the|only)|Why is|Send the selection|notes.txt \d+:\w{3} ).*/g,
+    /(Keep (the|only|your)|Revert (the|only|prompt|it)|Comment for|Take (back|the)|Withdraw the|Send your|Reply to|Resolve the|Show all|Stage (the|only)|Why is|Send the selection|notes.txt \d+:\w{3} ).*/g,
   );
   await terminal.keys(...Array(titles.findIndex((each) => each.startsWith(title))).fill("Down"), "Enter");
 }

@@ -33,7 +33,7 @@ export const neovim = {
     const command = (line) => terminal.type(`:${line}\n`);
     async function withNewestTurn(action) {
       await command("Hashline turns");
-      await terminal.expectScreen("1: turn");
+      await terminal.expectScreen("1: prompt");
       await terminal.type("1\n");
       await terminal.expectScreen("2: Revert it");
       await terminal.type(`${action}\n`);

@@ -199,6 +199,9 @@ local function follow_buffers()
     end
   end)
   on("OptionSet", vim.schedule_wrap(documents.flush_all), { "modified", "fileformat", "endofline" })
+  on("ModeChanged", function(event)
+    vim.b[event.buf].hashline_selected_at = vim.b[event.buf].changedtick
+  end, "*:[vV\22]")
   on("VimSuspend", documents.flush_all)
   if vim.fn.exists("##BufModifiedSet") == 1 then
     on("BufModifiedSet", documents.flush_all)

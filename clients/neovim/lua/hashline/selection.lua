@@ -28,9 +28,10 @@ function M.describe()
     place.first, place.last = math.min(vim.fn.line("v"), cursor), math.max(vim.fn.line("v"), cursor)
     return place
   end
-  -- Going to the agent's window ends a selection. Once the cursor has left it, the person has moved on.
+  -- Going to the agent's window ends a selection. Once the cursor has left it or the text has changed, it is over.
   local first, last = api.nvim_buf_get_mark(buf, "<")[1], api.nvim_buf_get_mark(buf, ">")[1]
-  if first > 0 and first <= cursor and cursor <= last then
+  local is_intact = vim.b[buf].hashline_selected_at == vim.b[buf].changedtick
+  if is_intact and first <= cursor and cursor <= last then
     place.first, place.last, place.isPast = first, last, true
   end
   return place
