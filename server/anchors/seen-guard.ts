@@ -92,9 +92,10 @@ export class SeenGuard {
     return found;
   }
 
-  /** What every caller knows of a file goes along when it is renamed. */
-  move(from: string, to: string): void {
-    for (const { caller, view, round } of [...this.entries.values()].filter(({ path }) => path === from)) {
+  /** What every caller knows of a file goes along when it is renamed, or what `only` one does if that is a guess. */
+  move(from: string, to: string, only?: string): void {
+    const moved = [...this.entries.values()].filter(({ path, caller }) => path === from && caller === (only ?? caller));
+    for (const { caller, view, round } of moved) {
       this.entries.delete(keyOf(caller, from));
       this.entries.set(keyOf(caller, to), { caller, path: to, view, round });
     }

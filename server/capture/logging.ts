@@ -1,5 +1,5 @@
 import { newEdit } from "../apply/transaction.ts";
-import { maskSecrets } from "../config/secret-shapes.ts";
+import { maskSecrets } from "../text/secret-shapes.ts";
 import type { FileHistory } from "../history/file.ts";
 import { type FileChange, isRename, pathAfter, pathBefore, type StatusChange } from "../history/operation.ts";
 import { byCheckout, gitLines } from "../platform/git.ts";

@@ -1,6 +1,6 @@
 import type { Plan } from "../text/plan.ts";
 import { Refusal } from "../text/refusal.ts";
-import { secretsIn } from "./secret-shapes.ts";
+import { secretsIn } from "../text/secret-shapes.ts";
 
 /** Refuses a plan that adds a secret. Both texts are scanned whole, since a key can span lines. */
 export function checkNoNewSecret({ before, after }: Plan): void {

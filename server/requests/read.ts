@@ -244,13 +244,14 @@ function reply(result: ReadResult | ImageResult | PagesResult, format: Format): 
     return { body: "", notes: [`${name} is an image (${image.mime_type}).`, ...warnings], image };
   }
   const { total_lines, next_offset, outline, content } = result;
+  const showsEnd = Number.parseInt(content.slice(content.trimEnd().lastIndexOf("\n") + 1)) === total_lines;
   const remarks = [
     total_lines === 0 && "The file is empty.",
     outline &&
       `Outline of ${total_lines} lines: ${content === "" ? "no declarations" : "only declarations' first and last rows"}.`,
     CUT_MARKER.test(content) &&
       `To change a cut line, ${addressing === "anchors" ? "use find, or " : ""}read it with a larger max_line_length.`,
-    total_lines > 0 && !result.final_newline && next_offset === undefined && !outline && "No final newline.",
+    showsEnd && !result.final_newline && !outline && "No final newline.",
     next_offset !== undefined && `${total_lines} lines in all. Continue with offset ${next_offset}.`,
   ].filter(Boolean);
   return {

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { findSelection } from "../code/language-servers/inspection.ts";
-import { maskSecrets } from "../config/secret-shapes.ts";
+import { maskSecrets } from "../text/secret-shapes.ts";
 import type { Scope } from "../editors/scope.ts";
 import { lastEditOf } from "../history/changes.ts";
 import { type Author, operationOf } from "../history/operation.ts";

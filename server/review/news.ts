@@ -1,5 +1,5 @@
 import path from "node:path";
-import { maskSecrets } from "../config/secret-shapes.ts";
+import { maskSecrets } from "../text/secret-shapes.ts";
 import { type FileHistory, originOf } from "../history/file.ts";
 import type { Filter } from "../history/hunks.ts";
 import { type Loss, lossesIn } from "../history/losses.ts";

@@ -1,3 +1,4 @@
+import fs from "node:fs";
 import { A, at, C, nth, numbered, refusal } from "../support/rows.js";
 import { serve } from "../support/serve.js";
 
@@ -10,6 +11,14 @@ test("an interior is guarded in a file that the caller created", async () => {
   box.write("new", numbered(30).replace("line 15", "mine"));
   await editor.read("new", { limit: 4 });
   expect(await refusal(editor.edit("new", [{ start: nth(3), end: nth(25), text: "x" }]))).toMatchObject(STALE);
+});
+
+test("and in a file that another program has renamed", async () => {
+  const { editor, box } = await serve({ f: numbered(9) });
+  await editor.read("f");
+  fs.renameSync(box.path("f"), box.path("h"));
+  box.write("h", numbered(9).replace("line 5", "mine"));
+  expect(await refusal(editor.edit("h", [{ start: nth(4), end: nth(6), text: "x" }]))).toMatchObject(STALE);
 });
 
 describe.each([

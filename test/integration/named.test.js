@@ -130,6 +130,7 @@ describe("an op by name", () => {
   test.each([
     ["f.sh", "a() { :; }; trap a EXIT\n", undefined],
     ["f.js", "const a = 1; start();\n", undefined],
+    ["f.js", "function a() {\n  go();\n} a();\n", undefined],
     ["f.py", "import os; a = 1\n", undefined],
     ["f.php", "<?php function a() {}\n", undefined],
     ["f.rb", "# frozen_string_literal: true\ndef a\nend\n", "# frozen_string_literal: true\n"],
@@ -169,6 +170,7 @@ describe("an op by name", () => {
     );
     expect(box.text("f.py")).toBe("def a(): pass\r\n\r\ndef b(): pass");
     expect(await call("read", { path: "f.py" })).toContain("No final newline.");
+    expect(await call("read", { path: "f.py", symbols: ["a"] })).toBe("1\tdef a(): pass");
   });
 });
 

@@ -47,6 +47,13 @@ describe("what 7b88af2 stored", () => {
     expect([oldCopiesIn(box), fs.existsSync(path.join(stateOf(box), "waiting+projects"))]).toEqual([[], false]);
   });
 
+  test("has the secrets in its prompts masked", async () => {
+    const { box, record } = upgraded();
+    const body = box.text(record(1)).replace(/^.*\n/, "");
+    box.write(record(1), framedRecord(body.replace('"prompt":"', '"prompt":"PASSWORD=hunter22 ')));
+    expect((await box.cliJson(["turns"])).turns.at(-1).prompt).toMatch(/^PASSWORD=\[secret] /);
+  });
+
   test("is not for another repository at the path, and can be forgotten", async () => {
     const { box } = upgraded();
     sh(box, "mv ../work ../old; mkdir ../work; cd ../work; git init -q; echo other > kept");

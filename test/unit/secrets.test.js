@@ -1,4 +1,4 @@
-import { maskSecrets, secretsIn } from "../../server/config/secret-shapes.ts";
+import { maskSecrets, secretsIn } from "../../server/text/secret-shapes.ts";
 
 const random = (length) => Array.from({ length }, (_, i) => "aB3dE5gH7jK9mN2pQ4sT6vW8yZ"[(i * 7) % 26]).join("");
 const KEYS = [
@@ -41,6 +41,30 @@ test.each([
 ])("%s is masked", (text, masked) => expect(maskSecrets(text)).toBe(masked));
 
 test.each([
+  String.raw`curl -d "{\"password\":\"S\"}"`,
+  String.raw`curl -d "{\"token\": \"S\"}"`,
+  "curl \\\n  -u bob:S x",
+  "curl --user=bob:S x",
+  "mysql -u root \\\n -pS x",
+  "MYSQL_PWD=S mysql",
+  "Server=a;Pwd=S ",
+  "**Password:** S",
+  "password:\tS",
+  "password: `S`",
+  "my API key is S",
+  "'password' => 'S'",
+  'password := "S"',
+  'MAPS_KEY = "S"',
+  "STRIPE_KEY: S",
+  'os.environ["API_KEY"] = "S"',
+  "https://S@example.org/a",
+])("the value in %j is masked", (form) => {
+  const filled = (value) => form.replace(/(?<![A-Z])S(?![A-Za-z])/, value);
+  expect(maskSecrets(filled(random(18)))).toBe(filled("[secret]"));
+});
+
+test.each([
+  "PWD=/home/me/project2 OLDPWD=/srv/app1; SORT_KEY = created_at_column",
   "postgres://postgres:postgres@localhost/db",
   "amqp://guest:guest@rabbit:5672",
   "https://user:${PASSWORD}@example.org mysql://user:password@example.org",

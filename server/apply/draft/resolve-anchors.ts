@@ -1,5 +1,6 @@
 import type { Scope } from "../../editors/scope.ts";
 import type { Snapshot } from "../../editors/snapshots.ts";
+import { statOf } from "../../platform/disk-file.ts";
 import { showPath } from "../../platform/paths.ts";
 import type { AnchorRange } from "../../text/anchor.ts";
 import type { Lines } from "../../text/lines.ts";
@@ -36,6 +37,7 @@ export function resolveAnchors(
   wanted: readonly WantedRange[],
 ): ResolvedAnchors {
   const ranges = new Map<AnchorRange, Resolved>();
+  followRename(context, snapshot, wanted);
   withView(context, snapshot, (view) => {
     const failed: Unresolved[] = [];
     const checkStored = storedRowsCheck(context, snapshot, view);
@@ -71,20 +73,26 @@ function outOfRange(line: number, lines: Lines, op: number | undefined): Refusal
   return new Refusal("E_BAD_RANGE", `${op ? `Op ${op}: ` : ""}${pastTheEnd(line, lines)} ${advice}`, { op });
 }
 
-function whyUnseen(
-  { guard, caller }: Context,
-  scope: Scope,
-  { file }: Snapshot,
-  unseen: readonly WantedRange[],
-): Warning[] {
-  const anchors = unseen.flatMap(({ range }) => [range.start, range.end]);
-  const views = guard.recent(caller);
-  const showedAll = views.filter(({ view }) =>
-    anchors.every((anchor) => shownAt(view, anchor.line).some((line) => resembles(anchor, line))),
-  );
-  const [other] = showedAll;
-  if (!other || showedAll.some(({ path }) => path === file.real)) return [];
-  const name = showPath(other.path, scope.rules.policy.roots[0]);
+/** The files for which the caller was shown all these anchors, the latest first. */
+function filesThatShowed({ guard, caller }: Context, wanted: readonly WantedRange[]): string[] {
+  const anchors = wanted.flatMap(({ range }) => [range.start, range.end]);
+  return guard
+    .recent(caller)
+    .filter(({ view }) => anchors.every((anchor) => shownAt(view, anchor.line).some((line) => resembles(anchor, line))))
+    .map(({ path }) => path);
+}
+
+/** After `git mv`, what the caller saw under the old name still guards the lines. */
+function followRename(context: Context, { file }: Snapshot, wanted: readonly WantedRange[]): void {
+  if (wanted.length === 0 || context.guard.peek(context.caller, file.real)) return;
+  const former = filesThatShowed(context, wanted).find((path) => !statOf(path));
+  if (former) context.guard.move(former, file.real, context.caller);
+}
+
+function whyUnseen(context: Context, scope: Scope, { file }: Snapshot, unseen: readonly WantedRange[]): Warning[] {
+  const others = filesThatShowed(context, unseen);
+  if (!others[0] || others.includes(file.real)) return [];
+  const name = showPath(others[0], scope.rules.policy.roots[0]);
   const message = `These anchors were shown for ${name}, and never for ${file.shown}. If you meant the other file, undo this edit.`;
   return [{ code: "W_OTHER_FILE", message }];
 }

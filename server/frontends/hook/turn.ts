@@ -1,4 +1,4 @@
-import { maskSecrets } from "../../config/secret-shapes.ts";
+import { maskSecrets } from "../../text/secret-shapes.ts";
 import { publishedEditors } from "../../editors/bridge/brief-contact.ts";
 import { pidOfHost } from "../../hosts/command-line.ts";
 import { WAKE_PROMPT, wakeByCommand } from "../../hosts/wake.ts";

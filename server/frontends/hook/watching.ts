@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { type Command, onlyReads, wordsIn } from "../../capture/evidence.ts";
 import { readWatchState } from "../../capture/watch-state.ts";
 import { Watch, whyNoSnapshot } from "../../capture/watch.ts";
-import { maskSecrets } from "../../config/secret-shapes.ts";
+import { maskSecrets } from "../../text/secret-shapes.ts";
 import { isDead, pingBriefly } from "../../editors/bridge/brief-contact.ts";
 import { stringsIn } from "../../hosts/host.ts";
 import { filesIn } from "../../hosts/rules.ts";

@@ -21,6 +21,7 @@ import { checkoutOf, headOf } from "../../platform/git.ts";
 import { writePrivateFile } from "../../platform/json-file.ts";
 import { Lines } from "../../text/lines.ts";
 import { planNothing } from "../../text/plan.ts";
+import { maskSecrets } from "../../text/secret-shapes.ts";
 import { OperationLog, type StoredOperation } from "../operation-log.ts";
 import { StoredHistory } from "../stored-history.ts";
 import type { Worktree } from "../worktree.ts";
@@ -159,7 +160,7 @@ export class RecordImporter {
         return { action, files, statuses: [...statuses, ...statusesBefore(own, log.newestFirst())] };
       }
       case "prompt":
-        return { action: { kind: "prompt", by: act.by, prompt: act.prompt }, files };
+        return { action: { kind: "prompt", by: act.by, prompt: maskSecrets(act.prompt) }, files };
       default:
         return { action: { kind: "observe" }, files: known, statuses };
     }

@@ -97,7 +97,7 @@ function sharesLine({ startIndex, endIndex }: Node, source: string): boolean {
     source.slice(Math.max(0, startIndex - 20), startIndex),
     source.slice(endIndex - 1, endIndex + 20),
   ];
-  return /(?:;|<\?php)[ \t]*$/.test(before) || /^.?;[ \t]*[\w$(]/.test(after);
+  return /(?:;|<\?php)[ \t]*$/.test(before) || /^(?:.?;|\})[ \t]*[\w$(]/.test(after);
 }
 
 function lastLineOf({ startPosition: start, endPosition: end }: Node): number {

@@ -45,17 +45,31 @@ const CERTAIN: Readonly<Record<string, RegExp>> = {
     /:\/\/(?<user>[^\s:/@]{0,256}):(?!\d{1,5}[?#])(?<value>[^\s/@]{1,256}(?:@[\w!$%*.+-]{0,64})?)@(?<host>[\w.-]+|\[::1\])/dg,
 };
 
+/** What stands between a name and its value, in a shell, source code, escaped JSON or Markdown. */
+const IS = /(?:\\?["']\]?|\*\*)?[ \t]{0,9}(?::=|=>|[:=])(?:\*\*)?[ \t]{0,9}/.source;
+const PASSWORD = /password|passwd|passphrase|(?<![a-z])pwd(?=["']?[:=][^/\s])/.source;
+/** The rest of one command, which may go on over several lines. */
+const ARGUMENTS = /(?:[^\n|;&]|(?<=\\)\n){0,200}?(?<=\s)/.source;
+
+const shape = (source: string, flags = ""): RegExp => new RegExp(source, `dg${flags}`);
+
 const LIKELY: Readonly<Record<string, RegExp>> = {
   "a web token": /(?<![\w-])(?<value>eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,})/dg,
   "a credential": /\b(?:Bearer|Authorization: (?:Basic|token)) (?<value>(?=[\w.~+/=-]{0,40}[\d=])[\w.~+/=-]{12,})/dgi,
-  "a login": /\bcurl [^\n|;&]{0,200}?(?<= )(?:-u|--user) ["']?[^\s:]{1,64}:(?<value>[^\s"']+)/dg,
-  "a password in a variable": /(?:PASSWORD|PASSWD|_PASS)=["']?(?<value>[^\s"'`$(<{][^\s"']{5,})/dg,
+  "a token in a URL": /https?:\/\/(?<value>(?=\w{0,40}\d)\w{16,256})@/dg,
+  "a login": shape(String.raw`\bcurl ${ARGUMENTS}(?:-u |--user[ =])["']?[^\s:]{1,64}:(?<value>[^\s"']+)`),
+  "a password in a variable": /(?:PASSWORD|PASSWD|PASSPHRASE|_PASS|_PWD)=["']?(?<value>[^\s"'`$(<{][^\s"']{5,})/dg,
   "a key in a variable": /(?:[A-Z]_(?:KEY|TOKEN|SECRET)|_password)=["']?(?<value>[\w+=-][\w+/=-]{9,})(?![\w.(/])/dg,
-  "a quoted password": /(?:password|passwd)["']? {0,9}[:=] {0,9}(["'])(?<value>[^\n"'$<{][^\n"']{5,99})\1/dgi,
-  "a password after -p":
-    /\b(?:mysql\w{0,5} [^\n|;&]{0,200}?(?<= )-p|(?:login|sshpass) [^\n|;&]{0,200}?(?<= )-p )["']?(?<value>[^\s"';]{4,})/dg,
-  "a named secret":
-    /(?:password|passwd|secret|token|(?:api|secret|access|private|account)[_-]?key(?:_base)?)(?:["']? {0,9}[:=] {0,9}| is |(?<=--[\w-]{1,30}) )["']?(?<value>(?=[^\s"']{0,40}\d)[^\s"'$(<{][^\s"']{5,})/dgi,
+  "a key with a digit": shape(String.raw`[A-Z]_KEY${IS}["']?(?<value>(?=[\w:.+=-]{0,40}\d)[\w+][\w:.+/=-]{11,})`),
+  "a quoted password": shape(String.raw`(?:${PASSWORD})${IS}\\?(["'])(?<value>[^\n"'$<{][^\n"'\\]{5,99})\\?\1`, "i"),
+  "a password after -p": shape(
+    String.raw`\b(?:mysql\w{0,5} ${ARGUMENTS}-p|(?:login|sshpass) ${ARGUMENTS}-p )["']?(?<value>[^\s"';]{4,})`,
+  ),
+  "a named secret": shape(
+    String.raw`(?:${PASSWORD}|secret|token|(?:api|secret|access|private|account)[ _-]?key(?:_base)?)` +
+      String.raw`(?:${IS}| is |(?<=--[\w-]{1,30}) )(?:\\?["'\x60])?(?<value>(?=[^\s"']{0,40}\d)[^\s"'$(<{\\][^\s"'\x60]{4,}[^\s"'\x60\\])`,
+    "i",
+  ),
 };
 
 const PLACEHOLDERS = [
@@ -70,8 +84,8 @@ const LOCAL_HOST = /^(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\]|host\.docker\.
 /** In the order of the text. It takes time in proportion to the text, and loads nothing. */
 export function secretsIn(text: string): Secret[] {
   const found = (shapes: typeof CERTAIN): Secret[] =>
-    Object.entries(shapes).flatMap(([kind, shape]) =>
-      [...text.matchAll(shape)].flatMap(({ groups, indices }) => {
+    Object.entries(shapes).flatMap(([kind, pattern]) =>
+      [...text.matchAll(pattern)].flatMap(({ groups, indices }) => {
         const { value = "", user, host = "" } = groups!;
         if (PLACEHOLDERS.some((placeholder) => placeholder.test(value))) return [];
         // Such as postgres:postgres@localhost, which opens nothing to a reader.
