@@ -2,9 +2,9 @@ import { Lines } from "../text/lines.ts";
 import { includes, type Span, through, union } from "../text/span.ts";
 import type { Tree } from "./commits.ts";
 import { type EntryEdit, type FileHistory, linkTargetOf, namesOf } from "./file.ts";
-import { projected } from "./follow.ts";
-import { changesMode, operationOf } from "./operation.ts";
-import { idsOf, idsWhere, isPresent, type LineRun, rewrite, splitAt, type Weave } from "./weave.ts";
+import { projected } from "./projection.ts";
+import { changesMode } from "./operation.ts";
+import { idsOf, idsWhere, isPresent, type LineRun, splitAt } from "./weave.ts";
 
 /**
  * The ids of the edits that lead from what a tree has to the file as it is, reviewed or not. Lines go by their text
@@ -14,7 +14,7 @@ export function editsBeyond(file: FileHistory, anyTree: Tree, isSpent: (edit: En
   const isLink = linkTargetOf(file) !== undefined;
   const tree: Tree = (path) => (!anyTree(path)?.isLink === !isLink ? anyTree(path) : undefined);
   const text = namesOf(file).map(tree).find(Boolean)?.text ?? Lines.EMPTY;
-  const inTree = idsWhere(projected(beforeNewEndings(file.weave, text), text), (_, run) => isPresent(run));
+  const inTree = idsWhere(projected(file.weave, text), (_, run) => isPresent(run));
   const runs = withoutRivals(splitAt(file.weave, inTree).runs);
 
   const [ids, direct] = [[] as Span[], new Set<number>()];
@@ -38,15 +38,6 @@ export function editsBeyond(file: FileHistory, anyTree: Tree, isSpent: (edit: En
   }
   const entries = entryEditsBeyond(file, tree).filter((edit) => !isSpent(edit));
   return union([...ids, ...entries.map(({ id }) => ({ start: id, end: id + 1 }))]);
-}
-
-/** Lines are matched whatever their endings, so an edit that converted them must be taken back to be seen. */
-function beforeNewEndings(weave: Weave, text: Lines): Weave {
-  const ending = text.endingNear(1);
-  if (ending === weave.text.endingNear(1)) return weave;
-  const old = weave.runs.find(({ lines, edits }) => lines?.endingNear(1) === ending && edits.at(-1)?.adds === false);
-  const ids = old ? idsWhere(weave, ({ id }) => operationOf(id) >= operationOf(old.edits.at(-1)!.id)) : [];
-  return rewrite(weave, { ids, typed: [] }, "before").weave;
 }
 
 /** The runs that have edits in force. Where two branches replaced a line, that is the one whose new lines are here. */

@@ -2,7 +2,7 @@ import { Lines } from "../text/lines.ts";
 import { addTo } from "../text/maps.ts";
 import { includes, intersect, linesOf, type Span, subtract, union } from "../text/span.ts";
 import { type AnyEdit, editIds, type EntryEdit, type FileHistory, formerNamesOf, originOf } from "./file.ts";
-import { projected } from "./follow.ts";
+import { projected } from "./projection.ts";
 import type { Filter } from "./hunks.ts";
 import { changesMode, operationOf } from "./operation.ts";
 import {

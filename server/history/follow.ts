@@ -1,15 +1,15 @@
-import { align } from "../text/align.ts";
 import { withEndings } from "../text/encoding.ts";
 import { Lines } from "../text/lines.ts";
 import type { Plan } from "../text/plan.ts";
-import { countWhile, type Hunk, includes, lengthOf, union } from "../text/span.ts";
+import { slid, withSlack } from "../text/slide.ts";
+import { countWhile, type Hunk, includes, lengthOf, linesOf, through, union } from "../text/span.ts";
+import { stateWith } from "./exact-state.ts";
 import { Matcher, type Partners } from "./match.ts";
-import { changedLinesOf, type FileChange, isPending, operationOf } from "./operation.ts";
+import { changedLinesOf, type FileChange, operationOf } from "./operation.ts";
 import {
   asAbsent,
   asPresent,
-  idsWhere,
-  rewrite,
+  isPresent,
   type LineEdit,
   type LineRun,
   sliceOf,
@@ -22,24 +22,26 @@ import {
 export function follow(earlier: Weave, text: Lines, now: number, known?: readonly Hunk[]): Weave {
   if (earlier.text.sameBytes(text)) return earlier.text === text ? earlier : { ...earlier, text };
   const weave = known ? earlier : withEndingsOf(text, earlier);
+  const exact = known ? undefined : stateWith(weave, text, now);
+  if (exact) return exact;
   const matcher = new Matcher(weave, text);
-  const { partners } = known ? matcher.byPlan(known) : matcher.byLooks();
+  const { partners } = known ? matcher.byPlan(towardsAbsent(weave, text, known)) : matcher.byLooks();
   return withDoubts(weave, { text, runs: new Weaver(weave, text, now).weave(partners) }, matcher, now);
 }
 
-/**
- * The weave as a commit or git's index has it. It sets out from the text with or without what is pending, whichever is
- * nearer, or an old line could be taken for the agent's twin of it.
- */
-export function projected(weave: Weave, text: Lines): Weave {
-  if (weave.text.sameBytes(text)) return weave;
-  const without = rewrite(weave, { ids: idsWhere(weave, isPending), typed: [] }, "before").weave;
-  const distanceFrom = (start: Weave): number => changedLinesOf(align(start.text, text));
-  return follow(
-    without.text.sameBytes(text) || distanceFrom(without) < distanceFrom(weave) ? without : weave,
-    text,
-    Infinity,
-  );
+/** Among repeated lines, an insertion may lie a few lines from where the weave has those lines as absent. */
+function towardsAbsent({ runs, text: before }: Weave, after: Lines, hunks: readonly Hunk[]): Hunk[] {
+  const starts = startsOf(runs);
+  const places = new Set(runs.flatMap(({ lines }, i) => (lines ? starts[i]! : [])));
+  let floor = 0;
+  return withSlack(before, after, hunks).map(({ before: slack }, i) => {
+    const hunk = hunks[i]!;
+    const { start } = hunk.before;
+    const others = lengthOf(hunk.before) > 0 ? [] : linesOf(through(Math.max(floor, slack.start), slack.end));
+    const moved = slid(hunk, ([start, ...others].find((line) => places.has(line)) ?? start) - start);
+    floor = moved.before.end;
+    return moved;
+  });
 }
 
 /** Takes in an agent's edit of the weave's text. Its lines get the ids from `firstId` on. */
@@ -95,11 +97,19 @@ class Weaver {
   weave(partners: Partners): LineRun[] {
     const staying: Piece[] = [];
     const moved: Piece[][] = [];
+    let blockAt = 0;
     for (const piece of piecesOf(this.earlier, partners)) {
       const last = piece.run.edits.at(-1);
       if (piece.to !== 0 && piece.run.lines && last?.adds === false) this.undone.add(last.hunk);
       if (piece.to >= 0) staying.push(piece);
-      else moved.push([...takeReplaced(staying, piece), piece]);
+      else {
+        // What is gone from the middle of a block moves with it.
+        const above = moved.at(-1)?.at(-1);
+        const isInBlock =
+          above?.to === piece.to + (above?.run.count ?? 0) && !staying.slice(blockAt).some(({ to }) => to);
+        moved.push([...(isInBlock ? staying.splice(blockAt) : takeReplaced(staying, piece)), piece]);
+        blockAt = staying.length;
+      }
     }
     moved.sort((a, b) => a.at(-1)!.to - b.at(-1)!.to);
 
@@ -124,12 +134,12 @@ class Weaver {
     return this.runs;
   }
 
-  private put({ run, from }: Piece, isPresent: boolean): void {
-    const flips = isPresent === (run.lines !== undefined);
-    const edit = flips && (isPresent ? this.editOf?.("after", this.line) : this.editOf?.("before", from));
+  private put({ run, from }: Piece, isThere: boolean): void {
+    const flips = isThere !== isPresent(run);
+    const edit = flips && (isThere ? this.editOf?.("after", this.line) : this.editOf?.("before", from));
     const edited = edit ? { ...run, edits: [...run.edits, edit], typedIn: undefined, isDoubtful: undefined } : run;
-    this.runs.push(isPresent ? asPresent(edited, this.now) : asAbsent(edited, this.earlier.text, from, this.now));
-    if (isPresent) this.line += run.count;
+    this.runs.push(isThere ? asPresent(edited, this.now) : asAbsent(edited, this.earlier.text, from, this.now));
+    if (isThere) this.line += run.count;
   }
 
   private write(count: number, typedIn: number | undefined): void {

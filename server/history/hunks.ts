@@ -137,7 +137,7 @@ function hunkOf(weave: Weave, members: readonly Member[]): AgentHunk {
       : ([-1, 1] as const).some((step) => {
           const typedIn = nextPresent(weave, members[0]!.index, step)?.typedIn;
           return edits.some(({ hunk }) => hunk === typedIn);
-        });
+        }) || hasLostItsPlace(weave, members, operationOf(id));
   const later = overtaken
     .map(({ run }) => run.edits.findLast(({ dormant }) => !dormant))
     .find((edit) => edit && edit.id > id && !edits.includes(edit));
@@ -151,6 +151,16 @@ function hunkOf(weave: Weave, members: readonly Member[]): AgentHunk {
     edits,
     members,
   };
+}
+
+/** Whether someone has since removed the lines on both sides of a deletion, and put none in their place. */
+function hasLostItsPlace(weave: Weave, members: readonly Member[], operation: number): boolean {
+  const ends = [members[0]!.index - 1, members.at(-1)!.index + 1] as const;
+  return ends.every((index, i) => {
+    const { lines, edits = [], flippedAt = 0 } = weave.runs[index] ?? {};
+    const next = nextPresent(weave, index, i === 0 ? -1 : 1);
+    return lines && edits.length === 0 && flippedAt > operation && (next?.flippedAt ?? next?.bornAt ?? 0) < flippedAt;
+  });
 }
 
 /** Some lines of one or more hunks, or all. */

@@ -15,6 +15,9 @@ const NEARBY = 8;
 /** Past this many pairs of lines, a plain diff stands in for the search for the likeliest reading. */
 const MOST_PAIRS = 1_000_000;
 
+/** How a line of the new text has found its partner, if it has. */
+const [STAYED, MOVED] = [1, 2];
+
 /** Finds a weave's lines in a new text. Text that comes back, by a redo, a stash or a merge, is the lines that it was. */
 export class Matcher {
   readonly partners: Partners;
@@ -64,11 +67,15 @@ export class Matcher {
     if (!after.finalNewline && after.count > 0) this.preferSameEnding(this.partners.indexOf(after.count));
 
     const taken = new Uint8Array(after.count + 1);
-    for (const line of this.partners) taken[line] = 1;
+    for (const line of this.partners) taken[line] = STAYED;
     for (const { before: start, length, moved, doubtful } of traced)
       if (doubtful && !moved) this.doubts.push({ start, end: start + length });
     for (const run of moves)
       for (let i = 0; i < run.length; i++) this.move(this.offsetOf(run.before + i), run.after + i, taken);
+    for (const { before: from, after: to, length } of moves) {
+      this.extendMove(this.offsetOf(from), to, -1, taken);
+      this.extendMove(this.offsetOf(from + length - 1), to + length - 1, 1, taken);
+    }
     this.findStrays(taken);
     return this;
   }
@@ -168,8 +175,25 @@ export class Matcher {
     const cell = this.partners[offset] === 0 && taken[line] === 0 ? this.cellAt(offset) : undefined;
     if (!cell?.lines.sameContent(cell.line, this.text, line)) return false;
     this.partners[offset] = -line;
-    taken[line] = 1;
+    taken[line] = MOVED;
     return true;
+  }
+
+  /** An agent's closing brace goes with its block, though a diff may have given the brace's new line to an older twin. */
+  private extendMove(offset: number, line: number, step: 1 | -1, taken: Uint8Array): void {
+    const { partners, text } = this;
+    if (partners[offset] !== -line) return;
+    let far = line;
+    while (far - step >= 1 && far - step <= text.count && taken[far - step] !== STAYED) far -= step;
+    for (let i = step; partners[offset + i] === 0 && line + i >= 1 && line + i <= text.count; i += step) {
+      const cell = this.cellAt(offset + i)!;
+      if (cell.run.edits.length === 0 || !cell.lines.sameContent(cell.line, text, line + i)) return;
+      if (taken[line + i] === STAYED && taken[far] === 0 && text.sameContent(far, text, line + i)) {
+        [partners[partners.indexOf(line + i)], taken[far], taken[line + i]] = [far, STAYED, 0];
+        far += step;
+      }
+      if (!this.move(offset + i, line + i, taken)) return;
+    }
   }
 
   /** A merge can put the lines of two branches in another order than the weave has them, and a paste can come late. */

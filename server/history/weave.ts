@@ -163,17 +163,24 @@ export function rewrite(
   to: "before" | "after",
   now = Infinity,
 ): { weave: Weave; plan: Plan } {
-  const { text, runs: pieces } = splitAt(earlier, ids, typed);
+  const isWanted = (run: LineRun, _: number, start: number): boolean => {
+    const chosen = run.edits.filter(({ id }) => includes(ids, id));
+    if (chosen.length === 0) return isPresent(run) && !includes(typed, start);
+    return to === "before" ? !chosen[0]!.adds : chosen.at(-1)!.adds;
+  };
+  return withPresence(splitAt(earlier, ids, typed), isWanted, now);
+}
+
+/** Makes exactly the wanted runs present. `start` is the line at which a run starts, or would. */
+export function withPresence(
+  { text, runs: pieces }: Weave,
+  isWanted: (run: LineRun, index: number, start: number) => boolean,
+  now: number,
+): { weave: Weave; plan: Plan } {
   const starts = startsOf(pieces);
   const places: { start: number; end: number; pieces: Lines[] }[] = [];
   const runs = pieces.map((run, i) => {
-    const [start, chosen] = [starts[i]!, run.edits.filter(({ id }) => includes(ids, id))];
-    const wanted =
-      chosen.length === 0
-        ? isPresent(run) && !includes(typed, start)
-        : to === "before"
-          ? !chosen[0]!.adds
-          : chosen.at(-1)!.adds;
+    const [start, wanted] = [starts[i]!, isWanted(run, i, starts[i]!)];
     if (wanted === isPresent(run)) return run;
     if (places.at(-1)?.end !== start) places.push({ start, end: start, pieces: [] });
     places.at(-1)!.end = starts[i + 1]!;

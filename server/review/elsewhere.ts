@@ -2,7 +2,7 @@ import fs from "node:fs";
 import { openCommands } from "../capture/watch-state.ts";
 import { changesOf } from "../history/changes.ts";
 import { type FileHistory, originOf } from "../history/file.ts";
-import { projected } from "../history/follow.ts";
+import { projected } from "../history/projection.ts";
 import { isPending } from "../history/operation.ts";
 import { isPresent, type LineRun } from "../history/weave.ts";
 import { statOf } from "../platform/disk-file.ts";

@@ -29,6 +29,8 @@ import { baseOf, onDisk, renamesByText, seenAt } from "./renames.ts";
 /** A commit, or nothing before the first; and what is compared with it. */
 interface Ends {
   readonly base: string | undefined;
+  /** What is staged counts as a part of the base. Files with nothing staged are left out. */
+  readonly withIndex?: boolean;
   readonly tip: { readonly commit: string } | "index" | "files";
 }
 
@@ -90,15 +92,19 @@ export async function changesBetween(review: ReviewContext, checkout: Checkout, 
 export async function filesBeyond(
   review: ReviewContext,
   checkout: Checkout,
-  { base, tip }: Ends,
+  { base, withIndex, tip }: Ends,
   isWanted: (real: string) => boolean = () => true,
 ): Promise<Beyond[]> {
   // That takes in what has been committed or renamed since the last look.
   await review.list();
   const { history } = review;
   const commit = typeof tip === "object" ? tip.commit : undefined;
-  const all = review.knownPaths().filter((real) => checkoutOf(path.dirname(real))?.top === checkout.top);
-  const before = base ? entriesOf(checkout, all, base) : new Map<string, string>();
+  const known = review.knownPaths().filter((real) => checkoutOf(path.dirname(real))?.top === checkout.top);
+  const committed = (names: readonly string[]) => (base ? entriesOf(checkout, names, base) : new Map<string, string>());
+  const entriesAtBase = withIndex ? (names: readonly string[]) => entriesOf(checkout, names) : committed;
+  const before = entriesAtBase(known);
+  const inCommit = withIndex && committed(known);
+  const all = inCommit ? known.filter((real) => before.get(real) !== inCommit.get(real)) : known;
   const after = tip === "files" ? undefined : entriesOf(checkout, all, commit);
   const treeAtTip = (names: readonly string[]): Tree =>
     after ? indexTree(checkout, names, entriesOf(checkout, names, commit)) : onDisk;
@@ -127,7 +133,7 @@ export async function filesBeyond(
 
   const formerNames = new Map([...renamed].map(([from, to]) => [to, from]));
   const allNames = files.flatMap((file) => [...namesOf(file), formerNames.get(file.path) ?? file.path]);
-  const baseTree = indexTree(checkout, allNames, base ? entriesOf(checkout, allNames, base) : new Map());
+  const baseTree = indexTree(checkout, allNames, entriesAtBase(allNames));
   const changedSince = memoized((start: string) => entriesChangedSince(checkout, start, base!));
   const beyond = (file: FileHistory, tree: Tree): Beyond => {
     const isSpent = (edit: EntryEdit): boolean => {

@@ -4,11 +4,12 @@ import { dirname } from "node:path";
 import * as z from "zod/mini";
 import { readsAs } from "../history/authorship.ts";
 import { carry } from "../history/carry.ts";
-import { changesOf, reviewing } from "../history/changes.ts";
+import { allOf, changesOf, reviewing } from "../history/changes.ts";
 import { type AnyEdit, editIds, type FileHistory, namesOf, originOf } from "../history/file.ts";
 import { deletedByOthers } from "../history/hunks.ts";
 import { choiceOf } from "../history/inverse.ts";
 import { changesMode, type IndexChange, isPending } from "../history/operation.ts";
+import { editsSince } from "../history/projection.ts";
 import { rewrite } from "../history/weave.ts";
 import { entriesOf, indexTree, withIndexChanged, writeBlob } from "../platform/git-index.ts";
 import { byCheckout, type Checkout, git, gitLines, headOf, readBlobs } from "../platform/git.ts";
@@ -19,7 +20,7 @@ import { memoized } from "../text/maps.ts";
 import { planBetween } from "../text/plan-between.ts";
 import { Refusal } from "../text/refusal.ts";
 import { someOf } from "../text/some-of.ts";
-import { describeSpans, includes, intersect, type Span, subtract } from "../text/span.ts";
+import { describeSpans, includes, intersect, type Span, subtract, union } from "../text/span.ts";
 import {
   byFile,
   CHOICE,
@@ -128,9 +129,16 @@ async function stageable(review: ReviewContext, params: Params): Promise<Selecti
   const found = new Map(
     (await review.list()).map(({ file }) => [identityOf(file), { file, ids: [] as readonly Span[] }]),
   );
+  // A kept change may undo one that is staged, and so show against the index alone.
   for (const [checkout] of byCheckout(review.knownPaths(), (real) => real))
-    for (const each of await filesBeyond(review, checkout, { base: headOf(checkout), tip: "files" }, isNamed))
-      found.set(identityOf(each.file), each);
+    for (const withIndex of [false, true])
+      for (const each of await filesBeyond(
+        review,
+        checkout,
+        { base: headOf(checkout), withIndex, tip: "files" },
+        isNamed,
+      ))
+        found.set(identityOf(each.file), each);
   const listings = [...found.values()].flatMap(({ file, ids: uncommitted }) => {
     const filter = (edit: AnyEdit): boolean => {
       const own = originOf(file, edit).turn;
@@ -285,6 +293,7 @@ class Index {
     const isOnlyAgents = before.sameBytes(without!) && !selected.some(isTyped);
     if (isOnlyAgents || before.sameBytes(written!)) return written!;
     if (selected.every(({ change }) => change.hunks.length === 0)) return before;
+    if (!selected.some(isTyped) && isAllSince(listing.file, ids, before)) return weave.text;
     if (selected.some(({ change }) => change.isBinary))
       throw refusal("It is binary, and has other changes too. Add it with git");
 
@@ -315,6 +324,15 @@ class Index {
     const turn = this.review.history.turns.get(originOf(file, other).turn)!;
     return refusal(`A change at ${place} stands on one of ${turnLabel(turn)}. Stage that one first, or both`);
   }
+}
+
+/** Whether these edits are all that leads from a text to the file, apart from some that are on no list as they cancel out. */
+function isAllSince(file: FileHistory, ids: readonly Span[], text: Lines): boolean {
+  const since = editsSince(file.weave, text);
+  const listed = union(changesOf(file, isPending).flatMap((change) => allOf(change).ids));
+  const covered = union([...ids, ...subtract(editIds(file, isPending), listed)]);
+  const earlier = rewrite(file.weave, { ids: since, typed: [] }, "before").plan.after;
+  return subtract(since, covered).length === 0 && earlier.sameBytes(text);
 }
 
 /** Leaves out a change if what has since become of it is staged. As it was written, it would go in beside that. */

@@ -76,20 +76,25 @@ export class StoredHistory {
     const { log } = this;
     const history = new History(emptyState(), this.trees.textAt, { keepsApart: true });
     const [paths, ids] = [new Set<string>(), new Set(own)];
+    const operations: Operation[] = [];
     for (let id = own[0]!, last = untilLast ? own.at(-1)! : log.store.newest(); id <= last; id++) {
       const operation = log.read(id);
       if (!operation && ids.has(id))
         throw new Refusal("E_NOT_FOUND", "The history no longer has that text: it was too old, or is damaged.");
+      if (operation) operations.push(operation);
+    }
+    for (const operation of withoutRestored(operations, ids)) {
+      const { id } = operation;
       const covers = (change: FileChange): boolean => {
         // A rename in another worktree does not take the file from this one.
-        const isForeignRename = isRename(change) && operation?.worktree !== log.worktreeId;
+        const isForeignRename = isRename(change) && operation.worktree !== log.worktreeId;
         if (isForeignRename && statOf(pathBefore(change)) && !statOf(pathAfter(change))) return false;
         const names = [pathBefore(change), pathAfter(change), change.reverts?.path ?? ""];
         if (!ids.has(id) && !names.some((name) => paths.has(name))) return false;
         paths.add(pathBefore(change)).add(pathAfter(change));
         return true;
       };
-      if (operation) history.add(ids.has(id) ? asEdit(operation) : withoutReviews(operation), covers, turns.get(id));
+      history.add(ids.has(id) ? asEdit(operation) : withoutReviews(operation), covers, turns.get(id));
     }
     if (history.state.lost.some((id) => ids.has(id)))
       throw new Refusal(
@@ -133,6 +138,27 @@ export class StoredHistory {
 
 /** What a file takes on disk at the least. */
 export const BLOCK_BYTES = 4096;
+
+/** A revert that was taken straight back left every line as it was, which matching the texts might not find. */
+function withoutRestored(operations: readonly Operation[], own: ReadonlySet<number>): Operation[] {
+  const left: Operation[] = [];
+  const restored = new Set<string>();
+  const isLook = ({ action, files }: Operation): boolean =>
+    files.every((file) => action.kind === "observe" && file.plan.hunks.length === 0 && !isRename(file));
+  for (const operation of operations) {
+    const { action } = operation;
+    const isUndone = (each: Operation): boolean =>
+      each.action.kind === "revert" && action.kind === "restore" && each.action.key === action.key && !own.has(each.id);
+    let start = left.length;
+    while (action.kind === "restore" && start > 0 && (isUndone(left[start - 1]!) || isLook(left[start - 1]!))) start--;
+    const since = left.splice(start);
+    if (action.kind === "restore" && since.some(isUndone)) restored.add(action.key);
+    if (action.kind === "restore" && restored.has(action.key))
+      left.push(...since.filter(({ files }) => files.length === 0));
+    else left.push(...since, operation);
+  }
+  return left;
+}
 
 function asEdit(operation: Operation): Operation {
   const { action, files } = operation;

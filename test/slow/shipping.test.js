@@ -27,6 +27,74 @@ describe("the person's repeat of what an agent once did is not staged", () => {
   ])("%s", (_, steps, status) => check(_, [...steps, "h stage --kept"], STATUS, status));
 });
 
+describe("among functions that end alike", () => {
+  const block = (name) => `function ${name}(id) {\\n  if (!id) {\\n    return null;\\n  }\\n  ${name}ed(id);\\n}\\n\\n`;
+  const write = (...names) => `printf '${names.map(block).join("")}' > f`;
+  const START = `${write("load", "save", "add")}; ${COMMIT}`;
+  const ADDS = ["Add", write("load", "drop", "save", "add")];
+  const EDITS = ["Edit", "sed -i 's/droped(id)/droped(+id)/' f"];
+  const DELETES = ["Delete", "sed -i 2,4d f"];
+  const sameAs = (command) => `cp f ../f; ${command}; diff f ../f || :`;
+  test.each([
+    ["a kept one is staged whole", [START, ADDS, EDITS, "h keep --all; h stage --kept"], STATUS, "M  f\n"],
+    [
+      "a turn is reverted after a revert of all and its restore",
+      [START, ADDS, EDITS, "h revert --all; h restore; h revert --turn last"],
+      sameAs(ADDS[1]),
+      "",
+    ],
+    [
+      "a line is restored to its own after a later revert and restore",
+      [START, ADDS, "h revert f:12", ["Edit", "sed -i '9s/!id/id/' f"], "h revert --all; h restore; h restore"],
+      sameAs(`${ADDS[1]}; sed -i '9s/!id/id/' f`),
+      "",
+    ],
+    [
+      "one that the person moves takes its brace along",
+      [START, ADDS, `${write("load", "save", "add", "drop")}; sed -i '$d' f; h revert --all --typed`],
+      "git diff -U0 | grep '^[-+][^-+]' || :",
+      "",
+    ],
+    [
+      "and the place of a deletion",
+      [START, DELETES, "(sed 1,4d f; head -4 f) > ../n; cp ../n f; h revert --all"],
+      sameAs(write("save", "add", "load")),
+      "",
+    ],
+    [
+      "a deletion is not put back where its function no longer is",
+      [START, DELETES, "sed -i 1,4d f; h revert --all"],
+      sameAs(write("save", "add")),
+      "",
+    ],
+    [
+      "a move that is stashed and popped is still the agent's",
+      [
+        `(echo top; seq 6; echo }; echo; seq 11 16; echo }; echo; seq 21 26; echo }) > f; ${COMMIT}`,
+        ["Move", "(echo top; seq 11 16; echo }; echo; seq 6; echo }; echo; seq 21 26; echo }) > f"],
+        "h keep --all",
+        ["Log", "sed -i '3a log' f"],
+        "git stash -q; h changes; git stash pop -q",
+        ["Indent", "sed -i -E 's/^[0-9]*[2-5]$/  &/' f"],
+        "h keep --all; h stage --kept",
+      ],
+      STATUS,
+      "M  f\n",
+    ],
+    [
+      "a formatter's run that undoes a committed one is staged with the rest",
+      [
+        START,
+        ["Log", `sed -i '3a\\  log();' f; sed -i 's/^ */&&/' f; ${COMMIT}`],
+        ["Back", "sed -i -E 's/^( *)\\1/\\1/' f"],
+        "h stage --all",
+      ],
+      STATUS,
+      "M  f\n",
+    ],
+  ])("%s", check);
+});
+
 describe("stage", () => {
   const TO_FOLDER = ["Do", "rm f; mkdir f; echo x > f/index"];
   test.each([
@@ -35,6 +103,17 @@ describe("stage", () => {
       [["Do", "rm g"], "h keep --all; git commit -q --allow-empty -m x; h stage --kept"],
       STATUS,
       "D  g\n",
+    ],
+    [
+      "the kept undoing of a staged change",
+      [
+        ["Do", `${put(5, "A")}; echo n > n`],
+        "h stage --all",
+        ["Undo", "git show HEAD:f > f; rm n"],
+        "h keep --all; h stage --kept",
+      ],
+      STATUS,
+      "",
     ],
     ["a link in place of a file", [["Do", "ln -sf f g"], "h stage --all"], STATUS, "T  g\n"],
     [
