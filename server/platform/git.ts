@@ -139,15 +139,13 @@ export const visitedCommits = (checkout: Checkout, most: number): string[] =>
 export const leftCommits = (checkout: Checkout): string[] =>
   gitLines(checkout, ["rev-list", "-n20", ...visitedCommits(checkout, 20), "^HEAD", "--"]) ?? [];
 
-/** The files that any commit after `base` has made, deleted or given another mode. */
-export function entriesChangedSince(checkout: Checkout, base: string, tip: string): Set<string> {
+/** The files that the commits after `base` have more than once made, deleted or given another mode. */
+export function entriesChangedTwice(checkout: Checkout, base: string, tip: string): Set<string> {
   const options = ["--no-show-signature", "--no-renames", "--raw", "--format=", "-z"];
   const fields = gitLines(checkout, ["log", ...options, `${base}..${tip}`], undefined, "\0") ?? [];
-  return new Set(
-    fields.flatMap((name, i) =>
-      i % 2 === 1 && !/:(\d+) \1 /.test(fields[i - 1]!) ? path.join(checkout.top, name) : [],
-    ),
-  );
+  const names = fields.filter((_, i) => i % 2 === 1 && !/:(\d+) \1 /.test(fields[i - 1]!));
+  const repeated = [...groupBy(names, (name) => name)].filter(([, { length }]) => length > 1);
+  return new Set(repeated.map(([name]) => path.join(checkout.top, name)));
 }
 
 /** The renames in the commits that these arguments of `git log` name, by real path and the newest first. */

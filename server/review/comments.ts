@@ -175,7 +175,8 @@ function pathOf(review: ReviewContext, { path }: Place, since: number): string {
     entryEdits.some(
       (edit) => edit.from?.path === path && isRename(edit) && isPending(edit) && operationOf(edit.id) > since,
     );
-  const files = [...history.state.open].flatMap((real) => history.at(real));
+  const isTaken = history.at(path).some(({ entryEdits }) => entryEdits.some(({ id }) => operationOf(id) > since));
+  const files = isFree || isTaken ? [...history.state.open].flatMap((real) => history.at(real)) : [];
   const moved = files.find((file) => file.side && (hasLeft(file) || (isFree && formerNamesOf(file).includes(path))));
   return moved?.path ?? newNameOf(review, path) ?? path;
 }

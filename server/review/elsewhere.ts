@@ -11,7 +11,7 @@ import { byCheckout } from "../platform/git.ts";
 import { isInside } from "../platform/paths.ts";
 import { knownWorktrees } from "../store/forget.ts";
 import { someOf } from "../text/some-of.ts";
-import type { ReviewContext } from "./context.ts";
+import { PENDING, type ReviewContext } from "./context.ts";
 import { counted, escaped } from "./labels.ts";
 import { onDisk, seenAt } from "./renames.ts";
 
@@ -40,7 +40,11 @@ export async function overviewOf(
 ): Promise<{ elsewhere?: Elsewhere[]; remark?: string }> {
   const found: Elsewhere[] = [];
   for (const top of neighboursOf(review)) {
-    const count = (await (await review.other(top)).list()).reduce((sum, listing) => sum + listing.changes.length, 0);
+    const other = await review.other(top);
+    // A folder around this repository matters only for what was written here before there was one.
+    const isAround = isInside(review.top, top) && other.stored.log.store.folder !== review.stored.log.store.folder;
+    const listings = await other.list(PENDING, isAround ? [review.top] : undefined);
+    const count = listings.reduce((sum, listing) => sum + listing.changes.length, 0);
     if (count > 0) found.push({ path: review.show(top), count });
   }
   const others = found.map(({ path: name, count }) => `${counted(count)} in ${name}`);

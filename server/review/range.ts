@@ -13,7 +13,7 @@ import {
   addedSince,
   type Checkout,
   checkoutOf,
-  entriesChangedSince,
+  entriesChangedTwice,
   git,
   gitLines,
   headOf,
@@ -134,11 +134,11 @@ export async function filesBeyond(
   const formerNames = new Map([...renamed].map(([from, to]) => [to, from]));
   const allNames = files.flatMap((file) => [...namesOf(file), formerNames.get(file.path) ?? file.path]);
   const baseTree = indexTree(checkout, allNames, entriesAtBase(allNames));
-  const changedSince = memoized((start: string) => entriesChangedSince(checkout, start, base!));
+  const undoneSince = memoized((start: string) => entriesChangedTwice(checkout, start, base!));
   const beyond = (file: FileHistory, tree: Tree): Beyond => {
     const isSpent = (edit: EntryEdit): boolean => {
       const start = originOf(file, edit).base;
-      return !isPending(edit) && !!start && !!base && start !== base && changedSince(start).has(pathAfter(edit));
+      return !isPending(edit) && !!start && !!base && start !== base && undoneSince(start).has(pathAfter(edit));
     };
     const shown = commit ? withEndingsAsIn(file, tree) : file;
     return { file: shown, ids: editsBeyond(shown, tree, isSpent) };

@@ -92,6 +92,15 @@ test("a plain folder names the repositories beneath it, and reverts nothing in t
   expect(await listed("all/work")).toEqual(["f five"]);
 });
 
+test("a new repository names the folder around it only for changes of its own files", async () => {
+  const { shell, run, edit } = start();
+  shell("rm -rf work/.git; mkdir work/new");
+  for (const name of ["f", "sub/g"]) await edit("work", name, "five");
+  shell("git init -q work/sub; git init -q work/new");
+  const remarks = [(await run("work/sub", "changes")).stderr, (await run("work/new", "changes")).stderr];
+  expect(remarks).toEqual([expect.stringContaining("; 1 change in "), "No changes to review.\n"]);
+});
+
 test("a repository keeps its history inside another, which names it", async () => {
   const { shell, run, edit, listed } = start();
   await edit("work", "f", "five");

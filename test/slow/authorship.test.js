@@ -480,7 +480,11 @@ describe("nothing is listed", () => {
     ["after an amend of the person's commit", [`${MINE}; ${COMMIT}`, "agent: git commit -q --amend -m x"], []],
     ["after a squash of a branch", [SIDE, "agent: git merge -q --squash side"], []],
     ["also by a script", [SIDE, "echo git merge -q --squash side > ../s", "agent: sh ../s"], []],
-    ["or one that commits it", [SIDE, `echo "git merge -q --squash side; ${COMMIT}" > ../s`, "agent: sh ../s"], []],
+    [
+      "or one that commits it",
+      [SIDE, `echo "git merge -q --squash side; git commit -qm all" > ../s`, "agent: sh ../s"],
+      [],
+    ],
     ["or one that cherry-picks", [SIDE, `${MINE}; ${COMMIT}; echo git cherry-pick side > ../s`, "agent: sh ../s"], []],
     ["after a sparse checkout begins", ["agent: git sparse-checkout set --no-cone /f"], []],
     ["or ends", ["git sparse-checkout set --no-cone /f", "agent: git sparse-checkout disable"], []],

@@ -115,6 +115,12 @@ describe("stage", () => {
       STATUS,
       "",
     ],
+    [
+      "also after an amend of the commit that made the file",
+      [`echo n > n; ${COMMIT}`, ["Do", "rm n"], "h keep --all; git commit -q --amend -m other; h stage --kept"],
+      STATUS,
+      "D  n\n",
+    ],
     ["a link in place of a file", [["Do", "ln -sf f g"], "h stage --all"], STATUS, "T  g\n"],
     [
       "a file in place of a link",
