@@ -265,6 +265,7 @@ export function droppedWork(moves: GitMoves, changed: ReadonlySet<string>): stri
         (id) =>
           `The agent dropped the unpushed commit ${id.slice(0, 12)}. To get it back: git branch rescued ${id.slice(0, 12)}`,
       ),
-    ...stashes.map((id) => `The agent dropped a stash. To get it back: git stash apply ${id.slice(0, 12)}`),
+    // A short id may be all digits, which git takes for a stash's number.
+    ...stashes.map((id) => `The agent dropped a stash. To get it back: git stash apply ${id}`),
   ];
 }

@@ -25,7 +25,7 @@ import {
   unmergedBranches,
 } from "../platform/git.ts";
 import { getOrMake, memoized } from "../text/maps.ts";
-import { intersect, subtract, union } from "../text/span.ts";
+import { intersect, subtract } from "../text/span.ts";
 import { type GitState, gitStateOf } from "./git-state.ts";
 
 /** The commits whose lines count as reviewed, unless an agent put them there. */
@@ -157,7 +157,7 @@ export class CommitJudge {
     });
   }
 
-  /** An agent's commit is no more once it is reset and unstaged and no branch has it. Whoever commits next does so afresh. */
+  /** An agent's commit is no more once it is reset and unstaged. Whoever commits next does so afresh. */
   private uncommitted(file: FileHistory): StatusChange[] {
     const { checkout, head } = this.placeOf(file.path);
     const filter = (edit: AnyEdit): boolean => isPending(edit) && edit.agentDid === "committed";
@@ -166,14 +166,15 @@ export class CommitJudge {
     const loose = subtract(editIds(file, filter), takenIn(file, filter, treeOf(head), treeOf));
     const entries = loose.length > 0 ? entriesOf(checkout, [file.path]) : undefined;
     if (!entries || entries.get(file.path) === "unmerged") return [];
-    const holders = [
-      indexTree(checkout, [file.path], entries),
-      ...unmergedBranches(checkout).map(({ commit }) => treeOf(commit)),
-    ];
-    const ids = subtract(loose, union(holders.flatMap((tree) => takenIn(file, filter, tree, treeOf))));
+    const ids = subtract(loose, takenIn(file, filter, indexTree(checkout, [file.path], entries), treeOf));
     if (ids.length === 0) return [];
     const holds = (commit: string): boolean => intersect(ids, takenIn(file, filter, treeOf(commit), treeOf)).length > 0;
-    return [{ path: file.path, ids, set: { agentDid: false, resetCommit: leftCommits(checkout).findLast(holds) } }];
+    const resetCommit = leftCommits(checkout).findLast(holds);
+    // Any other commit of these lines would pass for the person's when it is checked out.
+    const hasOther = unmergedBranches(checkout).some(
+      ({ commit }) => holds(commit) && !(resetCommit && hasAncestor(file.path, commit, resetCommit)),
+    );
+    return hasOther ? [] : [{ path: file.path, ids, set: { agentDid: false, resetCommit } }];
   }
 
   private publishedFor(file: FileHistory): Published {

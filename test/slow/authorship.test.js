@@ -494,6 +494,11 @@ describe("nothing is listed", () => {
       [],
     ],
     [
+      "also while a branch has that commit",
+      [COMMITS, `git branch x; git reset -q HEAD~1; ${HASHLINE} changes; git commit -qam mine`],
+      [],
+    ],
+    [
       "after a script applies a stash",
       [`${MINE}; echo n > n; git stash -qu; echo git stash apply > ../s`, "agent: sh ../s"],
       [],
