@@ -1,7 +1,8 @@
 import * as fc from "fast-check";
 import { carry } from "../../server/history/carry.ts";
 import { compacted } from "../../server/history/file.ts";
-import { projected, withEdit } from "../../server/history/follow.ts";
+import { withEdit } from "../../server/history/follow.ts";
+import { projected } from "../../server/history/projection.ts";
 import { hunksOf, wholeOf } from "../../server/history/hunks.ts";
 import { firstIdOf } from "../../server/history/operation.ts";
 import { idsWhere, weaveOf, withStatus } from "../../server/history/weave.ts";

@@ -37,7 +37,7 @@ export function resolveAnchors(
   wanted: readonly WantedRange[],
 ): ResolvedAnchors {
   const ranges = new Map<AnchorRange, Resolved>();
-  followRename(context, snapshot, wanted);
+  followRename(context, scope, snapshot, wanted);
   withView(context, snapshot, (view) => {
     const failed: Unresolved[] = [];
     const checkStored = storedRowsCheck(context, snapshot, view);
@@ -83,9 +83,11 @@ function filesThatShowed({ guard, caller }: Context, wanted: readonly WantedRang
 }
 
 /** After `git mv`, what the caller saw under the old name still guards the lines. */
-function followRename(context: Context, { file }: Snapshot, wanted: readonly WantedRange[]): void {
+function followRename(context: Context, { editors }: Scope, { file }: Snapshot, wanted: readonly WantedRange[]): void {
   if (wanted.length === 0 || context.guard.peek(context.caller, file.real)) return;
-  const former = filesThatShowed(context, wanted).find((path) => !statOf(path));
+  const isGone = (path: string): boolean =>
+    !statOf(path) && !editors.all.some((editor) => editor.openFiles().has(path));
+  const former = filesThatShowed(context, wanted).find(isGone);
   if (former) context.guard.move(former, file.real, context.caller);
 }
 
