@@ -97,19 +97,11 @@ class Weaver {
   weave(partners: Partners): LineRun[] {
     const staying: Piece[] = [];
     const moved: Piece[][] = [];
-    let blockAt = 0;
     for (const piece of piecesOf(this.earlier, partners)) {
       const last = piece.run.edits.at(-1);
       if (piece.to !== 0 && piece.run.lines && last?.adds === false) this.undone.add(last.hunk);
       if (piece.to >= 0) staying.push(piece);
-      else {
-        // What is gone from the middle of a block moves with it.
-        const above = moved.at(-1)?.at(-1);
-        const isInBlock =
-          above?.to === piece.to + (above?.run.count ?? 0) && !staying.slice(blockAt).some(({ to }) => to);
-        moved.push([...(isInBlock ? staying.splice(blockAt) : takeReplaced(staying, piece)), piece]);
-        blockAt = staying.length;
-      }
+      else moved.push([...takeReplaced(staying, piece), piece]);
     }
     moved.sort((a, b) => a.at(-1)!.to - b.at(-1)!.to);
 

@@ -56,12 +56,6 @@ describe("among functions that end alike", () => {
       "",
     ],
     [
-      "and the place of a deletion",
-      [START, DELETES, "(sed 1,4d f; head -4 f) > ../n; cp ../n f; h revert --all"],
-      sameAs(write("save", "add", "load")),
-      "",
-    ],
-    [
       "a deletion is not put back where its function no longer is",
       [START, DELETES, "sed -i 1,4d f; h revert --all"],
       sameAs(write("save", "add")),
